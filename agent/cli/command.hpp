@@ -1,0 +1,71 @@
+#pragma once
+
+#include <functional>
+#include <vector>
+
+#include "agent/daemon/settings.hpp"
+#include "agent/job/result.hpp"
+
+namespace stoker::cli {
+
+inline constexpr int kExitSuccess = 0;
+inline constexpr int kExitFailure = 1;
+inline constexpr int kExitBadInput = 2;
+
+struct Option {
+  std::string flag;
+  std::string value_name;  // Empty for a switch.
+  std::string help;
+  bool repeats = false;
+  std::string short_flag;
+};
+
+// What was typed after the command's name.
+struct Arguments {
+  OrderedMap<Strings> options;  // By flag, for those that were given.
+  Strings operands;
+
+  [[nodiscard]] bool has(std::string_view flag) const { return options.contains(flag); }
+  [[nodiscard]] const Strings& all(std::string_view flag) const { return options.get(flag); }
+  // The last one given, or empty.
+  [[nodiscard]] std::string value(std::string_view flag) const;
+};
+
+struct Command {
+  std::string name;
+  std::string summary;  // Empty hides the command.
+  std::string operand;  // Empty if it takes none. With "..." at its end it takes several.
+  std::vector<Option> options;
+  // Gives the exit code. An error is printed, and its fault decides the code.
+  std::function<Result<int>(const Arguments&)> run;
+};
+
+Command run_command();
+Command start_command();
+Command submit_command();
+Command jobs_command();
+Command logs_command();
+Command cancel_command();
+Command status_command();
+Command drain_command();
+Command check_command();
+Command eval_command();
+Command worker_command();
+
+Option directory_option();
+Option json_option();
+Path directory_of(const Arguments& arguments);
+
+// --dir, and a flag for each setting that bears on every job or, with `for_daemon`, for all.
+std::vector<Option> setting_options(bool for_daemon);
+Result<daemon::Settings> settings_of(const Arguments& arguments);
+
+// A file that the user named: as UTF-8, and their fault if it cannot be read.
+Result<std::string> read_named_file(const Path& file);
+Result<Value> read_json_object(const Path& file);
+
+// Prints the text and gives the exit code.
+Result<int> print(std::string_view text, int exit_code = kExitSuccess);
+int exit_code_for(Conclusion conclusion);
+
+}  // namespace stoker::cli

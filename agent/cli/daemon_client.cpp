@@ -1,0 +1,92 @@
+#include "agent/cli/daemon_client.hpp"
+
+#include "agent/daemon/api_json.hpp"
+#include "common/json.hpp"
+#include "platform/console.hpp"
+
+namespace stoker::cli {
+namespace {
+
+Result<Json> parse_reply(std::string_view text) {
+  auto json = parse_json(text);
+  if (!json) return server_error(concat("cannot read the daemon's reply: ", json.error().message));
+  return json;
+}
+
+}  // namespace
+
+Result<DaemonClient> DaemonClient::connect(const Arguments& arguments, EventLoop& loop) {
+  const auto directory = directory_of(arguments);
+  STOKER_LET(address, daemon::find_daemon(directory));
+  if (address) return DaemonClient(loop, std::move(*address));
+  return machine_error(concat("no daemon is running in ", directory.string()),
+                       "Start one with \"stoker start\", or name its folder with --dir.");
+}
+
+Result<std::string> DaemonClient::post(std::string target, std::string body) {
+  return send({"POST", std::move(target), {{"Content-Type", "application/json"}}, std::move(body)},
+              {});
+}
+
+Result<> DaemonClient::print_log(std::int64_t job, bool follow) {
+  STOKER_TRY(send({"GET", concat("/v1/jobs/", job, "/log", follow ? "?follow=true" : "")},
+                  platform::write_output));
+  return success();
+}
+
+Result<std::string> DaemonClient::send(http::Request request, const http::BodySink& sink) {
+  request.headers.set("Authorization", concat("Bearer ", address_.token));
+  auto response = loop_->run(http::send_to_loopback(address_.port, request, sink));
+  if (!response && response.error().fault == Fault::server) {
+    return response.error()
+        .during("lost the daemon")
+        .advising("Its jobs and their logs are kept. Try again once it is running.");
+  }
+  if (!response) return response.error();
+  if (response->status == http::kOk) return std::move(response->body);
+
+  const auto json = parse_json(response->body);
+  auto error = json ? daemon::error_from(*json)
+                    : server_error(concat("the daemon refused: ", response->body));
+  error.fault = response->status < http::kInternalError ? Fault::input : Fault::server;
+  return error;
+}
+
+Result<std::int64_t> job_number_of(const Arguments& arguments) {
+  const auto& word = arguments.operands.front();
+  if (const auto number = parse_integer(word)) return *number;
+  return input_error(concat('"', word, "\" is not a job's number"), "\"stoker jobs\" lists them.");
+}
+
+Result<queue::JobRecord> read_job(std::string_view json) {
+  STOKER_LET(job, parse_reply(json));
+  return daemon::job_from(job);
+}
+
+Result<std::vector<queue::JobRecord>> read_jobs(std::string_view json) {
+  STOKER_LET(list, parse_reply(json));
+  std::vector<queue::JobRecord> jobs;
+  for (const auto& job : list) jobs.push_back(daemon::job_from(job));
+  return jobs;
+}
+
+Result<queue::RunRecord> read_run(std::string_view json) {
+  STOKER_LET(run, parse_reply(json));
+  return daemon::run_from(run);
+}
+
+Result<std::string> describe_status(std::string_view json) {
+  STOKER_LET(status, parse_reply(json));
+  return concat(status.value("name", ""), " is ", status.value("state", ""), ": ",
+                status.value("running", 0), " of ", status.value("slots", 0), " slot(s) busy, ",
+                status.value("queued", 0), " job(s) queued\n", "stoker ",
+                status.value("version", ""), ", pid ", status.value("pid", 0), ", since ",
+                status.value("started_at", ""), "\n");
+}
+
+Result<int> print_json(std::string_view json) {
+  STOKER_LET(value, parse_reply(json));
+  return print(dump_json(value, 2) + "\n");
+}
+
+}  // namespace stoker::cli

@@ -1,0 +1,42 @@
+#pragma once
+
+#include "agent/cli/command.hpp"
+#include "agent/daemon/control_file.hpp"
+#include "agent/queue/local/records.hpp"
+#include "common/async.hpp"
+#include "common/http/client.hpp"
+
+namespace stoker::cli {
+
+// Talks to the daemon of --dir. Every call blocks, and gives the reply's JSON as text.
+class DaemonClient {
+ public:
+  static Result<DaemonClient> connect(const Arguments& arguments, EventLoop& loop);
+
+  Result<std::string> get(std::string target) { return send({"GET", std::move(target)}, {}); }
+  Result<std::string> post(std::string target, std::string body = {});
+  // To standard output.
+  Result<> print_log(std::int64_t job, bool follow);
+
+  [[nodiscard]] const platform::ProcessId& process() const { return address_.daemon; }
+
+ private:
+  DaemonClient(EventLoop& loop, daemon::ControlAddress address)
+      : loop_(&loop), address_(std::move(address)) {}
+  Result<std::string> send(http::Request request, const http::BodySink& sink);
+
+  EventLoop* loop_;
+  daemon::ControlAddress address_;
+};
+
+// From the operand JOB.
+Result<std::int64_t> job_number_of(const Arguments& arguments);
+
+// For replies.
+Result<queue::JobRecord> read_job(std::string_view json);
+Result<std::vector<queue::JobRecord>> read_jobs(std::string_view json);
+Result<queue::RunRecord> read_run(std::string_view json);
+Result<std::string> describe_status(std::string_view json);
+Result<int> print_json(std::string_view json);
+
+}  // namespace stoker::cli

@@ -1,0 +1,94 @@
+#include "agent/cli/report.hpp"
+
+#include "agent/daemon/api_json.hpp"
+#include "agent/job/json_fields.hpp"
+#include "agent/journal/reader.hpp"
+
+namespace stoker::cli {
+namespace {
+
+std::string log_name(const queue::JobRecord& job) {
+  constexpr std::size_t kLongestStem = 80;
+  auto name = concat(job.number, "-");
+  for (const char c : job.name.substr(0, kLongestStem)) {
+    if (is_letter(c) || is_digit(c) || c == '_' || c == '.') {
+      name += c;
+    } else if (name.back() != '-') {
+      name += '-';
+    }
+  }
+  if (name.back() == '-') name.pop_back();
+  return name + ".log";
+}
+
+Json describe(const queue::JobRecord& job, const journal::Transcript& transcript, const Path& log) {
+  const auto record = daemon::describe(job);
+  Json json{{"id", job.job_id},
+            {"log", log.empty() ? Json() : Json(log.string())},
+            {"steps", Json::array()},
+            {"annotations", Json::array()}};
+  for (const auto* key :
+       {"name", "conclusion", "reason", "outputs", "started_at", "completed_at"}) {
+    json[key] = record.at(key);
+  }
+  for (const auto& step : transcript.steps) {
+    json["steps"].push_back({{"number", step.number},
+                             {"name", step.name},
+                             {"conclusion", step.conclusion.value_or(Conclusion::failure)},
+                             {"started_at", step.started_at},
+                             {"completed_at", step.completed_at},
+                             {"summary", step.summary}});
+  }
+  for (const auto& annotated : transcript.annotations) {
+    json["annotations"].emplace_back(annotated.annotation)["step"] = annotated.step;
+  }
+  return json;
+}
+
+Result<> as_usage(const Result<>& result, std::string_view flag) {
+  if (result) return success();
+  return input_error(concat(flag, ": ", result.error().message),
+                     "Name a place that you can write to.");
+}
+
+}  // namespace
+
+std::vector<Option> RunFiles::options() {
+  return {{"--log-dir", "DIR", "Keep each job's log in this folder"},
+          {"--report", "FILE", "Write the results to this file as JSON"}};
+}
+
+Result<RunFiles> RunFiles::prepare(const Arguments& arguments) {
+  RunFiles files;
+  if (arguments.has("--report")) {
+    files.report_ = platform::resolve(arguments.value("--report"));
+    STOKER_TRY(as_usage(platform::make_directory(files.report_.parent_path()), "--report"));
+    STOKER_TRY(as_usage(platform::write_file(files.report_, ""), "--report"));
+    // The report names each log, so they must be kept somewhere.
+    files.log_directory_ =
+        files.report_.parent_path() / concat(files.report_.stem().string(), "-logs");
+  }
+  if (arguments.has("--log-dir"))
+    files.log_directory_ = platform::resolve(arguments.value("--log-dir"));
+  if (!files.log_directory_.empty())
+    STOKER_TRY(as_usage(platform::make_directory(files.log_directory_), "--log-dir"));
+  return files;
+}
+
+Result<> RunFiles::write(const queue::RunRecord& run, Conclusion conclusion,
+                         const FolderOf& folder_of) const {
+  if (log_directory_.empty()) return success();
+  auto jobs = Json::array();
+  for (const auto& job : run.jobs) {
+    const auto folder = folder_of(job);
+    const auto log = platform::path_exists(folder.log()) ? log_directory_ / log_name(job) : Path();
+    if (!log.empty()) STOKER_TRY(platform::move_file(folder.log(), log));
+    STOKER_LET(transcript, journal::read_transcript(folder));
+    jobs.push_back(describe(job, transcript, log));
+  }
+  if (report_.empty()) return success();
+  return platform::write_file(
+      report_, dump_json({{"conclusion", conclusion}, {"jobs", std::move(jobs)}}, 2) + "\n");
+}
+
+}  // namespace stoker::cli

@@ -1,0 +1,12 @@
+#pragma once
+
+#include "common/ordered_map.hpp"
+#include "common/result.hpp"
+
+namespace stoker::cli {
+
+// Reads NAME=value lines as in a .env file: comments, "export", and quoted values, which may span
+// lines. An error has a position, and never quotes the text.
+Result<StringMap> parse_secrets(std::string_view text);
+
+}  // namespace stoker::cli

@@ -1,0 +1,24 @@
+#pragma once
+
+#include <optional>
+
+#include "agent/cli/command.hpp"
+#include "agent/workflow/submission.hpp"
+
+namespace stoker {
+class EventLoop;
+}  // namespace stoker
+
+// What `run` and `submit` share: from their arguments to a submission.
+namespace stoker::cli {
+
+std::vector<Option> submission_options();
+// Reads the workflow and all that it calls, fetching those of other repositories.
+Result<workflow::Submission> submission_of(const Arguments& arguments, EventLoop& loop);
+
+// Where "./" points for a workflow's calls: the folder that holds its .github, if it is in one.
+Path root_for_calls(const Path& file, const Path& project_root);
+Result<std::optional<workflow::WorkflowFile>> read_called_workflow(const Path& root,
+                                                                   const std::string& reference);
+
+}  // namespace stoker::cli

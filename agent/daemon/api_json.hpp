@@ -1,0 +1,23 @@
+#pragma once
+
+// What the control API sends and `--json` prints. Scripts rely on it: add, but never change.
+
+#include <nlohmann/json_fwd.hpp>
+
+#include "agent/queue/local/records.hpp"
+#include "common/result.hpp"
+
+namespace stoker::daemon {
+
+nlohmann::json describe(const StringMap& strings);
+nlohmann::json describe(const queue::JobRecord& job);
+nlohmann::json describe(const std::vector<queue::JobRecord>& jobs);
+nlohmann::json describe(const queue::RunRecord& run);
+nlohmann::json describe(const Error& error);
+
+// The reverse, as far as the commands need it. What is missing stays empty.
+queue::JobRecord job_from(const nlohmann::json& json);
+queue::RunRecord run_from(const nlohmann::json& json);
+Error error_from(const nlohmann::json& json);
+
+}  // namespace stoker::daemon

@@ -1,0 +1,151 @@
+#include "agent/daemon/control_api.hpp"
+
+#include "agent/daemon/api_json.hpp"
+#include "agent/daemon/log_follower.hpp"
+#include "agent/queue/local/submission_encoding.hpp"
+#include "common/crypto.hpp"
+#include "common/json.hpp"
+#include "common/log.hpp"
+#include "common/version.hpp"
+#include "platform/process_list.hpp"
+
+namespace stoker::daemon {
+namespace {
+
+constexpr std::int64_t kJobsListed = 50;
+constexpr std::string_view kJsonType = "application/json";
+
+http::Response refusal(int status, const Error& error) {
+  return {status, std::string(kJsonType), dump_json(describe(error))};
+}
+
+template <class Record>
+Result<std::string> json_text(const Result<Record>& record) {
+  if (!record) return record.error();
+  return dump_json(describe(*record));
+}
+
+}  // namespace
+
+struct ControlApi::Call {
+  const http::Request& request;
+  http::ReplyStream& stream;
+  std::string route;        // Such as "GET /v1/jobs/N".
+  std::int64_t number = 0;  // The N.
+  StringMap query;
+
+  Call(const http::Request& incoming, http::ReplyStream& reply) : request(incoming), stream(reply) {
+    const auto target = split_once(request.target, "?").value_or(Halves{request.target, {}});
+    auto segments = split(target.before, '/');
+    for (auto& segment : segments) {
+      if (const auto digits = parse_integer(segment)) {
+        number = *digits;
+        segment = "N";
+      }
+    }
+    route = concat(request.method, " ", join(segments, "/"));
+    for (const auto entry : split(target.after, '&')) {
+      if (const auto pair = split_once(entry, "="))
+        query.set(pair->before, std::string(pair->after));
+    }
+  }
+};
+
+ControlApi::ControlApi(queue::LocalQueue& queue, Supervisor& supervisor, std::string runner_name,
+                       std::string token)
+    : queue_(queue),
+      supervisor_(supervisor),
+      runner_name_(std::move(runner_name)),
+      token_(std::move(token)) {}
+
+std::optional<http::Response> ControlApi::refuse(const http::Request& head) {
+  if (secrets_equal(head.headers.get("Authorization"), concat("Bearer ", token_)))
+    return std::nullopt;
+  return refusal(
+      http::kUnauthorized,
+      input_error("the control token is missing or wrong",
+                  "Send the token from control.json as \"Authorization: Bearer TOKEN\"."));
+}
+
+Task<http::Response> ControlApi::handle(const http::Request& request, http::ReplyStream& stream) {
+  using Route = Reply (ControlApi::*)(const Call&);
+  static const std::map<std::string_view, Route> kRoutes{
+      {"GET /v1/status", &ControlApi::status},
+      {"POST /v1/drain", &ControlApi::drain},
+      {"POST /v1/runs", &ControlApi::submit},
+      {"GET /v1/runs/N", &ControlApi::show_run},
+      {"GET /v1/jobs", &ControlApi::list_jobs},
+      {"GET /v1/jobs/N", &ControlApi::show_job},
+      {"GET /v1/jobs/N/log", &ControlApi::show_log},
+      {"POST /v1/jobs/N/cancel", &ControlApi::cancel_job}};
+
+  const Call call(request, stream);
+  log::debug(concat("Control API: ", request.method, " ", request.target));
+  const auto route = kRoutes.find(call.route);
+  if (route == kRoutes.end())
+    co_return refusal(http::kNotFound, input_error(concat("there is no route ", call.route)));
+  auto body = co_await (this->*route->second)(call);
+  if (body) co_return http::Response{http::kOk, std::string(kJsonType), std::move(*body)};
+  if (body.error().fault != Fault::input) co_return refusal(http::kInternalError, body.error());
+  // With a number in the path, nothing else can be wrong.
+  co_return refusal(contains(call.route, "/N") ? http::kNotFound : http::kBadRequest, body.error());
+}
+
+ControlApi::Reply ControlApi::status(const Call& /*call*/) {
+  STOKER_CO_LET(queued, co_await queue_.count(queue::JobState::queued));
+  Json json;
+  json["name"] = runner_name_;
+  json["version"] = version();
+  json["pid"] = platform::own_id().pid;
+  json["started_at"] = started_at_;
+  json["state"] = supervisor_.draining() ? "draining" : "serving";
+  json["slots"] = supervisor_.slots();
+  json["running"] = supervisor_.jobs().size();
+  json["queued"] = queued;
+  co_return dump_json(json);
+}
+
+ControlApi::Reply ControlApi::drain(const Call& call) {
+  supervisor_.drain();
+  co_return co_await status(call);
+}
+
+ControlApi::Reply ControlApi::submit(const Call& call) {
+  STOKER_CO_LET(submission, queue::decode_submission(call.request.body));
+  const auto run = co_await queue_.submit(std::move(submission));
+  if (run) log::info(concat("Queued run ", run->number, " with ", run->jobs.size(), " job(s) due"));
+  co_return json_text(run);
+}
+
+ControlApi::Reply ControlApi::show_run(const Call& call) {
+  co_return json_text(co_await queue_.run(call.number));
+}
+
+ControlApi::Reply ControlApi::list_jobs(const Call& call) {
+  const auto* given = call.query.find("limit");
+  const auto limit = given != nullptr ? parse_integer(*given).value_or(-1) : kJobsListed;
+  if (limit < 0) co_return input_error("the limit must be a whole number, 0 or more");
+  co_return json_text(co_await queue_.recent_jobs(limit));
+}
+
+ControlApi::Reply ControlApi::show_job(const Call& call) {
+  co_return json_text(co_await queue_.job(call.number));
+}
+
+ControlApi::Reply ControlApi::cancel_job(const Call& call) {
+  const journal::CancelRequest request{"The job was cancelled on request.",
+                                       call.query.get("force") == "true"};
+  co_return json_text(co_await queue_.cancel(call.number, request));
+}
+
+ControlApi::Reply ControlApi::show_log(const Call& call) {
+  STOKER_CO_TRY(co_await queue_.job(call.number));
+  // The head goes out at once, because the first line may be hours away.
+  co_await call.stream.write("");
+  const LogSink sink = [&](std::string_view lines) { return call.stream.write(lines); };
+  const bool follow = call.query.get("follow") == "true";
+  STOKER_CO_TRY(co_await stream_log(queue_, supervisor_, call.number, follow, sink));
+  co_return std::string();
+}
+
+}  // namespace stoker::daemon

@@ -1,0 +1,23 @@
+#pragma once
+
+#include <optional>
+
+#include "common/result.hpp"
+#include "platform/path.hpp"
+#include "platform/process_id.hpp"
+
+namespace stoker::daemon {
+
+// How to reach the daemon of a folder. Only the folder's owner can read it.
+struct ControlAddress {
+  std::uint16_t port = 0;
+  std::string token;
+  platform::ProcessId daemon;
+};
+
+Result<> publish_address(const Path& directory, const ControlAddress& address);
+Result<> withdraw_address(const Path& directory);
+// Nothing if no daemon runs there. A dead one's port may be anybody's by now.
+Result<std::optional<ControlAddress>> find_daemon(const Path& directory);
+
+}  // namespace stoker::daemon

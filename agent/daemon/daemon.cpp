@@ -1,0 +1,78 @@
+#include "agent/daemon/daemon.hpp"
+
+#include "agent/daemon/control_api.hpp"
+#include "agent/daemon/control_file.hpp"
+#include "common/crypto.hpp"
+#include "common/log.hpp"
+#include "common/version.hpp"
+#include "platform/process_list.hpp"
+#include "platform/signals.hpp"
+
+namespace stoker::daemon {
+namespace {
+
+constexpr std::size_t kTokenBytes = 32;
+
+// The lock lasts as long as the file stays open.
+Result<platform::File> claim(const Path& directory, std::string_view lock_name,
+                             std::string advice) {
+  STOKER_TRY(platform::make_directory(directory));
+  STOKER_LET(file,
+             platform::File::open(directory / lock_name, platform::File::Mode::append_private));
+  STOKER_LET(locked, file.try_lock());
+  if (locked) return std::move(file);
+  const auto other = find_daemon(directory);
+  const auto address = other ? *other : std::nullopt;
+  return machine_error(
+      concat("another stoker", address ? concat(" (pid ", address->daemon.pid, ")") : "",
+             " is already using ", directory.string()),
+      std::move(advice));
+}
+
+Task<Result<>> run_then_stop(Supervisor& supervisor, http::Server& server, const Path& directory) {
+  const auto served = co_await supervisor.run();
+  const auto withdrawn = withdraw_address(directory);
+  co_await server.stop();
+  co_return served ? withdrawn : served;
+}
+
+}  // namespace
+
+Result<> serve(const Settings& settings, bool once) {
+  const auto& directory = settings.directory;
+  STOKER_TRY(platform::make_private_directory(directory));
+  const auto lock = claim(directory, "daemon.lock",
+                          "Stop it with \"stoker drain\", or give this one its own --dir.");
+  if (!lock) return lock.error();
+  const auto work_lock =
+      claim(settings.worker.work_directory, "_lock", "Give each daemon its own work_dir.");
+  if (!work_lock) return work_lock.error();
+  STOKER_TRY(platform::make_private_directory(directory / "logs"));
+  STOKER_TRY(log::open(directory / "logs" / "stoker.log", settings.log_level));
+
+  EventLoop loop;
+  STOKER_LET(queue, queue::LocalQueue::open(directory / "queue.db"));
+  Supervisor supervisor(loop, *queue, settings,
+                        {.jobs_directory = directory / "jobs", .once = once});
+  int signals_seen = 0;
+  const platform::StopSignals signals(loop, [&] {
+    supervisor.drain();
+    if (++signals_seen > 1) supervisor.cancel_all({"The runner was stopped.", signals_seen > 2});
+  });
+
+  const auto token = random_hex(kTokenBytes);
+  ControlApi api(*queue, supervisor, settings.worker.runner_name, token);
+  const auto server = http::Server::listen(loop, settings.control_port, api);
+  if (!server)
+    return server.error().advising("Set control_port to another port, or to 0 for a free one.");
+  const auto port = (*server)->port();
+  STOKER_TRY(publish_address(directory, {port, token, platform::own_id()}));
+  log::info(concat("stoker ", version(), " is serving ", directory.string(), " with ",
+                   settings.slots, " slot(s). Control API: 127.0.0.1:", port));
+
+  STOKER_TRY(loop.run(run_then_stop(supervisor, **server, directory)));
+  log::info("Stopped");
+  return success();
+}
+
+}  // namespace stoker::daemon

@@ -1,0 +1,11 @@
+#pragma once
+
+#include "agent/daemon/settings.hpp"
+
+namespace stoker::daemon {
+
+// Serves the folder's queue until it has been told to stop and has drained. The first stop signal
+// drains, the second cancels the running jobs, and the third cuts their clean-up short.
+Result<> serve(const Settings& settings, bool once);
+
+}  // namespace stoker::daemon

@@ -1,0 +1,144 @@
+// What the settings are. settings_sources.cpp says where their values come from.
+#include "agent/daemon/settings.hpp"
+
+#include <algorithm>
+#include <array>
+
+#include "common/log.hpp"
+#include "common/suggestion.hpp"
+#include "platform/files.hpp"
+#include "platform/system.hpp"
+
+namespace stoker::daemon {
+namespace {
+
+template <class Number>
+Result<> read_number(Number& out, std::string_view text, std::int64_t least, std::int64_t most) {
+  const auto number = parse_integer(trim(text));
+  if (!number || *number < least || *number > most) {
+    return input_error(concat('"', text, "\" is not a whole number from ", least, " to ", most),
+                       "Write one.");
+  }
+  out = static_cast<Number>(*number);
+  return success();
+}
+
+Result<> read_duration(Duration& out, std::string_view text) {
+  STOKER_LET(duration, parse_duration(text));
+  out = duration;
+  return success();
+}
+
+Result<> read_switch(bool& out, std::string_view text) {
+  const auto word = to_lower(trim(text));
+  out = word == "true" || word == "yes" || word == "on" || word == "1";
+  if (out || word == "false" || word == "no" || word == "off" || word == "0") return success();
+  return input_error(concat('"', text, "\" is neither true nor false"), "Write true or false.");
+}
+
+Result<> read_folder(std::string& out, std::string_view text, const Path& base) {
+  if (text.empty()) return success();
+  out = platform::resolve(base / text).string();
+  if (platform::is_folder(out) || !platform::path_exists(out)) return success();
+  return input_error(concat(out, " is not a folder"),
+                     "Name a folder, or a place where one can be made.");
+}
+
+Result<> read_hook(std::string& out, std::string_view text, const Path& base) {
+  if (text.empty()) return success();
+  const auto script = (base / text).lexically_normal();
+  out = script.string();
+  if (!platform::is_file(script))
+    return input_error(concat("there is no file ", out), "Name a script that exists.");
+  const auto extension = to_lower(script.extension().string());
+  if (extension == ".sh" || extension == ".ps1" || extension == ".js") return success();
+  return input_error(concat(out, " is not a script that can be a hook"),
+                     "Its name must end in .sh, .ps1 or .js.");
+}
+
+template <Duration WorkerSettings::* kMember>
+Result<> apply_duration(Settings& settings, std::string_view text, const Path& /*base*/) {
+  return read_duration(settings.worker.*kMember, text);
+}
+
+template <std::string WorkerSettings::* kMember, auto kRead>
+Result<> apply_path(Settings& settings, std::string_view text, const Path& base) {
+  return kRead(settings.worker.*kMember, text, base);
+}
+
+Result<> apply_name(Settings& settings, std::string_view text, const Path& /*base*/) {
+  settings.worker.runner_name = text.empty() ? platform::host_name() : std::string(text);
+  return success();
+}
+
+Result<> apply_slots(Settings& settings, std::string_view text, const Path& /*base*/) {
+  constexpr int kMostSlots = 1024;
+  return read_number(settings.slots, text, 1, kMostSlots);
+}
+
+Result<> apply_port(Settings& settings, std::string_view text, const Path& /*base*/) {
+  return read_number(settings.control_port, text, 0, UINT16_MAX);
+}
+
+Result<> apply_drain_timeout(Settings& settings, std::string_view text, const Path& /*base*/) {
+  return read_duration(settings.drain_timeout, text);
+}
+
+Result<> apply_detached(Settings& settings, std::string_view text, const Path& /*base*/) {
+  return read_switch(settings.worker.allow_detached_processes, text);
+}
+
+Result<> apply_log_level(Settings& settings, std::string_view text, const Path& /*base*/) {
+  settings.log_level = to_lower(text);
+  const auto levels = log::level_names();
+  if (std::ranges::count(levels, settings.log_level) > 0) return success();
+  return input_error(concat('"', text, "\" is not a level"), suggest(text, levels));
+}
+
+using enum Setting::Reach;
+
+constexpr auto kSettings = std::to_array<Setting>({
+    {"name", "NAME", "", "The runner's name (default: the host's)", apply_name},
+    {"slots", "N", "1", "How many jobs run at once", apply_slots},
+    {"work_dir", "DIR", "_work", "Where workspaces are kept",
+     apply_path<&WorkerSettings::work_directory, read_folder>, daemon_only},
+    {"tool_cache", "DIR", "", "Where tools are kept (default: _tool in the work folder)",
+     apply_path<&WorkerSettings::tool_cache, read_folder>, every_job,
+     "RUNNER_TOOL_CACHE RUNNER_TOOLSDIRECTORY AGENT_TOOLSDIRECTORY agent.ToolsDirectory"},
+    {"hook_job_started", "FILE", "", "A script to run before each job",
+     apply_path<&WorkerSettings::hook_job_started, read_hook>, every_job,
+     "ACTIONS_RUNNER_HOOK_JOB_STARTED"},
+    {"hook_job_completed", "FILE", "", "A script to run after each job",
+     apply_path<&WorkerSettings::hook_job_completed, read_hook>, every_job,
+     "ACTIONS_RUNNER_HOOK_JOB_COMPLETED"},
+    {"hook_timeout", "DURATION", "10m", "How long a hook may take, or 0 for no limit",
+     apply_duration<&WorkerSettings::hook_timeout>},
+    {"cancel_grace", "DURATION", "7.5s", "How long an interrupted step has to end by itself",
+     apply_duration<&WorkerSettings::cancel_grace>},
+    {"cancel_timeout", "DURATION", "5m", "How long a cancelled job may clean up, or 0 for no limit",
+     apply_duration<&WorkerSettings::cancel_timeout>},
+    {"allow_detached_processes", "BOOL", "true", "Spare processes that change RUNNER_TRACKING_ID",
+     apply_detached},
+    {"drain_timeout", "DURATION", "0",
+     "How long draining waits before it cancels, or 0 for no limit", apply_drain_timeout,
+     daemon_only},
+    {"control_port", "PORT", "0", "The control API's port on 127.0.0.1, or 0 for a free one",
+     apply_port, daemon_only},
+    {"log_level", "LEVEL", "info", "debug, info, warning or error", apply_log_level, daemon_only},
+});
+
+}  // namespace
+
+std::string Setting::flag() const {
+  return concat("--", replace_all(name, "_", "-"));
+}
+
+std::string Setting::variable() const {
+  return concat("STOKER_", to_upper(name));
+}
+
+std::span<const Setting> all_settings() {
+  return kSettings;
+}
+
+}  // namespace stoker::daemon

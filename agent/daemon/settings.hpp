@@ -1,0 +1,47 @@
+#pragma once
+
+#include <span>
+
+#include "agent/job/work_order.hpp"
+#include "platform/path.hpp"
+
+namespace stoker::daemon {
+
+struct Settings {
+  Path directory;
+  WorkerSettings worker;
+  int slots = 1;
+  Duration drain_timeout{};
+  std::uint16_t control_port = 0;
+  std::string log_level;
+  // What workers, and so jobs, start from.
+  StringMap environment;
+};
+
+struct Setting {
+  enum class Reach : std::uint8_t { every_job, daemon_only };
+
+  std::string_view name;  // As in stoker.yml. The flag and the variable follow from it.
+  std::string_view value_name;
+  std::string_view default_value;
+  std::string_view help;
+  // A relative path in `text` starts at `base`.
+  Result<> (*apply)(Settings& settings, std::string_view text, const Path& base);
+  Reach reach = Reach::every_job;
+  std::string_view official_variables;  // The official runner's names for it, in their order.
+
+  [[nodiscard]] std::string flag() const;
+  [[nodiscard]] std::string variable() const;
+};
+
+std::span<const Setting> all_settings();
+
+// `flag` is the value of --dir, if there is one.
+Path data_directory(std::string_view flag, const StringMap& environment);
+
+// Each setting comes from its flag, else the environment, else stoker.yml, else its default.
+// `flags` has the settings' names for keys.
+Result<Settings> load_settings(const Path& directory, const StringMap& flags,
+                               StringMap environment);
+
+}  // namespace stoker::daemon

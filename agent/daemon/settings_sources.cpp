@@ -1,0 +1,137 @@
+#include <algorithm>
+
+#include "agent/daemon/settings.hpp"
+#include "common/suggestion.hpp"
+#include "common/unicode.hpp"
+#include "common/yaml.hpp"
+#include "platform/files.hpp"
+#include "platform/system.hpp"
+
+namespace stoker::daemon {
+namespace {
+
+constexpr std::string_view kDirectoryVariable = "STOKER_DIR";
+
+Result<std::string> read_if_present(const Path& file) {
+  if (!platform::path_exists(file)) return std::string();
+  STOKER_LET(bytes, platform::read_file(file, yaml::kLargestDocument));
+  return decode_text(bytes);
+}
+
+// .path and .env, as the official runner reads them: no quotes, comments or expansion.
+Result<> apply_runner_files(const Path& directory, StringMap& environment) {
+  STOKER_LET(path, read_if_present(directory / ".path"));
+  if (!trim(path).empty())
+    environment.set(platform::system().path_variable, std::string(trim(path)));
+  STOKER_LET(variables, read_if_present(directory / ".env"));
+  for (const auto line : split_lines(variables)) {
+    const auto pair = split_once(line, "=");
+    if (!pair || pair->before.empty()) continue;
+    if (pair->after.empty()) {
+      environment.erase(pair->before);
+    } else {
+      environment.set(pair->before, std::string(pair->after));
+    }
+  }
+  return success();
+}
+
+// Other variables that start with STOKER_ may well be the user's own.
+Result<> refuse_misspelt_variables(const StringMap& environment) {
+  constexpr std::string_view kPrefix = "STOKER_";
+  Strings known{"DIR"};
+  for (const auto& setting : all_settings()) known.push_back(to_upper(setting.name));
+  for (const auto& [variable, value] : environment) {
+    if (!variable.starts_with(kPrefix)) continue;
+    const auto name = variable.substr(kPrefix.size());
+    if (const auto* meant = likely_meaning(name, known); meant != nullptr && *meant != name) {
+      return input_error(concat("unknown setting ", variable, " in the environment"),
+                         concat("Did you mean ", kPrefix, *meant, "?"));
+    }
+  }
+  return success();
+}
+
+Result<OrderedMap<yaml::Node>> entries_in(std::string_view text) {
+  STOKER_LET(root, yaml::parse(text));
+  if (root.kind != yaml::Kind::mapping && root.kind != yaml::Kind::null) {
+    return input_error("the settings must be a mapping", "Write lines such as \"slots: 2\".")
+        .at(root.position);
+  }
+  Strings names;
+  for (const auto& setting : all_settings()) names.emplace_back(setting.name);
+  OrderedMap<yaml::Node> entries;
+  for (const auto& [key, value] : root.entries) {
+    if (std::ranges::count(names, key.text) == 0) {
+      return input_error(concat("unknown setting \"", key.text, '"'), suggest(key.text, names))
+          .at(key.position);
+    }
+    if (!value.is_scalar()) {
+      return input_error(concat("the setting \"", key.text, "\" takes one value"),
+                         "Write it on the same line.")
+          .at(value.position);
+    }
+    if (value.kind != yaml::Kind::null) entries.set(key.text, value);
+  }
+  return entries;
+}
+
+struct Given {
+  std::string source;
+  std::string text;
+};
+
+std::optional<Given> given_outside_file(const Setting& setting, const StringMap& flags,
+                                        const StringMap& environment) {
+  if (const auto* text = flags.find(setting.name)) return Given{setting.flag(), *text};
+  const auto variables = concat(setting.variable(), " ", setting.official_variables);
+  for (const auto variable : split(trim(variables), ' ')) {
+    if (const auto& text = environment.get(variable); !text.empty())
+      return Given{std::string(variable), text};
+  }
+  return std::nullopt;
+}
+
+}  // namespace
+
+Path data_directory(std::string_view flag, const StringMap& environment) {
+  const std::string_view given =
+      flag.empty() ? std::string_view(environment.get(kDirectoryVariable)) : flag;
+  return platform::resolve(given.empty() ? platform::default_data_directory(environment)
+                                         : Path(given));
+}
+
+Result<Settings> load_settings(const Path& directory, const StringMap& flags,
+                               StringMap environment) {
+  STOKER_TRY(apply_runner_files(directory, environment));
+  STOKER_TRY(refuse_misspelt_variables(environment));
+  const auto file = (directory / "stoker.yml").string();
+  STOKER_LET(text, read_if_present(file));
+  const auto entries = entries_in(text);
+  if (!entries) return entries.error().in_file(file, text);
+  STOKER_LET(here, platform::current_directory());
+
+  Settings settings{.directory = directory};
+  for (const auto& setting : all_settings()) {
+    if (const auto given = given_outside_file(setting, flags, environment)) {
+      const auto applied = setting.apply(settings, given->text, here);
+      if (!applied) return applied.error().during(given->source);
+      continue;
+    }
+    const auto* node = entries->find(setting.name);
+    const auto applied =
+        setting.apply(settings, node != nullptr ? node->text : setting.default_value, directory);
+    if (applied) continue;
+    const auto error = applied.error().during(setting.name);
+    return node != nullptr ? error.at(node->position).in_file(file, text) : error;
+  }
+  auto& worker = settings.worker;
+  if (worker.work_directory.empty())
+    return input_error("work_dir is empty", "Name a folder, or leave it out.");
+  if (worker.tool_cache.empty())
+    worker.tool_cache = (Path(worker.work_directory) / "_tool").string();
+  settings.environment = std::move(environment);
+  return settings;
+}
+
+}  // namespace stoker::daemon

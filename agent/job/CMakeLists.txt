@@ -1,0 +1,3 @@
+stoker_library(job
+  SOURCES action_reference.cpp encoding.cpp result.cpp
+  USES stoker_expression)

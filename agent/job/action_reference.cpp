@@ -1,0 +1,45 @@
+#include "agent/job/action_reference.hpp"
+
+#include <algorithm>
+
+#include "common/text.hpp"
+
+namespace stoker {
+
+bool is_repository_name(std::string_view name) {
+  const auto allowed = [](char c) {
+    return is_letter(c) || is_digit(c) || c == '-' || c == '_' || c == '.';
+  };
+  const auto parts = split(name, '/');
+  return parts.size() == 2 && std::ranges::all_of(parts, [&](std::string_view part) {
+           return !part.empty() && part != "." && part != ".." &&
+                  std::ranges::all_of(part, allowed);
+         });
+}
+
+Result<ActionReference> parse_action_reference(std::string_view uses) {
+  using Kind = ActionReference::Kind;
+  constexpr std::string_view kImagePrefix = "docker://";
+  if (uses.starts_with("./") || uses.starts_with(".\\")) {
+    return ActionReference{.kind = Kind::local, .path = std::string(uses)};
+  }
+  if (uses.starts_with(kImagePrefix) && uses != kImagePrefix) {
+    return ActionReference{.kind = Kind::image,
+                           .path = std::string(uses.substr(kImagePrefix.size()))};
+  }
+  if (const auto halves = split_once(uses, "@"); halves && !halves->after.empty()) {
+    const auto name = halves->before;
+    const auto repository = name.substr(0, name.find('/', name.find('/') + 1));
+    if (is_repository_name(repository)) {
+      return ActionReference{
+          .kind = Kind::repository,
+          .repository = std::string(repository),
+          .path = std::string(name.substr(std::min(name.size(), repository.size() + 1))),
+          .ref = std::string(halves->after)};
+    }
+  }
+  return input_error(concat('"', uses, "\" is not something that \"uses\" can name"),
+                     "Write owner/repository@ref, owner/repository/path@ref or ./path.");
+}
+
+}  // namespace stoker

@@ -1,0 +1,89 @@
+#include "agent/job/encoding.hpp"
+
+#include <cmath>
+
+#include "agent/job/json_fields.hpp"
+
+namespace stoker {
+namespace {
+
+constexpr int kWorkOrderFormat = 1;
+
+}  // namespace
+
+// A JSON object would lose the order of members, and a JSON number cannot be infinite.
+void to_json(Json& json, const Value& value) {
+  switch (value.kind()) {
+    case Value::Kind::null: json = nullptr; break;
+    case Value::Kind::boolean: json = value.truthy(); break;
+    case Value::Kind::number:
+      json = std::isfinite(value.to_number()) ? Json(value.to_number())
+                                              : Json{{"number", value.to_string()}};
+      break;
+    case Value::Kind::string: json = value.to_string(); break;
+    case Value::Kind::array: json = value.items(); break;
+    case Value::Kind::object: json["members"] = value.members(); break;
+  }
+}
+
+void from_json(const Json& json, Value& value) {
+  if (json.is_boolean()) {
+    value = json.get<bool>();
+  } else if (json.is_number()) {
+    value = json.get<double>();
+  } else if (json.is_string()) {
+    value = json.get<std::string>();
+  } else if (json.is_array()) {
+    value = json.get<Array>();
+  } else if (json.contains("number")) {
+    value = parse_number(json.at("number").get<std::string>());
+  } else if (json.is_object()) {
+    value = json.at("members").get<Object>();
+  }
+}
+
+// NOLINTBEGIN(misc-use-internal-linkage): the library finds these by their namespace.
+void to_json(Json& json, const Template& node) {
+  if (!node) return;
+  json =
+      Json::array({node.kind, node.value, node.children, node.position.line, node.position.column});
+}
+
+void from_json(const Json& json, Template& node) {
+  if (json.is_null()) return;
+  json.at(0).get_to(node.kind);
+  json.at(1).get_to(node.value);
+  json.at(2).get_to(node.children);
+  node.position = {json.at(3).get<int>(), json.at(4).get<int>()};
+}
+// NOLINTEND(misc-use-internal-linkage)
+
+STOKER_JSON_FIELDS(Step, id, name, condition, environment, continue_on_error, timeout_minutes,
+                   script, shell, working_directory, uses, inputs)
+STOKER_JSON_FIELDS(CalledWorkflow, reference, commit)
+STOKER_JSON_FIELDS(Job, name, file, called_workflow, environment, run_defaults, steps, outputs,
+                   environment_url, container, services, timeout, contexts, secrets, token, masks,
+                   debug, working_tree)
+STOKER_JSON_FIELDS(WorkerSettings, runner_name, work_directory, tool_cache, hook_job_started,
+                   hook_job_completed, hook_timeout, cancel_grace, cancel_timeout,
+                   allow_detached_processes)
+STOKER_JSON_FIELDS(WorkOrder, job, settings, slot, tracking_id, ends_with_daemon, cause_of_death,
+                   strays)
+
+std::string encode(const WorkOrder& order) {
+  return encode_versioned(order, kWorkOrderFormat);
+}
+
+Result<WorkOrder> decode_work_order(std::string_view text) {
+  return decode_versioned<WorkOrder>(text, kWorkOrderFormat);
+}
+
+std::string encode(const JobResult& result) {
+  return dump_json(result);
+}
+
+Result<JobResult> decode_job_result(std::string_view text) {
+  return decode_json<JobResult>(text);
+}
+
+}  // namespace stoker

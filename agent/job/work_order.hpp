@@ -1,0 +1,37 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "agent/job/job.hpp"
+#include "platform/process_id.hpp"
+
+namespace stoker {
+
+// The operator's settings, as far as a worker needs them.
+struct WorkerSettings {
+  std::string runner_name;
+  std::string work_directory;
+  std::string tool_cache;
+  std::string hook_job_started;
+  std::string hook_job_completed;
+  Duration hook_timeout{};
+  Duration cancel_grace{};
+  Duration cancel_timeout{};
+  bool allow_detached_processes = true;
+};
+
+// All that a worker reads from its pipe.
+struct WorkOrder {
+  Job job;
+  WorkerSettings settings;
+  int slot = 1;
+  std::string tracking_id;  // Marks the job's processes and names its temporary folder.
+  bool ends_with_daemon = false;
+
+  // For cleaning up after a worker that died.
+  std::string cause_of_death;
+  std::vector<platform::ProcessId> strays;
+};
+
+}  // namespace stoker

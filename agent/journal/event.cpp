@@ -1,0 +1,54 @@
+#include "agent/journal/event.hpp"
+
+#include <array>
+
+#include "agent/job/json_fields.hpp"
+
+namespace stoker::journal {
+
+STOKER_JSON_FIELDS(StepBegan, step, name)
+STOKER_JSON_FIELDS(StepEnded, step, name, conclusion)
+STOKER_JSON_FIELDS(Annotated, step, annotation)
+STOKER_JSON_FIELDS(Summarized, step, markdown)
+STOKER_JSON_FIELDS(JobEnded, result)
+
+namespace {
+
+// In the order of Happening's alternatives.
+constexpr std::array<std::string_view, std::variant_size_v<Happening>> kTypes{
+    "step_began", "step_ended", "annotation", "summary", "job_ended"};
+
+template <std::size_t kIndex = 0>
+std::optional<Happening> happening_in(const Json& json) {
+  if constexpr (kIndex < kTypes.size()) {
+    if (json.at("type").get<std::string>() != kTypes[kIndex]) return happening_in<kIndex + 1>(json);
+    return json.get<std::variant_alternative_t<kIndex, Happening>>();
+  } else {
+    return std::nullopt;
+  }
+}
+
+}  // namespace
+
+std::string encode(const Event& event) {
+  auto json = std::visit([](const auto& what) { return Json(what); }, event.what);
+  json["type"] = kTypes.at(event.what.index());
+  json["time"] = event.time;
+  json["log_offset"] = event.log_offset;
+  return dump_json(json);
+}
+
+std::optional<Event> decode_event(std::string_view line) {
+  const auto json = parse_json(line);
+  if (!json) return std::nullopt;
+  try {
+    auto what = happening_in(*json);
+    if (!what) return std::nullopt;
+    return Event{json->at("time").get<std::string>(), json->at("log_offset").get<std::uint64_t>(),
+                 std::move(*what)};
+  } catch (const Json::exception&) {
+    return std::nullopt;
+  }
+}
+
+}  // namespace stoker::journal

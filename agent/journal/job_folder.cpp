@@ -1,0 +1,58 @@
+#include "agent/journal/job_folder.hpp"
+
+#include "agent/job/json_fields.hpp"
+
+namespace stoker::journal {
+
+STOKER_JSON_FIELDS(Ticket, worker, slot, tracking_id, work_directory)
+STOKER_JSON_FIELDS(CancelRequest, reason, force)
+
+namespace {
+
+// The ticket's format stands for the whole folder, journal included.
+constexpr int kFormat = 1;
+constexpr std::string_view kTicketFile = "ticket.json";
+constexpr std::string_view kCancelFile = "cancel.json";
+constexpr std::size_t kLargestRecord = std::size_t{1024} * 1024;
+
+template <class Record>
+Result<std::optional<Record>> load(const Path& file) {
+  if (!platform::path_exists(file)) return std::optional<Record>();
+  STOKER_LET(text, platform::read_file(file, kLargestRecord));
+  auto record = decode_versioned<Record>(text, kFormat);
+  if (!record) return record.error().during(concat("cannot use ", file.string()));
+  return std::optional(std::move(*record));
+}
+
+}  // namespace
+
+Result<> JobFolder::store(const Ticket& ticket, platform::Durability durability) const {
+  STOKER_TRY(platform::replace_private_file(path_ / kTicketFile, encode_versioned(ticket, kFormat),
+                                            durability));
+  if (durability == platform::Durability::cached) return success();
+  return platform::sync_directory(path_.parent_path());
+}
+
+Result<std::optional<Ticket>> JobFolder::ticket() const {
+  return load<Ticket>(path_ / kTicketFile);
+}
+
+Result<> JobFolder::store(const CancelRequest& request) const {
+  return platform::replace_private_file(path_ / kCancelFile, encode_versioned(request, kFormat),
+                                        platform::Durability::cached);
+}
+
+Result<std::optional<CancelRequest>> JobFolder::cancel_request() const {
+  return load<CancelRequest>(path_ / kCancelFile);
+}
+
+Result<> JobFolder::tidy() const {
+  for (const auto& file : {journal_bell(), cancel_bell(), path_ / kCancelFile}) {
+    STOKER_TRY(platform::remove_tree(file));
+  }
+  std::error_code unknown;
+  if (!std::filesystem::is_empty(worker_output(), unknown)) return success();
+  return platform::remove_tree(worker_output());
+}
+
+}  // namespace stoker::journal

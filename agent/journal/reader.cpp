@@ -1,0 +1,70 @@
+#include "agent/journal/reader.hpp"
+
+#include <algorithm>
+
+namespace stoker::journal {
+namespace {
+
+constexpr std::size_t kSmallestBuffer = 4096;
+constexpr std::size_t kUsualBuffer = std::size_t{256} * 1024;
+
+StepRecord& step_numbered(Transcript& transcript, int number) {
+  auto& steps = transcript.steps;
+  const auto found = std::ranges::find(steps.rbegin(), steps.rend(), number, &StepRecord::number);
+  return found != steps.rend() ? *found : steps.emplace_back(StepRecord{.number = number});
+}
+
+void add_to(Transcript& transcript, Event event) {
+  if (auto* began = std::get_if<StepBegan>(&event.what)) {
+    transcript.steps.push_back(
+        {.number = began->step, .name = std::move(began->name), .started_at = event.time});
+  } else if (auto* ended = std::get_if<StepEnded>(&event.what)) {
+    auto& step = step_numbered(transcript, ended->step);
+    step.name = std::move(ended->name);
+    step.conclusion = ended->conclusion;
+    step.completed_at = event.time;
+  } else if (auto* annotated = std::get_if<Annotated>(&event.what)) {
+    transcript.annotations.push_back(std::move(*annotated));
+  } else if (auto* summarized = std::get_if<Summarized>(&event.what)) {
+    step_numbered(transcript, summarized->step).summary += summarized->markdown;
+  } else {
+    transcript.result = std::move(std::get<JobEnded>(event.what).result);
+  }
+}
+
+}  // namespace
+
+Result<std::string_view> Reader::next() {
+  if (!file_) {
+    if (!platform::path_exists(path_)) return std::string_view();
+    STOKER_LET(opened, platform::File::open(path_, platform::File::Mode::read));
+    file_ = std::move(opened);
+    buffer_.resize(kSmallestBuffer);
+  }
+  while (true) {
+    STOKER_TRY(file_->seek(cursor_));
+    STOKER_LET(count, file_->read(buffer_));
+    const auto whole = std::string_view(buffer_.data(), count).rfind('\n') + 1;
+    // The buffer grows to suit a busy log, and beyond that only to hold one line.
+    if (count == buffer_.size() && (whole == 0 || count < kUsualBuffer)) {
+      buffer_.resize(2 * count);
+      if (whole == 0) continue;
+    }
+    cursor_ += whole;
+    return std::string_view(buffer_.data(), whole);
+  }
+}
+
+Result<Transcript> read_transcript(const JobFolder& folder) {
+  Transcript transcript;
+  Reader reader(folder.events());
+  while (true) {
+    STOKER_LET(lines, reader.next());
+    if (lines.empty()) return transcript;
+    for (const auto line : split(lines.substr(0, lines.size() - 1), '\n')) {
+      if (auto event = decode_event(line)) add_to(transcript, std::move(*event));
+    }
+  }
+}
+
+}  // namespace stoker::journal

@@ -1,0 +1,46 @@
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "agent/journal/event.hpp"
+#include "agent/journal/job_folder.hpp"
+
+namespace stoker::journal {
+
+// Reads a file of the journal while it grows, in whole lines. The file need not exist yet.
+class Reader {
+ public:
+  explicit Reader(Path file, std::uint64_t cursor = 0) : path_(std::move(file)), cursor_(cursor) {}
+
+  // The next lines, valid until the next call. Empty when there are no more for now.
+  Result<std::string_view> next();
+  // Another reader that starts here goes on where this one is.
+  [[nodiscard]] std::uint64_t cursor() const { return cursor_; }
+
+ private:
+  Path path_;
+  std::uint64_t cursor_;
+  std::optional<platform::File> file_;
+  std::string buffer_;
+};
+
+struct StepRecord {
+  int number = 0;
+  std::string name;
+  std::optional<Conclusion> conclusion;
+  std::string started_at;
+  std::string completed_at;
+  std::string summary;
+};
+
+// What a job's events add up to.
+struct Transcript {
+  std::vector<StepRecord> steps;  // In the order in which they began.
+  std::vector<Annotated> annotations;
+  std::optional<JobResult> result;
+};
+
+Result<Transcript> read_transcript(const JobFolder& folder);
+
+}  // namespace stoker::journal

@@ -1,0 +1,74 @@
+#include "agent/journal/secret_forms.hpp"
+
+#include "agent/expression/json_text.hpp"
+#include "common/crypto.hpp"
+
+namespace stoker::journal {
+namespace {
+
+// A shorter fragment would hide ordinary words, and gives little away.
+constexpr std::size_t kShortestFragment = 6;
+
+void add_fragment(Strings& forms, std::string_view fragment) {
+  if (fragment.size() >= kShortestFragment) forms.emplace_back(fragment);
+}
+
+void add_base64(Strings& forms, std::string_view secret) {
+  for (std::size_t shift = 0; shift < 3; ++shift) {
+    if (shift < secret.size()) forms.push_back(to_base64(secret.substr(shift)));
+    // Inside a longer text, these are the characters that its neighbours have no part in.
+    const auto shifted = to_base64(std::string(shift, '\0').append(secret));
+    const auto first = (shift * 4 + 2) / 3;
+    const auto last = (shift + secret.size()) * 4 / 3;
+    add_fragment(forms, std::string_view(shifted).substr(first, last - first));
+  }
+}
+
+std::string escape_for_uri(std::string_view text) {
+  std::string out;
+  for (const char c : text) {
+    if (is_letter(c) || is_digit(c) || contains("-._~", {&c, 1})) {
+      out += c;
+    } else {
+      out.append("%").append(to_upper(to_hex({&c, 1})));
+    }
+  }
+  return out;
+}
+
+std::string escape_for_xml(std::string_view text) {
+  auto out = replace_all(text, "&", "&amp;");
+  out = replace_all(replace_all(out, "<", "&lt;"), ">", "&gt;");
+  return replace_all(replace_all(out, "\"", "&quot;"), "'", "&apos;");
+}
+
+// PowerShell's error messages break a command line at an ampersand and colour what follows.
+void add_powershell_halves(Strings& forms, std::string_view secret) {
+  if (const auto at = secret.find("&+"); at != std::string_view::npos) {
+    add_fragment(forms, secret.substr(0, at + 2));
+    add_fragment(forms, secret.substr(std::min(at + 3, secret.size())));
+  } else if (const auto last = secret.rfind('&'); last != std::string_view::npos) {
+    add_fragment(forms, secret.substr(0, last + 1));
+    add_fragment(forms, secret.substr(last + 1));
+  }
+}
+
+}  // namespace
+
+Strings forms_of(std::string_view secret) {
+  constexpr std::size_t kShortestQuoted = 9;
+  Strings forms{std::string(secret),
+                replace_all(secret, "\"", "\\\""),
+                replace_all(secret, "'", "''"),
+                expression::escape_for_json(secret),
+                escape_for_uri(secret),
+                escape_for_xml(secret)};
+  add_base64(forms, secret);
+  add_powershell_halves(forms, secret);
+  if (secret.size() >= kShortestQuoted && secret.starts_with('"') && secret.ends_with('"')) {
+    forms.emplace_back(secret.substr(1, secret.size() - 2));
+  }
+  return forms;
+}
+
+}  // namespace stoker::journal

@@ -1,0 +1,102 @@
+#include "agent/journal/writer.hpp"
+
+#include <algorithm>
+
+namespace stoker::journal {
+namespace {
+
+using platform::File;
+
+// Short lines grow thirtyfold with their timestamps, so one read from a pipe can be a lot.
+constexpr std::size_t kFlushFrom = std::size_t{256} * 1024;
+
+// A worker that was killed may have left half a line.
+Result<File> open_at_line_start(const Path& path) {
+  STOKER_LET(file, File::open(path, File::Mode::append_private));
+  STOKER_LET(size, file.size());
+  if (size > 0) {
+    char last = 0;
+    STOKER_LET(existing, File::open(path, File::Mode::read));
+    STOKER_TRY(existing.seek(size - 1));
+    STOKER_TRY(existing.read({&last, 1}));
+    if (last != '\n') STOKER_TRY(file.write("\n"));
+  }
+  return std::move(file);
+}
+
+}  // namespace
+
+Result<Writer> Writer::open(const JobFolder& folder, std::function<void()> on_pending) {
+  STOKER_LET(log, open_at_line_start(folder.log()));
+  STOKER_LET(events, open_at_line_start(folder.events()));
+  STOKER_LET(size, log.size());
+  return Writer(std::move(log), std::move(events), size, std::move(on_pending));
+}
+
+Writer::Writer(File log, File events, std::uint64_t log_size, std::function<void()> on_pending)
+    : log_file_(std::move(log)),
+      event_file_(std::move(events)),
+      flushed_size_(log_size),
+      on_pending_(std::move(on_pending)) {}
+
+std::string_view Writer::timestamp() {
+  latest_ = std::max(latest_, WallClock::now());  // The clock may be set back; the log is not.
+  return formatter_.format(latest_);
+}
+
+void Writer::note_pending() {
+  if (!std::exchange(pending_, true)) on_pending_();
+  if (log_buffer_.size() >= kFlushFrom) write_out();
+}
+
+void Writer::log(std::string_view tag, std::string_view text) {
+  std::size_t hidden = 0;
+  log(tag, Line{.text = text}, hidden);
+  lines_logged_ += std::ranges::count(text, '\n');
+}
+
+void Writer::log(std::string_view tag, const Line& line, std::size_t& hidden) {
+  auto text = line.text;
+  auto length = text.size();
+  if (!line.following.empty() || find_invalid_utf8(text) != std::string_view::npos) {
+    repaired_.clear();
+    append_valid_utf8(repaired_, line.text);
+    length = repaired_.size();
+    append_valid_utf8(repaired_, line.following);
+    text = repaired_;
+  }
+  log_buffer_ += timestamp();
+  log_buffer_ += ' ';
+  log_buffer_ += tag;
+  hidden = masker_.append_masked(log_buffer_, text, length, hidden);
+  log_buffer_ += '\n';
+  ++lines_logged_;
+  note_pending();
+}
+
+void Writer::record(Happening what) {
+  const Event event{std::string(timestamp()), flushed_size_ + log_buffer_.size(), std::move(what)};
+  event_buffer_.append(encode(event)).append("\n");
+  note_pending();
+}
+
+// The log goes first, so that no event ever points past its end.
+void Writer::write_out() {
+  if (!failure_) {
+    auto written = log_file_.write(log_buffer_);
+    if (written) written = event_file_.write(event_buffer_);
+    if (!written) failure_ = written.error();
+  }
+  flushed_size_ += log_buffer_.size();
+  log_buffer_.clear();
+  event_buffer_.clear();
+}
+
+Result<> Writer::flush() {
+  write_out();
+  pending_ = false;
+  if (failure_) return *failure_;
+  return success();
+}
+
+}  // namespace stoker::journal

@@ -1,0 +1,111 @@
+#include "agent/queue/local/local_queue.hpp"
+
+#include "agent/queue/local/scheduler.hpp"
+
+namespace stoker::queue {
+namespace {
+
+constexpr std::string_view kIdPrefix = "local-";
+
+Assignment assignment_of(Scheduler::Taken taken) {
+  return {LocalQueue::assignment_id(taken.number), std::move(taken.job)};
+}
+
+template <class Record>
+Result<Record> require(Result<std::optional<Record>> found, std::string_view kind,
+                       std::int64_t number) {
+  STOKER_LET(record, std::move(found));
+  if (record) return std::move(*record);
+  return input_error(concat("there is no ", kind, " ", number), "\"stoker jobs\" lists them.");
+}
+
+}  // namespace
+
+Result<std::unique_ptr<LocalQueue>> LocalQueue::open(const Path& database) {
+  // It holds secrets. SQLite gives the files that it adds the mode of this one.
+  if (!database.empty())
+    STOKER_TRY(platform::File::open(database, platform::File::Mode::append_private));
+  STOKER_LET(store,
+             Store::open(database.empty() ? sqlite::Database::kInMemory : database.string()));
+  return std::make_unique<LocalQueue>(std::make_unique<Scheduler>(std::move(store)));
+}
+
+LocalQueue::LocalQueue(std::unique_ptr<Scheduler> scheduler) : scheduler_(std::move(scheduler)) {}
+LocalQueue::~LocalQueue() = default;
+
+std::string LocalQueue::assignment_id(std::int64_t job) {
+  return concat(kIdPrefix, job);
+}
+
+Task<Result<std::vector<Assignment>>> LocalQueue::resume() {
+  STOKER_CO_LET(running, co_await thread_.run([&] { return scheduler_->running(); }));
+  std::vector<Assignment> assignments;
+  for (auto& taken : running) assignments.push_back(assignment_of(std::move(taken)));
+  co_return assignments;
+}
+
+Task<Result<std::optional<Assignment>>> LocalQueue::take() {
+  while (taking_) {
+    const auto seen = changed_.count();
+    STOKER_CO_LET(taken, co_await thread_.run([&] { return scheduler_->take(); }));
+    if (taken) {
+      changed_.notify();
+      co_return std::optional(assignment_of(std::move(*taken)));
+    }
+    co_await changed_.wait_past(seen);
+  }
+  co_return std::optional<Assignment>();
+}
+
+void LocalQueue::stop_taking() {
+  taking_ = false;
+  changed_.notify();
+}
+
+Task<Result<>> LocalQueue::complete(std::int64_t job, JobState from, const JobResult& result) {
+  STOKER_CO_LET(unwanted,
+                co_await thread_.run([&] { return scheduler_->complete(job, from, result); }));
+  changed_.notify();
+  for (const auto& other : unwanted)
+    on_cancel_(assignment_id(other.number), {.reason = other.reason});
+  co_return success();
+}
+
+Task<Result<>> LocalQueue::finish(std::string id, JobResult result) {
+  const auto number = parse_integer(std::string_view(id).substr(kIdPrefix.size())).value_or(0);
+  co_return co_await complete(number, JobState::running, result);
+}
+
+Task<Result<RunRecord>> LocalQueue::submit(workflow::Submission submission) {
+  auto record = co_await thread_.run([&] { return scheduler_->submit(std::move(submission)); });
+  changed_.notify();
+  co_return record;
+}
+
+Task<Result<JobRecord>> LocalQueue::cancel(std::int64_t number, journal::CancelRequest request) {
+  const JobResult cancelled{.conclusion = Conclusion::cancelled, .reason = request.reason};
+  STOKER_CO_TRY(co_await complete(number, JobState::queued, cancelled));
+  STOKER_CO_LET(record, co_await job(number));
+  if (record.state == JobState::running) on_cancel_(assignment_id(number), request);
+  co_return record;
+}
+
+Task<Result<JobRecord>> LocalQueue::job(std::int64_t number) {
+  co_return co_await thread_.run(
+      [&] { return require(scheduler_->store().job(number), "job", number); });
+}
+
+Task<Result<RunRecord>> LocalQueue::run(std::int64_t number) {
+  co_return co_await thread_.run(
+      [&] { return require(scheduler_->store().run(number), "run", number); });
+}
+
+Task<Result<std::vector<JobRecord>>> LocalQueue::recent_jobs(std::int64_t limit) {
+  co_return co_await thread_.run([&] { return scheduler_->store().recent_jobs(limit); });
+}
+
+Task<Result<std::int64_t>> LocalQueue::count(JobState state) {
+  co_return co_await thread_.run([&] { return scheduler_->store().count(state); });
+}
+
+}  // namespace stoker::queue

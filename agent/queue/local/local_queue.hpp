@@ -1,0 +1,51 @@
+#pragma once
+
+#include "agent/queue/local/records.hpp"
+#include "agent/queue/queue.hpp"
+#include "agent/workflow/submission.hpp"
+
+namespace stoker::queue {
+
+class Scheduler;
+
+// The embedded queue, for workflows that are submitted on this machine.
+class LocalQueue final : public Queue {
+ public:
+  // An empty path gives a queue that lasts as long as the object.
+  static Result<std::unique_ptr<LocalQueue>> open(const Path& database);
+  explicit LocalQueue(std::unique_ptr<Scheduler> scheduler);
+  ~LocalQueue() override;
+
+  static std::string assignment_id(std::int64_t job);
+
+  Task<Result<std::vector<Assignment>>> resume() override;
+  Task<Result<std::optional<Assignment>>> take() override;
+  void stop_taking() override;
+  Task<Result<>> finish(std::string id, JobResult result) override;
+  void on_cancel(CancelHandler handler) override { on_cancel_ = std::move(handler); }
+
+  // A workflow that is wrong is refused, and nothing of it is stored.
+  Task<Result<RunRecord>> submit(workflow::Submission submission);
+  // A queued job ends at once, and a running one is asked to. Gives the job as it then stands.
+  Task<Result<JobRecord>> cancel(std::int64_t number, journal::CancelRequest request);
+
+  // A number that is not known is the caller's fault.
+  Task<Result<JobRecord>> job(std::int64_t number);
+  Task<Result<RunRecord>> run(std::int64_t number);
+  Task<Result<std::vector<JobRecord>>> recent_jobs(std::int64_t limit);
+  Task<Result<std::int64_t>> count(JobState state);
+
+  // Notified whenever a job is added or changes its state.
+  Notifier& changed() { return changed_; }
+
+ private:
+  Task<Result<>> complete(std::int64_t job, JobState from, const JobResult& result);
+
+  std::unique_ptr<Scheduler> scheduler_;
+  BlockingThread thread_;  // After the scheduler, so that it ends first.
+  Notifier changed_;
+  CancelHandler on_cancel_;
+  bool taking_ = true;
+};
+
+}  // namespace stoker::queue

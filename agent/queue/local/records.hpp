@@ -1,0 +1,36 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "agent/job/result.hpp"
+
+namespace stoker::queue {
+
+enum class JobState : std::uint8_t { queued, running, completed };
+
+std::string_view name_of(JobState state);
+
+// Times are timestamps as in the log, and empty until they have come.
+struct JobRecord {
+  std::int64_t number = 0;
+  std::int64_t run = 0;
+  std::string key;  // The planner's.
+  std::string job_id;
+  std::string name;
+  JobState state = JobState::queued;
+  std::optional<JobResult> result;
+  std::string queued_at;
+  std::string started_at;
+  std::string completed_at;
+};
+
+struct RunRecord {
+  std::int64_t number = 0;
+  std::optional<Conclusion> conclusion;
+  std::vector<JobRecord> jobs;  // Those whose turn has come.
+};
+
+}  // namespace stoker::queue

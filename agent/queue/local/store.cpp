@@ -1,0 +1,164 @@
+#include "agent/queue/local/store.hpp"
+
+#include <array>
+
+#include "agent/job/encoding.hpp"
+
+namespace stoker::queue {
+namespace {
+
+constexpr std::int64_t kFormat = 1;
+
+// A submission that was acknowledged survives a power cut, and deleted secrets are overwritten.
+constexpr const char* kOptions =
+    "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA secure_delete = ON;";
+
+// AUTOINCREMENT, because a job's number names its folder and must never come again.
+constexpr const char* kTables = R"(
+  CREATE TABLE runs (
+    number INTEGER PRIMARY KEY AUTOINCREMENT,
+    submission TEXT,
+    conclusion TEXT);
+  CREATE TABLE jobs (
+    number INTEGER PRIMARY KEY AUTOINCREMENT,
+    run INTEGER NOT NULL REFERENCES runs,
+    key TEXT NOT NULL,
+    job_id TEXT NOT NULL,
+    name TEXT NOT NULL,
+    state TEXT NOT NULL,
+    result TEXT,
+    queued_at TEXT NOT NULL,
+    started_at TEXT,
+    completed_at TEXT,
+    UNIQUE (run, key));
+  CREATE INDEX jobs_by_state ON jobs (state, number);
+  PRAGMA user_version = 1;
+)";
+
+JobRecord job_in(const sqlite::Row& row) {
+  JobRecord job{.number = row.integer(0),
+                .run = row.integer(1),
+                .key = row.text(2),
+                .job_id = row.text(3),
+                .name = row.text(4),
+                .queued_at = row.text(7),
+                .started_at = row.text(8),
+                .completed_at = row.text(9)};
+  if (row.text(5) == name_of(JobState::running)) job.state = JobState::running;
+  if (row.text(5) == name_of(JobState::completed)) {
+    job.state = JobState::completed;
+    const auto result = decode_job_result(row.text(6));
+    job.result = result ? *result : JobResult{.reason = "Its stored result is damaged."};
+  }
+  return job;
+}
+
+}  // namespace
+
+std::string_view name_of(JobState state) {
+  constexpr std::array kNames{"queued", "running", "completed"};
+  return kNames.at(static_cast<std::size_t>(state));
+}
+
+Result<Store> Store::open(std::string_view path) {
+  STOKER_LET(database, sqlite::Database::open(path));
+  STOKER_LET(format, database.query_integer("PRAGMA user_version"));
+  if (format > kFormat) {
+    return machine_error(
+        concat(path, " is in format ", format, ", and this stoker reads up to ", kFormat),
+        "A newer stoker wrote it. Use that version.");
+  }
+  STOKER_TRY(database.run_script(kOptions));
+  if (format == 0) STOKER_TRY(database.transaction([&] { return database.run_script(kTables); }));
+  return Store(std::move(database));
+}
+
+Result<> Store::transaction(const std::function<Result<>()>& work) {
+  STOKER_TRY(database_.transaction(work));
+  // The write-ahead log still has the pages as they were. The work is committed whether or not
+  // this succeeds, so a failure only means trying again after the next.
+  if (secrets_linger_) secrets_linger_ = !database_.run_script("PRAGMA wal_checkpoint(TRUNCATE)");
+  return success();
+}
+
+Result<std::int64_t> Store::add_run(std::string_view submission) {
+  return database_.query_integer("INSERT INTO runs (submission) VALUES (?) RETURNING number",
+                                 {submission});
+}
+
+Result<std::string> Store::submission_of(std::int64_t run) {
+  std::string submission;
+  STOKER_TRY(database_.query("SELECT submission FROM runs WHERE number = ?", {run},
+                             [&](const sqlite::Row& row) { submission = row.text(0); }));
+  return submission;
+}
+
+Result<> Store::complete_run(std::int64_t run, Conclusion conclusion) {
+  secrets_linger_ = true;
+  return database_.execute("UPDATE runs SET submission = NULL, conclusion = ? WHERE number = ?",
+                           {name_of(conclusion), run});
+}
+
+Result<std::optional<RunRecord>> Store::run(std::int64_t number) {
+  std::optional<RunRecord> found;
+  STOKER_LET(jobs, select_jobs("WHERE run = ? ORDER BY number", {number}));
+  STOKER_TRY(database_.query("SELECT conclusion FROM runs WHERE number = ?", {number},
+                             [&](const sqlite::Row& row) {
+                               found = RunRecord{.number = number, .jobs = std::move(jobs)};
+                               if (!row.text(0).empty())
+                                 found->conclusion = conclusion_named(row.text(0));
+                             }));
+  return found;
+}
+
+Result<std::int64_t> Store::add_job(const JobRecord& job) {
+  return database_.query_integer(
+      "INSERT INTO jobs (run, key, job_id, name, state, queued_at) VALUES (?, ?, ?, ?, ?, ?) "
+      "RETURNING number",
+      {job.run, job.key, job.job_id, job.name, name_of(JobState::queued), timestamp_now()});
+}
+
+Result<> Store::start_job(std::int64_t number) {
+  return database_.execute("UPDATE jobs SET state = ?, started_at = ? WHERE number = ?",
+                           {name_of(JobState::running), timestamp_now(), number});
+}
+
+Result<> Store::complete_job(std::int64_t number, const JobResult& result) {
+  return database_.execute(
+      "UPDATE jobs SET state = ?, result = ?, completed_at = ? WHERE number = ?",
+      {name_of(JobState::completed), encode(result), timestamp_now(), number});
+}
+
+Result<std::vector<JobRecord>> Store::select_jobs(std::string_view clauses,
+                                                  sqlite::Parameters parameters) {
+  std::vector<JobRecord> jobs;
+  const auto statement = concat(
+      "SELECT number, run, key, job_id, name, state, result, queued_at, started_at, completed_at "
+      "FROM jobs ",
+      clauses);
+  STOKER_TRY(database_.query(statement, parameters,
+                             [&](const auto& row) { jobs.push_back(job_in(row)); }));
+  return jobs;
+}
+
+Result<std::optional<JobRecord>> Store::job(std::int64_t number) {
+  STOKER_LET(jobs, select_jobs("WHERE number = ?", {number}));
+  return jobs.empty() ? std::optional<JobRecord>() : std::move(jobs.front());
+}
+
+Result<std::vector<JobRecord>> Store::jobs_in(JobState state, std::int64_t limit) {
+  return select_jobs("WHERE state = ? ORDER BY number LIMIT ?", {name_of(state), limit});
+}
+
+Result<std::vector<JobRecord>> Store::recent_jobs(std::int64_t limit) {
+  return select_jobs(
+      "WHERE state IN (?, ?) OR number IN (SELECT number FROM jobs ORDER BY number DESC LIMIT ?) "
+      "ORDER BY number",
+      {name_of(JobState::queued), name_of(JobState::running), limit});
+}
+
+Result<std::int64_t> Store::count(JobState state) {
+  return database_.query_integer("SELECT count(*) FROM jobs WHERE state = ?", {name_of(state)});
+}
+
+}  // namespace stoker::queue

@@ -1,0 +1,5 @@
+stoker_library(source
+  SOURCES
+    checkout.cpp git.cpp program_runner.cpp project.cpp python.cpp remote_files.cpp version_spec.cpp
+    working_tree.cpp
+  USES stoker_job stoker_platform)

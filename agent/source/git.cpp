@@ -1,0 +1,38 @@
+#include "agent/source/git.hpp"
+
+#include "common/crypto.hpp"
+
+namespace stoker::source {
+
+Git::Git(ProgramRunner& runner, Path directory)
+    : runner_(runner),
+      directory_(std::move(directory)),
+      environment_{{"GIT_TERMINAL_PROMPT", "0"},
+                   {"GCM_INTERACTIVE", "Never"},
+                   // Even looking must not write to a user's repository.
+                   {"GIT_OPTIONAL_LOCKS", "0"},
+                   // If this folder's repository is damaged, git must not take one further up.
+                   {"GIT_CEILING_DIRECTORIES", directory_.parent_path().string()}} {}
+
+void Git::authenticate(std::string_view server_url, std::string_view token) {
+  if (token.empty()) return;
+  environment_.set("GIT_CONFIG_COUNT", "1");
+  environment_.set("GIT_CONFIG_KEY_0",
+                   concat("http.", repository_url(server_url, ""), ".extraheader"));
+  environment_.set("GIT_CONFIG_VALUE_0", authorization_header(token));
+}
+
+std::string authorization_header(std::string_view token) {
+  return concat("AUTHORIZATION: basic ", to_base64(concat("x-access-token:", token)));
+}
+
+std::string repository_url(std::string_view server_url, std::string_view repository) {
+  return concat(server_url, server_url.ends_with('/') ? "" : "/", repository);
+}
+
+bool is_commit_id(std::string_view text) {
+  return (text.size() == 40 || text.size() == 64) &&
+         text.find_first_not_of("0123456789abcdefABCDEF") == std::string_view::npos;
+}
+
+}  // namespace stoker::source

@@ -1,0 +1,51 @@
+#pragma once
+
+#include <optional>
+
+#include "platform/process.hpp"
+
+namespace stoker::source {
+
+struct Invocation {
+  std::string program;  // A path, or a name to look for on PATH.
+  Strings arguments;
+  Path directory;
+  StringMap environment;  // On top of the runner's own.
+  bool quiet = false;     // Keeps the command and its output out of the log.
+};
+
+// Runs the tools that bring code to this machine. In a job it logs them and heeds cancellation.
+class ProgramRunner {
+ public:
+  virtual ~ProgramRunner() = default;
+
+  [[nodiscard]] virtual std::optional<Path> find(std::string_view program) const = 0;
+  virtual void say(std::string_view line) = 0;
+
+  // Standard output without its last line ending. Failure includes any exit code but 0.
+  Task<Result<std::string>> run(Invocation invocation);
+
+ private:
+  // Gives the exit code. The command's environment holds only the additions.
+  virtual Task<Result<int>> execute(platform::Command command, bool quiet,
+                                    const platform::OutputHandler& on_output) = 0;
+};
+
+// For use outside a job. It prints nothing.
+class SilentRunner final : public ProgramRunner {
+ public:
+  SilentRunner(EventLoop& loop, StringMap environment)
+      : loop_(loop), environment_(std::move(environment)) {}
+
+  [[nodiscard]] std::optional<Path> find(std::string_view program) const override;
+  void say(std::string_view /*line*/) override {}
+
+ private:
+  Task<Result<int>> execute(platform::Command command, bool quiet,
+                            const platform::OutputHandler& on_output) override;
+
+  EventLoop& loop_;
+  StringMap environment_;
+};
+
+}  // namespace stoker::source

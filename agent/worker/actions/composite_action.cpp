@@ -1,0 +1,66 @@
+#include "agent/worker/actions/composite_action.hpp"
+
+#include "agent/worker/actions/inputs.hpp"
+
+namespace stoker::worker {
+namespace {
+
+constexpr int kDeepestComposite = 9;
+
+std::shared_ptr<Frame> frame_inside(const RunningStep& step, const LoadedAction& action,
+                                    const StringMap& inputs) {
+  const auto& outer = *step.frame;
+  auto frame = std::make_shared<Frame>(
+      Frame{.file = action.file,
+            .post_stages = outer.post_stages,
+            .depth = outer.depth + 1,
+            .outer_id = outer.is_composite() ? outer.outer_id : step.step.id,
+            .action_path = action.directory,
+            .inputs = Value::from_strings(inputs),
+            .environment = outer.environment,
+            .deadline = step.deadline,
+            .began_cancelled = step.job.cancellation.requested()});
+  frame->environment.set_all(step.own_environment);
+  return frame;
+}
+
+Result<> evaluate_outputs(RunningStep& step, const LoadedAction& action,
+                          const std::shared_ptr<Frame>& frame) {
+  const auto scope = RunningStep(step.job, frame, {}, Stage::main, step.log).scope();
+  for (const auto& [name, written] : action.definition.outputs) {
+    auto value = written.evaluate_string(scope);
+    if (!value) return template_error(value.error(), action.file);
+    if (written) step.outputs.set(name, std::move(*value));
+  }
+  return success();
+}
+
+}  // namespace
+
+Task<Result<Conclusion>> run_composite_action(RunningStep& step, const LoadedAction& action) {
+  if (step.frame->depth == kDeepestComposite) {
+    co_return input_error(concat("Composite action depth exceeded max depth ", kDeepestComposite));
+  }
+  step.log.info("Prepare all required actions");
+  STOKER_CO_LET(inputs, evaluate_inputs(step, action.definition, action.file));
+  print_action_header(step, inputs);
+
+  const auto frame = frame_inside(step, action, inputs);
+  auto conclusion = Conclusion::success;
+  for (const auto& definition : action.definition.steps) {
+    RunningStep inner(step.job, frame, definition, Stage::main, step.log);
+    const auto work = main_work_of(definition);
+    const auto result = co_await run_stage(inner, work);
+    conclusion = worse_of(conclusion, result);
+    frame->failed = frame->failed || result == Conclusion::failure;
+    if (inner.stopped == StopCause::timeout) step.stopped = StopCause::timeout;
+    if (step.stopped || inner.could_not_decide) break;
+  }
+  // The cancellation may have come between two steps, and so have stopped neither.
+  if (step.job.cancellation.requested() && !frame->began_cancelled)
+    conclusion = Conclusion::cancelled;
+  STOKER_CO_TRY(evaluate_outputs(step, action, frame));
+  co_return conclusion;
+}
+
+}  // namespace stoker::worker

@@ -1,0 +1,55 @@
+#include "agent/worker/actions/node_action.hpp"
+
+#include "agent/worker/actions/inputs.hpp"
+#include "agent/worker/step_process.hpp"
+#include "platform/programs.hpp"
+#include "platform/system.hpp"
+
+namespace stoker::worker {
+namespace {
+
+// The runner's own comes first, so that a job's choice of node does not change how actions run.
+Result<Path> find_node(const RunningJob& job) {
+  for (const auto& folders :
+       {job.runner_environment.get(platform::system().path_variable), job.search_path()}) {
+    if (auto node = platform::find_program("node", folders)) return std::move(*node);
+  }
+  return machine_error("The action needs Node.js, and node was not found",
+                       "Install Node.js 20 or later, or add its folder to the runner's PATH.");
+}
+
+StringMap environment_for(const RunningStep& step, const StringMap& inputs) {
+  StringMap additions(KeyCase::exact);
+  for (const auto& [name, value] : *step.saved_state) additions.set(concat("STATE_", name), value);
+  for (const auto& [name, value] : inputs) {
+    additions.set(concat("INPUT_", to_upper(replace_all(name, " ", "_"))), value);
+  }
+  auto environment = step.process_environment(additions);
+  // Data meant for another version of node would keep this one from starting.
+  if (step.declared_environment().contains("NODE_ICU_DATA")) environment.erase("NODE_ICU_DATA");
+  return environment;
+}
+
+}  // namespace
+
+Task<Result<Conclusion>> run_node_action(RunningStep& step, const LoadedAction& action) {
+  const auto& definition = action.definition;
+  if (step.stage == Stage::main && !definition.post.empty()) {
+    register_post_stage(step, definition.post_condition,
+                        [action](RunningStep& post) { return run_node_action(post, action); });
+  }
+  STOKER_CO_LET(inputs, evaluate_inputs(step, definition, action.file));
+  print_action_header(step, inputs);
+
+  const auto script =
+      action.directory / (step.stage == Stage::main ? definition.main : definition.post);
+  if (!platform::is_file(script))
+    co_return input_error(concat("File not found: '", script.string(), "'"));
+  STOKER_CO_LET(node, find_node(step.job));
+  const platform::Command command{
+      node, {script.string()}, step.job.places().workspace, environment_for(step, inputs)};
+  STOKER_CO_LET(exit_code, co_await run_logged(step, command));
+  co_return exit_code == 0 ? Conclusion::success : Conclusion::failure;
+}
+
+}  // namespace stoker::worker

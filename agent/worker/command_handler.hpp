@@ -1,0 +1,47 @@
+#pragma once
+
+#include "agent/worker/running_step.hpp"
+#include "agent/worker/workflow_command.hpp"
+
+namespace stoker::worker {
+
+// Carries out the workflow commands that one step prints.
+class CommandHandler {
+ public:
+  explicit CommandHandler(RunningStep& step) : step_(step), echo_(step.job.order.job.debug) {}
+
+  // False if the line is ordinary output. A command that is `cut_short` is refused.
+  bool handle(std::string_view line, bool cut_short);
+
+ private:
+  struct Entry;
+  static const Entry* entry_named(std::string_view name);
+  void run(const Entry& entry, const WorkflowCommand& command, std::string_view line,
+           bool cut_short);
+
+  Result<> add_mask(const WorkflowCommand& command);
+  Result<> add_matcher(const WorkflowCommand& command);
+  Result<> add_path(const WorkflowCommand& command);
+  Result<> annotate(const WorkflowCommand& command);
+  Result<> begin_group(const WorkflowCommand& command);
+  Result<> debug(const WorkflowCommand& command);
+  Result<> echo(const WorkflowCommand& command);
+  Result<> end_group(const WorkflowCommand& command);
+  Result<> remove_matcher(const WorkflowCommand& command);
+  Result<> save_state(const WorkflowCommand& command);
+  Result<> set_env(const WorkflowCommand& command);
+  Result<> set_output(const WorkflowCommand& command);
+  Result<> stop_commands(const WorkflowCommand& command);
+
+  Result<> register_secret(std::string_view secret);
+  Result<> store_pair(const WorkflowCommand& command, StringMap& map);
+  Result<> charge(std::size_t bytes);
+  [[nodiscard]] bool is_switched_on(std::string_view variable) const;
+  [[nodiscard]] Result<> require_unsecure_commands(const WorkflowCommand& command) const;
+
+  RunningStep& step_;
+  bool echo_;
+  std::optional<std::string> stop_token_;
+};
+
+}  // namespace stoker::worker

@@ -1,0 +1,97 @@
+#include "agent/worker/job_setup.hpp"
+
+#include "agent/worker/actions/action_step.hpp"
+#include "common/version.hpp"
+#include "platform/system.hpp"
+
+namespace stoker::worker {
+namespace {
+
+// From "http://user:password@proxy:3128".
+std::string_view password_in(std::string_view url) {
+  const auto at = url.rfind('@');
+  if (at == std::string_view::npos) return {};
+  url = url.substr(0, at);
+  if (const auto scheme = split_once(url, "://")) url = scheme->after;
+  return split_once(url, ":").value_or(Halves()).after;
+}
+
+Result<> evaluate_job_settings(RunningJob& job) {
+  const auto& definition = job.order.job;
+  for (const auto& mapping : definition.environment) {
+    STOKER_LET(variables, mapping.evaluate_strings({job.contexts()}));
+    job.state.environment.set_all(variables);
+  }
+  StringMap defaults;
+  for (const auto& mapping : definition.run_defaults) {
+    STOKER_LET(values, mapping.evaluate_strings({job.contexts()}));
+    defaults.set_all(values);
+  }
+  job.state.default_shell = defaults.get("shell");
+  job.state.default_directory = defaults.get("working-directory");
+  return success();
+}
+
+// An empty image means no container.
+Result<bool> needs_containers(const RunningJob& job) {
+  const expression::Scope scope{job.contexts()};
+  STOKER_LET(container, job.order.job.container.evaluate(scope));
+  STOKER_LET(services, job.order.job.services.evaluate(scope));
+  const auto has_image = [](const Value& spec) {
+    return (spec.is_primitive() ? spec : spec["image"]).truthy();
+  };
+  bool needed = has_image(container);
+  for (const auto& [name, service] : services.members()) needed = needed || has_image(service);
+  return needed;
+}
+
+void print_called_workflow(const Job& job, StepLog& log) {
+  if (!job.called_workflow) return;
+  log.info(
+      concat("Uses: ", job.called_workflow->reference, " (", job.called_workflow->commit, ")"));
+  const auto& inputs = job.contexts["inputs"].members();
+  if (inputs.empty()) return;
+  log.begin_group(" Inputs");
+  for (const auto& [name, value] : inputs) log.info(concat("  ", name, ": ", value.to_string()));
+  log.end_group();
+}
+
+}  // namespace
+
+void register_secrets(const RunningJob& job) {
+  auto& masker = job.journal.masker();
+  const auto& definition = job.order.job;
+  for (const auto& [name, secret] : definition.secrets) masker.add(trim(secret));
+  for (const auto& secret : definition.masks) masker.add(trim(secret));
+  masker.add(definition.token);
+  for (const auto* proxy : {"http_proxy", "HTTP_PROXY", "https_proxy", "HTTPS_PROXY"}) {
+    masker.add(password_in(job.runner_environment.get(proxy)));
+  }
+}
+
+Result<> set_up_job(RunningJob& job, StepLog& log) {
+  const auto& definition = job.order.job;
+  log.info(concat("Current runner version: '", version(), "'"));
+  log.info(concat("Runner name: '", job.order.settings.runner_name, "'"));
+  log.info(concat("Machine name: '", platform::host_name(), "'"));
+  log.info("Prepare workflow directory");
+  STOKER_TRY(job.prepare());
+
+  if (const auto evaluated = evaluate_job_settings(job); !evaluated) {
+    return template_error(evaluated.error(), definition.file);
+  }
+  const auto in_containers = needs_containers(job);
+  if (!in_containers) return template_error(in_containers.error(), definition.file);
+  if (*in_containers)
+    return input_error("This version of stoker does not run job or service containers");
+
+  log.info("Prepare all required actions");
+  for (const auto& step : definition.steps) {
+    if (!step.script) STOKER_TRY(check_action_is_supported(step.uses));
+  }
+  print_called_workflow(definition, log);
+  log.info(concat("Complete job name: ", definition.name));
+  return success();
+}
+
+}  // namespace stoker::worker

@@ -1,0 +1,71 @@
+#pragma once
+
+#include <memory>
+
+#include "agent/journal/writer.hpp"
+#include "agent/worker/cancellation.hpp"
+#include "agent/worker/step_log.hpp"
+#include "agent/worker/workspace.hpp"
+
+namespace stoker::worker {
+
+class ProblemMatcher;
+
+inline constexpr std::string_view kTrackingVariable = "RUNNER_TRACKING_ID";
+
+// What one step leaves for the next.
+struct JobState {
+  StringMap environment;  // Workflow and job `env`, and what was written to GITHUB_ENV.
+  Strings added_paths;    // Newest first.
+  std::vector<std::shared_ptr<ProblemMatcher>> matchers;
+  std::string default_shell;
+  std::string default_directory;
+  bool failed = false;
+
+  std::size_t bytes_kept_for_commands = 0;
+  bool output_withheld = false;  // A secret could not be registered, so nothing is safe to show.
+
+  void add_path(std::string_view folder);
+};
+
+// What all the steps of a job share.
+class RunningJob {
+ public:
+  RunningJob(EventLoop& event_loop, const WorkOrder& work_order, Path job_folder,
+             journal::Writer& writer, Cancellation& stop);
+
+  EventLoop& loop;
+  const WorkOrder& order;
+  const Path folder;
+  journal::Writer& journal;
+  Cancellation& cancellation;
+  const StringMap runner_environment;
+  JobState state;
+
+  // Makes the job's folders and completes its contexts with their paths.
+  Result<> prepare();
+  [[nodiscard]] const Places& places() const { return places_; }
+
+  [[nodiscard]] Conclusion status() const;
+  // All but `steps`.
+  [[nodiscard]] Object contexts() const;
+  [[nodiscard]] const Value& context(std::string_view name) const { return contexts_.get(name); }
+  // Where shells and tools are looked for. A PATH set through `env` does not count.
+  [[nodiscard]] std::string search_path() const;
+
+  // Also mends what an earlier step has deleted or changed.
+  [[nodiscard]] Result<> restore_temp() const;
+  // Logs why the job was cancelled, unless that has been done.
+  void announce_cancellation(StepLog& log);
+
+ private:
+  Places places_;
+  Object contexts_;
+  std::string event_json_;
+  bool cancellation_announced_ = false;
+};
+
+// For an expression that failed in a job: GitHub's wording, with the position.
+Error template_error(const Error& error, std::string_view file);
+
+}  // namespace stoker::worker

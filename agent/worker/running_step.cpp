@@ -1,0 +1,131 @@
+#include "agent/worker/running_step.hpp"
+
+#include <algorithm>
+
+#include "agent/worker/hash_files.hpp"
+#include "common/crypto.hpp"
+#include "platform/system.hpp"
+
+namespace stoker::worker {
+namespace {
+
+// The members of `github` that steps get as variables. The token is not one.
+constexpr std::string_view kExported =
+    " action action_path action_ref action_repository actor actor_id api_url artifacts "
+    "artifacts_list base_ref env event_name event_path graphql_url head_ref job output path ref "
+    "ref_name ref_protected ref_type repository repository_id repository_owner "
+    "repository_owner_id retention_days run_attempt run_id run_number server_url sha state "
+    "step_summary triggering_actor workflow workflow_ref workflow_sha workspace ";
+
+void prepend_paths(StringMap& environment, Strings folders) {
+  if (folders.empty()) return;
+  const auto& system = platform::system();
+  if (const auto& rest = environment.get(system.path_variable); !rest.empty())
+    folders.push_back(rest);
+  environment.set(system.path_variable, join(folders, {&system.path_separator, 1}));
+}
+
+}  // namespace
+
+RunningStep::RunningStep(RunningJob& running_job, std::shared_ptr<Frame> enclosing, Step definition,
+                         Stage which, StepLog& step_log)
+    : job(running_job),
+      frame(std::move(enclosing)),
+      step(std::move(definition)),
+      stage(which),
+      log(step_log),
+      unique_name_(random_uuid()) {}
+
+bool RunningStep::must_stop() {
+  if (stopped) return true;
+  if (Clock::now() >= deadline) {
+    stopped = StopCause::timeout;
+  } else if (job.cancellation.requested() &&
+             (!outlives_cancellation_ || job.cancellation.forced())) {
+    const auto wanted = condition_holds();
+    outlives_cancellation_ = wanted && *wanted;
+    if (!outlives_cancellation_) stopped = StopCause::cancellation;
+  }
+  return stopped.has_value();
+}
+
+// Inside a composite action, success() and failure() speak of that action alone.
+Conclusion RunningStep::status() const {
+  if (stage != Stage::main || !frame->is_composite()) return job.status();
+  if (job.cancellation.requested() && !frame->began_cancelled) return Conclusion::cancelled;
+  return frame->failed ? Conclusion::failure : Conclusion::success;
+}
+
+Object RunningStep::github_context() const {
+  auto github = job.context("github").members();
+  github.set("action", frame->is_composite() ? frame->outer_id : step.id);
+  github.set("action_repository", "");
+  github.set("action_ref", "");
+  if (frame->is_composite()) {
+    github.set("action_path", frame->action_path.string());
+    github.set("action_status", name_of(status()));
+  }
+  for (const auto& file : kCommandFiles) github.set(file.key, command_file(file.key).string());
+  return github;
+}
+
+expression::Scope RunningStep::scope() const {
+  auto contexts = job.contexts();
+  contexts.set("github", github_context());
+  contexts.set("env", Value::from_strings(declared_environment()));
+  contexts.set("steps", Value(frame->steps));
+  if (frame->is_composite()) contexts.set("inputs", frame->inputs);
+  const auto hash = [workspace = job.places().workspace](const Strings& arguments) {
+    return hash_files(workspace, arguments);
+  };
+  const auto so_far = status();
+  return {std::move(contexts), hash,
+          expression::Status{so_far == Conclusion::success, so_far == Conclusion::failure,
+                             job.cancellation.requested()}};
+}
+
+Result<bool> RunningStep::condition_holds() const {
+  if (stage == Stage::hook) return true;  // Only its own time limit ends a hook.
+  if (job.cancellation.forced()) return false;
+  const auto value = step.condition.evaluate(scope());
+  if (!value) return invalid(value.error());
+  return value->truthy();
+}
+
+StringMap RunningStep::declared_environment() const {
+  if (stage == Stage::hook) return {};
+  auto environment = job.state.environment;
+  environment.set_all(frame->environment);
+  environment.set_all(own_environment);
+  return environment;
+}
+
+StringMap RunningStep::process_environment(const StringMap& additions) const {
+  auto environment = job.runner_environment;
+  environment.set_all(declared_environment());
+  environment.set_all(additions);
+  prepend_paths(environment, job.state.added_paths);
+  for (const auto& [key, value] : github_context()) {
+    const bool printable = value.is(Value::Kind::string) || value.is(Value::Kind::boolean);
+    if (printable && contains(kExported, concat(" ", key, " "))) {
+      environment.set(concat("GITHUB_", to_upper(key)), value.to_string());
+    }
+  }
+  for (const auto& [key, value] : job.context("runner").members()) {
+    environment.set(concat("RUNNER_", to_upper(key)), value.to_string());
+  }
+  environment.set("GITHUB_ACTIONS", "true");
+  if (!environment.contains("CI")) environment.set("CI", "true");
+  return environment;
+}
+
+Path RunningStep::command_file(std::string_view key) const {
+  const auto file = std::ranges::find(kCommandFiles, key, &CommandFile::key);
+  return job.places().command_files() / concat(file->prefix, unique_name_);
+}
+
+Path RunningStep::temporary_path(std::string_view suffix) const {
+  return job.places().temp / concat(unique_name_, suffix);
+}
+
+}  // namespace stoker::worker

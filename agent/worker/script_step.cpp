@@ -1,0 +1,81 @@
+#include "agent/worker/script_step.hpp"
+
+#include "agent/worker/step_process.hpp"
+#include "platform/programs.hpp"
+
+namespace stoker::worker {
+namespace {
+
+struct Script {
+  std::string text;
+  std::string shell;
+  std::string directory;
+};
+
+Result<Script> evaluate_script(const RunningStep& step) {
+  const auto scope = step.scope();
+  STOKER_LET(text, step.step.script.evaluate_string(scope));
+  STOKER_LET(shell, step.step.shell.evaluate_string(scope));
+  STOKER_LET(directory, step.step.working_directory.evaluate_string(scope));
+  if (!step.frame->is_composite()) {
+    if (shell.empty()) shell = step.job.state.default_shell;
+    if (!step.step.working_directory) directory = step.job.state.default_directory;
+  }
+  return Script{std::move(text), std::move(shell), std::move(directory)};
+}
+
+Strings default_shells() {
+  return {"bash -e {0}", "sh"};
+}
+
+void print_script(StepLog& log, std::string_view text) {
+  auto from_first_word = trim_start(text);
+  log.begin_group(concat("Run ", take_line(from_first_word)));
+  text = text.substr(0, text.find_last_not_of("\r\n") + 1);
+  for (const auto line : split_lines(text)) log.info(concat("\x1b[36;1m", line, "\x1b[0m"));
+}
+
+}  // namespace
+
+Result<Shell> first_shell_found(const Strings& candidates, std::string_view search_path) {
+  Strings missing;
+  for (const auto& candidate : candidates) {
+    STOKER_LET(shell, parse_shell(candidate));
+    if (const auto program = platform::find_program(shell.program, search_path)) {
+      shell.program = program->string();
+      return std::move(shell);
+    }
+    missing.push_back(shell.program);
+  }
+  return machine_error(concat(join(missing, ", "), ": command not found"));
+}
+
+Task<Result<Conclusion>> run_in_shell(RunningStep& step, const Shell& shell, const Path& script,
+                                      const Path& directory) {
+  step.log.info(concat("shell: ", shell.program, " ", shell.argument_template));
+  step.log.list("env", step.declared_environment());
+  step.log.end_group();
+
+  STOKER_CO_LET(arguments, shell.arguments_for(script.string()));
+  const platform::Command command{shell.program, std::move(arguments), directory,
+                                  step.process_environment()};
+  STOKER_CO_LET(exit_code, co_await run_logged(step, command));
+  if (exit_code == 0) co_return Conclusion::success;
+  co_return input_error(concat("Process completed with exit code ", exit_code, "."));
+}
+
+Task<Result<Conclusion>> run_script(RunningStep& step) {
+  const auto script = evaluate_script(step);
+  if (!script) co_return step.invalid(script.error());
+  const auto candidates = script->shell.empty() ? default_shells() : Strings{script->shell};
+  STOKER_CO_LET(shell, first_shell_found(candidates, step.job.search_path()));
+  const auto file = step.temporary_path(shell.extension);
+  STOKER_CO_TRY(platform::write_file(file, concat(shell.prologue, script->text, shell.epilogue)));
+
+  print_script(step.log, script->text);
+  const auto& workspace = step.job.places().workspace;
+  const auto directory = script->directory.empty() ? workspace : workspace / script->directory;
+  co_return co_await run_in_shell(step, shell, file, directory);
+}
+
+}  // namespace stoker::worker

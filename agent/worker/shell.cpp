@@ -1,0 +1,122 @@
+#include "agent/worker/shell.hpp"
+
+#include <algorithm>
+#include <array>
+
+namespace stoker::worker {
+namespace {
+
+struct KnownShell {
+  std::string_view name;
+  std::string_view arguments;
+  std::string_view extension;
+  std::string_view prologue;
+  std::string_view epilogue;
+};
+
+constexpr std::string_view kPowerShellArguments = R"(-command ". '{0}'")";
+constexpr std::string_view kPowerShellPrologue = "$ErrorActionPreference = 'stop'\n";
+constexpr std::string_view kPowerShellEpilogue =
+    "\nif ((Test-Path -LiteralPath variable:\\LASTEXITCODE)) { exit $LASTEXITCODE }";
+
+constexpr auto kKnownShells = std::to_array<KnownShell>({
+    {"bash", "--noprofile --norc -e -o pipefail {0}", ".sh"},
+    {"sh", "-e {0}", ".sh"},
+    {"pwsh", kPowerShellArguments, ".ps1", kPowerShellPrologue, kPowerShellEpilogue},
+    {"powershell", kPowerShellArguments, ".ps1", kPowerShellPrologue, kPowerShellEpilogue},
+    {"cmd", R"(/D /E:ON /V:OFF /S /C "CALL "{0}"")", ".cmd", "@echo off\n"},
+    {"python", "{0}", ".py"},
+});
+
+Error invalid_shell() {
+  return input_error(
+      "Invalid shell option. Shell must be a valid built-in (bash, sh, cmd, powershell, pwsh) or a "
+      "format string containing '{0}'");
+}
+
+Result<std::string> fill_in(std::string_view argument, std::string_view path) {
+  std::string out;
+  while (!argument.empty()) {
+    std::size_t used = 1;
+    if (argument.starts_with("{0}")) {
+      out += path;
+      used = 3;
+    } else if (argument.starts_with("{{") || argument.starts_with("}}")) {
+      out += argument.front();
+      used = 2;
+    } else if (argument.front() == '{' || argument.front() == '}') {
+      return invalid_shell().advising("Write {{ and }} for other braces.");
+    } else {
+      out += argument.front();
+    }
+    argument.remove_prefix(used);
+  }
+  return out;
+}
+
+// Removes one argument from the front of `text`.
+std::string take_argument(std::string_view& text) {
+  std::string argument;
+  bool quoted = false;
+  while (!text.empty() && (quoted || !is_space(text.front()))) {
+    const auto slashes = std::min(text.find_first_not_of('\\'), text.size());
+    if (!text.substr(slashes).starts_with('"')) {
+      const auto plain = text.substr(0, std::max<std::size_t>(slashes, 1));
+      argument += plain;
+      text.remove_prefix(plain.size());
+      continue;
+    }
+    argument.append(slashes / 2, '\\');
+    text.remove_prefix(slashes + 1);
+    if (slashes % 2 == 1) {
+      argument += '"';
+    } else if (quoted && text.starts_with('"')) {
+      argument += '"';
+      text.remove_prefix(1);
+    } else {
+      quoted = !quoted;
+    }
+  }
+  return argument;
+}
+
+}  // namespace
+
+Strings split_arguments(std::string_view text) {
+  Strings arguments;
+  for (text = trim_start(text); !text.empty(); text = trim_start(text)) {
+    arguments.push_back(take_argument(text));
+  }
+  return arguments;
+}
+
+Result<Shell> parse_shell(std::string_view text) {
+  const auto halves = split_once(text, " ").value_or(Halves{text, {}});
+  Shell shell{.program = std::string(halves.before),
+              .argument_template = std::string(halves.after)};
+  const auto known = std::ranges::find(kKnownShells, to_lower(shell.program), &KnownShell::name);
+  if (known != kKnownShells.end()) {
+    if (shell.argument_template.empty()) shell.argument_template = known->arguments;
+    shell.extension = known->extension;
+    if (known->name == shell.program) {
+      shell.prologue = known->prologue;
+      shell.epilogue = known->epilogue;
+    }
+  }
+  if (!contains(shell.argument_template, "{0}")) return invalid_shell();
+  return shell;
+}
+
+Result<Strings> Shell::arguments_for(std::string_view script_path) const {
+  const bool in_powershell_quotes = extension == ".ps1" && contains(argument_template, "'{0}'");
+  const auto path =
+      in_powershell_quotes ? replace_all(script_path, "'", "''") : std::string(script_path);
+  auto arguments = split_arguments(argument_template);
+  for (auto& argument : arguments) {
+    STOKER_LET(filled, fill_in(argument, path));
+    argument = std::move(filled);
+  }
+  return arguments;
+}
+
+}  // namespace stoker::worker

@@ -1,0 +1,29 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "common/result.hpp"
+#include "common/text.hpp"
+
+namespace stoker::worker {
+
+struct Shell {
+  std::string program;
+  std::string argument_template;  // With {0} for the script.
+  std::string extension;
+  std::string prologue;
+  std::string epilogue;
+
+  // A path with spaces stays one argument, which it does not under the official runner.
+  [[nodiscard]] Result<Strings> arguments_for(std::string_view script_path) const;
+};
+
+// From a step's `shell`: a name that GitHub knows, or a command with {0}.
+Result<Shell> parse_shell(std::string_view text);
+
+// By Windows' rules on every system, as the official runner does: white space separates, double
+// quotes group, \" is a quote, and single quotes are ordinary.
+Strings split_arguments(std::string_view text);
+
+}  // namespace stoker::worker

@@ -1,0 +1,98 @@
+#include "agent/worker/step_output.hpp"
+
+#include <algorithm>
+
+#include "agent/worker/annotations.hpp"
+
+namespace stoker::worker {
+namespace {
+
+// A pattern's work can grow with the square of a line's length without reaching its own limit.
+constexpr std::size_t kLongestMatchedLine = std::size_t{16} * 1024;
+
+}  // namespace
+
+void StepOutput::feed(platform::Stream stream, std::string_view bytes) {
+  auto& state = streams_.at(static_cast<std::size_t>(stream));
+  state.splitter.feed(bytes, [&](const journal::Line& line) { take(state, line); });
+}
+
+void StepOutput::finish() {
+  for (auto& state : streams_)
+    state.splitter.finish([&](const journal::Line& line) { take(state, line); });
+}
+
+void StepOutput::take(StreamState& stream, const journal::Line& line) {
+  if (step_.job.state.output_withheld || step_.stopped == StopCause::bad_command) return;
+  if (!line.is_continuation) {
+    stream.dropping_line =
+        commands_.handle(line.text, !line.is_whole()) || match(stream, line.text);
+  }
+  if (!stream.dropping_line) step_.job.journal.log("", line, stream.hidden);
+}
+
+bool StepOutput::match(StreamState& stream, std::string_view line) {
+  const auto& matchers = step_.job.state.matchers;
+  if (matchers.empty() || line.size() > kLongestMatchedLine) return false;
+  if (stream.matchers.size() > matchers.size()) {
+    std::erase_if(stream.matchers,
+                  [&](auto& entry) { return std::ranges::count(matchers, entry.first) == 0; });
+  }
+  line = without_colour(line);
+  for (const auto& matcher : matchers) {
+    auto& state = stream.matchers[matcher];
+    if (state.given_up) continue;
+    const auto problem = matcher->match(line, state.progress);
+    if (!problem) {
+      state.given_up = true;
+      step_.log.warning(concat("Removing issue matcher '", matcher->owner(),
+                               "'. Error: ", problem.error().message));
+    } else if (const auto& found = *problem) {
+      for (auto& [other, other_state] : stream.matchers) {
+        if (other != matcher) other_state.progress.clear();
+      }
+      if (report(*found, line)) return true;
+    }
+  }
+  return false;
+}
+
+bool StepOutput::report(const ProblemMatcher::Problem& problem, std::string_view line) {
+  using enum ProblemMatcher::Field;
+  const auto severity =
+      problem[kSeverity].empty() ? Severity::error : severity_named(problem[kSeverity]);
+  if (!severity || trim(problem[kMessage]).empty()) return false;
+
+  Annotation annotation{.severity = *severity, .message = problem[kMessage]};
+  annotation.line = annotation.end_line = parse_ordinal(problem[kLine]);
+  annotation.column = annotation.end_column = parse_ordinal(problem[kColumn]);
+  if (!problem[kFile].empty()) {
+    const auto& github = step_.job.context("github");
+    const auto folder =
+        step_.job.places().workspace / Path(to_valid_utf8(problem[kFromPath])).parent_path();
+    annotation.file =
+        path_in_checkout(folder / to_valid_utf8(problem[kFile]),
+                         {github["server_url"].to_string(), github["repository"].to_string()});
+  }
+  step_.log.annotate(std::move(annotation), line);
+  return true;
+}
+
+// Removes ESC [ ... m, and the ESC [ K that compilers put after it.
+std::string_view StepOutput::without_colour(std::string_view line) {
+  if (line.find('\x1b') == std::string_view::npos) return line;
+  plain_.clear();
+  while (const auto halves = split_once(line, "\x1b[")) {
+    plain_ += halves->before;
+    line = halves->after;
+    const auto end = line.find_first_not_of("0123456789;:");
+    if (end != std::string_view::npos && (line[end] == 'm' || line[end] == 'K')) {
+      line.remove_prefix(end + 1);
+    } else {
+      plain_ += "\x1b[";
+    }
+  }
+  return plain_.append(line);
+}
+
+}  // namespace stoker::worker

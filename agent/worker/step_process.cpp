@@ -1,0 +1,69 @@
+#include "agent/worker/step_process.hpp"
+
+#include "agent/worker/step_output.hpp"
+
+namespace stoker::worker {
+namespace {
+
+using namespace std::chrono_literals;
+using platform::ProcessTree;
+using platform::Urgency;
+
+// After the process has exited, for a `tee` or the like that still holds its pipes.
+constexpr Duration kOutputGrace = 5s;
+// A process in uninterruptible sleep, or of another user, can outlast a kill.
+constexpr Duration kKillLimit = 2s;
+
+// Each stage ends as soon as nothing is left that it could end. A shell's background jobs ignore
+// the interrupt, for one, and are not waited for.
+Task<> end_tree(ProcessTree& tree, Notifier& changed, Duration grace) {
+  const std::array stages{std::pair{Urgency::interrupt, grace},
+                          std::pair{Urgency::terminate, grace / 3},
+                          std::pair{Urgency::kill, kKillLimit}};
+  for (const auto& stage : stages) {
+    const auto deadline = after(stage.second);
+    tree.signal(stage.first);
+    while (tree.any_left(stage.first) && Clock::now() < deadline) {
+      co_await changed.wait(deadline);
+      if (stage.first == Urgency::kill) tree.signal(Urgency::kill);  // For those born meanwhile.
+    }
+    if (!tree.any_left()) break;
+  }
+}
+
+Error was_stopped() {
+  return machine_error("The step was stopped");
+}
+
+}  // namespace
+
+Task<Result<int>> supervise(RunningStep& step, const platform::Command& command,
+                            const platform::OutputHandler& on_output) {
+  if (step.must_stop()) co_return was_stopped();
+  auto& changed = step.job.cancellation.changed();
+  STOKER_CO_LET(tree, ProcessTree::start(step.job.loop, command, on_output, changed));
+  while (!tree->exit_code() && !step.must_stop()) co_await changed.wait(step.deadline);
+
+  if (!step.stopped) {
+    const auto deadline = after(kOutputGrace);
+    while (!tree->output_closed() && !step.must_stop() && Clock::now() < deadline) {
+      co_await changed.wait(std::min(deadline, step.deadline));
+    }
+  }
+  if (step.stopped) co_await end_tree(*tree, changed, step.job.order.settings.cancel_grace);
+  tree->drain_output();
+  if (step.stopped) co_return was_stopped();
+  co_return tree->exit_code().value_or(0);
+}
+
+Task<Result<int>> run_logged(RunningStep& step, const platform::Command& command) {
+  StepOutput output(step);
+  const platform::OutputHandler feed = [&](platform::Stream stream, std::string_view bytes) {
+    output.feed(stream, bytes);
+  };
+  auto exit_code = co_await supervise(step, command, feed);
+  output.finish();
+  co_return exit_code;
+}
+
+}  // namespace stoker::worker

@@ -1,0 +1,138 @@
+#include "agent/worker/step_runner.hpp"
+
+#include "agent/worker/actions/action_step.hpp"
+#include "agent/worker/command_files.hpp"
+#include "agent/worker/script_step.hpp"
+
+namespace stoker::worker {
+namespace {
+
+std::string name_for_script(std::string_view script) {
+  script = trim_start(script);
+  return concat("Run ", take_line(script));
+}
+
+bool is_top_level(const RunningStep& step) {
+  return !step.frame->is_composite();
+}
+
+void refresh_name(RunningStep& step) {
+  const auto& source = step.step.name ? step.step.name : step.step.script;
+  if (source.kind != Template::Kind::expression) return;
+  const auto text = source.evaluate_string(step.scope());
+  if (!text) {
+    return step.log.warning(concat("Encountered an error when evaluating display name ",
+                                   step.log.name(), ". ", step.invalid(text.error()).one_line()));
+  }
+  // Masked before it is cut, so that the first line of a longer secret is not left standing.
+  step.log.rename(step.step.name ? *text : name_for_script(step.job.journal.masker().mask(*text)));
+}
+
+Result<bool> is_due(RunningStep& step) {
+  if (step.step.environment) {
+    auto environment = step.step.environment.evaluate_strings(step.scope());
+    if (!environment) return step.invalid(environment.error());
+    step.own_environment = std::move(*environment);
+  }
+  if (is_top_level(step) && step.stage == Stage::main) refresh_name(step);
+  return step.condition_holds();
+}
+
+// Returns the limit in minutes, as the message about it shows them.
+std::string arm_timeout(RunningStep& step) {
+  if (step.stage == Stage::main) step.deadline = step.frame->deadline;
+  if (!step.step.timeout_minutes) return {};
+  const auto minutes =
+      step.step.timeout_minutes.evaluate_as(Value::Kind::number, 0.0, step.scope());
+  if (!minutes) {
+    step.log.error("An error occurred when attempting to determine the step timeout.");
+    step.log.error(step.invalid(minutes.error()));
+    return {};
+  }
+  step.deadline = deadline_for(from_minutes(minutes->to_number()));
+  return minutes->to_string();
+}
+
+Conclusion explain_stop(RunningStep& step, StopCause cause, std::string_view minutes) {
+  if (cause == StopCause::cancellation) {
+    step.job.announce_cancellation(step.log);
+    step.log.error("The operation was canceled.");
+    return Conclusion::cancelled;
+  }
+  if (cause == StopCause::timeout) {
+    if (step.stage == Stage::hook) {
+      step.log.error(concat("The hook has timed out after ",
+                            format_duration(step.job.order.settings.hook_timeout),
+                            ". The runner's setting hook_timeout gives the limit."));
+    } else if (is_top_level(step)) {
+      step.log.error(
+          concat("The action '", step.log.name(), "' has timed out after ", minutes, " minutes."));
+    } else {
+      step.log.error("The action has timed out.");
+    }
+  }
+  return Conclusion::failure;
+}
+
+Task<Conclusion> perform(RunningStep& step, const StepWork& work) {
+  const auto minutes = arm_timeout(step);
+  Result<Conclusion> done = Conclusion::failure;
+  if (const auto created = create_command_files(step); !created) {
+    done = created.error();
+  } else {
+    done = co_await work(step);
+  }
+  if (!done && !step.stopped) step.log.error(done.error());
+  apply_command_files(step);
+  if (step.stopped) co_return explain_stop(step, *step.stopped, minutes);
+  co_return worse_of(done ? *done : Conclusion::failure,
+                     step.command_failed ? Conclusion::failure : Conclusion::success);
+}
+
+bool is_excused(RunningStep& step) {
+  const auto excused =
+      step.step.continue_on_error.evaluate_as(Value::Kind::boolean, false, step.scope());
+  if (excused) return excused->truthy();
+  step.log.error(
+      "The step failed and an error occurred when attempting to determine whether to continue on "
+      "error.");
+  step.log.error(step.invalid(excused.error()));
+  return false;
+}
+
+void record(RunningStep& step, Conclusion outcome, Conclusion conclusion) {
+  if (step.stage != Stage::main || !step.step.has_own_id()) return;
+  step.frame->steps->set(step.step.id, Object{{"outputs", Value::from_strings(step.outputs)},
+                                              {"outcome", name_of(outcome)},
+                                              {"conclusion", name_of(conclusion)}});
+}
+
+}  // namespace
+
+Task<Conclusion> run_stage(RunningStep& step, const StepWork& work) {
+  const auto due = is_due(step);
+  auto outcome = Conclusion::skipped;
+  if (!due) {
+    // continue-on-error covers neither `env` nor `if`.
+    step.log.error(due.error());
+    step.could_not_decide = true;
+    outcome = Conclusion::failure;
+  } else if (*due) {
+    outcome = co_await perform(step, work);
+  }
+  record(step, outcome, outcome);  // continue-on-error may look at the step's own outputs.
+  if (!due || outcome != Conclusion::failure || !is_excused(step)) co_return outcome;
+  record(step, outcome, Conclusion::success);
+  co_return Conclusion::success;
+}
+
+StepWork main_work_of(const Step& step) {
+  return step.script ? run_script : run_action;
+}
+
+std::string display_name(const Step& step) {
+  if (step.name) return step.name.display();
+  return step.script ? name_for_script(step.script.display()) : concat("Run ", step.uses);
+}
+
+}  // namespace stoker::worker

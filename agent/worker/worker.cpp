@@ -1,0 +1,88 @@
+#include "agent/worker/worker.hpp"
+
+#include "agent/job/encoding.hpp"
+#include "agent/worker/job_runner.hpp"
+#include "platform/console.hpp"
+#include "platform/doorbell.hpp"
+#include "platform/process_list.hpp"
+#include "platform/signals.hpp"
+
+namespace stoker::worker {
+namespace {
+
+// Connects a job to the world outside its process: the journal out, and requests to stop in.
+class Worker {
+ public:
+  Worker(journal::JobFolder folder, WorkOrder order)
+      : folder_(std::move(folder)),
+        order_(std::move(order)),
+        cancellation_(order_.settings.cancel_timeout) {}
+
+  Result<> run(Duty duty) {
+    STOKER_TRY(platform::adopt_orphans(loop_));
+    STOKER_LET(so_far, journal::read_transcript(folder_));
+    STOKER_LET(journal_bell, platform::Doorbell::open(loop_, folder_.journal_bell()));
+    STOKER_LET(cancel_bell, platform::Doorbell::open(loop_, folder_.cancel_bell()));
+    // All that one turn of the loop logs goes out in one write, with one ring.
+    std::function<void()> flush;
+    STOKER_LET(writer, journal::Writer::open(folder_, [&] { loop_.post(flush); }));
+    flush = [&] {
+      if (const auto flushed = writer.flush(); !flushed)
+        cancellation_.force(flushed.error().message);
+      journal_bell->ring();
+    };
+
+    const platform::StopSignals signals(
+        loop_, [&] { cancellation_.request("The job's worker was told to stop."); });
+    std::optional<platform::InputWatch> daemon;
+    if (order_.ends_with_daemon)
+      daemon.emplace(loop_, [&] { cancellation_.force("stoker was ended."); });
+    if (duty == Duty::run_job) {
+      cancel_bell->listen([&] { look_for_cancellation(true); });
+      look_for_cancellation(false);
+    }
+
+    RunningJob job(loop_, order_, folder_.path(), writer, cancellation_);
+    auto result =
+        loop_.run(duty == Duty::run_job ? run_within_limits(job) : clean_up_job(job, so_far));
+    result.reason = writer.masker().mask(result.reason);
+    writer.record(journal::JobEnded{std::move(result)});
+    return writer.flush();
+  }
+
+ private:
+  Task<JobResult> run_within_limits(RunningJob& job) {
+    TaskGroup tasks(loop_);
+    tasks.spawn(cancellation_.watch(order_.job.timeout));
+    auto result = co_await run_job(job);
+    cancellation_.finish();
+    co_await tasks.join();
+    co_return result;
+  }
+
+  // The bell counts even if the daemon could not store its reason.
+  void look_for_cancellation(bool rung) {
+    const auto stored = folder_.cancel_request();
+    const auto request = stored ? *stored : std::nullopt;
+    if (request && request->force) {
+      cancellation_.force(request->reason);
+    } else if (request || rung) {
+      cancellation_.request(request ? request->reason : "");
+    }
+  }
+
+  EventLoop loop_;
+  journal::JobFolder folder_;
+  WorkOrder order_;
+  Cancellation cancellation_;
+};
+
+}  // namespace
+
+Result<> run_worker(const Path& job_folder, Duty duty) {
+  STOKER_LET(line, platform::read_input_line());
+  STOKER_LET(order, decode_work_order(line));
+  return Worker(journal::JobFolder(job_folder), std::move(order)).run(duty);
+}
+
+}  // namespace stoker::worker

@@ -1,0 +1,14 @@
+#pragma once
+
+#include "common/result.hpp"
+#include "platform/path.hpp"
+
+namespace stoker::worker {
+
+enum class Duty : std::uint8_t { run_job, clean_up };
+
+// The whole life of a worker process. It reads its order from standard input and reports through
+// the journal in `job_folder`. An error means that it could not do that, not that the job failed.
+Result<> run_worker(const Path& job_folder, Duty duty);
+
+}  // namespace stoker::worker

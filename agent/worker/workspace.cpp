@@ -1,0 +1,47 @@
+#include "agent/worker/workspace.hpp"
+
+#include "agent/job/action_reference.hpp"
+#include "platform/files.hpp"
+
+namespace stoker::worker {
+namespace {
+
+constexpr std::size_t kLargestOwnerFile = 1024;
+
+Result<Path> claim_workspace(const Path& root, const std::string& repository) {
+  if (!is_repository_name(repository)) {
+    return input_error(concat('"', repository, "\" is not a repository's name"));
+  }
+  const auto parts = split(repository, '/');
+  const std::string owner = to_lower(parts[0]);
+  const std::string name(parts[1]);
+  // No repository has "@" in its name, and our own folders start with "_".
+  const auto namesake = root / concat(name, "@", owner) / name;
+  if (name.starts_with('_')) return namesake;
+
+  const auto claim = root / "_owners" / to_lower(name);
+  if (platform::path_exists(claim)) {
+    STOKER_LET(first_owner, platform::read_file(claim, kLargestOwnerFile));
+    if (first_owner != owner) return namesake;
+  } else {
+    STOKER_TRY(platform::make_directory(claim.parent_path()));
+    STOKER_TRY(platform::replace_private_file(claim, owner, platform::Durability::cached));
+  }
+  return root / name / name;
+}
+
+}  // namespace
+
+Result<Places> prepare_places(const WorkOrder& order) {
+  const Path work = order.settings.work_directory;
+  const auto root = order.slot == 1 ? work : work / concat("_slot", order.slot);
+  STOKER_LET(workspace,
+             claim_workspace(root, order.job.contexts["github"]["repository"].to_string()));
+  const Places places{workspace, work / "_temp" / order.tracking_id, order.settings.tool_cache};
+  STOKER_TRY(platform::make_directory(places.workspace));
+  STOKER_TRY(platform::make_directory(places.tool_cache));
+  STOKER_TRY(platform::make_private_directory(places.temp));
+  return places;
+}
+
+}  // namespace stoker::worker

@@ -1,0 +1,22 @@
+#pragma once
+
+#include "agent/job/work_order.hpp"
+#include "platform/path.hpp"
+
+namespace stoker::worker {
+
+// A job's folders. Only `temp` is its own; the others are kept for later jobs.
+struct Places {
+  Path workspace;
+  Path temp;
+  Path tool_cache;
+
+  [[nodiscard]] Path event_file() const { return temp / "_github_workflow" / "event.json"; }
+  [[nodiscard]] Path command_files() const { return temp / "_runner_file_commands"; }
+};
+
+// The first repository to use a name gets <work>/<name>/<name>, as under the official runner. A
+// namesake of another owner gets a folder of its own, and so does each further slot.
+Result<Places> prepare_places(const WorkOrder& order);
+
+}  // namespace stoker::worker

@@ -1,0 +1,118 @@
+#include "agent/workflow/action.hpp"
+
+#include <algorithm>
+
+#include "agent/workflow/document.hpp"
+#include "agent/workflow/steps.hpp"
+
+namespace stoker::workflow {
+namespace {
+
+using expression::Vocabulary;
+
+Strings step_contexts() {
+  return {"github", "inputs", "strategy", "matrix", "steps", "job", "runner", "env"};
+}
+
+Vocabulary stage_vocabulary() {
+  return {.contexts = step_contexts(), .hash_files = true, .status_functions = true};
+}
+
+schema::Type action_schema() {
+  using namespace schema;
+  auto ignored = std::make_shared<Definition>(Definition{.keeps_placeholders = true});
+  const Vocabulary in_default{{"github", "strategy", "matrix", "job", "runner"}, true};
+  const auto input = mapping({{"default", with_expressions(in_default, text())}}, ignored);
+  const auto output =
+      mapping({{"description", prose()}, {"value", with_expressions({step_contexts()}, text())}});
+  const auto runs = mapping({
+      {"using", non_empty_text(), kRequired},
+      {"main", non_empty_text()},
+      {"pre", non_empty_text()},
+      {"pre-if", condition_schema(stage_vocabulary())},
+      {"post", non_empty_text()},
+      {"post-if", condition_schema(stage_vocabulary())},
+      {"steps", steps_schema(StepsOf::composite_action)},
+      {"image", non_empty_text()},
+      {"entrypoint", non_empty_text()},
+      {"pre-entrypoint", non_empty_text()},
+      {"post-entrypoint", non_empty_text()},
+      {"args", with_expressions({{"inputs"}}, sequence_of(text()))},
+      {"env", with_expressions({{"inputs"}}, mapping_of(text()))},
+  });
+  return mapping({{"inputs", one_of({null(), mapping_of(one_of({null(), input}))})},
+                  {"outputs", one_of({null(), mapping_of(one_of({null(), output}))})},
+                  {"runs", runs, kRequired}},
+                 ignored);
+}
+
+// `keys` starts with the one that is required.
+Result<> check_keys(const Template& runs, const Strings& keys) {
+  const auto kind = concat("an action using \"", runs["using"].text(), '"');
+  for (const auto& entry : runs.entries()) {
+    const auto key = entry.key.text();
+    if (key == "using" || std::ranges::find(keys, key) != keys.end()) continue;
+    return input_error(concat(kind, " cannot have \"", key, '"'), "Remove it.")
+        .at(entry.key.position);
+  }
+  if (runs[keys.front()]) return success();
+  return input_error(concat(kind, " lacks the key \"", keys.front(), '"'), "Add it.")
+      .at(runs.position);
+}
+
+Result<> read_node_stages(const Template& runs, Action& action) {
+  STOKER_TRY(check_keys(runs, {"main", "pre", "pre-if", "post", "post-if"}));
+  action.pre = runs["pre"].text();
+  action.main = runs["main"].text();
+  action.post = runs["post"].text();
+  // Unlike a step's `if`, this one is used as it is written.
+  const auto& written = runs["post-if"];
+  STOKER_TRY(expression::make_condition(written, stage_vocabulary()));
+  const auto text = written.value.to_string();
+  action.post_condition = Template::expression(text.empty() ? "always()" : text, written.position);
+  return success();
+}
+
+Result<Action> action_in(std::string_view text) {
+  static const auto kSchema = action_schema();
+  STOKER_LET(document, read_document(text, kSchema));
+  const auto& runs = document["runs"];
+  Action action{.runtime = to_lower(runs["using"].text())};
+  for (const auto& [name, input] : document["inputs"].entries()) {
+    const auto& message = input["deprecationMessage"];
+    action.inputs.set(name.text(),
+                      {input["default"], message ? std::optional(message.text()) : std::nullopt});
+  }
+
+  const Strings node_runtimes{"node12", "node16", "node20", "node24"};
+  if (std::ranges::find(node_runtimes, action.runtime) != node_runtimes.end()) {
+    STOKER_TRY(read_node_stages(runs, action));
+  } else if (action.runtime == "composite") {
+    action.kind = Action::Kind::composite;
+    STOKER_TRY(check_keys(runs, {"steps"}));
+    STOKER_LET(steps, read_steps(runs["steps"], StepsOf::composite_action));
+    action.steps = std::move(steps);
+    for (const auto& [name, output] : document["outputs"].entries()) {
+      action.outputs.set(name.text(), output["value"]);
+    }
+  } else if (action.runtime == "docker") {
+    action.kind = Action::Kind::docker;
+    STOKER_TRY(check_keys(runs, {"image", "entrypoint", "args", "env", "pre-entrypoint", "pre-if",
+                                 "post-entrypoint", "post-if"}));
+  } else {
+    return input_error(concat("\"using\" cannot be \"", action.runtime, '"'),
+                       "Use composite, node20, node24 or docker.")
+        .at(runs["using"].position);
+  }
+  return action;
+}
+
+}  // namespace
+
+Result<Action> read_action(std::string_view text, std::string_view file) {
+  auto action = action_in(text);
+  if (!action) return action.error().in_file(file, text);
+  return action;
+}
+
+}  // namespace stoker::workflow

@@ -1,0 +1,75 @@
+#include "agent/workflow/instances.hpp"
+
+#include <algorithm>
+
+#include "agent/workflow/matrix.hpp"
+
+namespace stoker::workflow {
+namespace {
+
+constexpr double kDefaultTimeoutMinutes = 360;
+
+Result<std::string> name_of(const JobDefinition& job, const MatrixRow& row,
+                            const Object& contexts) {
+  const auto& written = job.body["name"];
+  STOKER_LET(name, written.evaluate_string({contexts}));
+  const auto code = to_lower(written.value.to_string());
+  const bool shows_row = written.kind == Template::Kind::expression &&
+                         (contains(code, "matrix") || contains(code, "strategy"));
+  if (name.empty()) name = job.id;
+  return shows_row || row.label.empty() ? name : concat(name, " (", row.label, ")");
+}
+
+// Labels read like "ubuntu-24.04", "windows.4xlarge" or "macOS".
+std::string os_named_by(const Value& labels) {
+  if (labels.is(Value::Kind::object)) return os_named_by(labels["labels"]);
+  for (const auto& label : labels.items()) {
+    if (auto os = os_named_by(label); !os.empty()) return os;
+  }
+  const auto label = to_lower(labels.to_string());
+  const auto word = label.substr(0, label.find_first_of("-._"));
+  if (word == "windows") return "Windows";
+  if (word == "macos") return "macOS";
+  return word == "ubuntu" || word == "linux" ? "Linux" : "";
+}
+
+}  // namespace
+
+Result<Strategy> evaluate_strategy(const JobDefinition& job, const Object& contexts) {
+  const auto& written = job.body["strategy"];
+  STOKER_LET(evaluated, written.evaluate_as(Value::Kind::object, Object(), {contexts}));
+  Strategy strategy{.has_matrix = evaluated.members().contains("matrix"),
+                    .fail_fast = evaluated["fail-fast"].to_string() != "false"};
+  auto rows = strategy.has_matrix ? expand_matrix(evaluated["matrix"]) : std::vector<MatrixRow>(1);
+  if (!rows) return rows.error().at(written["matrix"].position).at(written.position);
+
+  const auto total = static_cast<double>(rows->size());
+  const double limit = evaluated["max-parallel"].to_number();
+  const double max_parallel = limit >= 1 ? limit : total;
+  strategy.max_parallel = static_cast<std::size_t>(std::min(max_parallel, total));
+  for (const auto& row : *rows) {
+    auto own = contexts;
+    own.set("strategy", Object{{"fail-fast", strategy.fail_fast},
+                               {"job-index", static_cast<double>(strategy.rows.size())},
+                               {"job-total", total},
+                               {"max-parallel", max_parallel}});
+    own.set("matrix", strategy.has_matrix ? Value(row.values) : Value());
+    STOKER_LET(name, name_of(job, row, own));
+    strategy.rows.push_back({std::move(name), std::move(own)});
+  }
+  return strategy;
+}
+
+Result<JobTerms> evaluate_terms(const JobDefinition& job, const Object& contexts) {
+  const expression::Scope scope{contexts};
+  const auto& body = job.body;
+  STOKER_LET(minutes, body["timeout-minutes"].evaluate_as(Value::Kind::number, 0.0, scope));
+  STOKER_LET(may_fail, body["continue-on-error"].evaluate_as(Value::Kind::boolean, false, scope));
+  STOKER_LET(labels, body["runs-on"].evaluate(scope));
+  const double given = minutes.to_number();
+  return JobTerms{.timeout = from_minutes(given > 0 ? given : kDefaultTimeoutMinutes),
+                  .may_fail = may_fail.truthy(),
+                  .os = os_named_by(labels)};
+}
+
+}  // namespace stoker::workflow

@@ -1,0 +1,58 @@
+#include "agent/workflow/job_builder.hpp"
+
+namespace stoker::workflow {
+namespace {
+
+constexpr std::string_view kDebugSwitch = "ACTIONS_STEP_DEBUG";
+
+bool is_switch(std::string_view name) {
+  return equals_ignoring_case(name, kDebugSwitch) ||
+         equals_ignoring_case(name, "ACTIONS_RUNNER_DEBUG");
+}
+
+}  // namespace
+
+Job build_job(const JobInstance& instance, const Submission& submission) {
+  const auto& workflow = instance.owner->workflow;
+  const auto& body = instance.definition->body;
+  Job job{.name = instance.name,
+          .file = workflow.file,
+          .environment = {workflow.document["env"], body["env"]},
+          .run_defaults = {workflow.document["defaults"]["run"], body["defaults"]["run"]},
+          .steps = instance.definition->steps,
+          .outputs = body["outputs"],
+          .environment_url = body["environment"]["url"],
+          .container = body["container"],
+          .services = body["services"],
+          .timeout = instance.timeout,
+          .token = submission.secrets.get("GITHUB_TOKEN"),
+          .working_tree = submission.working_tree};
+
+  auto contexts = instance.contexts.members();
+  auto github = contexts.get("github").members();
+  github.set("job", instance.definition->id);
+  if (instance.is_called) {
+    const auto& origin = instance.owner->origin;
+    const bool is_local = origin.commit.empty();
+    job.called_workflow = {is_local ? concat(github.get("repository").to_string(), "/",
+                                             workflow.file, "@", github.get("ref").to_string())
+                                    : origin.reference,
+                           is_local ? github.get("sha").to_string() : origin.commit};
+  }
+  contexts.set("github", std::move(github));
+  job.contexts = std::move(contexts);
+
+  for (const auto& [name, value] : instance.secrets.members()) {
+    if (!is_switch(name)) job.secrets.set(name, value.to_string());
+  }
+  // A called workflow may be handed a secret in an input, or inside a longer text.
+  for (const auto& [name, value] : submission.secrets) {
+    if (!is_switch(name) && job.secrets.get(name) != value) job.masks.push_back(value);
+  }
+  const auto* debug = submission.secrets.find(kDebugSwitch);
+  job.debug = equals_ignoring_case(
+      debug != nullptr ? *debug : submission.variables.get(kDebugSwitch), "true");
+  return job;
+}
+
+}  // namespace stoker::workflow

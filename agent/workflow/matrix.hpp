@@ -1,0 +1,18 @@
+#pragma once
+
+#include <vector>
+
+#include "agent/expression/value.hpp"
+#include "common/result.hpp"
+
+namespace stoker::workflow {
+
+struct MatrixRow {
+  Object values;
+  std::string label;  // What the job's name shows in brackets.
+};
+
+// The rows of an evaluated `matrix`, after `exclude` and `include`.
+Result<std::vector<MatrixRow>> expand_matrix(const Value& matrix);
+
+}  // namespace stoker::workflow

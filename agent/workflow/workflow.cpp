@@ -1,0 +1,151 @@
+#include "agent/workflow/workflow.hpp"
+
+#include <algorithm>
+
+#include "agent/job/action_reference.hpp"
+#include "agent/workflow/document.hpp"
+#include "agent/workflow/steps.hpp"
+#include "agent/workflow/workflow_schema.hpp"
+#include "common/suggestion.hpp"
+
+namespace stoker::workflow {
+namespace {
+
+// For a key that takes one value or a list of them.
+std::vector<Template> listed(const Template& node) {
+  if (node.kind == Template::Kind::sequence) return node.children;
+  return node ? std::vector{node} : std::vector<Template>();
+}
+
+bool is_among(std::string_view name, std::initializer_list<std::string_view> names) {
+  return std::ranges::find(names, name) != names.end();
+}
+
+Result<> check_keys(const Template& id, const Template& body) {
+  const bool calls = static_cast<bool>(body["uses"]);
+  for (const auto& entry : body.entries()) {
+    const auto key = entry.key.text();
+    if (is_among(key, {"name", "needs", "if", "permissions", "concurrency", "strategy"})) continue;
+    if (is_among(key, {"uses", "with", "secrets"}) == calls) continue;
+    return input_error(
+               concat("a job ", calls ? "with" : "without", " \"uses\" cannot have \"", key, '"'),
+               calls ? "Move it into the called workflow."
+                     : "Remove it, or indent it under a step.")
+        .at(entry.key.position);
+  }
+  if (calls) return success();
+  if (!body["runs-on"]) {
+    return input_error(concat("the job \"", id.text(), "\" lacks the key \"runs-on\""),
+                       "Add \"runs-on: self-hosted\".")
+        .at(id.position);
+  }
+  if (body["steps"].children.empty()) {
+    return input_error(concat("the job \"", id.text(), "\" has no steps"),
+                       "Add \"steps\", with at least one.")
+        .at(id.position);
+  }
+  return success();
+}
+
+Result<> check_call(const Template& uses) {
+  const auto reference = parse_action_reference(uses.text());
+  if (reference && reference->kind != ActionReference::Kind::image &&
+      (reference->path.ends_with(".yml") || reference->path.ends_with(".yaml")) &&
+      !contains(concat("/", reference->path), "/../")) {
+    return success();
+  }
+  return input_error(concat('"', uses.text(), "\" does not name a workflow"),
+                     "Write ./.github/workflows/file.yml or "
+                     "owner/repository/.github/workflows/file.yml@ref.")
+      .at(uses.position);
+}
+
+Result<JobDefinition> read_job(const Template& id, const Template& body,
+                               const OrderedMap<std::string>& ids) {
+  STOKER_TRY(check_id(id));
+  STOKER_TRY(check_keys(id, body));
+  if (body["uses"]) STOKER_TRY(check_call(body["uses"]));
+  STOKER_LET(condition, expression::make_condition(body["if"], job_condition_vocabulary()));
+  STOKER_LET(steps, read_steps(body["steps"], StepsOf::job));
+  JobDefinition job{
+      .id = id.text(), .condition = condition, .steps = std::move(steps), .body = body};
+  for (const auto& need : listed(body["needs"])) {
+    if (!ids.contains(need.text())) {
+      return input_error(concat("the job \"", job.id, "\" needs \"", need.text(),
+                                "\", which does not exist"),
+                         suggest(need.text(), ids.keys()))
+          .at(need.position);
+    }
+    job.needs.push_back(ids.get(need.text()));
+  }
+  return job;
+}
+
+// Keeps the order of the file as far as the needs allow.
+Result<std::vector<JobDefinition>> order_by_needs(std::vector<JobDefinition> waiting) {
+  std::vector<JobDefinition> ordered;
+  OrderedMap<bool> placed;
+  while (!waiting.empty()) {
+    std::vector<JobDefinition> later;
+    for (auto& job : waiting) {
+      const bool ready =
+          std::ranges::all_of(job.needs, [&](auto& id) { return placed.contains(id); });
+      if (ready) placed.set(job.id, true);
+      (ready ? ordered : later).push_back(std::move(job));
+    }
+    if (later.size() == waiting.size()) {
+      Strings ids;
+      for (const auto& job : later) ids.push_back(job.id);
+      return input_error(concat("a cycle in \"needs\" holds up these jobs: ", join(ids, ", ")),
+                         "Remove one of the needs.")
+          .at(later.front().body["needs"].position);
+    }
+    waiting = std::move(later);
+  }
+  return ordered;
+}
+
+Result<> read_into(Workflow& workflow) {
+  static const auto kSchema = workflow_schema();
+  STOKER_LET(document, read_document(workflow.source, kSchema));
+  const auto entries = document["jobs"].entries();
+  if (entries.empty()) {
+    return input_error("the workflow has no jobs", "Add one.").at(document["jobs"].position);
+  }
+  StringMap ids;
+  for (const auto& entry : entries) ids.set(entry.key.text(), entry.key.text());
+  std::vector<JobDefinition> jobs;
+  for (const auto& entry : entries) {
+    STOKER_LET(job, read_job(entry.key, entry.value, ids));
+    jobs.push_back(std::move(job));
+  }
+  STOKER_LET(ordered, order_by_needs(std::move(jobs)));
+  workflow.jobs = std::move(ordered);
+  workflow.document = std::move(document);
+  return success();
+}
+
+}  // namespace
+
+Strings Workflow::triggers() const {
+  const auto& on = document["on"];
+  Strings events;
+  for (const auto& entry : on.entries()) events.push_back(entry.key.text());
+  if (on.kind != Template::Kind::mapping) {
+    for (const auto& event : listed(on)) events.push_back(event.text());
+  }
+  return events;
+}
+
+bool Workflow::has_trigger(std::string_view event) const {
+  const auto events = triggers();
+  return std::ranges::find(events, event) != events.end();
+}
+
+Result<Workflow> read_workflow(std::string source, std::string file) {
+  Workflow workflow{.file = std::move(file), .source = std::move(source)};
+  if (const auto read = read_into(workflow); !read) return workflow.locate(read.error());
+  return workflow;
+}
+
+}  // namespace stoker::workflow

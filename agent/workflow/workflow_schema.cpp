@@ -1,0 +1,171 @@
+#include "agent/workflow/workflow_schema.hpp"
+
+#include "agent/workflow/steps.hpp"
+
+namespace stoker::workflow {
+namespace {
+
+using namespace schema;
+
+constexpr std::string_view kEvents =
+    "branch_protection_rule check_run check_suite create delete deployment deployment_status "
+    "discussion discussion_comment fork gollum image_version issue_comment issues label "
+    "merge_group "
+    "milestone page_build project project_card project_column public pull_request "
+    "pull_request_comment pull_request_review pull_request_review_comment pull_request_target push "
+    "registry_package release repository_dispatch schedule status watch workflow_call "
+    "workflow_dispatch workflow_run";
+
+// Every place that allows expressions can see github, inputs and vars.
+Type computed(std::string_view more_contexts, const Type& type) {
+  Strings contexts{"github", "inputs", "vars"};
+  for (const auto name : split(more_contexts, ' ')) {
+    if (!name.empty()) contexts.emplace_back(name);
+  }
+  return with_expressions({std::move(contexts)}, type);
+}
+
+Type per_job(const Type& type) {
+  return computed("needs strategy matrix", type);
+}
+Type optional(Type type) {
+  return one_of({null(), std::move(type)});
+}
+Type texts() {
+  return one_of({non_empty_text(), sequence_of(non_empty_text())});
+}
+Type variables() {
+  return mapping_of(text());
+}
+
+Type call_trigger() {
+  const auto input = mapping({{"type", choice({"string", "boolean", "number"}), kRequired},
+                              {"description", prose()},
+                              {"required", boolean()},
+                              {"default", computed("", one_of({boolean(), number(), text()}))}});
+  const auto secret = mapping({{"description", prose()}, {"required", boolean()}});
+  const auto output =
+      mapping({{"description", prose()}, {"value", computed("jobs", text()), kRequired}});
+  return mapping({{"inputs", optional(mapping_of(input))},
+                  {"secrets", optional(mapping_of(optional(secret)))},
+                  {"outputs", optional(mapping_of(output))}});
+}
+
+Type dispatch_trigger() {
+  const auto input =
+      mapping({{"type", choice({"string", "boolean", "number", "choice", "environment"})},
+               {"description", prose()},
+               {"required", boolean()},
+               {"default", prose()},
+               {"options", sequence_of(prose())}});
+  return mapping({{"inputs", optional(mapping_of(optional(input)))}}, any());
+}
+
+Type trigger_for(std::string_view event) {
+  if (event == "workflow_call") return optional(call_trigger());
+  if (event == "workflow_dispatch") return optional(dispatch_trigger());
+  if (event == "schedule")
+    return sequence_of(mapping({{"cron", non_empty_text(), kRequired}}, any()));
+  return optional(mapping_of(any()));  // GitHub ignores the filters that it does not know.
+}
+
+Type triggers() {
+  std::vector<Property> events;
+  for (const auto name : split(kEvents, ' ')) events.push_back({name, trigger_for(name)});
+  const auto event = choice(event_names());
+  return one_of({event, sequence_of(event), mapping(std::move(events))});
+}
+
+Type permissions() {
+  return one_of({choice({"read-all", "write-all"}), mapping_of(choice({"read", "write", "none"}))});
+}
+
+Type concurrency() {
+  return one_of({non_empty_text(), mapping({{"group", non_empty_text(), kRequired},
+                                            {"cancel-in-progress", boolean()},
+                                            {"queue", non_empty_text()}})});
+}
+
+Type run_defaults() {
+  return mapping({{"shell", non_empty_text()}, {"working-directory", text()}});
+}
+
+Type container() {
+  const auto credentials = mapping({{"username", text()}, {"password", text()}});
+  return one_of(
+      {text(),
+       mapping({{"image", text()},
+                {"credentials", computed("needs strategy matrix env secrets", credentials)},
+                {"env", computed("needs strategy matrix job runner env secrets", variables())},
+                {"ports", sequence_of(text())},
+                {"volumes", sequence_of(text())},
+                {"options", text()},
+                {"entrypoint", text()},
+                {"command", text()}})});
+}
+
+Type strategy() {
+  const auto rows = sequence_of(mapping_of(any()));
+  return mapping({{"fail-fast", boolean()},
+                  {"max-parallel", number()},
+                  {"matrix", mapping({{"include", rows}, {"exclude", rows}}, sequence_of(any()))}});
+}
+
+Type job() {
+  constexpr std::string_view kAfterSteps = "needs strategy matrix job runner env steps";
+  const auto environment = mapping({{"name", text(), kRequired},
+                                    {"url", computed(kAfterSteps, text())},
+                                    {"deployment", boolean()}});
+  const auto runner_group = mapping({{"group", non_empty_text()}, {"labels", texts()}});
+  return mapping({
+      {"name", per_job(text())},
+      {"needs", texts()},
+      {"if", condition_schema(job_condition_vocabulary())},
+      {"permissions", permissions()},
+      {"concurrency", per_job(concurrency())},
+      {"strategy", computed("needs", strategy())},
+      {"runs-on", per_job(one_of({texts(), runner_group}))},
+      {"timeout-minutes", per_job(number())},
+      {"cancel-timeout-minutes", per_job(number())},
+      {"continue-on-error", per_job(boolean())},
+      {"container", per_job(container())},
+      {"services", per_job(mapping_of(container()))},
+      {"env", computed("needs strategy matrix secrets", variables())},
+      {"environment", per_job(one_of({text(), environment}))},
+      {"defaults", mapping({{"run", computed("needs strategy matrix env", run_defaults())}})},
+      {"outputs", mapping_of(computed(concat(kAfterSteps, " secrets"), text()))},
+      {"steps", steps_schema(StepsOf::job)},
+      {"snapshot", per_job(any())},
+      {"uses", non_empty_text()},
+      {"with", mapping_of(per_job(one_of({boolean(), number(), text()})))},
+      {"secrets", one_of({choice({"inherit"}),
+                          mapping_of(computed("needs strategy matrix secrets", text()))})},
+  });
+}
+
+}  // namespace
+
+Strings event_names() {
+  const auto names = split(kEvents, ' ');
+  return {names.begin(), names.end()};
+}
+
+expression::Vocabulary job_condition_vocabulary() {
+  return {.contexts = {"github", "inputs", "vars", "needs"}, .status_functions = true};
+}
+
+schema::Type workflow_schema() {
+  return mapping({
+      {"name", prose()},
+      {"description", prose()},
+      {"run-name", computed("", text())},
+      {"on", triggers(), kRequired},
+      {"permissions", permissions()},
+      {"concurrency", computed("", concurrency())},
+      {"env", computed("secrets", variables())},
+      {"defaults", mapping({{"run", run_defaults()}})},
+      {"jobs", mapping_of(job()), kRequired},
+  });
+}
+
+}  // namespace stoker::workflow

@@ -1,0 +1,11 @@
+#pragma once
+
+#include "agent/workflow/schema.hpp"
+
+namespace stoker::workflow {
+
+schema::Type workflow_schema();
+Strings event_names();
+expression::Vocabulary job_condition_vocabulary();
+
+}  // namespace stoker::workflow

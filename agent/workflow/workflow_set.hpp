@@ -1,0 +1,40 @@
+#pragma once
+
+#include <functional>
+#include <map>
+
+#include "agent/workflow/submission.hpp"
+#include "agent/workflow/workflow.hpp"
+
+namespace stoker::workflow {
+
+// A workflow together with the reusable workflows that it calls, at any depth.
+class WorkflowSet {
+ public:
+  struct Member {
+    WorkflowFile origin;
+    Workflow workflow;
+  };
+
+  // Given a reference of the form that WorkflowFile has. It may give nothing, to leave that call
+  // unchecked.
+  using Loader = std::function<Result<std::optional<WorkflowFile>>(const std::string& reference)>;
+
+  static Result<WorkflowSet> load(const WorkflowFile& root, const Loader& loader);
+  // From what files() gave.
+  static Result<WorkflowSet> restore(const std::vector<WorkflowFile>& files);
+
+  [[nodiscard]] const Member& root() const { return members_.at(root_); }
+  [[nodiscard]] const Member& called_by(const Member& caller, const JobDefinition& job) const;
+  [[nodiscard]] std::vector<WorkflowFile> files() const;
+
+ private:
+  Result<> add(const WorkflowFile& file, const Loader& loader, Strings& callers);
+  Result<> add_call(const Member& caller, const JobDefinition& job, const Loader& loader,
+                    Strings& callers);
+
+  std::string root_;
+  std::map<std::string, Member> members_;
+};
+
+}  // namespace stoker::workflow

@@ -1,0 +1,29 @@
+#pragma once
+
+#include <string>
+
+#include "common/ordered_map.hpp"
+
+namespace stoker::http {
+
+struct Request {
+  std::string method;
+  std::string target;  // Path and query.
+  StringMap headers;
+  std::string body;
+};
+
+struct Response {
+  int status = 0;
+  std::string content_type;
+  std::string body;
+};
+
+inline constexpr int kOk = 200;
+inline constexpr int kBadRequest = 400;
+inline constexpr int kUnauthorized = 401;
+inline constexpr int kNotFound = 404;
+inline constexpr int kPayloadTooLarge = 413;
+inline constexpr int kInternalError = 500;
+
+}  // namespace stoker::http

@@ -1,0 +1,47 @@
+# Language level, warnings and build speed, the same for every target.
+
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
+
+find_program(CCACHE ccache)
+if(CCACHE AND NOT CMAKE_CXX_COMPILER_LAUNCHER)
+  # With paths made relative, every checkout shares one cache.
+  set(CMAKE_CXX_COMPILER_LAUNCHER
+      "${CMAKE_COMMAND}" -E env "CCACHE_BASEDIR=${PROJECT_SOURCE_DIR}" CCACHE_NOHASHDIR=1 "${CCACHE}")
+endif()
+
+# Designated initialisers leave fields out on purpose.
+add_compile_options(-Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wno-missing-field-initializers
+                    -ffunction-sections -fdata-sections)
+add_link_options(-Wl,--gc-sections)
+if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 13)
+  # Once optimising, g++ 12 reports these inside std::string and std::variant (GCC bugs 105329, 80635).
+  add_compile_options(-Wno-restrict -Wno-maybe-uninitialized)
+endif()
+if(STOKER_WERROR)
+  add_compile_options(-Werror)
+endif()
+
+if(STOKER_SANITIZE)
+  add_compile_options(-fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer)
+  add_compile_definitions(_GLIBCXX_ASSERTIONS)
+  add_link_options(-fsanitize=address,undefined)
+  find_program(MOLD mold)
+  if(MOLD)
+    add_link_options(-fuse-ld=mold)
+  endif()
+else()
+  # Every job starts the program once more, and each shared library delays that.
+  add_link_options(-static-libstdc++ -static-libgcc)
+endif()
+
+# stoker_library(NAME SOURCES file... [USES target...] [HIDES target...])
+# USES shows in the library's headers; HIDES stays behind them.
+function(stoker_library name)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;USES;HIDES")
+  add_library(stoker_${name} STATIC ${arg_SOURCES})
+  target_include_directories(stoker_${name} PUBLIC "${PROJECT_SOURCE_DIR}")
+  target_link_libraries(stoker_${name} PUBLIC ${arg_USES} PRIVATE ${arg_HIDES})
+endfunction()

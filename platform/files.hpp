@@ -1,0 +1,87 @@
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "common/result.hpp"
+#include "platform/path.hpp"
+
+namespace stoker::platform {
+
+class File {
+ public:
+  enum class Mode : std::uint8_t {
+    read,            // Regular files only, so that a FIFO or device cannot hold the reader up.
+    read_stream,     // Also what the user pipes in.
+    overwrite,       // Creates or empties.
+    append_private,  // Creates a file that only its owner can read.
+  };
+
+  static Result<File> open(const Path& path, Mode mode);
+
+  File(File&& other) noexcept;
+  File& operator=(File&& other) noexcept;
+  ~File();
+
+  // Returns 0 at the end. A file that has grown since can be read again.
+  Result<std::size_t> read(std::span<char> buffer);
+  Result<> seek(std::uint64_t offset);
+  Result<> write(std::string_view bytes);
+  Result<> truncate(std::uint64_t size);
+  Result<> sync();
+  [[nodiscard]] Result<std::uint64_t> size() const;
+
+  // False when another holds the lock. The system drops it when we die, so it is never stale.
+  Result<bool> try_lock();
+
+ private:
+  File(std::intptr_t handle, Path path) : handle_(handle), path_(std::move(path)) {}
+
+  std::intptr_t handle_;
+  Path path_;
+};
+
+// Fails, without reading on, if the file holds more than `limit` bytes.
+Result<std::string> read_file(const Path& path, std::size_t limit,
+                              File::Mode mode = File::Mode::read);
+Result<> write_file(const Path& path, std::string_view bytes);
+
+enum class Durability : std::uint8_t { cached, synced };
+// Readers see the old content or the new, never a part. Only the owner can read it.
+Result<> replace_private_file(const Path& path, std::string_view bytes, Durability durability);
+Result<> sync_directory(const Path& path);
+
+// Both make missing parents, and accept a directory that is already there.
+Result<> make_directory(const Path& path);
+Result<> make_private_directory(const Path& path);
+// A new private directory in the system's place for temporary files.
+Result<Path> make_temporary_directory(std::string_view prefix);
+
+// Also removes what is read-only. Never follows a link. A missing path is no error.
+Result<> remove_tree(const Path& path);
+Result<> copy_file(const Path& from, const Path& to);
+// Also from one file system to another.
+Result<> move_file(const Path& from, const Path& to);
+Result<> make_executable(const Path& path);
+Result<> link_directory(const Path& target, const Path& link);
+
+// Sorted by bytes.
+Result<std::vector<Path>> list_directory(const Path& path);
+
+// These follow links, and say no when they cannot tell.
+bool path_exists(const Path& path);
+bool is_file(const Path& path);
+bool is_folder(const Path& path);
+bool is_link(const Path& path);
+
+// Absolute, with links, "." and ".." resolved as far as the path exists.
+Path resolve(const Path& path);
+// By their text alone. A folder is inside itself.
+bool is_inside(const Path& path, const Path& folder);
+
+Error file_error(std::string_view verb, const Path& path, const std::error_code& cause);
+
+}  // namespace stoker::platform

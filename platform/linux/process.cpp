@@ -1,0 +1,217 @@
+#include "platform/process.hpp"
+
+#include <fcntl.h>
+#include <sys/ioctl.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <array>
+#include <boost/asio/posix/stream_descriptor.hpp>
+#include <boost/asio/redirect_error.hpp>
+#include <boost/asio/use_awaitable.hpp>
+#include <boost/asio/write.hpp>
+#include <csignal>
+#include <set>
+
+#include "platform/files.hpp"
+#include "platform/linux/proc_table.hpp"
+#include "platform/linux/reaper.hpp"
+#include "platform/linux/spawn.hpp"
+
+namespace stoker::platform {
+namespace {
+
+using asio::posix::stream_descriptor;
+
+constexpr std::size_t kReadSize = std::size_t{64} * 1024;
+
+// Reads both pipes until they end. It keeps itself alive after the tree's owner has left, because
+// a background process would be killed by writing to a closed pipe.
+class OutputPump : public std::enable_shared_from_this<OutputPump> {
+ public:
+  OutputPump(EventLoop& loop, Descriptor out, Descriptor error, OutputHandler handler,
+             Notifier& changed)
+      : pipes_{stream_descriptor(loop.context(), out.release()),
+               stream_descriptor(loop.context(), error.release())},
+        handler_(std::move(handler)),
+        changed_(&changed) {
+    for (auto& pipe : pipes_) pipe.non_blocking(true);
+  }
+
+  void wait(Stream stream) {
+    pipe_of(stream).async_wait(stream_descriptor::wait_read,
+                               [self = shared_from_this(), stream](boost::system::error_code) {
+                                 self->pump(stream);
+                                 if (self->pipe_of(stream).is_open()) self->wait(stream);
+                               });
+  }
+
+  // Only what is there now, or a busy writer could keep us here.
+  void drain(Stream stream) {
+    int pending = 0;
+    if (pipe_of(stream).is_open()) ::ioctl(pipe_of(stream).native_handle(), FIONREAD, &pending);
+    while (pending > 0) {
+      const auto count = pump(stream);
+      if (count == 0) return;
+      pending -= static_cast<int>(count);
+    }
+  }
+
+  void discard() {
+    handler_ = nullptr;
+    changed_ = nullptr;
+  }
+
+  [[nodiscard]] bool closed() const { return !pipes_[0].is_open() && !pipes_[1].is_open(); }
+
+ private:
+  stream_descriptor& pipe_of(Stream stream) { return pipes_.at(static_cast<std::size_t>(stream)); }
+
+  std::size_t pump(Stream stream) {
+    // One thread runs all pumps and no handler keeps the bytes, so they can share buffers.
+    static std::array<std::array<char, kReadSize>, 2> buffers;
+    auto& buffer = buffers.at(static_cast<std::size_t>(stream));
+    boost::system::error_code error;
+    const auto count = pipe_of(stream).read_some(asio::buffer(buffer), error);
+    if (!error) {
+      if (stream == Stream::error) drain(Stream::out);
+      if (handler_) handler_(stream, {buffer.data(), count});
+    } else if (error != asio::error::would_block && error != asio::error::interrupted) {
+      pipe_of(stream).close();
+      if (changed_ != nullptr) changed_->notify();
+    }
+    return count;
+  }
+
+  std::array<stream_descriptor, 2> pipes_;
+  OutputHandler handler_;
+  Notifier* changed_;
+};
+
+int number_of(Urgency urgency) {
+  if (urgency == Urgency::interrupt) return SIGINT;
+  return urgency == Urgency::terminate ? SIGTERM : SIGKILL;
+}
+
+// A process leaves its session only by founding one, and every tree starts as a new session. So of
+// our children, adopted ones included, those in no session that we knew before the start are this
+// tree's.
+class SessionTree final : public ProcessTree {
+ public:
+  SessionTree(std::shared_ptr<Reaper::Child> leader, std::shared_ptr<OutputPump> pump,
+              const std::vector<ProcStatus>& earlier)
+      : leader_(std::move(leader)), pump_(std::move(pump)) {
+    for (const auto& process : earlier) {
+      earlier_sessions_.insert(process.session);
+      earlier_sessions_.insert(process.id.pid);  // It may found its own session later.
+    }
+    pump_->wait(Stream::out);
+    pump_->wait(Stream::error);
+  }
+  SessionTree(const SessionTree&) = delete;
+  SessionTree& operator=(const SessionTree&) = delete;
+  ~SessionTree() override { pump_->discard(); }
+
+  [[nodiscard]] std::optional<int> exit_code() const override { return leader_->exit_code; }
+  [[nodiscard]] bool output_closed() const override { return pump_->closed(); }
+
+  [[nodiscard]] bool any_left(Urgency urgency) const override {
+    const auto bit = std::uint64_t{1} << (number_of(urgency) - 1);
+    const auto heeds = [&](const ProcStatus& process) {
+      return (process.ignored_signals & bit) == 0;
+    };
+    return !exit_code() || std::ranges::any_of(members(), heeds);
+  }
+
+  void signal(Urgency urgency) override {
+    send(number_of(urgency));
+    if (urgency != Urgency::kill) send(SIGCONT);  // A stopped process could not act on it.
+  }
+
+  void drain_output() override {
+    pump_->drain(Stream::out);
+    pump_->drain(Stream::error);
+  }
+
+ private:
+  [[nodiscard]] std::vector<ProcStatus> members() const {
+    return own_subtrees([&](const ProcStatus& child) {
+      return child.session == leader_->pid || !earlier_sessions_.contains(child.session);
+    });
+  }
+
+  // The group is signalled as one, so that a process that forks meanwhile cannot slip through.
+  void send(int number) const {
+    const auto processes = members();
+    const auto in_group = [&](const ProcStatus& process) { return process.group == leader_->pid; };
+    if (std::ranges::any_of(processes, in_group)) ::killpg(leader_->pid, number);
+    for (const auto& process : processes) {
+      // One that refuses, such as sudo's child, is reported when the job's orphans are ended.
+      if (!in_group(process)) static_cast<void>(send_signal(process.id, number));
+    }
+  }
+
+  std::shared_ptr<Reaper::Child> leader_;
+  std::shared_ptr<OutputPump> pump_;
+  std::set<std::int64_t> earlier_sessions_;
+};
+
+class PipedProcess final : public DetachedProcess {
+ public:
+  PipedProcess(EventLoop& loop, pid_t pid, Descriptor input)
+      : input_(loop.context(), input.release()), child_(Reaper::of(loop).watch(pid, changed_)) {
+    if (const auto status = status_of(pid)) id_ = status->id;
+  }
+
+  [[nodiscard]] ProcessId id() const override { return id_; }
+
+  Task<bool> send(std::string_view bytes) override {
+    boost::system::error_code error;
+    co_await asio::async_write(input_, asio::buffer(bytes),
+                               asio::redirect_error(asio::use_awaitable, error));
+    co_return !error;
+  }
+
+  Task<int> wait() override {
+    while (!child_->exit_code) co_await changed_.wait();
+    co_return child_->exit_code.value_or(0);
+  }
+
+ private:
+  stream_descriptor input_;
+  Notifier changed_;
+  std::shared_ptr<Reaper::Child> child_;
+  ProcessId id_;
+};
+
+}  // namespace
+
+Result<std::unique_ptr<ProcessTree>> ProcessTree::start(EventLoop& loop, const Command& command,
+                                                        OutputHandler on_output,
+                                                        Notifier& changed) {
+  auto& reaper = Reaper::of(loop);
+  const auto earlier = own_subtrees([](const ProcStatus&) { return true; });
+  STOKER_LET(input, make_pipe());
+  STOKER_LET(out, make_pipe());
+  STOKER_LET(error, make_pipe());
+  STOKER_LET(pid, spawn(command, {input.reader.get(), out.writer.get(), error.writer.get()}));
+  // When memory runs out, the kernel should end a step before the agent. It is only a hint.
+  static_cast<void>(write_file(concat("/proc/", pid, "/oom_score_adj"), "500"));
+  auto pump = std::make_shared<OutputPump>(loop, std::move(out.reader), std::move(error.reader),
+                                           std::move(on_output), changed);
+  return std::make_unique<SessionTree>(reaper.watch(pid, changed), std::move(pump), earlier);
+}
+
+Result<std::unique_ptr<DetachedProcess>> DetachedProcess::start(EventLoop& loop,
+                                                                const Command& command,
+                                                                const Path& output_file) {
+  Reaper::of(loop);
+  const Descriptor output(
+      ::open(output_file.c_str(), O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0600));
+  if (!output) return file_error("write", output_file, last_error());
+  STOKER_LET(input, make_pipe());
+  STOKER_LET(pid, spawn(command, {input.reader.get(), output.get(), output.get()}));
+  return std::make_unique<PipedProcess>(loop, pid, std::move(input.writer));
+}
+
+}  // namespace stoker::platform

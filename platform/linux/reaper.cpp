@@ -1,0 +1,50 @@
+#include "platform/linux/reaper.hpp"
+
+#include <sys/wait.h>
+
+#include <csignal>
+
+#include "platform/linux/signal_watch.hpp"
+
+namespace stoker::platform {
+
+asio::io_context::id Reaper::id;
+
+Reaper::Reaper(asio::io_context& context)
+    : service(context), signals_(std::make_unique<asio::signal_set>(context)) {
+  watch_signal(*signals_, SIGCHLD);
+  wait();
+}
+
+std::shared_ptr<Reaper::Child> Reaper::watch(pid_t pid, Notifier& changed) {
+  children_.remove_if([](const auto& child) { return child.expired(); });
+  auto child = std::make_shared<Child>(Child{pid, changed});
+  children_.push_back(child);
+  return child;
+}
+
+void Reaper::wait() {
+  signals_->async_wait([this](const boost::system::error_code& error, int) {
+    if (error) return;
+    collect();
+    wait();
+  });
+}
+
+void Reaper::collect() {
+  constexpr int kSignalBase = 128;
+  int status = 0;
+  for (pid_t pid = 0; (pid = ::waitpid(-1, &status, WNOHANG)) > 0;) {
+    for (const auto& watched : children_) {
+      const auto child = watched.lock();
+      if (!child) continue;
+      if (child->pid == pid && !child->exit_code) {
+        child->exit_code =
+            WIFSIGNALED(status) ? kSignalBase + WTERMSIG(status) : WEXITSTATUS(status);
+      }
+      child->changed.notify();
+    }
+  }
+}
+
+}  // namespace stoker::platform

@@ -1,0 +1,18 @@
+#pragma once
+
+#include <sys/types.h>
+
+#include "platform/process.hpp"
+
+namespace stoker::platform {
+
+struct StandardStreams {
+  int input;
+  int output;
+  int error;
+};
+
+// Starts the leader of a new session, with default signal handling and no other descriptor.
+Result<pid_t> spawn(const Command& command, const StandardStreams& streams);
+
+}  // namespace stoker::platform

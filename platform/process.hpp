@@ -1,0 +1,62 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <optional>
+
+#include "common/async.hpp"
+#include "common/ordered_map.hpp"
+#include "common/result.hpp"
+#include "platform/path.hpp"
+#include "platform/process_id.hpp"
+
+namespace stoker::platform {
+
+enum class Stream : std::uint8_t { out, error };
+enum class Urgency : std::uint8_t { interrupt, terminate, kill };
+
+// Whatever was written to standard output before a piece of standard error is passed on before it.
+// The bytes are valid during the call only.
+using OutputHandler = std::function<void(Stream, std::string_view)>;
+
+struct Command {
+  Path program;
+  Strings arguments;
+  Path directory;
+  StringMap environment;
+};
+
+// A started program and everything that it starts. It has no terminal, and its input is empty.
+// After the object has gone, the processes live on and their output is discarded.
+class ProcessTree {
+ public:
+  // `changed` is notified whenever one of the answers below may have changed.
+  static Result<std::unique_ptr<ProcessTree>> start(EventLoop& loop, const Command& command,
+                                                    OutputHandler on_output, Notifier& changed);
+  virtual ~ProcessTree() = default;
+
+  // Of the first process. Death by a signal gives 128 plus its number.
+  [[nodiscard]] virtual std::optional<int> exit_code() const = 0;
+  [[nodiscard]] virtual bool output_closed() const = 0;
+  // Whether any process is left that a signal of this urgency could end. Needs adopt_orphans().
+  [[nodiscard]] virtual bool any_left(Urgency urgency = Urgency::kill) const = 0;
+
+  virtual void signal(Urgency urgency) = 0;
+  // Passes on what is in the pipes now, without waiting for more.
+  virtual void drain_output() = 0;
+};
+
+// A process that can outlive this one. It is given a pipe for input and a file for output.
+class DetachedProcess {
+ public:
+  static Result<std::unique_ptr<DetachedProcess>> start(EventLoop& loop, const Command& command,
+                                                        const Path& output_file);
+  virtual ~DetachedProcess() = default;  // Closes the pipe.
+
+  [[nodiscard]] virtual ProcessId id() const = 0;
+  // False if the process has stopped reading.
+  virtual Task<bool> send(std::string_view bytes) = 0;
+  virtual Task<int> wait() = 0;
+};
+
+}  // namespace stoker::platform

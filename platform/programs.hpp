@@ -1,0 +1,13 @@
+#pragma once
+
+#include <optional>
+#include <string_view>
+
+#include "platform/path.hpp"
+
+namespace stoker::platform {
+
+// Finds `name` as a shell would in the folders of `search_path`, a value like PATH's.
+std::optional<Path> find_program(std::string_view name, std::string_view search_path);
+
+}  // namespace stoker::platform
