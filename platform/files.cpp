@@ -77,7 +77,9 @@ Result<> make_directory(const Path& path) {
 Result<Path> make_temporary_directory(std::string_view prefix) {
   std::error_code error;
   const auto parent = fs::temp_directory_path(error);
-  if (error) return file_error("use", "the folder for temporary files", error);
+  if (error)
+    return file_error("use", "the folder for temporary files", error)
+        .advising("Check the variable TMPDIR.");
   const auto path = resolve(parent) / concat(prefix, random_hex(6));
   STOKER_TRY(make_private_directory(path));
   return path;

@@ -21,7 +21,8 @@ struct ProcessEntry {
 // From now on no descendant can leave this process's tree, whatever becomes of its parent.
 Result<> adopt_orphans(EventLoop& loop);
 
-// Live processes, parents before their children.
+// Live processes, parents before their children. Children that this process had before
+// adopt_orphans(), as after `helper & exec stoker`, are not its own and do not count.
 std::vector<ProcessEntry> descendants();
 std::vector<ProcessEntry> all_processes();
 

@@ -21,12 +21,13 @@ Result<int> cancel(const Arguments& arguments) {
 }  // namespace
 
 Command cancel_command() {
-  return {
-      "cancel",
-      "Cancel a queued or running job",
-      "JOB",
-      {{"--force", "", "Also end its always() and post steps"}, directory_option(), json_option()},
-      cancel};
+  return {"cancel",
+          "Cancel a queued or running job",
+          "JOB",
+          {{"--force", "", "Also end its always() and post steps; a second time, kill its worker"},
+           directory_option(),
+           json_option()},
+          cancel};
 }
 
 }  // namespace stoker::cli

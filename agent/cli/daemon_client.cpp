@@ -24,14 +24,37 @@ Result<DaemonClient> DaemonClient::connect(const Arguments& arguments, EventLoop
 }
 
 Result<std::string> DaemonClient::post(std::string target, std::string body) {
-  return send({"POST", std::move(target), {{"Content-Type", "application/json"}}, std::move(body)},
-              {});
+  return send({"POST", std::move(target), {}, std::move(body)}, {});
 }
 
 Result<> DaemonClient::print_log(std::int64_t job, bool follow) {
   STOKER_TRY(send({"GET", concat("/v1/jobs/", job, "/log", follow ? "?follow=true" : "")},
                   platform::write_output));
   return success();
+}
+
+Result<queue::RunRecord> DaemonClient::submit_and_follow(std::string submission) {
+  Result<queue::RunRecord> ended = server_error("the daemon's reply ended before the run did");
+  std::string pending;
+  const auto take_lines = [&](std::string_view bytes) -> Result<> {
+    pending += bytes;
+    while (const auto halves = split_once(pending, "\n")) {
+      STOKER_LET(message, parse_reply(halves->before));
+      pending.erase(0, halves->before.size() + 1);
+      if (message.contains("run")) ended = daemon::run_from(message["run"]);
+      if (message.contains("failure")) ended = daemon::error_from(message["failure"]);
+      STOKER_TRY(platform::write_output(message.value("log", "")));
+    }
+    return success();
+  };
+  STOKER_TRY(send({"POST", "/v1/runs?follow=true", {}, std::move(submission)}, take_lines));
+  return ended;
+}
+
+Result<bool> DaemonClient::is_draining() {
+  STOKER_LET(reply, get("/v1/status"));
+  STOKER_LET(status, parse_reply(reply));
+  return status.value("state", "") == "draining";
 }
 
 Result<std::string> DaemonClient::send(http::Request request, const http::BodySink& sink) {

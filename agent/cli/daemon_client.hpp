@@ -17,6 +17,9 @@ class DaemonClient {
   Result<std::string> post(std::string target, std::string body = {});
   // To standard output.
   Result<> print_log(std::int64_t job, bool follow);
+  // Submits, prints the logs of all the run's jobs, and gives the run as it has ended.
+  Result<queue::RunRecord> submit_and_follow(std::string submission);
+  Result<bool> is_draining();
 
   [[nodiscard]] const platform::ProcessId& process() const { return address_.daemon; }
 

@@ -45,6 +45,18 @@ Json describe(const queue::JobRecord& job, const journal::Transcript& transcript
   return json;
 }
 
+// An earlier report stays until there is a new one.
+Result<> check_writable(const Path& file) {
+  if (platform::is_file(file)) {
+    STOKER_TRY(platform::File::open(file, platform::File::Mode::append_private));
+    return success();
+  }
+  if (platform::is_folder(file)) return machine_error(concat(file.string(), " is a folder"));
+  if (platform::path_exists(file)) return success();  // Such as /dev/stdout.
+  STOKER_TRY(platform::write_file(file, ""));
+  return platform::remove_tree(file);
+}
+
 Result<> as_usage(const Result<>& result, std::string_view flag) {
   if (result) return success();
   return input_error(concat(flag, ": ", result.error().message),
@@ -59,11 +71,16 @@ std::vector<Option> RunFiles::options() {
 }
 
 Result<RunFiles> RunFiles::prepare(const Arguments& arguments) {
+  for (const auto& option : options()) {
+    if (arguments.has(option.flag) && arguments.value(option.flag).empty()) {
+      return input_error(concat(option.flag, " is empty"), "Give it a path, or leave it out.");
+    }
+  }
   RunFiles files;
   if (arguments.has("--report")) {
     files.report_ = platform::resolve(arguments.value("--report"));
     STOKER_TRY(as_usage(platform::make_directory(files.report_.parent_path()), "--report"));
-    STOKER_TRY(as_usage(platform::write_file(files.report_, ""), "--report"));
+    STOKER_TRY(as_usage(check_writable(files.report_), "--report"));
     // The report names each log, so they must be kept somewhere.
     files.log_directory_ =
         files.report_.parent_path() / concat(files.report_.stem().string(), "-logs");

@@ -1,3 +1,6 @@
+#include <algorithm>
+#include <cstdlib>
+
 #include "agent/cli/job_table.hpp"
 #include "agent/cli/report.hpp"
 #include "agent/cli/submission.hpp"
@@ -14,6 +17,7 @@ class ForegroundRun {
   ForegroundRun(EventLoop& loop, queue::LocalQueue& queue, const daemon::Settings& settings,
                 const Path& scratch)
       : queue_(queue),
+        scratch_(scratch),
         supervisor_(loop, queue, settings,
                     {.jobs_directory = scratch / "jobs", .throw_away = true}),
         signals_(loop, [this] { interrupt("The run was interrupted."); }),
@@ -41,6 +45,11 @@ class ForegroundRun {
  private:
   // The second time, clean-up steps are cut short too.
   void interrupt(std::string reason) {
+    if (supervisor_.stopped() && interruptions_ > 0) {
+      // Only a write to a terminal that nobody reads can be left, and that cannot be cancelled.
+      static_cast<void>(platform::remove_tree(scratch_));
+      std::_Exit(kExitFailure);
+    }
     stop_request_ = {std::move(reason), ++interruptions_ > 1};
     supervisor_.drain();
     supervisor_.cancel_all(stop_request_);
@@ -56,13 +65,18 @@ class ForegroundRun {
     while (true) {
       const auto seen = queue_.changed().count();
       STOKER_CO_LET(record, co_await queue_.run(run));
-      if (supervisor_.draining() || supervisor_.stopped())
-        STOKER_CO_TRY(co_await cancel_queued(record));
+      const auto is_queued = [](const queue::JobRecord& job) {
+        return job.state == queue::JobState::queued;
+      };
+      if ((supervisor_.draining() || supervisor_.stopped()) &&
+          std::ranges::any_of(record.jobs, is_queued)) {
+        STOKER_CO_TRY(co_await queue_.cancel_queued(run, stop_request_.reason));
+      }
       // One slot runs jobs in order, so they are shown in order. Otherwise their lines mix.
       for (; shown < record.jobs.size(); ++shown) {
         if (supervisor_.slots() > 1) {
           tasks_.spawn(show(record.jobs[shown]));
-        } else if (record.jobs[shown].state == queue::JobState::queued) {
+        } else if (is_queued(record.jobs[shown])) {
           break;
         } else {
           co_await show(record.jobs[shown]);
@@ -71,14 +85,6 @@ class ForegroundRun {
       if (record.conclusion) co_return success();
       co_await queue_.changed().wait_past(seen);
     }
-  }
-
-  Task<Result<>> cancel_queued(const queue::RunRecord& run) {
-    for (const auto& job : run.jobs) {
-      if (job.state == queue::JobState::queued)
-        STOKER_CO_TRY(co_await queue_.cancel(job.number, stop_request_));
-    }
-    co_return success();
   }
 
   Task<> show(queue::JobRecord job) {
@@ -90,6 +96,7 @@ class ForegroundRun {
 
   // On a thread of its own, so that a slow terminal holds up neither the jobs nor Ctrl-C.
   Task<bool> write(std::string_view prefix, std::string_view lines) {
+    if (lines.empty()) co_return terminal_open_;
     const auto written = co_await terminal_.run([&] {
       if (prefix.empty()) return platform::write_output(lines);
       lines.remove_suffix(1);
@@ -101,6 +108,7 @@ class ForegroundRun {
   }
 
   queue::LocalQueue& queue_;
+  Path scratch_;
   daemon::Supervisor supervisor_;
   platform::StopSignals signals_;
   TaskGroup tasks_;

@@ -151,6 +151,10 @@ Result<workflow::Submission> submission_of(const Arguments& arguments, EventLoop
   const auto& root = workflows.root().workflow;
   STOKER_LET(event, event_of(arguments, root, server_url));
 
+  Strings secret_files;
+  for (const auto& name : arguments.all("--secret-file"))
+    secret_files.push_back(platform::resolve(name).string());
+
   return workflow::Submission{.files = workflows.files(),
                               .github = github_context(project, root, event),
                               .inputs = event.inputs,
@@ -158,7 +162,8 @@ Result<workflow::Submission> submission_of(const Arguments& arguments, EventLoop
                               .secrets = std::move(secrets),
                               .only_job = arguments.value("--job"),
                               .only_matrix = std::move(only_matrix),
-                              .working_tree = project.root.string()};
+                              .working_tree = project.root.string(),
+                              .private_paths = std::move(secret_files)};
 }
 
 }  // namespace stoker::cli

@@ -2,21 +2,10 @@
 #include "agent/cli/job_table.hpp"
 #include "agent/cli/submission.hpp"
 #include "agent/queue/local/submission_encoding.hpp"
+#include "platform/console.hpp"
 
 namespace stoker::cli {
 namespace {
-
-// A job's end is what brings the next ones in, so asking again after each is enough.
-Result<int> follow(DaemonClient& daemon, queue::RunRecord run) {
-  for (std::size_t shown = 0; shown < run.jobs.size(); ++shown) {
-    STOKER_TRY(daemon.print_log(run.jobs[shown].number, true));
-    STOKER_LET(reply, daemon.get(concat("/v1/runs/", run.number)));
-    STOKER_LET(latest, read_run(reply));
-    run = std::move(latest);
-  }
-  return print("\n" + job_table(run.jobs),
-               exit_code_for(run.conclusion.value_or(Conclusion::failure)));
-}
 
 Result<int> submit(const Arguments& arguments) {
   if (arguments.has("--follow") && arguments.has("--json")) {
@@ -25,10 +14,18 @@ Result<int> submit(const Arguments& arguments) {
   EventLoop loop;
   STOKER_LET(submission, submission_of(arguments, loop));
   STOKER_LET(daemon, DaemonClient::connect(arguments, loop));
+  STOKER_LET(draining, daemon.is_draining());
+  if (draining)
+    platform::write_error("The daemon is draining. The run will wait for its next start.\n");
+  if (arguments.has("--follow")) {
+    STOKER_LET(run, daemon.submit_and_follow(queue::encode(submission)));
+    return print("\n" + job_table(run.jobs),
+                 exit_code_for(run.conclusion.value_or(Conclusion::failure)));
+  }
   STOKER_LET(reply, daemon.post("/v1/runs", queue::encode(submission)));
   if (arguments.has("--json")) return print_json(reply);
   STOKER_LET(run, read_run(reply));
-  return arguments.has("--follow") ? follow(daemon, std::move(run)) : print(job_table(run.jobs));
+  return print(job_table(run.jobs));
 }
 
 }  // namespace

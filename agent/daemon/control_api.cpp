@@ -80,11 +80,11 @@ Task<http::Response> ControlApi::handle(const http::Request& request, http::Repl
       {"POST /v1/jobs/N/cancel", &ControlApi::cancel_job}};
 
   const Call call(request, stream);
-  log::debug(concat("Control API: ", request.method, " ", request.target));
   const auto route = kRoutes.find(call.route);
   if (route == kRoutes.end())
     co_return refusal(http::kNotFound, input_error(concat("there is no route ", call.route)));
   auto body = co_await (this->*route->second)(call);
+  log::debug(concat("Answered ", request.method, " ", request.target));
   if (body) co_return http::Response{http::kOk, std::string(kJsonType), std::move(*body)};
   if (body.error().fault != Fault::input) co_return refusal(http::kInternalError, body.error());
   // With a number in the path, nothing else can be wrong.
@@ -114,7 +114,40 @@ ControlApi::Reply ControlApi::submit(const Call& call) {
   STOKER_CO_LET(submission, queue::decode_submission(call.request.body));
   const auto run = co_await queue_.submit(std::move(submission));
   if (run) log::info(concat("Queued run ", run->number, " with ", run->jobs.size(), " job(s) due"));
-  co_return json_text(run);
+  if (!run || call.query.get("follow") != "true") co_return json_text(run);
+
+  // On the same connection, because a daemon that is stopping may accept no other.
+  co_await begin_stream(call);
+  const auto ended = co_await follow_run(call, *run);
+  Json last;
+  last[ended ? "run" : "failure"] = ended ? describe(*ended) : describe(ended.error());
+  const auto line = dump_json(last) + "\n";
+  co_await call.stream.write(line);
+  co_return std::string();
+}
+
+// The head goes out at once, because the first line may be hours away.
+Task<> ControlApi::begin_stream(const Call& call) {
+  call.stream.when_client_leaves([this] {
+    queue_.changed().notify();
+    for (const auto& [id, job] : supervisor_.jobs()) job->progress().notify();
+  });
+  co_await call.stream.write("");
+}
+
+// A job's end is what brings the next ones in, so looking again after each is enough.
+Task<Result<queue::RunRecord>> ControlApi::follow_run(const Call& call, queue::RunRecord run) {
+  std::string line;
+  const LogSink sink = [&](std::string_view lines) {
+    line = lines.empty() ? "" : dump_json({{"log", lines}}) + "\n";
+    return call.stream.write(line);
+  };
+  for (std::size_t shown = 0; shown < run.jobs.size(); ++shown) {
+    STOKER_CO_TRY(co_await stream_log(queue_, supervisor_, run.jobs[shown].number, true, sink));
+    STOKER_CO_LET(latest, co_await queue_.run(run.number));
+    run = std::move(latest);
+  }
+  co_return run;
 }
 
 ControlApi::Reply ControlApi::show_run(const Call& call) {
@@ -140,8 +173,7 @@ ControlApi::Reply ControlApi::cancel_job(const Call& call) {
 
 ControlApi::Reply ControlApi::show_log(const Call& call) {
   STOKER_CO_TRY(co_await queue_.job(call.number));
-  // The head goes out at once, because the first line may be hours away.
-  co_await call.stream.write("");
+  co_await begin_stream(call);
   const LogSink sink = [&](std::string_view lines) { return call.stream.write(lines); };
   const bool follow = call.query.get("follow") == "true";
   STOKER_CO_TRY(co_await stream_log(queue_, supervisor_, call.number, follow, sink));

@@ -28,6 +28,9 @@ class ControlApi final : public http::Handler {
   Reply cancel_job(const Call& call);
   Reply show_log(const Call& call);
 
+  Task<> begin_stream(const Call& call);
+  Task<Result<queue::RunRecord>> follow_run(const Call& call, queue::RunRecord run);
+
   queue::LocalQueue& queue_;
   Supervisor& supervisor_;
   std::string runner_name_;

@@ -1,5 +1,6 @@
 #include "agent/daemon/control_file.hpp"
 
+#include "agent/daemon/runner_folder.hpp"
 #include "agent/job/json_fields.hpp"
 #include "platform/files.hpp"
 #include "platform/process_list.hpp"
@@ -14,7 +15,7 @@ constexpr int kFormat = 1;
 constexpr std::size_t kLargestFile = 4096;
 
 Path file_in(const Path& directory) {
-  return directory / "control.json";
+  return RunnerFolder(directory).control_file();
 }
 
 }  // namespace

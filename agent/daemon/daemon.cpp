@@ -2,6 +2,7 @@
 
 #include "agent/daemon/control_api.hpp"
 #include "agent/daemon/control_file.hpp"
+#include "agent/daemon/runner_folder.hpp"
 #include "common/crypto.hpp"
 #include "common/log.hpp"
 #include "common/version.hpp"
@@ -14,11 +15,10 @@ namespace {
 constexpr std::size_t kTokenBytes = 32;
 
 // The lock lasts as long as the file stays open.
-Result<platform::File> claim(const Path& directory, std::string_view lock_name,
-                             std::string advice) {
+Result<platform::File> claim(const Path& lock, std::string advice) {
+  const auto directory = lock.parent_path();
   STOKER_TRY(platform::make_directory(directory));
-  STOKER_LET(file,
-             platform::File::open(directory / lock_name, platform::File::Mode::append_private));
+  STOKER_LET(file, platform::File::open(lock, platform::File::Mode::append_private));
   STOKER_LET(locked, file.try_lock());
   if (locked) return std::move(file);
   const auto other = find_daemon(directory);
@@ -27,6 +27,22 @@ Result<platform::File> claim(const Path& directory, std::string_view lock_name,
       concat("another stoker", address ? concat(" (pid ", address->daemon.pid, ")") : "",
              " is already using ", directory.string()),
       std::move(advice));
+}
+
+// A new database numbers its jobs from 1 again, and they must not take over old journals.
+Result<> set_aside_stale_journals(const RunnerFolder& folder) {
+  if (platform::path_exists(folder.database())) return success();
+  const auto entries = platform::list_directory(folder.jobs());
+  if (!entries) return success();
+  const auto suffix = concat(".old-", random_hex(3));
+  for (const auto& entry : *entries) {
+    if (!queue::LocalQueue::job_number(entry.filename().string())) continue;
+    const Path aside = entry.string() + suffix;
+    log::warn(concat("The queue's database is gone. Moving an earlier job's journal to ",
+                     aside.string()));
+    STOKER_TRY(platform::move_file(entry, aside));
+  }
+  return success();
 }
 
 Task<Result<>> run_then_stop(Supervisor& supervisor, http::Server& server, const Path& directory) {
@@ -40,20 +56,24 @@ Task<Result<>> run_then_stop(Supervisor& supervisor, http::Server& server, const
 
 Result<> serve(const Settings& settings, bool once) {
   const auto& directory = settings.directory;
-  STOKER_TRY(platform::make_private_directory(directory));
-  const auto lock = claim(directory, "daemon.lock",
-                          "Stop it with \"stoker drain\", or give this one its own --dir.");
+  const RunnerFolder folder(directory);
+  if (const auto made = platform::make_private_directory(directory); !made) {
+    return made.error().advising("Give --dir a folder that you can write to.");
+  }
+  const auto lock =
+      claim(folder.lock(), "Stop it with \"stoker drain\", or give this one its own --dir.");
   if (!lock) return lock.error();
   const auto work_lock =
-      claim(settings.worker.work_directory, "_lock", "Give each daemon its own work_dir.");
+      claim(Path(settings.worker.work_directory) / "_lock", "Give each daemon its own work_dir.");
   if (!work_lock) return work_lock.error();
-  STOKER_TRY(platform::make_private_directory(directory / "logs"));
-  STOKER_TRY(log::open(directory / "logs" / "stoker.log", settings.log_level));
+  STOKER_TRY(platform::make_private_directory(folder.log().parent_path()));
+  STOKER_TRY(log::open(folder.log(), settings.log_level));
+
+  STOKER_TRY(set_aside_stale_journals(folder));
 
   EventLoop loop;
-  STOKER_LET(queue, queue::LocalQueue::open(directory / "queue.db"));
-  Supervisor supervisor(loop, *queue, settings,
-                        {.jobs_directory = directory / "jobs", .once = once});
+  STOKER_LET(queue, queue::LocalQueue::open(folder.database()));
+  Supervisor supervisor(loop, *queue, settings, {.jobs_directory = folder.jobs(), .once = once});
   int signals_seen = 0;
   const platform::StopSignals signals(loop, [&] {
     supervisor.drain();

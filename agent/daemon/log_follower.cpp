@@ -9,9 +9,8 @@ namespace {
 Task<Result<bool>> pass_on(journal::Reader& reader, const LogSink& sink) {
   while (true) {
     STOKER_CO_LET(lines, reader.next());
-    if (lines.empty()) co_return true;
     const bool wanted = co_await sink(lines);
-    if (!wanted) co_return false;
+    if (!wanted || lines.empty()) co_return wanted;
   }
 }
 
@@ -42,7 +41,9 @@ Task<Result<>> stream_log(queue::LocalQueue& queue, const Supervisor& supervisor
     }
     STOKER_CO_LET(wanted, co_await pass_on(reader, sink));
     if (!wanted || !follow || record.result) co_return success();
-    if (stopped) co_return machine_error(concat("the daemon stopped before job ", job, " had run"));
+    if (stopped)
+      co_return machine_error(concat("the daemon stopped before job ", job, " had run"),
+                              "The job is kept, and runs when the daemon is started again.");
     co_await queue.changed().wait_past(seen);
   }
 }

@@ -5,7 +5,8 @@
 
 namespace stoker::daemon {
 
-// Takes whole lines of a log. False means that it wants no more.
+// Takes whole lines of a log. False means that it wants no more. It is given no lines whenever
+// the follower has woken and caught up.
 using LogSink = std::function<Task<bool>(std::string_view lines)>;
 
 // Passes on what a job of the embedded queue has logged. With `follow` it goes on, at the sink's

@@ -1,5 +1,6 @@
 #include "agent/daemon/supervised_job.hpp"
 
+#include "agent/daemon/runner_folder.hpp"
 #include "agent/job/encoding.hpp"
 #include "agent/journal/reader.hpp"
 #include "common/crypto.hpp"
@@ -14,7 +15,7 @@ constexpr std::size_t kLargestLastWords = 4096;
 
 journal::Ticket new_ticket(int slot, const Settings& settings) {
   return {.slot = slot,
-          .tracking_id = concat("stoker_", random_hex(12)),
+          .tracking_id = concat("stoker_", random_hex(6)),
           .work_directory = settings.worker.work_directory};
 }
 
@@ -35,6 +36,12 @@ SupervisedJob::SupervisedJob(EventLoop& loop, BlockingThread& disk, const Worker
              .tracking_id = ticket_.tracking_id,
              .ends_with_daemon = launch.throw_away} {
   order_.settings.work_directory = ticket_.work_directory;
+  // These may lie inside the project, and they hold tokens, secrets and other jobs' logs.
+  auto& hidden = order_.job.private_paths;
+  hidden.insert(hidden.end(), {ticket_.work_directory, order_.settings.tool_cache,
+                               folder_.path().parent_path().string()});
+  for (const auto& path : RunnerFolder(launch.settings.directory).private_paths())
+    hidden.push_back(path.string());
 }
 
 Task<JobResult> SupervisedJob::run() {
@@ -61,7 +68,13 @@ Result<> SupervisedJob::open_folder() {
 }
 
 void SupervisedJob::cancel(const journal::CancelRequest& request) {
-  if (cancel_request_ && (cancel_request_->force || !request.force)) return;
+  if (cancel_request_ && !request.force) return;
+  if (cancel_request_ && cancel_request_->force) {
+    // Force was not enough, so the worker itself is stuck. Another cleans up after it.
+    if (const auto killed = platform::kill_process(ticket_.worker); !killed)
+      log::warn(killed.error().one_line());
+    return;
+  }
   cancel_request_ = request;
   if (!cancel_bell_) return;
   log::info(concat("Cancelling ", folder_.path().filename().string(), ": ", request.reason));
@@ -88,7 +101,8 @@ Task<Result<JobResult>> SupervisedJob::see_through() {
   log::error(concat(folder_.path().filename().string(), ": ", order_.cause_of_death));
   if (const auto cleaned = co_await run_worker(true); !cleaned)
     log::error(cleaned.error().one_line());
-  co_return JobResult{.reason = order_.cause_of_death};
+  co_return JobResult{cancel_request_ ? Conclusion::cancelled : Conclusion::failure,
+                      order_.cause_of_death};
 }
 
 // The ticket is stored before the worker learns what to do. So a job without one has surely not

@@ -26,6 +26,7 @@ class SupervisedJob {
                 std::optional<journal::Ticket> ticket);
 
   Task<JobResult> run();
+  // A second request with force kills the worker.
   void cancel(const journal::CancelRequest& request);
 
   [[nodiscard]] const std::string& name() const { return order_.job.name; }

@@ -45,17 +45,25 @@ Task<Result<>> Supervisor::resume() {
   launch_.executable = executable;
 
   STOKER_CO_LET(assignments, co_await queue_.resume());
-  // No job is touched unless every ticket can be read.
-  std::vector<std::optional<journal::Ticket>> tickets;
+  // No job is touched if a ticket is from a newer version, or is there but cannot be read.
+  std::vector<Result<std::optional<journal::Ticket>>> tickets;
   for (const auto& assignment : assignments) {
-    STOKER_CO_LET(ticket, folder_of(assignment.id).ticket());
-    tickets.push_back(std::move(ticket));
+    const auto& ticket = tickets.emplace_back(folder_of(assignment.id).ticket());
+    if (!ticket && ticket.error().fault != Fault::input) co_return ticket.error();
   }
   // Adopted jobs keep their slots, so they choose first.
   for (const bool adopted : {true, false}) {
     for (std::size_t i = 0; i < assignments.size(); ++i) {
-      if (tickets[i].has_value() == adopted) begin(std::move(assignments[i]), tickets[i]);
+      if (tickets[i] && tickets[i]->has_value() == adopted)
+        begin(std::move(assignments[i]), *tickets[i]);
     }
+  }
+  for (std::size_t i = 0; i < assignments.size(); ++i) {
+    if (tickets[i]) continue;
+    const JobResult damaged{
+        .reason = concat("The job's ticket is damaged: ", tickets[i].error().message)};
+    log::error(damaged.reason);
+    STOKER_CO_TRY(co_await queue_.finish(assignments[i].id, damaged));
   }
   co_return success();
 }

@@ -183,7 +183,12 @@ Result<std::vector<Placeholder>> find_placeholders(std::string_view text) {
 Template make_template(std::string_view text, const std::vector<Placeholder>& placeholders) {
   if (placeholders.empty()) return Template::literal(text);
   if (placeholders.front().length == text.size()) {
-    return Template::expression(std::string(placeholders.front().expression));
+    const auto code = placeholders.front().expression;
+    // GitHub takes a lone string for its text, so `if: ${{ 'false' }}` is false.
+    const auto tokens = tokenize(code);
+    const bool is_string = tokens.size() == 1 && tokens.front().literal.is(Value::Kind::string);
+    return is_string ? Template::literal(tokens.front().literal)
+                     : Template::expression(std::string(code));
   }
   std::string pattern;
   Strings arguments;

@@ -63,7 +63,7 @@ STOKER_JSON_FIELDS(Step, id, name, condition, environment, continue_on_error, ti
 STOKER_JSON_FIELDS(CalledWorkflow, reference, commit)
 STOKER_JSON_FIELDS(Job, name, file, called_workflow, environment, run_defaults, steps, outputs,
                    environment_url, container, services, timeout, contexts, secrets, token, masks,
-                   debug, working_tree)
+                   debug, working_tree, private_paths)
 STOKER_JSON_FIELDS(WorkerSettings, runner_name, work_directory, tool_cache, hook_job_started,
                    hook_job_completed, hook_timeout, cancel_grace, cancel_timeout,
                    allow_detached_processes)

@@ -57,6 +57,7 @@ struct Job {
 
   // If set, a checkout of the job's own repository takes this folder as it stands.
   std::string working_tree;
+  Strings private_paths;  // What that checkout must leave out.
 };
 
 }  // namespace stoker

@@ -13,14 +13,13 @@ void add_fragment(Strings& forms, std::string_view fragment) {
   if (fragment.size() >= kShortestFragment) forms.emplace_back(fragment);
 }
 
+// Inside a longer text, a group of three bytes starts at one of the secret's first three.
 void add_base64(Strings& forms, std::string_view secret) {
-  for (std::size_t shift = 0; shift < 3; ++shift) {
-    if (shift < secret.size()) forms.push_back(to_base64(secret.substr(shift)));
-    // Inside a longer text, these are the characters that its neighbours have no part in.
-    const auto shifted = to_base64(std::string(shift, '\0').append(secret));
-    const auto first = (shift * 4 + 2) / 3;
-    const auto last = (shift + secret.size()) * 4 / 3;
-    add_fragment(forms, std::string_view(shifted).substr(first, last - first));
+  for (std::size_t shift = 0; shift < std::min<std::size_t>(secret.size(), 3); ++shift) {
+    const auto encoded = to_base64(secret.substr(shift));
+    // These are the characters that the bytes after the secret have no part in.
+    add_fragment(forms, std::string_view(encoded).substr(0, (secret.size() - shift) * 4 / 3));
+    forms.push_back(encoded);
   }
 }
 

@@ -22,6 +22,15 @@ void Git::authenticate(std::string_view server_url, std::string_view token) {
   environment_.set("GIT_CONFIG_VALUE_0", authorization_header(token));
 }
 
+void forget_enclosing_repository(StringMap& environment) {
+  for (const auto* name :
+       {"GIT_DIR", "GIT_COMMON_DIR", "GIT_WORK_TREE", "GIT_IMPLICIT_WORK_TREE", "GIT_INDEX_FILE",
+        "GIT_OBJECT_DIRECTORY", "GIT_ALTERNATE_OBJECT_DIRECTORIES", "GIT_GRAFT_FILE",
+        "GIT_SHALLOW_FILE", "GIT_NAMESPACE", "GIT_PREFIX", "GIT_CONFIG"}) {
+    environment.erase(name);
+  }
+}
+
 std::string authorization_header(std::string_view token) {
   return concat("AUTHORIZATION: basic ", to_base64(concat("x-access-token:", token)));
 }

@@ -40,6 +40,10 @@ class Git {
   StringMap environment_;
 };
 
+// Inside a git hook these variables name the user's repository, and would turn every git command
+// of a job on it.
+void forget_enclosing_repository(StringMap& environment);
+
 // The header that carries a token to a git server.
 std::string authorization_header(std::string_view token);
 std::string repository_url(std::string_view server_url, std::string_view repository);

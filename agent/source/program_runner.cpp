@@ -1,6 +1,8 @@
 #include "agent/source/program_runner.hpp"
 
+#include "agent/source/git.hpp"
 #include "platform/programs.hpp"
+#include "platform/signals.hpp"
 #include "platform/system.hpp"
 
 namespace stoker::source {
@@ -65,13 +67,22 @@ std::optional<Path> SilentRunner::find(std::string_view program) const {
 Task<Result<int>> SilentRunner::execute(platform::Command command, bool /*quiet*/,
                                         const platform::OutputHandler& on_output) {
   command.environment.set_all(std::exchange(command.environment, environment_));
+  forget_enclosing_repository(command.environment);
   Notifier changed;
+  // The program is in a session of its own, where Ctrl-C does not reach it.
+  bool interrupted = false;
+  const platform::StopSignals signals(loop_, [&] {
+    interrupted = true;
+    changed.notify();
+  });
   STOKER_CO_LET(tree, platform::ProcessTree::start(loop_, command, on_output, changed));
   const auto deadline = after(kSilentLimit);
-  while (!tree->exit_code() && Clock::now() < deadline) co_await changed.wait(deadline);
+  while (!tree->exit_code() && !interrupted && Clock::now() < deadline)
+    co_await changed.wait(deadline);
   tree->drain_output();
   if (const auto exit_code = tree->exit_code()) co_return *exit_code;
   tree->signal(platform::Urgency::kill);
+  if (interrupted) co_return machine_error("it was interrupted");
   co_return machine_error(
       concat(command.program.stem().string(), " took more than ", format_duration(kSilentLimit)));
 }

@@ -4,10 +4,15 @@
 
 namespace stoker::source {
 
+struct WorkingTreeOptions {
+  std::vector<Path> private_paths;    // Never copied, nor what is inside them.
+  std::function<bool()> should_stop;  // Asked between files.
+};
+
 // Checks out the folder `request.local_source` as it stands, and only reads from it: HEAD plus
-// all that is changed, added or deleted and not ignored. Outside git it is a plain copy. Nothing
-// inside `private_folders` is taken.
+// all that is changed, added or deleted and not ignored. Outside git it is a plain copy. If HEAD is
+// no longer `request.commit`, it takes that commit and no changes.
 Task<Result<CheckedOut>> check_out_working_tree(ProgramRunner& runner, CheckoutRequest request,
-                                                const std::vector<Path>& private_folders);
+                                                const WorkingTreeOptions& options);
 
 }  // namespace stoker::source

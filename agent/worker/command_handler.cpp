@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "agent/expression/json_text.hpp"
 #include "agent/worker/annotations.hpp"
 #include "agent/worker/command_files.hpp"
 #include "agent/worker/problem_matcher.hpp"
@@ -18,19 +19,13 @@ constexpr std::size_t kLargestMatcherFile = std::size_t{256} * 1024;
 
 constexpr std::size_t kLongestUnmaskedToken = 6;
 
-using Matchers = std::vector<std::shared_ptr<ProblemMatcher>>;
-
-Result<Matchers> load_matchers(const Path& file) {
+// An empty file has no matchers.
+Result<Value> load_matcher_file(const Path& file) {
   STOKER_LET(bytes, platform::read_file(file, kLargestMatcherFile));
-  auto matchers = read_problem_matchers(decode_text(bytes));
-  if (!matchers && matchers.error().position.line > 0)
-    return matchers.error().in_file(file.string());
-  return matchers;
-}
-
-void remove_owner(Matchers& matchers, std::string_view owner) {
-  std::erase_if(matchers,
-                [&](auto& matcher) { return equals_ignoring_case(matcher->owner(), owner); });
+  const auto text = decode_text(bytes);
+  auto document = trim(text).empty() ? Value() : expression::from_json_text(text);
+  if (!document) return document.error().in_file(file.string());
+  return document;
 }
 
 }  // namespace
@@ -130,7 +125,8 @@ Result<> CommandHandler::stop_commands(const WorkflowCommand& command) {
   auto token = command.data();
   const bool guessable = token.empty() || equals_ignoring_case(token, "pause-logging") ||
                          entry_named(token) != nullptr;
-  if (guessable && !is_switched_on("ACTIONS_ALLOW_UNSECURE_STOPCOMMAND_TOKENS")) {
+  if (guessable &&
+      !is_set_to("ACTIONS_ALLOW_UNSECURE_STOPCOMMAND_TOKENS", {"true", "1", "$true"})) {
     step_.stopped = StopCause::bad_command;
     step_.job.cancellation.changed().notify();
     return input_error(
@@ -209,16 +205,15 @@ Result<> CommandHandler::save_state(const WorkflowCommand& command) {
   return store_pair(command, *step_.saved_state);
 }
 
-bool CommandHandler::is_switched_on(std::string_view variable) const {
-  const auto truthy = [&](const StringMap& environment) {
-    const auto value = to_lower(trim(environment.get(variable)));
-    return value == "true" || value == "1" || value == "$true";
+bool CommandHandler::is_set_to(std::string_view variable, const Strings& words) const {
+  const auto is_set_in = [&](const StringMap& environment) {
+    return std::ranges::count(words, to_lower(trim(environment.get(variable)))) > 0;
   };
-  return truthy(step_.job.runner_environment) || truthy(step_.declared_environment());
+  return is_set_in(step_.job.runner_environment) || is_set_in(step_.declared_environment());
 }
 
 Result<> CommandHandler::require_unsecure_commands(const WorkflowCommand& command) const {
-  if (is_switched_on("ACTIONS_ALLOW_UNSECURE_COMMANDS")) return success();
+  if (is_set_to("ACTIONS_ALLOW_UNSECURE_COMMANDS", {"true"})) return success();
   return input_error(concat("The `", to_lower(command.name()), "` command is disabled."),
                      "Write to GITHUB_ENV or GITHUB_PATH instead, or set "
                      "ACTIONS_ALLOW_UNSECURE_COMMANDS to true.");
@@ -248,16 +243,25 @@ Result<> CommandHandler::add_matcher(const WorkflowCommand& command) {
     step_.log.warning("File path must be specified.");
     return success();
   }
-  STOKER_LET(added, load_matchers(step_.job.places().workspace / file));
-  auto matchers = step_.job.state.matchers;
-  for (const auto& matcher : added) remove_owner(matchers, matcher->owner());
-  matchers.insert(matchers.begin(), added.begin(), added.end());
-  if (matchers.size() > kMostMatchers) {
+  STOKER_LET(document, load_matcher_file(step_.job.places().workspace / file));
+  STOKER_LET(added, read_problem_matchers(document));
+  for (const auto& matcher : added) remove_matcher_of(matcher->owner());
+  auto& all = step_.job.state.matchers;
+  if (all.size() + added.size() > kMostMatchers) {
     return input_error(concat("A job can have at most ", kMostMatchers, " problem matchers"),
                        "Remove some.");
   }
-  step_.job.state.matchers = std::move(matchers);
+  // As under the official runner, a file's last matcher comes first, but only in this step.
+  all.insert(all.begin(), added.begin(), added.end());
+  matchers_.insert(matchers_.begin(), added.rbegin(), added.rend());
   return success();
+}
+
+void CommandHandler::remove_matcher_of(std::string_view owner) {
+  for (auto* list : {&step_.job.state.matchers, &matchers_}) {
+    std::erase_if(*list,
+                  [&](auto& matcher) { return equals_ignoring_case(matcher->owner(), owner); });
+  }
 }
 
 Result<> CommandHandler::remove_matcher(const WorkflowCommand& command) {
@@ -266,10 +270,11 @@ Result<> CommandHandler::remove_matcher(const WorkflowCommand& command) {
   if (owner.empty() == file.empty()) {
     step_.log.warning("##[remove-matcher] takes either an owner or a file, and was ignored.");
   } else if (file.empty()) {
-    remove_owner(step_.job.state.matchers, owner);
+    remove_matcher_of(owner);
   } else {
-    STOKER_LET(listed, load_matchers(step_.job.places().workspace / file));
-    for (const auto& matcher : listed) remove_owner(step_.job.state.matchers, matcher->owner());
+    STOKER_LET(document, load_matcher_file(step_.job.places().workspace / file));
+    for (const auto& listed : document["problemMatcher"].items())
+      remove_matcher_of(listed["owner"].to_string());
   }
   return success();
 }

@@ -8,7 +8,11 @@ namespace stoker::worker {
 // Carries out the workflow commands that one step prints.
 class CommandHandler {
  public:
-  explicit CommandHandler(RunningStep& step) : step_(step), echo_(step.job.order.job.debug) {}
+  explicit CommandHandler(RunningStep& step)
+      : step_(step), echo_(step.job.order.job.debug), matchers_(step.job.state.matchers) {}
+
+  // The job's, in the order in which this step tries them.
+  [[nodiscard]] const Matchers& matchers() const { return matchers_; }
 
   // False if the line is ordinary output. A command that is `cut_short` is refused.
   bool handle(std::string_view line, bool cut_short);
@@ -36,11 +40,13 @@ class CommandHandler {
   Result<> register_secret(std::string_view secret);
   Result<> store_pair(const WorkflowCommand& command, StringMap& map);
   Result<> charge(std::size_t bytes);
-  [[nodiscard]] bool is_switched_on(std::string_view variable) const;
+  void remove_matcher_of(std::string_view owner);
+  [[nodiscard]] bool is_set_to(std::string_view variable, const Strings& words) const;
   [[nodiscard]] Result<> require_unsecure_commands(const WorkflowCommand& command) const;
 
   RunningStep& step_;
   bool echo_;
+  Matchers matchers_;
   std::optional<std::string> stop_token_;
 };
 

@@ -63,6 +63,20 @@ bool matches_name(std::string_view pattern, std::string_view name) {
   return pattern.find_first_not_of('*') == std::string_view::npos;
 }
 
+// The one name that a segment matches, if there is only one. "[a]" is a way to write "a".
+std::optional<std::string> literal_name(std::string_view segment) {
+  std::string name;
+  while (!segment.empty()) {
+    if (segment.front() == '*' || segment.front() == '?') return std::nullopt;
+    const bool bracketed = segment.front() == '[' && contains(segment.substr(1), "]");
+    if (bracketed) segment.remove_prefix(1);
+    append_utf8(name, take_literal(segment));
+    if (bracketed && !segment.starts_with(']')) return std::nullopt;
+    if (bracketed) segment.remove_prefix(1);
+  }
+  return name;
+}
+
 }  // namespace
 
 Result<Glob> Glob::parse(std::string_view pattern, const Path& root, KeyCase name_case) {
@@ -70,6 +84,7 @@ Result<Glob> Glob::parse(std::string_view pattern, const Path& root, KeyCase nam
   glob.name_case_ = name_case;
   for (; pattern.starts_with('!'); pattern = trim(pattern.substr(1)))
     glob.excludes_ = !glob.excludes_;
+  if (pattern.empty()) return input_error("A pattern of hashFiles cannot be empty");
   const Path whole(pattern);
   glob.base_ = whole.is_absolute() ? whole.root_path() : root;
   glob.folders_only_ = !whole.has_filename();
@@ -82,8 +97,8 @@ Result<Glob> Glob::parse(std::string_view pattern, const Path& root, KeyCase nam
       return input_error(
           concat("Invalid pattern '", pattern, "'. Relative pathing '.' and '..' is not allowed."));
     }
-    if (glob.segments_.empty() && segment.find_first_of("*?[\\") == std::string::npos) {
-      glob.base_ /= segment;
+    if (const auto name = glob.segments_.empty() ? literal_name(segment) : std::nullopt) {
+      glob.base_ /= *name;
     } else {
       glob.segments_.push_back(name_case == KeyCase::ignored ? to_upper(segment) : segment);
     }
@@ -113,8 +128,7 @@ Glob::Progress Glob::follow(const Path& path) const {
       }
     }
   }
-  const bool needs_more = folders_only_ || (count > 0 && segments_.back() == "**");
-  return {reached[count] && !needs_more,
+  return {reached[count] && !folders_only_,
           std::find(reached.begin(), reached.end(), true) != reached.end()};
 }
 

@@ -47,7 +47,9 @@ class Hasher {
     for (const auto& glob : globs_) {
       if (glob.matches_file(path)) wanted = !glob.excludes();
     }
-    return wanted && platform::is_file(path) ? add(path) : success();
+    // A link that leads nowhere is an error, unless links are followed.
+    const bool counts = platform::is_file(path) || (platform::is_link(path) && !follow_links_);
+    return wanted && counts ? add(path) : success();
   }
 
   Result<> visit_folder(const Path& folder) {

@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "agent/expression/value.hpp"
 #include "common/regex.hpp"
 
 namespace stoker::worker {
@@ -43,6 +44,6 @@ class ProblemMatcher {
 };
 
 // Reads {"problemMatcher": [...]}.
-Result<std::vector<std::shared_ptr<ProblemMatcher>>> read_problem_matchers(std::string_view json);
+Result<std::vector<std::shared_ptr<ProblemMatcher>>> read_problem_matchers(const Value& document);
 
 }  // namespace stoker::worker

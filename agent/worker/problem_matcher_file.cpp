@@ -1,7 +1,4 @@
 // Reads and checks a problem matcher's file. The messages are the official runner's.
-#include <algorithm>
-
-#include "agent/expression/json_text.hpp"
 #include "agent/job/result.hpp"
 #include "agent/worker/problem_matcher.hpp"
 
@@ -63,8 +60,7 @@ Result<std::shared_ptr<ProblemMatcher>> read_matcher(const Value& written) {
 
 }  // namespace
 
-Result<std::vector<std::shared_ptr<ProblemMatcher>>> read_problem_matchers(std::string_view json) {
-  STOKER_LET(document, expression::from_json_text(json));
+Result<std::vector<std::shared_ptr<ProblemMatcher>>> read_problem_matchers(const Value& document) {
   std::vector<std::shared_ptr<ProblemMatcher>> matchers;
   OrderedMap<bool> owners;
   for (const auto& written : document["problemMatcher"].items()) {

@@ -1,6 +1,7 @@
 #include "agent/worker/running_job.hpp"
 
 #include "agent/expression/json_text.hpp"
+#include "agent/source/git.hpp"
 #include "platform/system.hpp"
 
 namespace stoker::worker {
@@ -8,6 +9,7 @@ namespace {
 
 StringMap environment_for(const WorkOrder& order) {
   auto environment = platform::environment();
+  source::forget_enclosing_repository(environment);
   environment.set(kTrackingVariable, order.tracking_id);
   return environment;
 }
@@ -19,11 +21,10 @@ void JobState::add_path(std::string_view folder) {
   added_paths.emplace(added_paths.begin(), folder);
 }
 
-RunningJob::RunningJob(EventLoop& event_loop, const WorkOrder& work_order, Path job_folder,
-                       journal::Writer& writer, Cancellation& stop)
+RunningJob::RunningJob(EventLoop& event_loop, const WorkOrder& work_order, journal::Writer& writer,
+                       Cancellation& stop)
     : loop(event_loop),
       order(work_order),
-      folder(std::move(job_folder)),
       journal(writer),
       cancellation(stop),
       runner_environment(environment_for(work_order)),

@@ -10,6 +10,7 @@
 namespace stoker::worker {
 
 class ProblemMatcher;
+using Matchers = std::vector<std::shared_ptr<ProblemMatcher>>;
 
 inline constexpr std::string_view kTrackingVariable = "RUNNER_TRACKING_ID";
 
@@ -17,7 +18,7 @@ inline constexpr std::string_view kTrackingVariable = "RUNNER_TRACKING_ID";
 struct JobState {
   StringMap environment;  // Workflow and job `env`, and what was written to GITHUB_ENV.
   Strings added_paths;    // Newest first.
-  std::vector<std::shared_ptr<ProblemMatcher>> matchers;
+  Matchers matchers;
   std::string default_shell;
   std::string default_directory;
   bool failed = false;
@@ -31,12 +32,11 @@ struct JobState {
 // What all the steps of a job share.
 class RunningJob {
  public:
-  RunningJob(EventLoop& event_loop, const WorkOrder& work_order, Path job_folder,
-             journal::Writer& writer, Cancellation& stop);
+  RunningJob(EventLoop& event_loop, const WorkOrder& work_order, journal::Writer& writer,
+             Cancellation& stop);
 
   EventLoop& loop;
   const WorkOrder& order;
-  const Path folder;
   journal::Writer& journal;
   Cancellation& cancellation;
   const StringMap runner_environment;

@@ -17,12 +17,15 @@ constexpr std::string_view kExported =
     "repository_owner_id retention_days run_attempt run_id run_number server_url sha state "
     "step_summary triggering_actor workflow workflow_ref workflow_sha workspace ";
 
-void prepend_paths(StringMap& environment, Strings folders) {
+void prepend_paths(StringMap& environment, const Strings& folders) {
   if (folders.empty()) return;
   const auto& system = platform::system();
-  if (const auto& rest = environment.get(system.path_variable); !rest.empty())
-    folders.push_back(rest);
-  environment.set(system.path_variable, join(folders, {&system.path_separator, 1}));
+  const auto added = join(folders, {&system.path_separator, 1});
+  const auto& rest = environment.get(system.path_variable);
+  // A step may have written its own PATH, additions and all, to GITHUB_ENV.
+  if (rest.starts_with(added + system.path_separator)) return;
+  environment.set(system.path_variable,
+                  rest.empty() ? added : concat(added, system.path_separator, rest));
 }
 
 }  // namespace

@@ -48,7 +48,7 @@ class RunningStep {
   StringMap outputs;
   // Shared by an action's stages.
   std::shared_ptr<StringMap> saved_state = std::make_shared<StringMap>();
-  bool command_failed = false;
+  bool command_failed = false;    // It runs on, and fails when it ends.
   bool could_not_decide = false;  // Its `env` or `if` could not be evaluated.
 
   Deadline deadline = kNever;

@@ -40,10 +40,11 @@ void print_script(StepLog& log, std::string_view text) {
 Result<Shell> first_shell_found(const Strings& candidates, std::string_view search_path) {
   Strings missing;
   for (const auto& candidate : candidates) {
-    STOKER_LET(shell, parse_shell(candidate));
+    auto shell = parse_shell(candidate);
     if (const auto program = platform::find_program(shell.program, search_path)) {
       shell.program = program->string();
-      return std::move(shell);
+      STOKER_TRY(shell.check());
+      return shell;
     }
     missing.push_back(shell.program);
   }

@@ -90,7 +90,7 @@ Strings split_arguments(std::string_view text) {
   return arguments;
 }
 
-Result<Shell> parse_shell(std::string_view text) {
+Shell parse_shell(std::string_view text) {
   const auto halves = split_once(text, " ").value_or(Halves{text, {}});
   Shell shell{.program = std::string(halves.before),
               .argument_template = std::string(halves.after)};
@@ -103,8 +103,12 @@ Result<Shell> parse_shell(std::string_view text) {
       shell.epilogue = known->epilogue;
     }
   }
-  if (!contains(shell.argument_template, "{0}")) return invalid_shell();
   return shell;
+}
+
+Result<> Shell::check() const {
+  if (!contains(argument_template, "{0}")) return invalid_shell();
+  return success();
 }
 
 Result<Strings> Shell::arguments_for(std::string_view script_path) const {

@@ -15,12 +15,14 @@ struct Shell {
   std::string prologue;
   std::string epilogue;
 
+  // An error if the template has no place for the script.
+  [[nodiscard]] Result<> check() const;
   // A path with spaces stays one argument, which it does not under the official runner.
   [[nodiscard]] Result<Strings> arguments_for(std::string_view script_path) const;
 };
 
 // From a step's `shell`: a name that GitHub knows, or a command with {0}.
-Result<Shell> parse_shell(std::string_view text);
+Shell parse_shell(std::string_view text);
 
 // By Windows' rules on every system, as the official runner does: white space separates, double
 // quotes group, \" is a quote, and single quotes are ordinary.

@@ -10,6 +10,8 @@ namespace {
 // A pattern's work can grow with the square of a line's length without reaching its own limit.
 constexpr std::size_t kLongestMatchedLine = std::size_t{16} * 1024;
 
+constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
+
 }  // namespace
 
 void StepOutput::feed(platform::Stream stream, std::string_view bytes) {
@@ -22,18 +24,32 @@ void StepOutput::finish() {
     state.splitter.finish([&](const journal::Line& line) { take(state, line); });
 }
 
-void StepOutput::take(StreamState& stream, const journal::Line& line) {
+void StepOutput::take(StreamState& stream, journal::Line line) {
   if (step_.job.state.output_withheld || step_.stopped == StopCause::bad_command) return;
-  if (!line.is_continuation) {
-    stream.dropping_line =
-        commands_.handle(line.text, !line.is_whole()) || match(stream, line.text);
+  if (!std::exchange(stream.begun, true) && line.text.starts_with(kByteOrderMark)) {
+    line.text.remove_prefix(kByteOrderMark.size());
   }
-  if (!stream.dropping_line) step_.job.journal.log("", line, stream.hidden);
+  if (!line.is_continuation) stream.dropping_line = commands_.handle(line.text, !line.is_whole());
+  if (stream.dropping_line) return;
+  line.text = without_markers(line.text);
+  if (!line.is_whole() || !match(stream, line.text)) step_.job.journal.log("", line, stream.hidden);
+}
+
+// GitHub's page takes these for the bounds of a composite action's steps.
+std::string_view StepOutput::without_markers(std::string_view line) {
+  if (!contains(line, "##[")) return line;
+  defused_.clear();
+  while (const auto halves = split_once(line, "##[")) {
+    line = halves->after;
+    const bool is_marker = line.starts_with("start-action") || line.starts_with("end-action");
+    defused_.append(halves->before).append(is_marker ? "##[\\" : "##[");
+  }
+  return defused_.append(line);
 }
 
 bool StepOutput::match(StreamState& stream, std::string_view line) {
-  const auto& matchers = step_.job.state.matchers;
-  if (matchers.empty() || line.size() > kLongestMatchedLine) return false;
+  const auto& matchers = commands_.matchers();
+  if (matchers.empty()) return false;
   if (stream.matchers.size() > matchers.size()) {
     std::erase_if(stream.matchers,
                   [&](auto& entry) { return std::ranges::count(matchers, entry.first) == 0; });
@@ -42,7 +58,7 @@ bool StepOutput::match(StreamState& stream, std::string_view line) {
   for (const auto& matcher : matchers) {
     auto& state = stream.matchers[matcher];
     if (state.given_up) continue;
-    const auto problem = matcher->match(line, state.progress);
+    const auto problem = matcher->match(line.substr(0, kLongestMatchedLine), state.progress);
     if (!problem) {
       state.given_up = true;
       step_.log.warning(concat("Removing issue matcher '", matcher->owner(),

@@ -26,11 +26,13 @@ class StepOutput {
   struct StreamState {
     journal::LineSplitter splitter;
     std::size_t hidden = 0;
+    bool begun = false;
     bool dropping_line = false;
     std::map<std::shared_ptr<ProblemMatcher>, MatcherState> matchers;
   };
 
-  void take(StreamState& stream, const journal::Line& line);
+  void take(StreamState& stream, journal::Line line);
+  std::string_view without_markers(std::string_view line);
   bool match(StreamState& stream, std::string_view line);
   bool report(const ProblemMatcher::Problem& problem, std::string_view line);
   std::string_view without_colour(std::string_view line);
@@ -38,6 +40,7 @@ class StepOutput {
   RunningStep& step_;
   CommandHandler commands_;
   std::array<StreamState, 2> streams_;
+  std::string defused_;
   std::string plain_;
 };
 

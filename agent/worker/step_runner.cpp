@@ -7,9 +7,9 @@
 namespace stoker::worker {
 namespace {
 
-std::string name_for_script(std::string_view script) {
-  script = trim_start(script);
-  return concat("Run ", take_line(script));
+std::string first_line_of(std::string_view text) {
+  text = trim_start(text);
+  return std::string(take_line(text));
 }
 
 bool is_top_level(const RunningStep& step) {
@@ -25,14 +25,22 @@ void refresh_name(RunningStep& step) {
                                    step.log.name(), ". ", step.invalid(text.error()).one_line()));
   }
   // Masked before it is cut, so that the first line of a longer secret is not left standing.
-  step.log.rename(step.step.name ? *text : name_for_script(step.job.journal.masker().mask(*text)));
+  step.log.rename(
+      concat(step.step.name ? "" : "Run ", first_line_of(step.job.journal.masker().mask(*text))));
 }
 
 Result<bool> is_due(RunningStep& step) {
   if (step.step.environment) {
     auto environment = step.step.environment.evaluate_strings(step.scope());
-    if (!environment) return step.invalid(environment.error());
-    step.own_environment = std::move(*environment);
+    if (environment) {
+      step.own_environment = std::move(*environment);
+    } else if (is_top_level(step)) {
+      return step.invalid(environment.error());
+    } else {
+      // Inside a composite action, the official runner lets the step go on without it.
+      step.log.error(step.invalid(environment.error()));
+      step.command_failed = true;
+    }
   }
   if (is_top_level(step) && step.stage == Stage::main) refresh_name(step);
   return step.condition_holds();
@@ -100,11 +108,12 @@ bool is_excused(RunningStep& step) {
   return false;
 }
 
-void record(RunningStep& step, Conclusion outcome, Conclusion conclusion) {
+// Until a step has ended, only its outputs are known.
+void record(RunningStep& step, std::optional<Conclusion> outcome, Conclusion conclusion) {
   if (step.stage != Stage::main || !step.step.has_own_id()) return;
-  step.frame->steps->set(step.step.id, Object{{"outputs", Value::from_strings(step.outputs)},
-                                              {"outcome", name_of(outcome)},
-                                              {"conclusion", name_of(conclusion)}});
+  Object entry{{"outputs", Value::from_strings(step.outputs)}};
+  if (outcome) entry.set_all({{"outcome", name_of(*outcome)}, {"conclusion", name_of(conclusion)}});
+  step.frame->steps->set(step.step.id, std::move(entry));
 }
 
 }  // namespace
@@ -120,10 +129,13 @@ Task<Conclusion> run_stage(RunningStep& step, const StepWork& work) {
   } else if (*due) {
     outcome = co_await perform(step, work);
   }
-  record(step, outcome, outcome);  // continue-on-error may look at the step's own outputs.
-  if (!due || outcome != Conclusion::failure || !is_excused(step)) co_return outcome;
-  record(step, outcome, Conclusion::success);
-  co_return Conclusion::success;
+  auto conclusion = outcome;
+  if (due && outcome == Conclusion::failure) {
+    record(step, std::nullopt, outcome);
+    if (is_excused(step)) conclusion = Conclusion::success;
+  }
+  record(step, outcome, conclusion);
+  co_return conclusion;
 }
 
 StepWork main_work_of(const Step& step) {
@@ -131,8 +143,8 @@ StepWork main_work_of(const Step& step) {
 }
 
 std::string display_name(const Step& step) {
-  if (step.name) return step.name.display();
-  return step.script ? name_for_script(step.script.display()) : concat("Run ", step.uses);
+  if (step.name) return first_line_of(step.name.display());
+  return concat("Run ", step.script ? first_line_of(step.script.display()) : step.uses);
 }
 
 }  // namespace stoker::worker

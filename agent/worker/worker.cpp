@@ -42,7 +42,7 @@ class Worker {
       look_for_cancellation(false);
     }
 
-    RunningJob job(loop_, order_, folder_.path(), writer, cancellation_);
+    RunningJob job(loop_, order_, writer, cancellation_);
     auto result =
         loop_.run(duty == Duty::run_job ? run_within_limits(job) : clean_up_job(job, so_far));
     result.reason = writer.masker().mask(result.reason);

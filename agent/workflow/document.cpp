@@ -123,6 +123,7 @@ class Checker {
     }
     auto whole = expression::make_template(scalar.text, *placeholders);
     whole.position = scalar.position;
+    if (whole.kind == Template::Kind::literal) return whole;
     // The limits on length and depth also hold for the parts taken together.
     const auto parsed = expression::parse(whole.value.to_string(), *place.vocabulary);
     if (!parsed) return parsed.error().at(scalar.position);

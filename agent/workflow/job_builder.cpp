@@ -26,7 +26,8 @@ Job build_job(const JobInstance& instance, const Submission& submission) {
           .services = body["services"],
           .timeout = instance.timeout,
           .token = submission.secrets.get("GITHUB_TOKEN"),
-          .working_tree = submission.working_tree};
+          .working_tree = submission.working_tree,
+          .private_paths = submission.private_paths};
 
   auto contexts = instance.contexts.members();
   auto github = contexts.get("github").members();

@@ -55,6 +55,22 @@ std::set<std::string> with_its_needs(const Workflow& workflow, const std::string
   return wanted;
 }
 
+// Only where the first plan shows every matrix there will be.
+Result<> check_matrix_keys(const StringMap& wanted, const Workflow& workflow, const Plan& plan) {
+  const auto comes_later = [](const JobDefinition& job) {
+    return job.called() || (!job.needs.empty() && job.body["strategy"]);
+  };
+  if (std::ranges::any_of(workflow.jobs, comes_later)) return success();
+  Object known;
+  for (const auto& job : plan.jobs) known.set_all(job.instance.contexts["matrix"].members());
+  for (const auto& [key, value] : wanted) {
+    if (known.contains(key)) continue;
+    return input_error(concat("no job that runs has the matrix key \"", key, '"'),
+                       known.empty() ? "Leave --matrix out." : suggest(key, known.keys()));
+  }
+  return success();
+}
+
 }  // namespace
 
 class Planner::Walk {
@@ -296,6 +312,8 @@ Result<Planner> Planner::create(Submission submission, std::string_view runner_o
   if (plan.jobs.empty()) {
     return input_error("no job has the matrix values that were asked for", "Check --matrix.");
   }
+  STOKER_TRY(
+      check_matrix_keys(planner.submission_.only_matrix, planner.workflows_.root().workflow, plan));
   return planner;
 }
 

@@ -84,7 +84,7 @@ schema::Type steps_schema(StepsOf owner) {
       {"id", non_empty_text()},
       {"if", condition_schema(vocabulary_for(owner, true))},
       {"run", computed(text())},
-      {"shell", owner == StepsOf::job ? non_empty_text() : computed(non_empty_text())},
+      {"shell", owner == StepsOf::job ? non_empty_text() : computed(text())},
       {"working-directory", computed(text())},
       {"uses", non_empty_text()},
       {"with", computed(mapping_of(text()))},

@@ -23,6 +23,7 @@ struct Submission {
   std::string only_job;  // If set, only this job runs, and those it needs.
   StringMap only_matrix;
   std::string working_tree;
+  Strings private_paths;  // The files that the secrets came from.
 };
 
 }  // namespace stoker::workflow

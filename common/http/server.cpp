@@ -83,10 +83,22 @@ class Connection final : public ReplyStream {
     co_return co_await send(bytes);
   }
 
+  // The request has been read, so the socket becomes readable only by closing.
+  void when_client_leaves(std::function<void()> wake) override {
+    stream_.socket().async_wait(tcp::socket::wait_read, [weak = std::weak_ptr(abandoned_),
+                                                         wake = std::move(wake)](error_code) {
+      if (const auto abandoned = weak.lock()) {
+        *abandoned = true;
+        wake();
+      }
+    });
+  }
+
   void close() { stream_.close(); }
 
  private:
   Task<bool> send(std::string_view bytes) {
+    if (*abandoned_ || bytes.empty()) co_return !*abandoned_;
     error_code error;
     co_await asio::async_write(stream_.socket(), asio::buffer(bytes), into(error));
     co_return !error;
@@ -104,6 +116,7 @@ class Connection final : public ReplyStream {
 
   beast::tcp_stream stream_;
   bool streaming_ = false;
+  std::shared_ptr<bool> abandoned_ = std::make_shared<bool>(false);
 };
 
 class LoopbackServer final : public Server {

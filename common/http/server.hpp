@@ -16,6 +16,8 @@ class ReplyStream {
   virtual ~ReplyStream() = default;
   // False once the client has gone.
   virtual Task<bool> write(std::string_view text) = 0;
+  // For a handler that may have nothing to write for long: it can wake up and find that out.
+  virtual void when_client_leaves(std::function<void()> wake) = 0;
 };
 
 class Handler {

@@ -20,6 +20,10 @@ if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND CMAKE_CXX_COMPILER_VERSION VERSION_L
   # Once optimising, g++ 12 reports these inside std::string and std::variant (GCC bugs 105329, 80635).
   add_compile_options(-Wno-restrict -Wno-maybe-uninitialized)
 endif()
+if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND NOT STOKER_SANITIZE)
+  # Once optimising, g++ takes Asio's allocator for coroutines for a mismatch (GCC bug 109224).
+  add_compile_options(-Wno-mismatched-new-delete)
+endif()
 if(STOKER_WERROR)
   add_compile_options(-Werror)
 endif()

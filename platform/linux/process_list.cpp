@@ -5,6 +5,7 @@
 
 #include <boost/asio/posix/stream_descriptor.hpp>
 #include <csignal>
+#include <set>
 
 #include "common/text.hpp"
 #include "platform/files.hpp"
@@ -18,6 +19,12 @@ using namespace std::chrono_literals;
 
 constexpr std::size_t kLargestEnvironment = std::size_t{8} * 1024 * 1024;
 constexpr Duration kCheckWithoutPidfd = 50ms;
+
+// All that we start leads a new session, so whatever is in one of these came from elsewhere.
+std::set<std::int64_t>& inherited_sessions() {
+  static std::set<std::int64_t> sessions;
+  return sessions;
+}
 
 std::vector<ProcessEntry> entries_of(const std::vector<ProcStatus>& table) {
   std::vector<ProcessEntry> entries;
@@ -35,12 +42,17 @@ std::vector<ProcessEntry> entries_of(const std::vector<ProcStatus>& table) {
 
 Result<> adopt_orphans(EventLoop& loop) {
   Reaper::of(loop);
+  inherited_sessions().insert(::getsid(0));
+  for (const auto& process : own_subtrees([](const ProcStatus&) { return true; })) {
+    inherited_sessions().insert(process.session);
+  }
   if (::prctl(PR_SET_CHILD_SUBREAPER, 1) == 0) return success();
   return machine_error(concat("cannot become a subreaper: ", last_error().message()));
 }
 
 std::vector<ProcessEntry> descendants() {
-  return entries_of(own_subtrees([](const ProcStatus&) { return true; }));
+  return entries_of(own_subtrees(
+      [](const ProcStatus& child) { return !inherited_sessions().contains(child.session); }));
 }
 
 std::vector<ProcessEntry> all_processes() {

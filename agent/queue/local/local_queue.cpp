@@ -37,6 +37,11 @@ std::string LocalQueue::assignment_id(std::int64_t job) {
   return concat(kIdPrefix, job);
 }
 
+std::optional<std::int64_t> LocalQueue::job_number(std::string_view assignment_id) {
+  if (!assignment_id.starts_with(kIdPrefix)) return std::nullopt;
+  return parse_integer(assignment_id.substr(kIdPrefix.size()));
+}
+
 Task<Result<std::vector<Assignment>>> LocalQueue::resume() {
   STOKER_CO_LET(running, co_await thread_.run([&] { return scheduler_->running(); }));
   std::vector<Assignment> assignments;
@@ -72,8 +77,7 @@ Task<Result<>> LocalQueue::complete(std::int64_t job, JobState from, const JobRe
 }
 
 Task<Result<>> LocalQueue::finish(std::string id, JobResult result) {
-  const auto number = parse_integer(std::string_view(id).substr(kIdPrefix.size())).value_or(0);
-  co_return co_await complete(number, JobState::running, result);
+  co_return co_await complete(job_number(id).value_or(0), JobState::running, result);
 }
 
 Task<Result<RunRecord>> LocalQueue::submit(workflow::Submission submission) {
@@ -88,6 +92,12 @@ Task<Result<JobRecord>> LocalQueue::cancel(std::int64_t number, journal::CancelR
   STOKER_CO_LET(record, co_await job(number));
   if (record.state == JobState::running) on_cancel_(assignment_id(number), request);
   co_return record;
+}
+
+Task<Result<>> LocalQueue::cancel_queued(std::int64_t run, std::string reason) {
+  auto cancelled = co_await thread_.run([&] { return scheduler_->cancel_queued(run, reason); });
+  changed_.notify();
+  co_return cancelled;
 }
 
 Task<Result<JobRecord>> LocalQueue::job(std::int64_t number) {

@@ -17,6 +17,7 @@ class LocalQueue final : public Queue {
   ~LocalQueue() override;
 
   static std::string assignment_id(std::int64_t job);
+  static std::optional<std::int64_t> job_number(std::string_view assignment_id);
 
   Task<Result<std::vector<Assignment>>> resume() override;
   Task<Result<std::optional<Assignment>>> take() override;
@@ -28,6 +29,8 @@ class LocalQueue final : public Queue {
   Task<Result<RunRecord>> submit(workflow::Submission submission);
   // A queued job ends at once, and a running one is asked to. Gives the job as it then stands.
   Task<Result<JobRecord>> cancel(std::int64_t number, journal::CancelRequest request);
+
+  Task<Result<>> cancel_queued(std::int64_t run, std::string reason);
 
   // A number that is not known is the caller's fault.
   Task<Result<JobRecord>> job(std::int64_t number);

@@ -145,4 +145,18 @@ Result<std::vector<Scheduler::Unwanted>> Scheduler::complete(std::int64_t number
   return unwanted;
 }
 
+Result<> Scheduler::cancel_queued(std::int64_t run, const std::string& reason) {
+  return store_.transaction([&]() -> Result<> {
+    while (true) {
+      STOKER_LET(stored, existing_run(store_, run));
+      std::erase_if(stored.jobs,
+                    [](const JobRecord& job) { return job.state != JobState::queued; });
+      if (stored.jobs.empty()) return success();
+      for (const auto& job : stored.jobs)
+        STOKER_TRY(store_.complete_job(job.number, {Conclusion::cancelled, reason}));
+      STOKER_TRY(advance(run));
+    }
+  });
+}
+
 }  // namespace stoker::queue

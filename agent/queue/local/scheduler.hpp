@@ -30,6 +30,9 @@ class Scheduler {
   Result<std::vector<Unwanted>> complete(std::int64_t number, JobState from,
                                          const JobResult& result);
 
+  // Also those that become due because of it.
+  Result<> cancel_queued(std::int64_t run, const std::string& reason);
+
  private:
   Result<> load_planner(std::int64_t run);
   Result<> use_planner(std::int64_t run, workflow::Submission submission);

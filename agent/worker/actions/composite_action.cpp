@@ -24,9 +24,11 @@ std::shared_ptr<Frame> frame_inside(const RunningStep& step, const LoadedAction&
   return frame;
 }
 
-Result<> evaluate_outputs(RunningStep& step, const LoadedAction& action,
-                          const std::shared_ptr<Frame>& frame) {
-  const auto scope = RunningStep(step.job, frame, {}, Stage::main, step.log).scope();
+// They see the calling step's contexts as those were before it ran, but for these two.
+Result<> evaluate_outputs(RunningStep& step, const LoadedAction& action, const Frame& frame,
+                          expression::Scope scope) {
+  scope.contexts.set("inputs", frame.inputs);
+  scope.contexts.set("steps", Value(frame.steps));
   for (const auto& [name, written] : action.definition.outputs) {
     auto value = written.evaluate_string(scope);
     if (!value) return template_error(value.error(), action.file);
@@ -46,6 +48,7 @@ Task<Result<Conclusion>> run_composite_action(RunningStep& step, const LoadedAct
   print_action_header(step, inputs);
 
   const auto frame = frame_inside(step, action, inputs);
+  auto outer_scope = step.scope();
   auto conclusion = Conclusion::success;
   for (const auto& definition : action.definition.steps) {
     RunningStep inner(step.job, frame, definition, Stage::main, step.log);
@@ -53,13 +56,12 @@ Task<Result<Conclusion>> run_composite_action(RunningStep& step, const LoadedAct
     const auto result = co_await run_stage(inner, work);
     conclusion = worse_of(conclusion, result);
     frame->failed = frame->failed || result == Conclusion::failure;
-    if (inner.stopped == StopCause::timeout) step.stopped = StopCause::timeout;
-    if (step.stopped || inner.could_not_decide) break;
+    if (inner.could_not_decide) break;
   }
   // The cancellation may have come between two steps, and so have stopped neither.
   if (step.job.cancellation.requested() && !frame->began_cancelled)
     conclusion = Conclusion::cancelled;
-  STOKER_CO_TRY(evaluate_outputs(step, action, frame));
+  STOKER_CO_TRY(evaluate_outputs(step, action, *frame, std::move(outer_scope)));
   co_return conclusion;
 }
 

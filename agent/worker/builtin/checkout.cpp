@@ -62,13 +62,26 @@ Result<source::CheckoutRequest> request_from(const StringMap& inputs, const Runn
   return request;
 }
 
-// The runner's own folders may lie inside the project, and they hold tokens and other jobs' logs.
-std::vector<Path> private_folders(const RunningJob& job, const Path& working_tree) {
-  std::vector<Path> folders{job.order.settings.work_directory, job.places().tool_cache,
-                            job.folder.parent_path().parent_path()};
-  std::erase_if(folders,
-                [&](const Path& folder) { return platform::is_inside(working_tree, folder); });
-  return folders;
+Task<Result<source::CheckedOut>> take_working_tree(RunningStep& step, StepTools& tools,
+                                                   source::CheckoutRequest request) {
+  const auto& order = step.job.order;
+  const auto& tree = request.local_source;
+  // A checkout begins by emptying its folder.
+  if (platform::is_inside(tree, order.settings.work_directory) &&
+      (platform::is_inside(request.directory, tree) ||
+       platform::is_inside(tree, request.directory))) {
+    co_return input_error(concat("The workspace ", request.directory.string(),
+                                 " overlaps the working tree ", tree.string()),
+                          "Give the runner a work_dir that does not hold your projects.");
+  }
+  source::WorkingTreeOptions options{.should_stop = [&step] { return step.must_stop(); }};
+  for (const auto& path : order.job.private_paths) {
+    if (!platform::is_inside(tree, path)) options.private_paths.emplace_back(path);
+  }
+  const auto& github = step.job.context("github");
+  request.ref = github["ref"].to_string();
+  request.commit = github["sha"].to_string();
+  co_return co_await source::check_out_working_tree(tools, std::move(request), options);
 }
 
 Task<Result<Conclusion>> remove_credentials(RunningStep& step, Path directory) {
@@ -107,10 +120,8 @@ Task<Result<>> run_checkout(RunningStep& step, const StringMap& inputs) {
   step.log.info(concat("Syncing repository: ", request.repository));
 
   StepTools tools(step);
-  const auto folders = private_folders(step.job, request.local_source);
-  auto checkout = request.local_source.empty()
-                      ? source::check_out(tools, request)
-                      : source::check_out_working_tree(tools, request, folders);
+  auto checkout = request.local_source.empty() ? source::check_out(tools, request)
+                                               : take_working_tree(step, tools, request);
   STOKER_CO_LET(result, co_await std::move(checkout));
   step.outputs.set("ref", inputs.get("ref").empty() ? result.ref : inputs.get("ref"));
   step.outputs.set("commit", result.commit);

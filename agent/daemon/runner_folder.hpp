@@ -1,0 +1,36 @@
+#pragma once
+
+#include <vector>
+
+#include "platform/path.hpp"
+
+namespace stoker::daemon {
+
+// What the daemon keeps in the folder that --dir names.
+class RunnerFolder {
+ public:
+  explicit RunnerFolder(Path path) : path_(std::move(path)) {}
+
+  [[nodiscard]] Path lock() const { return path_ / "daemon.lock"; }
+  [[nodiscard]] Path control_file() const { return path_ / "control.json"; }
+  [[nodiscard]] Path database() const { return path_ / "queue.db"; }
+  [[nodiscard]] Path jobs() const { return path_ / "jobs"; }
+  [[nodiscard]] Path log() const { return path_ / "logs" / "stoker.log"; }
+
+  // The folder, and for when it is a project's own root, the entries in it that are the daemon's.
+  [[nodiscard]] std::vector<Path> private_paths() const {
+    return {path_,
+            lock(),
+            control_file(),
+            database(),
+            database().concat("-wal"),
+            database().concat("-shm"),
+            jobs(),
+            log()};
+  }
+
+ private:
+  Path path_;
+};
+
+}  // namespace stoker::daemon

@@ -1,0 +1,77 @@
+# shellcheck shell=bash disable=SC2034
+# What ./dev needs, and how it gets it. Names are Debian's. "a|b" is met by either, and installs
+# the first that apt has. "program=package" is also met by that program on PATH.
+
+BUILD_PACKAGES=(
+  g++ cmake=cmake ninja=ninja-build ccache=ccache
+  'libboost1.81-dev|libboost1.83-dev|libboost-dev'
+  libssl-dev nlohmann-json3-dev libspdlog-dev libcli11-dev libyaml-dev libpcre2-dev libsqlite3-dev
+)
+DEMO_PACKAGES=(git=git python3=python3 pip3=python3-pip)
+TEST_PACKAGES=(libgtest-dev libgmock-dev mold=mold node=nodejs curl=curl awk=mawk)
+LINT_PACKAGES=(git=git clang-format-19 clang-tidy-19 shellcheck=shellcheck mypy=mypy)
+
+DEV_CACHE=${XDG_CACHE_HOME:-$HOME/.cache}/stoker-dev
+export DEV_CACHE
+
+die() {
+  echo "error: $*" >&2
+  exit 1
+}
+
+has_package() {
+  local names
+  if [[ $1 == *=* ]]; then
+    command -v "${1%%=*}" >/dev/null
+    return
+  fi
+  IFS='|' read -ra names <<<"$1"
+  [[ $(dpkg-query --show --showformat='${db:Status-Status} ' "${names[@]}" 2>/dev/null) =~ (^| )installed ]]
+}
+
+first_available() {
+  local names name
+  IFS='|' read -ra names <<<"${1#*=}"
+  for name in "${names[@]}"; do
+    if [[ $(LC_ALL=C apt-cache policy "$name") == *'Candidate: '[0-9]* ]]; then break; fi
+  done
+  echo "$name"
+}
+
+need_packages() {
+  local entry missing=() names=() sudo=()
+  if ! command -v apt-get >/dev/null; then
+    echo "There is no apt here. If the build fails, install your system's versions of:" >&2
+    echo "  ${*#*=}" >&2
+    return
+  fi
+  for entry in "$@"; do has_package "$entry" || missing+=("$entry"); done
+  ((${#missing[@]})) || return 0
+
+  if ((EUID != 0)); then
+    command -v sudo >/dev/null || die "there is no sudo. As root, install: ${missing[*]#*=}"
+    sudo=(sudo)
+  fi
+  echo "Installing: ${missing[*]#*=}" >&2
+  "${sudo[@]}" apt-get update -qq
+  for entry in "${missing[@]}"; do names+=("$(first_available "$entry")"); done
+  "${sudo[@]}" env DEBIAN_FRONTEND=noninteractive \
+    apt-get install -qq --yes --no-install-recommends "${names[@]}" >/dev/null
+}
+
+# For a program that Debian lacks. Without it the checks that need it are skipped, except in CI.
+want_from_conda_forge() {
+  local program=$1 package=$2 prefix=$DEV_CACHE/tools/$2 installer
+  if command -v "$program" >/dev/null; then return; fi
+  if [[ ! -x $prefix/bin/$program ]]; then
+    if ! installer=$(command -v micromamba || command -v mamba || command -v conda); then
+      echo "Skipping what needs $program. Install it, or micromamba so that it can be fetched." >&2
+      return
+    fi
+    echo "Installing $package from conda-forge into $prefix" >&2
+    rm -rf "$prefix"
+    "$installer" create --yes --quiet --prefix "$prefix" --override-channels --channel conda-forge \
+      "$package" >/dev/null
+  fi
+  PATH=$PATH:$prefix/bin
+}

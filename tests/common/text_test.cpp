@@ -1,0 +1,101 @@
+#include "common/text.hpp"
+
+#include <gmock/gmock.h>
+
+#include "common/crypto.hpp"
+#include "common/ordered_map.hpp"
+#include "common/regex.hpp"
+#include "common/suggestion.hpp"
+#include "common/time.hpp"
+#include "common/unicode.hpp"
+
+namespace stoker {
+namespace {
+
+using namespace std::chrono_literals;
+using namespace std::string_view_literals;
+
+TEST(Text, LinesEndAtEveryKindOfEnding) {
+  EXPECT_EQ(join(split_lines("a\r\nb\rc\n\nd"), "|"), "a|b|c||d");
+}
+
+TEST(Text, UpperCaseIsTheSameInEveryLocale) {
+  EXPECT_EQ(to_upper("grüße ςσ я ı"), "GRÜßE ΣΣ Я ı");
+  EXPECT_TRUE(equals_ignoring_case("aÉb", "AéB"));
+  EXPECT_FALSE(equals_ignoring_case("[", "{"));
+}
+
+TEST(Unicode, EachMalformedSequenceBecomesOneReplacement) {
+  EXPECT_EQ(to_valid_utf8("a\xE7\x81z"), "a\uFFFDz");
+  EXPECT_EQ(to_valid_utf8("\xC0\xAF"), "\uFFFD\uFFFD");
+  EXPECT_EQ(to_valid_utf8("\xED\xA0\x80"), "\uFFFD\uFFFD\uFFFD");
+  EXPECT_EQ(to_valid_utf8("12345678🔥"), "12345678🔥");
+}
+
+TEST(Unicode, FilesAreDecodedByTheirMark) {
+  EXPECT_EQ(decode_text("\xEF\xBB\xBFhi"), "hi");
+  EXPECT_EQ(decode_text("\xFF\xFEh\0\x3D\xD8\x25\xDD"sv), "h🔥");
+  EXPECT_EQ(decode_text("\xFE\xFF\0h\0i"sv), "hi");
+  EXPECT_EQ(decode_text("\xFF\xFE\0\0h\0\0\0"sv), "h");
+  EXPECT_EQ(decode_text("o\0n\0"sv), "on");
+}
+
+TEST(Unicode, TruncationKeepsCharactersWhole) {
+  EXPECT_EQ(truncate_to_utf16_length("é🔥x", 2), "é");
+  EXPECT_EQ(truncate_to_utf16_length("é🔥x", 3), "é🔥");
+}
+
+TEST(Time, DurationsReadAndPrint) {
+  EXPECT_EQ(*parse_duration("7.5s"), 7500ms);
+  EXPECT_EQ(*parse_duration("1h 30m"), 90min);
+  EXPECT_EQ(*parse_duration("99999999999999d"), kLongestDuration);
+  EXPECT_EQ(format_duration(90min + 250ms), "1h30m250ms");
+  for (const auto* wrong : {"", "5", "-1s", "s", "5 weeks", "1e3s"})
+    EXPECT_FALSE(parse_duration(wrong)) << wrong;
+}
+
+TEST(Time, TimestampsHaveSevenDigitsAndReadBack) {
+  const auto time = WallClock::time_point(1'751'442'980s) + 420'078'900ns;
+  TimestampFormatter formatter;
+  EXPECT_EQ(formatter.format(time), "2025-07-02T07:56:20.4200789Z");
+  EXPECT_EQ(formatter.format(time + 24h), "2025-07-03T07:56:20.4200789Z");
+  EXPECT_EQ(parse_timestamp("2025-07-02T07:56:20.4200789Z"), time);
+}
+
+TEST(OrderedMap, KeepsOrderAndFirstSpellingAtAnySize) {
+  for (const int size : {3, 300}) {
+    StringMap map;
+    for (int i = 0; i < size; ++i) map.set(concat("Key", i), "old");
+    map.set("KEY2", "new");
+    map.erase("key0");
+    EXPECT_EQ(map.size(), size - 1);
+    EXPECT_EQ(map.keys().at(1), "Key2");
+    EXPECT_EQ(map.get("key2"), "new");
+    EXPECT_FALSE(map.contains("Key0"));
+  }
+}
+
+TEST(Suggestion, NamesATypoOrListsAll) {
+  EXPECT_EQ(suggest("stpes", {"name", "steps"}), "Did you mean \"steps\"?");
+  EXPECT_EQ(suggest("banana", {"name", "steps"}), "Use one of: name, steps.");
+}
+
+TEST(Crypto, MatchesKnownAnswers) {
+  EXPECT_EQ(sha256_hex("abc"), "ba7816bf8f01cfea414140de5dae2223b00361a396177a9cb410ff61f20015ad");
+  EXPECT_EQ(to_base64("fooba"), "Zm9vYmE=");
+  EXPECT_EQ(random_hex(32).size(), 64);
+  EXPECT_NE(random_hex(32), random_hex(32));
+}
+
+TEST(Regex, TakesEcmaScriptClassesAndGivesUpOnRunaways) {
+  auto name = Regex::compile(R"(^([\w-.]+):(\d+)?)");
+  ASSERT_TRUE(name);
+  EXPECT_TRUE(*name->search("a-b.c: x"));
+  EXPECT_EQ(name->group(1), "a-b.c");
+  EXPECT_EQ(name->group(2), "");
+  EXPECT_FALSE(Regex::compile("(unclosed"));
+  EXPECT_FALSE(Regex::compile("^(a+)+$")->search(std::string(40, 'a') + "!"));
+}
+
+}  // namespace
+}  // namespace stoker

@@ -1,0 +1,79 @@
+#pragma once
+
+#include <gmock/gmock.h>
+
+#include "agent/expression/value.hpp"
+#include "tests/e2e/program.hpp"
+#include "tests/support/files.hpp"
+
+// A missing tool skips the test, but in CI that is a failure.
+#define REQUIRE_TOOL(name)                                  \
+  if (!find_tool(name)) {                                   \
+    ASSERT_FALSE(in_ci()) << (name) << " is not installed"; \
+    GTEST_SKIP() << (name) << " is not installed";          \
+  }
+
+namespace stoker::testing {
+
+using ::testing::HasSubstr;
+using ::testing::Not;
+
+struct Finished {
+  int exit_code = -1;
+  std::string output;
+};
+
+// What `stoker run` did.
+struct RunResult : Finished {
+  Value report;
+  Strings log;  // Of all jobs, without timestamps.
+
+  [[nodiscard]] const Value& job(std::size_t index = 0) const {
+    return report["jobs"].items().at(index);
+  }
+  [[nodiscard]] std::string conclusion() const { return report["conclusion"].to_string(); }
+  // The rest of each line that starts with `prefix`, joined with "|".
+  [[nodiscard]] std::string lines_after(std::string_view prefix) const;
+  // Tests have their steps print what they see after "> ".
+  [[nodiscard]] std::string seen() const { return lines_after("> "); }
+  [[nodiscard]] std::string errors() const { return lines_after("##[error]"); }
+  // "name=conclusion" for each step of the first job, joined with "|".
+  [[nodiscard]] std::string steps() const;
+};
+
+// Runs the real stoker in a project folder and a home of its own. Steps find the sandbox in $BOX.
+class EndToEnd : public ::testing::Test {
+ protected:
+  EndToEnd();
+  void TearDown() override;
+
+  static bool in_ci();
+  [[nodiscard]] bool find_tool(std::string_view name) const;
+
+  // Writes a file of the project, unindented.
+  void write(const Path& name, std::string_view text) const;
+  // Writes ci.yml with one job, "t". `keys` are that job's, such as "steps:".
+  void write_job(std::string_view keys) const;
+
+  [[nodiscard]] Program start(const Strings& arguments) const;
+  [[nodiscard]] Finished stoker(const Strings& arguments) const;
+  // Runs a bash script in the project, and fails the test if the script does.
+  std::string shell(std::string_view script) const;  // NOLINT(modernize-use-nodiscard)
+  void send_signal(std::string_view name, std::int64_t pid) const;
+  // Lets a step past `read < "$BOX/gate"`.
+  void open_gate() const;
+
+  // These run ci.yml.
+  [[nodiscard]] Program start_run(const Strings& options = {}) const;
+  [[nodiscard]] RunResult finish_run(Program& program) const;
+  [[nodiscard]] RunResult run(const Strings& options = {}) const;
+  [[nodiscard]] RunResult run_job(std::string_view keys, const Strings& options = {}) const;
+
+  Sandbox box_;
+  Path project_ = box_.path() / "project";
+  StringMap environment_;
+};
+
+Value parse_json(std::string_view text);
+
+}  // namespace stoker::testing

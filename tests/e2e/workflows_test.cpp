@@ -1,0 +1,140 @@
+#include "tests/e2e/harness.hpp"
+
+namespace stoker::testing {
+namespace {
+
+class Workflows : public EndToEnd {
+ protected:
+  static std::string jobs_of(const RunResult& result) {
+    Strings jobs;
+    for (const auto& job : result.report["jobs"].items()) {
+      jobs.push_back(concat(job["name"].to_string(), "=", job["conclusion"].to_string()));
+    }
+    return join(jobs, "|");
+  }
+};
+
+TEST_F(Workflows, AWorkflowOfAnotherRepositoryGeneratesAMatrix) {
+  REQUIRE_TOOL("git");
+  box_.write("server/octo/infra/.github/workflows/outer.yml", unindent(R"(
+    on:
+      workflow_call:
+        inputs: {size: {type: number, default: 1}}
+        outputs: {matrix: {value: '${{ jobs.inner.outputs.matrix }}'}}
+    jobs:
+      inner: {uses: ./.github/workflows/inner.yml, with: {size: '${{ inputs.size }}'}})"));
+  box_.write("server/octo/infra/.github/workflows/inner.yml", unindent(R"(
+    on:
+      workflow_call:
+        inputs: {size: {type: number}}
+        outputs: {matrix: {value: '${{ jobs.make.outputs.matrix }}'}}
+    jobs:
+      make:
+        runs-on: ubuntu-latest
+        outputs: {matrix: '${{ steps.s.outputs.matrix }}'}
+        steps:
+          - id: s
+            run: echo "matrix={\"n\":[$(seq -s, ${{ inputs.size }})]}" >> "$GITHUB_OUTPUT")"));
+  const auto commit = shell(
+      R"(cd "$BOX/server/octo/infra"; git init -q; git add .; git commit -qm first; git rev-parse HEAD)");
+  write("ci.yml", R"(
+    on: push
+    jobs:
+      plan: {uses: octo/infra/.github/workflows/outer.yml@main, with: {size: 2}}
+      build:
+        needs: plan
+        runs-on: ubuntu-latest
+        strategy: {matrix: '${{ fromJSON(needs.plan.outputs.matrix) }}'}
+        steps: [{run: 'echo "> ${{ matrix.n }}"'}]
+      elsewhere: {runs-on: windows-latest, steps: [{run: exit 1}]})");
+  const auto server = concat("file://", (box_.path() / "server").string());
+  const auto result = run({"--server-url", server});
+  EXPECT_EQ(result.exit_code, 0);
+  EXPECT_EQ(jobs_of(result),
+            "plan / inner / make=success|elsewhere=skipped|build (1)=success|build (2)=success");
+  EXPECT_EQ(result.seen(), "1|2");
+  EXPECT_EQ(result.lines_after("Uses: "),
+            concat("octo/infra/.github/workflows/inner.yml@main (", commit, ")"));
+  EXPECT_THAT(result.output, HasSubstr("It runs on Windows, and this machine runs Linux."));
+
+  write("ci.yml",
+        "on: push\njobs:\n  plan:\n    uses: octo/infra/.github/workflows/outer.yml@absent");
+  const auto refused = stoker({"run", "ci.yml", "--server-url", server});
+  EXPECT_EQ(refused.exit_code, 2);
+  EXPECT_THAT(refused.output, HasSubstr("cannot fetch \"absent\""));
+  EXPECT_THAT(refused.output, HasSubstr("ci.yml:4:11"));
+}
+
+TEST_F(Workflows, SlotsRunJobsSideBySideAndFailFastCancelsTheRest) {
+  // The first row can fail only once the second is running.
+  const auto result = run_job(R"(
+    strategy: {matrix: {n: [1, 2, 3]}}
+    steps:
+      - if: matrix.n == 1
+        run: read < "$BOX/gate"; echo "> $GITHUB_WORKSPACE"; exit 1
+      - run: echo "> $GITHUB_WORKSPACE"; echo > "$BOX/gate"; exec sleep 600)",
+                              {"--slots", "2"});
+  EXPECT_EQ(result.conclusion(), "failure");
+  EXPECT_EQ(jobs_of(result), "t (1)=failure|t (2)=cancelled|t (3)=cancelled");
+  EXPECT_THAT(result.seen(), ::testing::MatchesRegex(
+                                 ".*/_work/project/project\\|.*/_work/_slot2/project/project"));
+  EXPECT_THAT(result.output, HasSubstr("\n[t (2)] "));
+  EXPECT_THAT(result.job(1)["reason"].to_string(), HasSubstr("fail-fast"));
+}
+
+TEST_F(Workflows, CtrlCAlsoCancelsTheJobsThatHaveNotBegun) {
+  write("ci.yml", R"~(
+    on: push
+    jobs:
+      a: {runs-on: x, steps: [{run: 'echo "ready $((1 + 1))"; exec sleep 600'}]}
+      b: {runs-on: x, steps: [{run: 'true'}]}
+      c: {runs-on: x, needs: a, if: always(), steps: [{run: 'true'}]})~");
+  auto program = start_run();
+  ASSERT_TRUE(program.wait_for("ready 2"));
+  send_signal("INT", program.pid());
+  EXPECT_EQ(jobs_of(finish_run(program)), "a=cancelled|b=cancelled|c=cancelled");
+}
+
+TEST_F(Workflows, FlagsFillTheContexts) {
+  write("ci.yml", R"(
+    on:
+      pull_request:
+      workflow_dispatch:
+        inputs: {level: {type: choice, options: [low, high]}, dry: {type: boolean, default: true}}
+    jobs:
+      other: {runs-on: x, steps: [{run: exit 1}]}
+      t:
+        runs-on: x
+        steps:
+          - run: |
+              echo '> ${{ github.event_name }} ${{ github.ref }} ${{ github.base_ref }}|${{ inputs.level }} ${{ toJSON(inputs.dry) }}'
+              echo '> ${{ vars.V }} ${{ secrets.A == 'from-file' }} ${{ secrets.B == 'from-variable' }}')");
+  write("event.json", R"({"pull_request": {"number": 7, "base": {"ref": "release"}}})");
+  write("secrets.env", "A=from-file\nB=overridden");
+  environment_.set("B", "from-variable");
+  EXPECT_EQ(run({"--job", "t", "--input", "level=high", "--var", "V=a=b", "--secret-file",
+                 "secrets.env", "--secret", "B"})
+                .seen(),
+            "workflow_dispatch refs/heads/main |high true|a=b true true");
+  EXPECT_EQ(run({"--job", "t", "--payload", "event.json"}).seen(),
+            "pull_request refs/pull/7/merge release| null| false false");
+  EXPECT_THAT(stoker({"run", "ci.yml", "--input", "level=hihg"}).output,
+              HasSubstr("Did you mean \"high\"?"));
+}
+
+TEST_F(Workflows, CtrlCDuringAFetchLeavesNothingBehind) {
+  box_.write("bin/git",
+             "#!/bin/sh\ntest \"$1\" = fetch || exit 0\necho > \"$BOX/gate\"; exec sleep 600\n");
+  shell(R"(chmod +x "$BOX/bin/git")");
+  environment_.set("PATH", concat((box_.path() / "bin").string(), ":", environment_.get("PATH")));
+  write("ci.yml", "on: push\njobs: {a: {uses: octo/infra/x.yml@main}}");
+  auto program = start({"run", "ci.yml", "--server-url", "file:///nowhere"});
+  shell(R"(read < "$BOX/gate")");
+  send_signal("INT", program.pid());
+  EXPECT_NE(program.wait(), 0);
+  EXPECT_TRUE(wait_for_survivors());
+  EXPECT_EQ(shell(R"(ls -A "$TMPDIR")"), "");
+}
+
+}  // namespace
+}  // namespace stoker::testing
