@@ -56,7 +56,12 @@ Position position_of(const yaml_mark_t& mark) {
   return {static_cast<int>(mark.line + 1), static_cast<int>(mark.column + 1)};
 }
 
-std::string advice_for(std::string_view problem, std::string_view context) {
+std::string advice_for(std::string_view problem, std::string_view context, std::string_view text) {
+  // It comes with text copied from a web page, and cannot be seen.
+  if (const auto offset = text.find(":\u00A0"); offset != std::string_view::npos) {
+    return concat("Line ", position_at(text, offset).line,
+                  " has a no-break space after a colon. Type an ordinary space.");
+  }
   if (contains(problem, "tab") || contains(problem, "cannot start any token")) {
     return "Indent with spaces, not tabs, and quote a value that starts with @, ` or %.";
   }
@@ -156,7 +161,7 @@ class Reader {
     const bool left_open = contains(context, "quoted scalar") || contains(context, "a flow ") ||
                            contains(context, "simple key");
     return input_error(concat("invalid YAML: ", problem, context.empty() ? "" : " ", context),
-                       advice_for(problem, context))
+                       advice_for(problem, context, text_))
         .at(position_of(left_open ? parser_.context_mark : parser_.problem_mark));
   }
 

@@ -58,7 +58,6 @@ Result<> check_operands(const Command& command, const Strings& operands) {
 Result<int> parse_and_run(const Command& command, Strings words) {
   CLI::App app(command.summary, concat("stoker ", command.name));
   app.allow_extras()->allow_windows_style_options(false);
-  app.get_formatter()->column_width(kHelpColumn);
   Arguments arguments;
   if (!command.operand.empty()) app.add_option("OPERAND", arguments.operands)->group("");
   for (const auto& option : command.options) {
@@ -78,8 +77,11 @@ Result<int> parse_and_run(const Command& command, Strings words) {
     std::reverse(words.begin(), words.end());  // CLI11 takes them from the back.
     app.parse(words);
   } catch (const CLI::CallForHelp&) {
-    return print(
-        replace_all(app.help(), "[OPTIONS] [OPERAND...]", concat("[OPTIONS] ", command.operand)));
+    CLI::Formatter formatter;
+    formatter.column_width(kHelpColumn);
+    return print(concat(command.summary, ".\n\nUsage: ", app.get_name(),
+                        trim_end(concat(" [OPTIONS] ", command.operand)), "\n",
+                        formatter.make_groups(&app, CLI::AppFormatMode::Normal)));
   } catch (const CLI::ParseError& failure) {
     return input_error(failure.what(), help_advice(command));
   }

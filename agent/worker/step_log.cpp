@@ -67,8 +67,8 @@ void StepLog::summarize(std::string_view markdown) {
 }
 
 std::string StepLog::explanation() const {
-  std::string_view error = last_error_;
-  return concat("The step \"", name_, "\" failed", error.empty() ? "." : ": ", take_line(error));
+  const auto error = last_error_.substr(0, last_error_.find_first_of("\r\n"));
+  return concat("The step \"", name_, "\" failed", error.empty() ? "." : ": ", error);
 }
 
 }  // namespace stoker::worker

@@ -38,6 +38,7 @@ TEST(Yaml, SaysWhereAFaultIs) {
   EXPECT_THAT(refusal("a: 1\nb: 'open\nc: 3\n"), HasSubstr("line 2:4: invalid YAML"));
   EXPECT_THAT(refusal("a:\n\tb: 1"), HasSubstr("Indent with spaces"));
   EXPECT_THAT(refusal("a: 1\nb: caf\xE9"), HasSubstr("line 2:7: the text is not valid UTF-8"));
+  EXPECT_THAT(refusal("a:\u00A0x\nb: 1"), HasSubstr("Line 1 has a no-break space"));
   EXPECT_THAT(refusal("a: *gone"), HasSubstr("line 1:4: the alias *gone has no anchor"));
   EXPECT_THAT(refusal("if: !cancelled()"), HasSubstr("is read as a YAML tag"));
   EXPECT_THAT(refusal("a: 1\n---\nb: 2"), HasSubstr("line 3:1: the file holds a second"));

@@ -202,6 +202,13 @@ TEST_F(Daemon, AJobWhoseWorkerAndDaemonBothDiedIsFailedNotRunAgain) {
   EXPECT_EQ(states(), "failure");
 }
 
+TEST_F(Daemon, RotatesItsOwnLog) {
+  shell("mkdir -p ../runner/logs; head -c 8M /dev/zero > ../runner/logs/stoker.log");
+  const auto daemon = start_daemon();
+  EXPECT_EQ(stoker({"status"}).exit_code, 0);
+  EXPECT_EQ(shell("cd ../runner/logs; stat -c %s stoker.1.log; wc -l < stoker.log"), "8388608\n1");
+}
+
 TEST_F(Daemon, AFolderHasOneDaemonAndSoHasAWorkFolder) {
   const auto daemon = start_daemon();
   const auto second = stoker({"start"});

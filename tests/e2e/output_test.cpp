@@ -141,7 +141,8 @@ TEST_F(Output, AMaskThatCannotBeKeptWithholdsTheRest) {
 TEST_F(Output, AByteOrderMarkIsDroppedAndStepMarkersAreDefused) {
   const auto result = run_job(R"(
     steps:
-      - run: printf '\xef\xbb\xbf> first\n> ##[start-%s x]\n' action)");
+      - run: |
+          printf '\xef\xbb\xbf> first\n> ##[start-%s x]\n' action)");
   EXPECT_EQ(result.seen(), "first|##[\\start-action x]");
 }
 

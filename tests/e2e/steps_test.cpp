@@ -184,7 +184,7 @@ TEST_F(Steps, APathThatAStepWritesBackGainsNoDuplicates) {
       - run: echo /opt/x >> "$GITHUB_PATH"
       - run: echo "PATH=$PATH" >> "$GITHUB_ENV"
       - name: "first\nsecond"
-        run: echo ">" $(tr : '\n' <<< "$PATH" | grep -cx /opt/x))");
+        run: echo ">" $(tr ':' '\n' <<< "$PATH" | grep -cx /opt/x))");
   EXPECT_EQ(result.seen(), "1");
   EXPECT_THAT(result.steps(), HasSubstr("|first=success|"));
 }
