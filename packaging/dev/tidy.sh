@@ -36,7 +36,7 @@ stamp=${DEV_CACHE:-$build}/tidy/${key%% *}
 [[ ! -e $stamp ]] || exit 0
 
 if ! findings=$(clang-tidy-19 -p "$build" --quiet --extra-arg=-Wno-unknown-warning-option "$file" 2>&1); then
-  grep -v 'warnings\? generated\.$' <<<"$findings" >&2
+  grep -v ' generated\.$' <<<"$findings" >&2
   exit 1
 fi
 mkdir -p "${stamp%/*}"

@@ -5,12 +5,12 @@ namespace {
 
 class Processes : public EndToEnd {
  protected:
-  // `linger NAME` becomes a process of that name that never ends, and says so through the gate.
+  // `linger NAME` takes that name, says so through the gate, and never ends.
   Processes() {
-    box_.write("linger",
-               "#!/bin/sh\nbox=${0%/*}; cp /bin/sleep \"$box/$1\"; echo > \"$box/gate\"; exec "
-               "\"$box/$1\" 600\n");
-    shell(R"(chmod +x "$BOX/linger")");
+    box_.write("linger", unindent(R"(
+      #!/bin/sh
+      printf %s "$1" > /proc/self/comm; echo > "${0%/*}/gate"; read -r line < "${0%/*}/never")"));
+    shell(R"(chmod +x "$BOX/linger"; mkfifo "$BOX/never")");
   }
 
   void set_hooks(std::string_view started, std::string_view completed) {
@@ -21,15 +21,16 @@ class Processes : public EndToEnd {
   }
 };
 
+// The gate is opened both ways, or the writer before could end the next read by closing.
 TEST_F(Processes, OrphansAreEndedAndNamedHoweverTheyHide) {
   const auto result = run_job(R"(
     steps:
       - run: |
           exec > /dev/null 2>&1
-          setsid "$BOX/linger" by-setsid & read < "$BOX/gate"
-          ( ( "$BOX/linger" by-double-fork & ) & ); read < "$BOX/gate"
-          env -i "$BOX/linger" by-env-i & read < "$BOX/gate"
-          ( trap '' INT TERM HUP; setsid env -i "$BOX/linger" by-all & ); read < "$BOX/gate")");
+          setsid "$BOX/linger" by-setsid & read <> "$BOX/gate"
+          ( ( "$BOX/linger" by-double-fork & ) & ); read <> "$BOX/gate"
+          env -i "$BOX/linger" by-env-i & read <> "$BOX/gate"
+          ( trap '' INT TERM HUP; setsid env -i "$BOX/linger" by-all & ); read <> "$BOX/gate")");
   EXPECT_EQ(result.conclusion(), "success");
   const auto ended = result.lines_after("Terminate orphan process: ");
   for (const auto* name : {"by-setsid", "by-double-fork", "by-env-i", "by-all"}) {
@@ -78,7 +79,7 @@ TEST_F(Processes, ATimeoutEndsTheStepsWholeTreeButNotEarlierHelpers) {
       - name: slow
         timeout-minutes: 0.03
         run: |
-          ( setsid env -i "$BOX/linger" detached & ); read < "$BOX/gate"
+          ( setsid env -i "$BOX/linger" detached & ); read <> "$BOX/gate"
           echo "> waiting"; sleep 600
       - if: failure()
         run: echo "> ${{ job.status }}")");

@@ -14,7 +14,7 @@ constexpr auto kLongest = LineSplitter::kLongestLine;
 class Journal : public ::testing::Test {
  protected:
   Writer open() {
-    return std::move(*Writer::open(folder_, [] {}));
+    return *Writer::open(folder_, [] {});
   }
 
   // The log's lines, without their timestamps.

@@ -35,7 +35,7 @@ namespace {
 TEST(LogPath, AllocatesNothingForEachLine) {
   const testing::Sandbox sandbox;
   const journal::JobFolder folder(sandbox.path());
-  auto writer = std::move(*journal::Writer::open(folder, [] {}));
+  auto writer = *journal::Writer::open(folder, [] {});
   writer.masker().add("a-secret-value");
   EventLoop loop;
   const WorkOrder order;
