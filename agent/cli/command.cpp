@@ -47,6 +47,9 @@ Result<daemon::Settings> settings_of(const Arguments& arguments) {
 }
 
 Result<std::string> read_named_file(const Path& file) {
+  if (platform::is_folder(file)) {
+    return input_error(concat(file.string(), " is a folder"), "Name a file in it.");
+  }
   // UTF-16 takes twice the room, and the limit is on the text.
   const auto bytes =
       platform::read_file(file, 2 * yaml::kLargestDocument, platform::File::Mode::read_stream);

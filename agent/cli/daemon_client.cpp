@@ -20,7 +20,8 @@ Result<DaemonClient> DaemonClient::connect(const Arguments& arguments, EventLoop
   STOKER_LET(address, daemon::find_daemon(directory));
   if (address) return DaemonClient(loop, std::move(*address));
   return machine_error(concat("no daemon is running in ", directory.string()),
-                       "Start one with \"stoker start\", or name its folder with --dir.");
+                       "Start one with \"stoker start\", or name its folder with --dir. The logs "
+                       "of earlier jobs are in jobs/ there.");
 }
 
 Result<std::string> DaemonClient::post(std::string target, std::string body) {

@@ -3,6 +3,7 @@
 #include "agent/daemon/api_json.hpp"
 #include "agent/job/json_fields.hpp"
 #include "agent/journal/reader.hpp"
+#include "platform/system.hpp"
 
 namespace stoker::cli {
 namespace {
@@ -45,14 +46,19 @@ Json describe(const queue::JobRecord& job, const journal::Transcript& transcript
   return json;
 }
 
+// Such as /dev/stdout.
+bool is_special(const Path& file) {
+  return platform::is_link(file) || (platform::path_exists(file) && !platform::is_file(file));
+}
+
 // An earlier report stays until there is a new one.
 Result<> check_writable(const Path& file) {
+  if (platform::is_folder(file)) return machine_error(concat(file.string(), " is a folder"));
+  if (is_special(file)) return success();
   if (platform::is_file(file)) {
     STOKER_TRY(platform::File::open(file, platform::File::Mode::append_private));
     return success();
   }
-  if (platform::is_folder(file)) return machine_error(concat(file.string(), " is a folder"));
-  if (platform::path_exists(file)) return success();  // Such as /dev/stdout.
   STOKER_TRY(platform::write_file(file, ""));
   return platform::remove_tree(file);
 }
@@ -78,10 +84,17 @@ Result<RunFiles> RunFiles::prepare(const Arguments& arguments) {
   }
   RunFiles files;
   if (arguments.has("--report")) {
-    files.report_ = platform::resolve(arguments.value("--report"));
+    // Not resolved: /dev/stdout is a link to something that has no path.
+    STOKER_LET(here, platform::current_directory());
+    files.report_ = (here / arguments.value("--report")).lexically_normal();
     STOKER_TRY(as_usage(platform::make_directory(files.report_.parent_path()), "--report"));
     STOKER_TRY(as_usage(check_writable(files.report_), "--report"));
     // The report names each log, so they must be kept somewhere.
+    if (is_special(files.report_) && !arguments.has("--log-dir")) {
+      return input_error(
+          "--report is not a plain file, so there is no place beside it for the logs",
+          "Add --log-dir.");
+    }
     files.log_directory_ =
         files.report_.parent_path() / concat(files.report_.stem().string(), "-logs");
   }

@@ -30,15 +30,13 @@ class ForegroundRun {
     supervisor_.drain();
     co_await tasks_.join();
     STOKER_CO_TRY(watched);
-    STOKER_CO_TRY(outcome_);
-
     STOKER_CO_LET(record, co_await queue_.run(submitted.number));
     const auto conclusion = interruptions_ > 0 ? Conclusion::cancelled
                                                : record.conclusion.value_or(Conclusion::failure);
     STOKER_CO_TRY(files.write(record, conclusion, [&](const queue::JobRecord& job) {
       return supervisor_.folder_of(queue::LocalQueue::assignment_id(job.number));
     }));
-    if (!terminal_open_) co_return kExitFailure;
+    STOKER_CO_TRY(outcome_);
     co_return print("\n" + job_table(record.jobs), exit_code_for(conclusion));
   }
 
@@ -103,7 +101,10 @@ class ForegroundRun {
       return platform::write_output(
           concat(prefix, replace_all(lines, "\n", concat("\n", prefix)), "\n"));
     });
-    if (!written && std::exchange(terminal_open_, false)) interrupt("The run's output was closed.");
+    if (!written && std::exchange(terminal_open_, false)) {
+      outcome_ = written.error().during("the run was cancelled");
+      interrupt("The run's output was closed.");
+    }
     co_return terminal_open_;
   }
 

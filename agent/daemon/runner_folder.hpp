@@ -26,7 +26,8 @@ class RunnerFolder {
             database().concat("-wal"),
             database().concat("-shm"),
             jobs(),
-            log()};
+            log(),
+            path_ / ".env"};
   }
 
  private:

@@ -17,7 +17,7 @@ Result<> read_number(Number& out, std::string_view text, std::int64_t least, std
   const auto number = parse_integer(trim(text));
   if (!number || *number < least || *number > most) {
     return input_error(concat('"', text, "\" is not a whole number from ", least, " to ", most),
-                       "Write one.");
+                       concat("Write one, such as ", least + 1, "."));
   }
   out = static_cast<Number>(*number);
   return success();
@@ -34,6 +34,11 @@ Result<> read_switch(bool& out, std::string_view text) {
   out = word == "true" || word == "yes" || word == "on" || word == "1";
   if (out || word == "false" || word == "no" || word == "off" || word == "0") return success();
   return input_error(concat('"', text, "\" is neither true nor false"), "Write true or false.");
+}
+
+Result<> refuse_tilde(std::string_view path) {
+  if (!path.starts_with('~')) return success();
+  return input_error("only a shell expands \"~\"", "Write the whole path.");
 }
 
 Result<> read_folder(std::string& out, std::string_view text, const Path& base) {
@@ -63,6 +68,7 @@ Result<> apply_duration(Settings& settings, std::string_view text, const Path& /
 
 template <std::string WorkerSettings::* kMember, auto kRead>
 Result<> apply_path(Settings& settings, std::string_view text, const Path& base) {
+  STOKER_TRY(refuse_tilde(text));
   return kRead(settings.worker.*kMember, text, base);
 }
 

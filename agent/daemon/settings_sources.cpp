@@ -19,7 +19,8 @@ Result<std::string> read_if_present(const Path& file) {
 }
 
 // .path and .env, as the official runner reads them: no quotes, comments or expansion.
-Result<> apply_runner_files(const Path& directory, StringMap& environment) {
+// Gives the text of .env.
+Result<std::string> apply_runner_files(const Path& directory, StringMap& environment) {
   STOKER_LET(path, read_if_present(directory / ".path"));
   if (!trim(path).empty())
     environment.set(platform::system().path_variable, std::string(trim(path)));
@@ -33,7 +34,15 @@ Result<> apply_runner_files(const Path& directory, StringMap& environment) {
       environment.set(pair->before, std::string(pair->after));
     }
   }
-  return success();
+  return variables;
+}
+
+// If .env sets the variable, points there. The line is not quoted: the file holds tokens.
+Error locate_variable(const Error& error, std::string_view name, std::string_view dotenv,
+                      const Path& directory) {
+  const auto offset = concat("\n", dotenv).rfind(concat("\n", name, "="));
+  if (offset == std::string::npos) return error;
+  return error.at(position_at(dotenv, offset)).in_file((directory / ".env").string());
 }
 
 // Other variables that start with STOKER_ may well be the user's own.
@@ -68,7 +77,7 @@ Result<OrderedMap<yaml::Node>> entries_in(std::string_view text) {
     }
     if (!value.is_scalar()) {
       return input_error(concat("the setting \"", key.text, "\" takes one value"),
-                         "Write it on the same line.")
+                         "Write no list or mapping here.")
           .at(value.position);
     }
     if (value.kind != yaml::Kind::null) entries.set(key.text, value);
@@ -103,7 +112,7 @@ Path data_directory(std::string_view flag, const StringMap& environment) {
 
 Result<Settings> load_settings(const Path& directory, const StringMap& flags,
                                StringMap environment) {
-  STOKER_TRY(apply_runner_files(directory, environment));
+  STOKER_LET(dotenv, apply_runner_files(directory, environment));
   STOKER_TRY(refuse_misspelt_variables(environment));
   const auto file = (directory / "stoker.yml").string();
   STOKER_LET(text, read_if_present(file));
@@ -115,7 +124,9 @@ Result<Settings> load_settings(const Path& directory, const StringMap& flags,
   for (const auto& setting : all_settings()) {
     if (const auto given = given_outside_file(setting, flags, environment)) {
       const auto applied = setting.apply(settings, given->text, here);
-      if (!applied) return applied.error().during(given->source);
+      if (!applied)
+        return locate_variable(applied.error().during(given->source), given->source, dotenv,
+                               directory);
       continue;
     }
     const auto* node = entries->find(setting.name);

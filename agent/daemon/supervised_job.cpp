@@ -132,6 +132,9 @@ Task<Result<std::optional<JobResult>>> SupervisedJob::stored_result() {
 
 std::string SupervisedJob::cause_of_death(std::optional<int> exit_code) const {
   constexpr int kSignalBase = 128;
+  if (cancel_request_ && cancel_request_->force) {
+    return concat(cancel_request_->reason, " Its worker was ended before it had cleaned up.");
+  }
   std::string cause =
       "The job's worker ended before the job did, as it does when the machine is restarted.";
   if (exit_code) {

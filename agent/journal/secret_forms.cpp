@@ -62,6 +62,9 @@ Strings forms_of(std::string_view secret) {
                 expression::escape_for_json(secret),
                 escape_for_uri(secret),
                 escape_for_xml(secret)};
+  // As the worker rewrites it before it reaches the log.
+  forms.push_back(replace_all(replace_all(secret, "##[start-action", "##[\\start-action"),
+                              "##[end-action", "##[\\end-action"));
   add_base64(forms, secret);
   add_powershell_halves(forms, secret);
   if (secret.size() >= kShortestQuoted && secret.starts_with('"') && secret.ends_with('"')) {

@@ -52,7 +52,10 @@ Task<Result<std::string>> ProgramRunner::run(Invocation invocation) {
   if (exit_code != 0) {
     const auto cause = cause_in(errors);
     co_return machine_error(
-        concat(name, " ended with exit code ", exit_code, cause.empty() ? "" : ": ", cause));
+        concat(name, " ended with exit code ", exit_code, cause.empty() ? "" : ": ", cause),
+        contains(cause, "dubious ownership")
+            ? "Run as the folder's owner, or add it to git's safe.directory."
+            : "");
   }
   if (output.size() > kLargestOutput)
     co_return machine_error(concat(name, " printed more than 64 MiB"));

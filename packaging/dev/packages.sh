@@ -2,9 +2,10 @@
 # What ./dev needs, and how it gets it. Names are Debian's. "a|b" is met by either, and installs
 # the first that apt has. "program=package" is also met by that program on PATH.
 
+BOOST_PACKAGES='libboost1.81-dev|libboost1.83-dev|libboost-dev'
 BUILD_PACKAGES=(
   g++ cmake=cmake ninja=ninja-build ccache=ccache
-  'libboost1.81-dev|libboost1.83-dev|libboost-dev'
+  "$BOOST_PACKAGES"
   libssl-dev nlohmann-json3-dev libspdlog-dev libcli11-dev libyaml-dev libpcre2-dev libsqlite3-dev
 )
 DEMO_PACKAGES=(git=git python3=python3 pip3=python3-pip)
@@ -21,7 +22,11 @@ die() {
 
 has_package() {
   local names
-  if [[ $1 == *=* ]]; then
+  if [[ $1 == "$BOOST_PACKAGES" ]]; then # Debian 12's libboost-dev is too old.
+    awk '$2 == "BOOST_VERSION" && $3 >= 108100 { found = 1 } END { exit !found }' \
+      /usr/include/boost/version.hpp 2>/dev/null
+    return
+  elif [[ $1 == *=* ]]; then
     command -v "${1%%=*}" >/dev/null
     return
   fi
@@ -53,10 +58,13 @@ need_packages() {
     sudo=(sudo)
   fi
   echo "Installing: ${missing[*]#*=}" >&2
-  "${sudo[@]}" apt-get update -qq
+  "${sudo[@]}" apt-get update -qq || echo "Going on with the package lists as they are." >&2
   for entry in "${missing[@]}"; do names+=("$(first_available "$entry")"); done
   "${sudo[@]}" env DEBIAN_FRONTEND=noninteractive \
-    apt-get install -qq --yes --no-install-recommends "${names[@]}" >/dev/null
+    apt-get install -qq --yes --no-install-recommends --no-remove "${names[@]}" >/dev/null ||
+    die "apt could not install these, or not without removing others: ${names[*]}
+  If an older Boost is in the way and can go, run: sudo apt-get install ${names[*]}
+  stoker needs Debian 12, Ubuntu 24.04, or their versions of these packages."
 }
 
 # For a program that Debian lacks. Without it the checks that need it are skipped, except in CI.

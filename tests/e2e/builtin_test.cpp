@@ -108,6 +108,7 @@ TEST_F(Checkout, NeverReachesThroughALinkThatReplacedAFolder) {
 TEST_F(Checkout, LeavesOutTheDaemonsFilesAndTheSecretsFile) {
   environment_.set("STOKER_DIR", project_.string());
   write("secrets.env", "KEY=hunter2");
+  write(".env", "TOKEN=hunter2");
   write_job(R"(steps: [{uses: actions/checkout@v4}, {run: 'echo "files:" $(find . -type f)'}])");
   auto daemon = start({"start"});
   ASSERT_TRUE(daemon.wait_for("is serving"));

@@ -25,6 +25,8 @@ TEST_F(CommandLine, AWrongFlagRunsNothingAndRepeatsNoSecret) {
   expect_refusal({"run", "ci.yml", "--secret", "hunter2"}, "Write NAME=VALUE");
   expect_refusal({"run", "ci.yml", "--secret", "A", "hunter2"}, "takes one FILE");
   expect_refusal({"run", "ci.yml", "--slots"}, "--slots");
+  expect_refusal({"check", "."}, ". is a folder");
+  expect_refusal({"run", "ci.yml", "--report", "/dev/stdout"}, "Add --log-dir");
   expect_refusal({"run", "ci.yml", "--slots", "0"},
                  "--slots: \"0\" is not a whole number from 1 to 1024");
   write("old.json", "kept");
@@ -63,7 +65,12 @@ TEST_F(CommandLine, AWrongSettingIsShownWhereItIsGiven) {
   expect_refusal({"start"}, "stoker.yml:2:1\n  2 | solts: 2\n    | ^\n  Did you mean \"slots\"?");
   box_.write("runner/stoker.yml", "hook_timeout: 10\n");
   expect_refusal({"run", "ci.yml"}, "hook_timeout: \"10\" is not a duration");
+  box_.write("runner/stoker.yml", "tool_cache: ~/tools\n");
+  expect_refusal({"start"}, "tool_cache: only a shell expands");
   box_.write("runner/stoker.yml", "# nothing\n");
+  box_.write("runner/.env", "TOKEN=hunter2\nSTOKER_CANCEL_GRACE=soon\n");
+  expect_refusal({"start"}, "runner/.env:2:1");
+  box_.write("runner/.env", "");
   environment_.set("STOKER_SLOTS", "many");
   expect_refusal({"start"}, "STOKER_SLOTS: \"many\" is not a whole number");
   environment_.set("STOKER_SLOT", "2");
@@ -128,7 +135,7 @@ TEST_F(CommandLine, HelpListsCommandsAndOptions) {
 TEST_F(CommandLine, ARunWhoseOutputIsClosedIsCancelled) {
   write_job("steps: [{run: yes}]");
   EXPECT_THAT(shell(R"("$STOKER" run ci.yml | head -n 1; echo "exit ${PIPESTATUS[0]}")"),
-              HasSubstr("\nexit 1"));
+              HasSubstr("Broken pipe\nexit 1"));
   EXPECT_EQ(names_of_survivors(), Strings{});
 }
 

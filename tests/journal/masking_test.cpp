@@ -35,6 +35,7 @@ TEST(Masker, HidesQuotedAndEscapedForms) {
     EXPECT_EQ(masked(secret, form), "***") << form;
   }
   EXPECT_EQ(masked({"\"in quotes\""}, "in quotes"), "***");
+  EXPECT_EQ(masked({"a##[end-action"}, "a##[\\end-action"), "***");
   EXPECT_EQ(masked({"before&after-it"}, "before& | after-it"), "*** | ***");
 }
 
