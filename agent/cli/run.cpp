@@ -48,9 +48,9 @@ class ForegroundRun {
       static_cast<void>(platform::remove_tree(scratch_));
       std::_Exit(kExitFailure);
     }
-    stop_request_ = {std::move(reason), ++interruptions_ > 1};
+    stop_reason_ = std::move(reason);
     supervisor_.drain();
-    supervisor_.cancel_all(stop_request_);
+    supervisor_.cancel_all({stop_reason_, ++interruptions_ > 1});
   }
 
   Task<> supervise() {
@@ -68,7 +68,7 @@ class ForegroundRun {
       };
       if ((supervisor_.draining() || supervisor_.stopped()) &&
           std::ranges::any_of(record.jobs, is_queued)) {
-        STOKER_CO_TRY(co_await queue_.cancel_queued(run, stop_request_.reason));
+        STOKER_CO_TRY(co_await queue_.cancel_queued(run, stop_reason_));
       }
       // One slot runs jobs in order, so they are shown in order. Otherwise their lines mix.
       for (; shown < record.jobs.size(); ++shown) {
@@ -116,7 +116,7 @@ class ForegroundRun {
   BlockingThread terminal_;
   bool terminal_open_ = true;
   int interruptions_ = 0;
-  journal::CancelRequest stop_request_;
+  std::string stop_reason_;
   Result<> outcome_;
 };
 

@@ -54,6 +54,17 @@ void add_powershell_halves(Strings& forms, std::string_view secret) {
 
 }  // namespace
 
+std::string_view without_step_markers(std::string_view text, std::string& buffer) {
+  if (!contains(text, "##[")) return text;
+  buffer.clear();
+  while (const auto halves = split_once(text, "##[")) {
+    text = halves->after;
+    const bool is_marker = text.starts_with("start-action") || text.starts_with("end-action");
+    buffer.append(halves->before).append(is_marker ? "##[\\" : "##[");
+  }
+  return buffer.append(text);
+}
+
 Strings forms_of(std::string_view secret) {
   constexpr std::size_t kShortestQuoted = 9;
   Strings forms{std::string(secret),
@@ -62,9 +73,8 @@ Strings forms_of(std::string_view secret) {
                 expression::escape_for_json(secret),
                 escape_for_uri(secret),
                 escape_for_xml(secret)};
-  // As the worker rewrites it before it reaches the log.
-  forms.push_back(replace_all(replace_all(secret, "##[start-action", "##[\\start-action"),
-                              "##[end-action", "##[\\end-action"));
+  std::string buffer;
+  forms.emplace_back(without_step_markers(secret, buffer));
   add_base64(forms, secret);
   add_powershell_halves(forms, secret);
   if (secret.size() >= kShortestQuoted && secret.starts_with('"') && secret.ends_with('"')) {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "agent/journal/secret_forms.hpp"
 #include "agent/worker/annotations.hpp"
 
 namespace stoker::worker {
@@ -31,20 +32,8 @@ void StepOutput::take(StreamState& stream, journal::Line line) {
   }
   if (!line.is_continuation) stream.dropping_line = commands_.handle(line.text, !line.is_whole());
   if (stream.dropping_line) return;
-  line.text = without_markers(line.text);
+  line.text = journal::without_step_markers(line.text, defused_);
   if (!line.is_whole() || !match(stream, line.text)) step_.job.journal.log("", line, stream.hidden);
-}
-
-// GitHub's page takes these for the bounds of a composite action's steps.
-std::string_view StepOutput::without_markers(std::string_view line) {
-  if (!contains(line, "##[")) return line;
-  defused_.clear();
-  while (const auto halves = split_once(line, "##[")) {
-    line = halves->after;
-    const bool is_marker = line.starts_with("start-action") || line.starts_with("end-action");
-    defused_.append(halves->before).append(is_marker ? "##[\\" : "##[");
-  }
-  return defused_.append(line);
 }
 
 bool StepOutput::match(StreamState& stream, std::string_view line) {

@@ -32,7 +32,6 @@ class StepOutput {
   };
 
   void take(StreamState& stream, journal::Line line);
-  std::string_view without_markers(std::string_view line);
   bool match(StreamState& stream, std::string_view line);
   bool report(const ProblemMatcher::Problem& problem, std::string_view line);
   std::string_view without_colour(std::string_view line);
