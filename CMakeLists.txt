@@ -5,13 +5,19 @@ option(STOKER_TESTS "Build the tests" OFF)
 option(STOKER_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
 option(STOKER_WERROR "Treat compiler warnings as errors" OFF)
 
+if(NOT CMAKE_SYSTEM_NAME MATCHES "^(Linux|Windows)$")
+  message(FATAL_ERROR "stoker builds for Linux and Windows, not for ${CMAKE_SYSTEM_NAME}")
+endif()
+
 list(APPEND CMAKE_MODULE_PATH "${PROJECT_SOURCE_DIR}/packaging/cmake")
 include(Compiler)
 include(Dependencies)
 
 add_subdirectory(common)
 add_subdirectory(platform)
+add_subdirectory(service)
 add_subdirectory(agent)
+add_subdirectory(packaging)
 
 if(STOKER_TESTS)
   enable_testing()

@@ -8,6 +8,8 @@
 #include <boost/uuid/uuid_io.hpp>
 #include <stdexcept>
 
+#include "common/text.hpp"
+
 namespace stoker {
 namespace {
 
@@ -67,6 +69,18 @@ std::string to_base64(std::string_view bytes) {
   EVP_EncodeBlock(writable_bytes_of(text), bytes_of(bytes), static_cast<int>(bytes.size()));
   text.pop_back();
   return text;
+}
+
+std::optional<std::string> from_base64(std::string_view text) {
+  std::string padded(trim(text));
+  padded.append((4 - padded.size() % 4) % 4, '=');
+  std::string bytes(padded.size() / 4 * 3, '\0');
+  const auto padding = padded.size() - std::min(padded.find('='), padded.size());
+  if (padding > 2 || EVP_DecodeBlock(writable_bytes_of(bytes), bytes_of(padded),
+                                     static_cast<int>(padded.size())) < 0)
+    return std::nullopt;
+  bytes.resize(bytes.size() - padding);
+  return bytes;
 }
 
 // Boost asks the system directly. Setting up OpenSSL's generator would cost each job milliseconds.

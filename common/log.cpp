@@ -2,7 +2,6 @@
 
 #include <spdlog/logger.h>
 #include <spdlog/sinks/rotating_file_sink.h>
-#include <spdlog/sinks/stdout_sinks.h>
 
 namespace stoker::log {
 namespace {
@@ -10,13 +9,21 @@ namespace {
 constexpr std::size_t kBytesPerFile = std::size_t{8} * 1024 * 1024;
 constexpr std::size_t kOldFilesKept = 4;
 
-std::unique_ptr<spdlog::logger>& logger() {
-  static std::unique_ptr<spdlog::logger> instance;
+struct Log {
+  std::unique_ptr<spdlog::logger> logger;
+  Mirror mirror;
+};
+
+Log& the_log() {
+  static Log instance;
   return instance;
 }
 
-void write(spdlog::level::level_enum level, std::string_view message) {
-  if (logger()) logger()->log(level, spdlog::string_view_t(message.data(), message.size()));
+void write(Level level, spdlog::level::level_enum severity, std::string_view message) {
+  const auto& [logger, mirror] = the_log();
+  if (!logger || !logger->should_log(severity)) return;
+  logger->log(severity, spdlog::string_view_t(message.data(), message.size()));
+  mirror(level, message);
 }
 
 }  // namespace
@@ -25,32 +32,36 @@ Strings level_names() {
   return {"debug", "info", "warning", "error"};
 }
 
-Result<> open(const std::filesystem::path& file, std::string_view level) {
+Result<> open(const std::filesystem::path& file, std::string_view level, Mirror mirror) {
+  auto& logger = the_log().logger;
   try {
-    const spdlog::sinks_init_list sinks{std::make_shared<spdlog::sinks::stderr_sink_mt>(),
-                                        std::make_shared<spdlog::sinks::rotating_file_sink_mt>(
-                                            file.string(), kBytesPerFile, kOldFilesKept)};
-    logger() = std::make_unique<spdlog::logger>("stoker", sinks);
+    logger = std::make_unique<spdlog::logger>(
+        "stoker", std::make_shared<spdlog::sinks::rotating_file_sink_mt>(
+                      file.native(), kBytesPerFile, kOldFilesKept));
   } catch (const spdlog::spdlog_ex& failure) {
     return machine_error(concat("cannot open the log: ", failure.what()));
   }
-  logger()->set_pattern("%Y-%m-%dT%H:%M:%S.%eZ %-7l %v", spdlog::pattern_time_type::utc);
-  logger()->set_level(spdlog::level::from_str(std::string(level)));
-  logger()->flush_on(spdlog::level::trace);
+  the_log().mirror = std::move(mirror);
+  logger->set_pattern("%Y-%m-%dT%H:%M:%S.%eZ %-7l %v", spdlog::pattern_time_type::utc);
+  logger->set_level(spdlog::level::from_str(std::string(level)));
+  logger->flush_on(spdlog::level::trace);
   return success();
 }
 
 void debug(std::string_view message) {
-  write(spdlog::level::debug, message);
+  write(Level::debug, spdlog::level::debug, message);
 }
+
 void info(std::string_view message) {
-  write(spdlog::level::info, message);
+  write(Level::info, spdlog::level::info, message);
 }
+
 void warn(std::string_view message) {
-  write(spdlog::level::warn, message);
+  write(Level::warning, spdlog::level::warn, message);
 }
+
 void error(std::string_view message) {
-  write(spdlog::level::err, message);
+  write(Level::error, spdlog::level::err, message);
 }
 
 }  // namespace stoker::log

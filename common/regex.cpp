@@ -73,11 +73,11 @@ Result<Regex> Regex::compile(std::string_view pattern) {
   return Regex(std::move(state));
 }
 
-Result<bool> Regex::search(std::string_view text) {
+Result<bool> Regex::search(std::string_view text, std::size_t from) {
   state_->text = text.empty() ? "" : text;  // PCRE2 refuses a null subject.
   const auto match = [&](std::uint32_t options) {
     return pcre2_match(state_->code.get(), reinterpret_cast<PCRE2_SPTR>(state_->text.data()),
-                       text.size(), 0, options, state_->match.get(), state_->limits.get());
+                       text.size(), from, options, state_->match.get(), state_->limits.get());
   };
   int code = match(0);
   if (code == PCRE2_ERROR_JIT_STACKLIMIT) code = match(PCRE2_NO_JIT);

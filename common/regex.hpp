@@ -18,7 +18,7 @@ class Regex {
   ~Regex();
 
   // Unanchored. An error means that the pattern backtracked too much and gave up.
-  Result<bool> search(std::string_view text);
+  Result<bool> search(std::string_view text, std::size_t from = 0);
   // A group of the last match, as a view into its text. Empty if the group took no part.
   [[nodiscard]] std::string_view group(std::size_t number) const;
   [[nodiscard]] std::size_t group_count() const;

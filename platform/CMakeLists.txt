@@ -1,11 +1,24 @@
-if(NOT CMAKE_SYSTEM_NAME STREQUAL "Linux")
-  message(FATAL_ERROR "stoker builds for Linux, not for ${CMAKE_SYSTEM_NAME}")
-endif()
-
 stoker_library(platform
-  SOURCES
-    files.cpp programs.cpp
-    linux/console.cpp linux/descriptor.cpp linux/doorbell.cpp linux/files.cpp linux/proc_table.cpp
-    linux/process.cpp linux/process_list.cpp linux/reaper.cpp linux/signals.cpp linux/spawn.cpp
-    linux/system.cpp
-  USES stoker_common)
+  SOURCES files.cpp finished_program.cpp service_host.cpp
+  LINUX
+    linux/console.cpp linux/descriptor.cpp linux/doorbell.cpp linux/file.cpp linux/folders.cpp
+    linux/health.cpp linux/proc_table.cpp linux/process.cpp linux/process_list.cpp
+    linux/programs.cpp linux/reaper.cpp linux/secrets.cpp linux/signals.cpp linux/spawn.cpp
+    linux/system.cpp linux/trust_store.cpp
+  WINDOWS
+    windows/command_line.cpp windows/console.cpp windows/doorbell.cpp windows/entries.cpp windows/file.cpp
+    windows/folders.cpp windows/handle_watch.cpp windows/health.cpp windows/job_object.cpp
+    windows/output_pump.cpp windows/pipe.cpp windows/process.cpp windows/process_environment.cpp
+    windows/process_list.cpp windows/programs.cpp windows/removal.cpp windows/secrets.cpp
+    windows/security.cpp windows/signals.cpp windows/spawn.cpp windows/step_console.cpp
+    windows/system.cpp windows/trust_store.cpp windows/win32.cpp
+  USES stoker_common
+  HIDES "$<$<PLATFORM_ID:Windows>:advapi32;crypt32;ntdll;shell32>")
+
+if(MINGW)
+  set(do_in _ZNKSt7codecvtIwciE5do_inERiPKcS3_RS3_PwS5_RS5_)
+  target_sources(stoker_platform PRIVATE windows/mingw_paths.cpp)
+  set_source_files_properties(windows/mingw_paths.cpp PROPERTIES
+                              COMPILE_DEFINITIONS STOKER_WRAPPER="__wrap_${do_in}")
+  target_link_options(stoker_platform INTERFACE "LINKER:--wrap=${do_in},--undefined=__wrap_${do_in}")
+endif()

@@ -30,7 +30,7 @@ class File {
   Result<std::size_t> read(std::span<char> buffer);
   Result<> seek(std::uint64_t offset);
   Result<> write(std::string_view bytes);
-  Result<> truncate(std::uint64_t size);
+
   Result<> sync();
   [[nodiscard]] Result<std::uint64_t> size() const;
 
@@ -40,6 +40,7 @@ class File {
  private:
   File(std::intptr_t handle, Path path) : handle_(handle), path_(std::move(path)) {}
 
+  static constexpr std::intptr_t kClosed = -1;
   std::intptr_t handle_;
   Path path_;
 };
@@ -57,24 +58,33 @@ Result<> sync_directory(const Path& path);
 // Both make missing parents, and accept a directory that is already there.
 Result<> make_directory(const Path& path);
 Result<> make_private_directory(const Path& path);
+// Lets the account that a folder was set up for use a private file that an administrator has just
+// put into it.
+Result<> share_with_folder_owner(const Path& file);
 // A new private directory in the system's place for temporary files.
 Result<Path> make_temporary_directory(std::string_view prefix);
 
-// Also removes what is read-only. Never follows a link. A missing path is no error.
+// Also removes what is read-only. Never follows a link. A missing path is no error. On Windows it
+// keeps trying for two seconds while another program holds a file open.
 Result<> remove_tree(const Path& path);
 Result<> copy_file(const Path& from, const Path& to);
+// In one step, replacing a file that is there.
+Result<> rename(const Path& from, const Path& to);
 // Also from one file system to another.
 Result<> move_file(const Path& from, const Path& to);
 Result<> make_executable(const Path& path);
 Result<> link_directory(const Path& target, const Path& link);
 
-// Sorted by bytes.
+// Sorted by bytes, and on Windows without regard to case.
 Result<std::vector<Path>> list_directory(const Path& path);
 
 // These follow links, and say no when they cannot tell.
 bool path_exists(const Path& path);
 bool is_file(const Path& path);
 bool is_folder(const Path& path);
+// 0 if it is not a file.
+std::uint64_t size_of(const Path& path);
+// A symbolic link, or a junction.
 bool is_link(const Path& path);
 
 // Absolute, with links, "." and ".." resolved as far as the path exists.

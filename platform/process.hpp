@@ -13,6 +13,7 @@
 namespace stoker::platform {
 
 enum class Stream : std::uint8_t { out, error };
+// SIGINT, SIGTERM and SIGKILL. On Windows: Ctrl-C, Ctrl-Break and the end of the Job Object.
 enum class Urgency : std::uint8_t { interrupt, terminate, kill };
 
 // Whatever was written to standard output before a piece of standard error is passed on before it.
@@ -24,6 +25,8 @@ struct Command {
   Strings arguments;
   Path directory;
   StringMap environment;
+  // On Windows, follows the arguments with no quoting added. cmd.exe has rules of its own.
+  std::string verbatim_arguments;
 };
 
 // A started program and everything that it starts. It has no terminal, and its input is empty.
@@ -35,7 +38,8 @@ class ProcessTree {
                                                     OutputHandler on_output, Notifier& changed);
   virtual ~ProcessTree() = default;
 
-  // Of the first process. Death by a signal gives 128 plus its number.
+  // Both are the first process's. Death by a signal gives 128 plus its number.
+  [[nodiscard]] virtual std::int64_t pid() const = 0;
   [[nodiscard]] virtual std::optional<int> exit_code() const = 0;
   [[nodiscard]] virtual bool output_closed() const = 0;
   // Whether any process is left that a signal of this urgency could end. Needs adopt_orphans().
@@ -45,6 +49,10 @@ class ProcessTree {
   // Passes on what is in the pipes now, without waiting for more.
   virtual void drain_output() = 0;
 };
+
+// For a process that has no terminal to lose. On Windows it gives each later tree a hidden console
+// that speaks UTF-8 and through which Ctrl-C reaches that tree alone. Without it, only a kill does.
+void lend_consoles_to_trees();
 
 // A process that can outlive this one. It is given a pipe for input and a file for output.
 class DetachedProcess {

@@ -15,10 +15,13 @@ struct SystemFacts {
   KeyCase name_case;              // Of environment variables and file names.
   std::string_view path_variable;
   char path_separator;
-  bool lines_end_in_crlf;
+
+  [[nodiscard]] bool is_windows() const { return os == "Windows"; }
 };
 
 const SystemFacts& system();
+// Such as "Linux 6.1.0" or "Microsoft Windows 10.0.20348".
+std::string system_version();
 std::string host_name();
 std::string user_name();
 

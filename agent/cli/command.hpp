@@ -15,7 +15,7 @@ inline constexpr int kExitBadInput = 2;
 struct Option {
   std::string flag;
   std::string value_name;  // Empty for a switch.
-  std::string help;
+  std::string help;        // Empty hides the option.
   bool repeats = false;
   std::string short_flag;
 };
@@ -38,6 +38,7 @@ struct Command {
   std::vector<Option> options;
   // Gives the exit code. An error is printed, and its fault decides the code.
   std::function<Result<int>(const Arguments&)> run;
+  std::vector<Command> subcommands;  // In place of `run`. Their names start with this one's.
 };
 
 Command run_command();
@@ -50,7 +51,17 @@ Command status_command();
 Command drain_command();
 Command check_command();
 Command eval_command();
+Command register_command();
+Command remove_command();
+Command service_command();
+Command doctor_command();
+Command completion_command();
+Command man_page_command();
 Command worker_command();
+
+std::vector<Command> all_commands();
+// Those that can be run, subcommands included, without what is hidden.
+std::vector<Command> documented_commands();
 
 Option directory_option();
 Option json_option();

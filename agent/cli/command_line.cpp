@@ -10,19 +10,22 @@ namespace {
 
 constexpr std::size_t kHelpColumn = 36;
 
-std::string overview(const std::vector<Command>& commands) {
-  constexpr std::size_t kNameWidth = 9;
-  std::string text =
-      "stoker runs GitHub Actions workflows on this machine.\n\nUsage: stoker COMMAND "
-      "[OPTIONS]\n\nCommands:\n";
-  for (const auto& command : commands) {
+// The last word of its name.
+std::string verb_of(const Command& command) {
+  return command.name.substr(command.name.rfind(' ') + 1);
+}
+
+// `group` is the program itself, or a command that has subcommands.
+std::string overview(const Command& group, std::string_view typed) {
+  constexpr std::size_t kNameWidth = 12;
+  auto text = concat(group.summary, ".\n\nUsage: ", typed, " COMMAND [OPTIONS]\n\nCommands:\n");
+  for (const auto& command : group.subcommands) {
     if (command.summary.empty()) continue;
-    text += concat("  ", command.name, std::string(kNameWidth - command.name.size(), ' '),
-                   command.summary, "\n");
+    const auto verb = verb_of(command);
+    text += concat("  ", verb, std::string(kNameWidth - verb.size(), ' '), command.summary, "\n");
   }
-  return text +
-         "\n\"stoker COMMAND --help\" shows a command's options, and \"stoker --version\" the "
-         "version.\n";
+  return concat(text, "\n\"", typed, " COMMAND --help\" shows a command's options",
+                group.name.empty() ? ", and \"stoker --version\" the version.\n" : ".\n");
 }
 
 std::string help_advice(const Command& command) {
@@ -69,6 +72,7 @@ Result<int> parse_and_run(const Command& command, Strings words) {
       app.add_option(names)
           ->description(concat(option.help, option.repeats ? " (repeatable)" : ""))
           ->option_text(option.value_name)
+          ->group(option.help.empty() ? "" : "Options")
           ->multi_option_policy(CLI::MultiOptionPolicy::TakeAll);
     }
   }
@@ -98,23 +102,36 @@ Result<int> parse_and_run(const Command& command, Strings words) {
   return command.run(arguments);
 }
 
-}  // namespace
-
-Result<int> dispatch(const std::vector<Command>& commands, const Strings& words) {
-  if (words.empty()) return print(overview(commands), kExitBadInput);
-  const auto& name = words.front();
-  if (name == "help" && words.size() > 1) return dispatch(commands, {words[1], "--help"});
-  if (name == "--help" || name == "-h" || name == "help") return print(overview(commands));
-  if (name == "--version") return print(concat("stoker ", version(), "\n"));
+Result<int> choose_and_run(const Command& group, Strings words) {
+  const auto typed = group.name.empty() ? "stoker" : concat("stoker ", group.name);
+  if (words.empty()) return print(overview(group, typed), kExitBadInput);
+  const auto name = words.front();
+  words.erase(words.begin());
+  if (name == "help" && !words.empty()) {
+    words.emplace_back("--help");
+    return choose_and_run(group, words);
+  }
+  if (name == "--help" || name == "-h" || name == "help") return print(overview(group, typed));
 
   Strings names;
-  for (const auto& command : commands) {
-    if (command.name == name) return parse_and_run(command, {words.begin() + 1, words.end()});
-    if (!command.summary.empty()) names.push_back(command.name);
+  for (const auto& command : group.subcommands) {
+    if (verb_of(command) == name)
+      return command.run ? parse_and_run(command, words) : choose_and_run(command, words);
+    if (!command.summary.empty()) names.push_back(verb_of(command));
   }
   if (name.starts_with('-'))
     return input_error("the command must come before its options", suggest("", names));
   return input_error(concat("unknown command \"", name, '"'), suggest(name, names));
+}
+
+}  // namespace
+
+Result<int> dispatch(const std::vector<Command>& commands, const Strings& words) {
+  if (!words.empty() && words.front() == "--version")
+    return print(concat("stoker ", version(), "\n"));
+  return choose_and_run(
+      {.summary = "stoker runs GitHub Actions workflows on this machine", .subcommands = commands},
+      words);
 }
 
 }  // namespace stoker::cli

@@ -24,12 +24,12 @@ Result<DaemonClient> DaemonClient::connect(const Arguments& arguments, EventLoop
                        "of earlier jobs are in jobs/ there.");
 }
 
-Result<std::string> DaemonClient::post(std::string target, std::string body) {
-  return send({"POST", std::move(target), {}, std::move(body)}, {});
+Result<std::string> DaemonClient::post(std::string_view target, std::string body) {
+  return send("POST", target, std::move(body), {});
 }
 
 Result<> DaemonClient::print_log(std::int64_t job, bool follow) {
-  STOKER_TRY(send({"GET", concat("/v1/jobs/", job, "/log", follow ? "?follow=true" : "")},
+  STOKER_TRY(send("GET", concat("/v1/jobs/", job, "/log", follow ? "?follow=true" : ""), {},
                   platform::write_output));
   return success();
 }
@@ -48,7 +48,7 @@ Result<queue::RunRecord> DaemonClient::submit_and_follow(std::string submission)
     }
     return success();
   };
-  STOKER_TRY(send({"POST", "/v1/runs?follow=true", {}, std::move(submission)}, take_lines));
+  STOKER_TRY(send("POST", "/v1/runs?follow=true", std::move(submission), take_lines));
   return ended;
 }
 
@@ -58,9 +58,15 @@ Result<bool> DaemonClient::is_draining() {
   return status.value("state", "") == "draining";
 }
 
-Result<std::string> DaemonClient::send(http::Request request, const http::BodySink& sink) {
-  request.headers.set("Authorization", concat("Bearer ", address_.token));
-  auto response = loop_->run(http::send_to_loopback(address_.port, request, sink));
+Result<std::string> DaemonClient::send(std::string method, std::string_view target,
+                                       std::string body, http::BodySink sink) {
+  const http::Call call{.method = std::move(method),
+                        .url = concat("http://127.0.0.1:", address_.port, target),
+                        .headers = {{"Authorization", concat("Bearer ", address_.token)}},
+                        .body = std::move(body),
+                        .sink = std::move(sink),
+                        .longest_silence = {}};  // A job's next line may be hours away.
+  auto response = client_->loop().run(client_->send(call));
   if (!response && response.error().fault == Fault::server) {
     return response.error()
         .during("lost the daemon")

@@ -13,8 +13,8 @@ class DaemonClient {
  public:
   static Result<DaemonClient> connect(const Arguments& arguments, EventLoop& loop);
 
-  Result<std::string> get(std::string target) { return send({"GET", std::move(target)}, {}); }
-  Result<std::string> post(std::string target, std::string body = {});
+  Result<std::string> get(std::string_view target) { return send("GET", target, {}, {}); }
+  Result<std::string> post(std::string_view target, std::string body = {});
   // To standard output.
   Result<> print_log(std::int64_t job, bool follow);
   // Submits, prints the logs of all the run's jobs, and gives the run as it has ended.
@@ -25,10 +25,12 @@ class DaemonClient {
 
  private:
   DaemonClient(EventLoop& loop, daemon::ControlAddress address)
-      : loop_(&loop), address_(std::move(address)) {}
-  Result<std::string> send(http::Request request, const http::BodySink& sink);
+      : client_(std::make_unique<http::Client>(loop, http::NetworkSettings(), nullptr)),
+        address_(std::move(address)) {}
+  Result<std::string> send(std::string method, std::string_view target, std::string body,
+                           http::BodySink sink);
 
-  EventLoop* loop_;
+  std::unique_ptr<http::Client> client_;
   daemon::ControlAddress address_;
 };
 

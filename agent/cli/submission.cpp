@@ -137,6 +137,7 @@ Result<workflow::Submission> submission_of(const Arguments& arguments, EventLoop
 
   source::SilentRunner runner(loop, environment);
   const auto project = loop.run(source::describe_project(runner, here));
+  if (runner.interrupted()) return machine_error("it was interrupted");
   source::RemoteFiles remote(runner, server_url, secrets.get("GITHUB_TOKEN"));
   const auto loader = [&](const std::string& reference) -> Result<std::optional<WorkflowFile>> {
     if (reference.starts_with("./"))

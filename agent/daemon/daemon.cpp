@@ -45,8 +45,25 @@ Result<> set_aside_stale_journals(const RunnerFolder& folder) {
   return success();
 }
 
-Task<Result<>> run_then_stop(Supervisor& supervisor, http::Server& server, const Path& directory) {
+// On the loop itself, so that a watchdog notices when that is stuck.
+Task<> keep_informed(platform::ServiceHost& host, Supervisor& supervisor) {
+  using Phase = platform::ServiceHost::Phase;
+  while (!supervisor.stopped()) {
+    if (supervisor.resumed()) {
+      host.report(supervisor.draining() ? Phase::stopping : Phase::serving,
+                  concat(supervisor.draining() ? "Draining: " : "Serving: ",
+                         supervisor.jobs().size(), " of ", supervisor.slots(), " slot(s) busy"));
+    }
+    co_await supervisor.changed().wait(deadline_for(host.heartbeat_interval()));
+  }
+}
+
+Task<Result<>> run_then_stop(EventLoop& loop, Supervisor& supervisor, http::Server& server,
+                             const Path& directory, platform::ServiceHost& host) {
+  TaskGroup tasks(loop);
+  tasks.spawn(keep_informed(host, supervisor));
   const auto served = co_await supervisor.run();
+  co_await tasks.join();
   const auto withdrawn = withdraw_address(directory);
   co_await server.stop();
   co_return served ? withdrawn : served;
@@ -54,7 +71,7 @@ Task<Result<>> run_then_stop(Supervisor& supervisor, http::Server& server, const
 
 }  // namespace
 
-Result<> serve(const Settings& settings, bool once) {
+Result<> serve(const Settings& settings, bool once, platform::ServiceHost& host) {
   const auto& directory = settings.directory;
   const RunnerFolder folder(directory);
   if (const auto made = platform::make_private_directory(directory); !made) {
@@ -67,7 +84,8 @@ Result<> serve(const Settings& settings, bool once) {
       claim(Path(settings.worker.work_directory) / "_lock", "Give each daemon its own work_dir.");
   if (!work_lock) return work_lock.error();
   STOKER_TRY(platform::make_private_directory(folder.log().parent_path()));
-  STOKER_TRY(log::open(folder.log(), settings.log_level));
+  STOKER_TRY(log::open(folder.log(), settings.log_level,
+                       std::bind_front(&platform::ServiceHost::show, &host)));
 
   STOKER_TRY(set_aside_stale_journals(folder));
 
@@ -90,7 +108,7 @@ Result<> serve(const Settings& settings, bool once) {
   log::info(concat("stoker ", version(), " is serving ", directory.string(), " with ",
                    settings.slots, " slot(s). Control API: 127.0.0.1:", port));
 
-  STOKER_TRY(loop.run(run_then_stop(supervisor, **server, directory)));
+  STOKER_TRY(loop.run(run_then_stop(loop, supervisor, **server, directory, host)));
   log::info("Stopped");
   return success();
 }

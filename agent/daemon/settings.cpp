@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <array>
 
+#include "common/http/proxy.hpp"
 #include "common/log.hpp"
 #include "common/suggestion.hpp"
 #include "platform/files.hpp"
@@ -94,6 +95,24 @@ Result<> apply_detached(Settings& settings, std::string_view text, const Path& /
   return read_switch(settings.worker.allow_detached_processes, text);
 }
 
+// The usual variables reach jobs too, so they only fill in for a setting that is not given.
+template <std::string http::NetworkSettings::* kMember>
+Result<> apply_proxy(Settings& settings, std::string_view text, const Path& /*base*/) {
+  if (text.empty()) return success();
+  if (text != "none" && kMember != &http::NetworkSettings::no_proxy)
+    STOKER_TRY(http::parse_proxy(text));
+  settings.worker.network.*kMember = text == "none" ? "" : text;
+  return success();
+}
+
+Result<> apply_ca_file(Settings& settings, std::string_view text, const Path& base) {
+  if (text.empty()) return success();
+  STOKER_TRY(refuse_tilde(text));
+  const auto& file = settings.worker.network.ca_file = (base / text).lexically_normal().string();
+  if (platform::is_file(file)) return success();
+  return input_error(concat("there is no file ", file), "Name a file of certificates in PEM form.");
+}
+
 Result<> apply_log_level(Settings& settings, std::string_view text, const Path& /*base*/) {
   settings.log_level = to_lower(text);
   const auto levels = log::level_names();
@@ -130,6 +149,14 @@ constexpr auto kSettings = std::to_array<Setting>({
      daemon_only},
     {"control_port", "PORT", "0", "The control API's port on 127.0.0.1, or 0 for a free one",
      apply_port, daemon_only},
+    {"https_proxy", "URL", "", "stoker's own proxy for HTTPS, or none (default: $https_proxy)",
+     apply_proxy<&http::NetworkSettings::https_proxy>, daemon_only},
+    {"http_proxy", "URL", "", "The same for plain HTTP (default: $http_proxy)",
+     apply_proxy<&http::NetworkSettings::http_proxy>, daemon_only},
+    {"no_proxy", "LIST", "", "Names, addresses and ranges to reach directly (default: $no_proxy)",
+     apply_proxy<&http::NetworkSettings::no_proxy>, daemon_only},
+    {"ca_file", "FILE", "", "Root certificates to trust beside the system's", apply_ca_file,
+     daemon_only},
     {"log_level", "LEVEL", "info", "debug, info, warning or error", apply_log_level, daemon_only},
 });
 

@@ -85,6 +85,13 @@ Result<OrderedMap<yaml::Node>> entries_in(std::string_view text) {
   return entries;
 }
 
+http::NetworkSettings network_in(const StringMap& environment) {
+  const auto either_case = [&](std::string_view name) {
+    return environment.get(environment.get(name).empty() ? to_upper(name) : std::string(name));
+  };
+  return {either_case("https_proxy"), either_case("http_proxy"), either_case("no_proxy")};
+}
+
 struct Given {
   std::string source;
   std::string text;
@@ -120,7 +127,7 @@ Result<Settings> load_settings(const Path& directory, const StringMap& flags,
   if (!entries) return entries.error().in_file(file, text);
   STOKER_LET(here, platform::current_directory());
 
-  Settings settings{.directory = directory};
+  Settings settings{.directory = directory, .worker = {.network = network_in(environment)}};
   for (const auto& setting : all_settings()) {
     if (const auto given = given_outside_file(setting, flags, environment)) {
       const auto applied = setting.apply(settings, given->text, here);
@@ -134,7 +141,9 @@ Result<Settings> load_settings(const Path& directory, const StringMap& flags,
         setting.apply(settings, node != nullptr ? node->text : setting.default_value, directory);
     if (applied) continue;
     const auto error = applied.error().during(setting.name);
-    return node != nullptr ? error.at(node->position).in_file(file, text) : error;
+    if (node == nullptr) return error;
+    // A proxy's line is not quoted: it may hold a password.
+    return error.at(node->position).in_file(file, setting.value_name == "URL" ? "" : text);
   }
   auto& worker = settings.worker;
   if (worker.work_directory.empty())

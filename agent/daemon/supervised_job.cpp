@@ -7,6 +7,7 @@
 #include "common/log.hpp"
 #include "platform/process.hpp"
 #include "platform/process_list.hpp"
+#include "platform/system.hpp"
 
 namespace stoker::daemon {
 namespace {
@@ -138,7 +139,7 @@ std::string SupervisedJob::cause_of_death(std::optional<int> exit_code) const {
   std::string cause =
       "The job's worker ended before the job did, as it does when the machine is restarted.";
   if (exit_code) {
-    cause = *exit_code > kSignalBase
+    cause = *exit_code > kSignalBase && !platform::system().is_windows()
                 ? concat("The job's worker was killed by signal ", *exit_code - kSignalBase, ".")
                 : concat("The job's worker ended with exit code ", *exit_code, ".");
   }

@@ -31,9 +31,12 @@ Supervisor::Supervisor(EventLoop& loop, queue::Queue& queue, const Settings& set
 
 Task<Result<>> Supervisor::run() {
   auto resumed = co_await resume();
+  resumed_ = resumed.has_value();
+  changed_.notify();
   if (resumed) co_await fill_slots();
   co_await wait_until_drained();
   stopped_ = true;
+  changed_.notify();
   queue_.stop_taking();
   co_return resumed;
 }
@@ -103,6 +106,7 @@ void Supervisor::begin(queue::Assignment assignment, std::optional<journal::Tick
   if (cancel_for_all_) job->cancel(*cancel_for_all_);
   jobs_[assignment.id] = job;
   tasks_.spawn(supervise(assignment.id, std::move(job)));
+  changed_.notify();
   if (options_.once) drain();
 }
 

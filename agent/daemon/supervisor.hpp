@@ -24,6 +24,9 @@ class Supervisor {
   void drain();
   void cancel_all(const journal::CancelRequest& request);
 
+  // Notified when any of the answers below changes.
+  Notifier& changed() { return changed_; }
+  [[nodiscard]] bool resumed() const { return resumed_; }
   [[nodiscard]] bool draining() const { return draining_; }
   [[nodiscard]] bool stopped() const { return stopped_; }
   [[nodiscard]] int slots() const { return launch_.settings.slots; }
@@ -48,6 +51,7 @@ class Supervisor {
   TaskGroup tasks_;
   std::map<std::string, std::shared_ptr<SupervisedJob>> jobs_;
   Notifier changed_;
+  bool resumed_ = false;
   bool draining_ = false;
   bool stopped_ = false;
   Deadline drain_deadline_ = kNever;

@@ -25,6 +25,8 @@ struct Step {
   std::string uses;
   Template inputs;
 
+  std::string key;  // The server's name for the step, which the journal repeats.
+
   [[nodiscard]] bool has_own_id() const { return !id.starts_with("__"); }
 };
 
@@ -32,6 +34,14 @@ struct Step {
 struct CalledWorkflow {
   std::string reference;
   std::string commit;
+};
+
+// Where a job learns which commit each action stands for, and whether it may use it.
+struct ActionService {
+  std::string url;
+  std::string token;
+  Strings dependencies;  // Passed back unread.
+  bool archives_take_bearer = false;
 };
 
 // What every queue hands to a worker, which never learns which queue it was.
@@ -58,6 +68,15 @@ struct Job {
   // If set, a checkout of the job's own repository takes this folder as it stands.
   std::string working_tree;
   Strings private_paths;  // What that checkout must leave out.
+
+  // What only a server gives.
+  Strings mask_patterns;       // In .NET's syntax.
+  Strings set_up_notes;        // Lines for the log of "Set up job".
+  StringMap step_variables;    // For every step's process.
+  StringMap action_variables;  // For those of actions too.
+  std::optional<ActionService> action_service;
+  bool prefers_node24 = false;  // For actions that ask for node20.
+  std::string refusal;          // If set, the job fails for this reason, and nothing of it runs.
 };
 
 }  // namespace stoker

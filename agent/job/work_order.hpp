@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "agent/job/job.hpp"
+#include "common/http/network_settings.hpp"
 #include "platform/process_id.hpp"
 
 namespace stoker {
@@ -19,6 +20,8 @@ struct WorkerSettings {
   Duration cancel_grace{};
   Duration cancel_timeout{};
   bool allow_detached_processes = true;
+  http::NetworkSettings network;
+  std::string externals;  // Where the official runner keeps its builds of node.
 };
 
 // All that a worker reads from its pipe.

@@ -8,6 +8,13 @@
 
 namespace stoker::journal {
 
+// A step that is yet to come.
+struct StepPlanned {
+  int step = 0;
+  std::string name;
+  std::string key;  // Step::key, for the main stage of one of the job's own steps.
+};
+
 struct StepBegan {
   int step = 0;
   std::string name;
@@ -34,7 +41,7 @@ struct JobEnded {
   JobResult result;
 };
 
-using Happening = std::variant<StepBegan, StepEnded, Annotated, Summarized, JobEnded>;
+using Happening = std::variant<StepBegan, StepEnded, Annotated, Summarized, JobEnded, StepPlanned>;
 
 struct Event {
   std::string time;

@@ -50,8 +50,7 @@ Result<> JobFolder::tidy() const {
   for (const auto& file : {journal_bell(), cancel_bell(), path_ / kCancelFile}) {
     STOKER_TRY(platform::remove_tree(file));
   }
-  std::error_code unknown;
-  if (!std::filesystem::is_empty(worker_output(), unknown)) return success();
+  if (platform::size_of(worker_output()) > 0) return success();
   return platform::remove_tree(worker_output());
 }
 

@@ -2,12 +2,17 @@
 
 #include <bitset>
 #include <cstdint>
+#include <memory>
 #include <set>
 #include <string>
 #include <string_view>
 #include <vector>
 
+#include "common/result.hpp"
+
 namespace stoker::journal {
+
+class MaskHints;
 
 // Replaces secrets with ***. Those that overlap or touch become one.
 class Masker {
@@ -19,6 +24,9 @@ class Masker {
   // Hides the secret, each of its lines without their white space, and the encoded forms of those.
   // Gives up, and returns false, once all patterns take more than about `memory_limit` bytes.
   bool add(std::string_view secret, std::size_t memory_limit = SIZE_MAX);
+
+  // Hides all that a pattern in .NET's syntax matches.
+  Result<> add_hint(std::string_view pattern);
 
   [[nodiscard]] std::string mask(std::string_view text) const;
 
@@ -39,6 +47,7 @@ class Masker {
   std::vector<std::uint64_t> prefix_bits_;
   std::bitset<256> starts_of_short_patterns_;
   std::size_t memory_used_ = 0;
+  std::shared_ptr<MaskHints> hints_;  // Null until there is one.
 };
 
 }  // namespace stoker::journal

@@ -27,8 +27,8 @@ void add_to(Transcript& transcript, Event event) {
     transcript.annotations.push_back(std::move(*annotated));
   } else if (auto* summarized = std::get_if<Summarized>(&event.what)) {
     step_numbered(transcript, summarized->step).summary += summarized->markdown;
-  } else {
-    transcript.result = std::move(std::get<JobEnded>(event.what).result);
+  } else if (auto* last = std::get_if<JobEnded>(&event.what)) {
+    transcript.result = std::move(last->result);
   }
 }
 

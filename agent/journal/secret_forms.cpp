@@ -2,6 +2,7 @@
 
 #include "agent/expression/json_text.hpp"
 #include "common/crypto.hpp"
+#include "common/http/url.hpp"
 
 namespace stoker::journal {
 namespace {
@@ -21,18 +22,6 @@ void add_base64(Strings& forms, std::string_view secret) {
     add_fragment(forms, std::string_view(encoded).substr(0, (secret.size() - shift) * 4 / 3));
     forms.push_back(encoded);
   }
-}
-
-std::string escape_for_uri(std::string_view text) {
-  std::string out;
-  for (const char c : text) {
-    if (is_letter(c) || is_digit(c) || contains("-._~", {&c, 1})) {
-      out += c;
-    } else {
-      out.append("%").append(to_upper(to_hex({&c, 1})));
-    }
-  }
-  return out;
 }
 
 std::string escape_for_xml(std::string_view text) {
@@ -71,7 +60,7 @@ Strings forms_of(std::string_view secret) {
                 replace_all(secret, "\"", "\\\""),
                 replace_all(secret, "'", "''"),
                 expression::escape_for_json(secret),
-                escape_for_uri(secret),
+                http::percent_encode(secret),
                 escape_for_xml(secret)};
   std::string buffer;
   forms.emplace_back(without_step_markers(secret, buffer));

@@ -6,6 +6,8 @@
 namespace stoker::source {
 namespace {
 
+constexpr std::string_view kLeftoverAdvice =
+    "Another program has it open, or another account owns it.";
 constexpr std::string_view kHeads = "refs/heads/";
 constexpr std::string_view kPulls = "refs/pull/";
 constexpr std::string_view kRemoteBranches = "refs/remotes/origin/";
@@ -153,8 +155,15 @@ Task<Result<CheckedOut>> check_out(ProgramRunner& runner, const CheckoutRequest&
 Result<> empty_directory(const Path& directory) {
   STOKER_TRY(platform::make_directory(directory));
   STOKER_LET(entries, platform::list_directory(directory));
-  for (const auto& entry : entries) STOKER_TRY(platform::remove_tree(entry));
+  for (const auto& entry : entries) {
+    if (const auto removed = platform::remove_tree(entry); !removed)
+      return removed.error().advising(std::string(kLeftoverAdvice));
+  }
   return success();
+}
+
+bool is_about_leftovers(const Error& error) {
+  return error.advice == kLeftoverAdvice;
 }
 
 }  // namespace stoker::source

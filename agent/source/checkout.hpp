@@ -25,5 +25,7 @@ struct CheckedOut {
 Task<Result<CheckedOut>> check_out(ProgramRunner& runner, const CheckoutRequest& request);
 
 Result<> empty_directory(const Path& directory);
+// Whether the error is that of a folder that could not be emptied.
+bool is_about_leftovers(const Error& error);
 
 }  // namespace stoker::source

@@ -73,19 +73,19 @@ Task<Result<int>> SilentRunner::execute(platform::Command command, bool /*quiet*
   forget_enclosing_repository(command.environment);
   Notifier changed;
   // The program is in a session of its own, where Ctrl-C does not reach it.
-  bool interrupted = false;
+
   const platform::StopSignals signals(loop_, [&] {
-    interrupted = true;
+    interrupted_ = true;
     changed.notify();
   });
   STOKER_CO_LET(tree, platform::ProcessTree::start(loop_, command, on_output, changed));
   const auto deadline = after(kSilentLimit);
-  while (!tree->exit_code() && !interrupted && Clock::now() < deadline)
+  while (!tree->exit_code() && !interrupted_ && Clock::now() < deadline)
     co_await changed.wait(deadline);
   tree->drain_output();
   if (const auto exit_code = tree->exit_code()) co_return *exit_code;
   tree->signal(platform::Urgency::kill);
-  if (interrupted) co_return machine_error("it was interrupted");
+  if (interrupted_) co_return machine_error("it was interrupted");
   co_return machine_error(
       concat(command.program.stem().string(), " took more than ", format_duration(kSilentLimit)));
 }

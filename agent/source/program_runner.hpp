@@ -39,6 +39,8 @@ class SilentRunner final : public ProgramRunner {
 
   [[nodiscard]] std::optional<Path> find(std::string_view program) const override;
   void say(std::string_view /*line*/) override {}
+  // Whether Ctrl-C has ended a program, which a caller may have taken for a plain "no".
+  [[nodiscard]] bool interrupted() const { return interrupted_; }
 
  private:
   Task<Result<int>> execute(platform::Command command, bool quiet,
@@ -46,6 +48,7 @@ class SilentRunner final : public ProgramRunner {
 
   EventLoop& loop_;
   StringMap environment_;
+  bool interrupted_ = false;
 };
 
 }  // namespace stoker::source

@@ -4,6 +4,7 @@
 
 #include "common/crypto.hpp"
 #include "platform/files.hpp"
+#include "platform/system.hpp"
 
 namespace stoker::source {
 namespace {
@@ -50,7 +51,9 @@ class PythonFinder {
       seen_.push_back(concat(format_version(*version), " in the tool cache"));
       if (!request_.spec.matches(*version) || (best && *version < best->version)) continue;
       // conda's builds need no library path, and theirs would shadow the system's libraries.
-      best = Python{*version, prefix, !platform::is_folder(prefix / "conda-meta")};
+      best =
+          Python{*version, prefix,
+                 !platform::is_folder(prefix / "conda-meta") && !platform::system().is_windows()};
     }
     return best;
   }
@@ -93,6 +96,9 @@ class PythonFinder {
       STOKER_CO_TRY(
           platform::write_file(script, "#!/bin/sh\nexec \"${0%/*}/python\" -m pip \"$@\"\n"));
       STOKER_CO_TRY(platform::make_executable(script));
+      if (!platform::system().is_windows()) continue;
+      STOKER_CO_TRY(
+          platform::write_file(Path(script).concat(".cmd"), "@\"%~dp0python.exe\" -m pip %*\r\n"));
     }
     co_return python;
   }
@@ -144,6 +150,16 @@ class PythonFinder {
 };
 
 }  // namespace
+
+Path Python::scripts() const {
+  return prefix / (platform::system().is_windows() ? "Scripts" : "bin");
+}
+
+// On Windows only a virtual environment has it among its scripts.
+Path Python::interpreter() const {
+  if (!platform::system().is_windows()) return scripts() / "python";
+  return (platform::is_file(prefix / "pyvenv.cfg") ? scripts() : prefix) / "python.exe";
+}
 
 Task<Result<Python>> provide_python(ProgramRunner& runner, const PythonRequest& request) {
   PythonFinder finder(runner, request);

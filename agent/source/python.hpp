@@ -18,8 +18,8 @@ struct Python {
   // GitHub's builds find their own shared library only through LD_LIBRARY_PATH.
   bool needs_library_path = false;
 
-  [[nodiscard]] Path scripts() const { return prefix / "bin"; }
-  [[nodiscard]] Path interpreter() const { return scripts() / "python"; }
+  [[nodiscard]] Path scripts() const;
+  [[nodiscard]] Path interpreter() const;
 };
 
 // Takes the first there is of: the newest match in the tool cache, a virtual environment over a

@@ -10,14 +10,8 @@ constexpr std::size_t kLargestFile = std::size_t{64} * 1024 * 1024;
 constexpr std::size_t kLargestSummary = std::size_t{1024} * 1024;
 
 // A file that the step deleted counts as empty.
-std::uintmax_t size_of(const Path& file) {
-  std::error_code missing;
-  const auto size = std::filesystem::file_size(file, missing);
-  return missing ? 0 : size;
-}
-
 Result<std::string> read_text(const Path& file) {
-  if (size_of(file) == 0) return std::string();
+  if (platform::size_of(file) == 0) return std::string();
   STOKER_LET(bytes, platform::read_file(file, kLargestFile));
   return to_valid_utf8(decode_text(bytes));
 }
@@ -32,7 +26,7 @@ Result<> apply_paths(RunningStep& step) {
 
 Result<> apply_pairs(const RunningStep& step, std::string_view key, const PairHandler& on_pair) {
   STOKER_LET(text, read_text(step.command_file(key)));
-  return read_pairs(text, platform::system().lines_end_in_crlf, on_pair);
+  return read_pairs(text, platform::system().is_windows(), on_pair);
 }
 
 Result<> apply_environment(RunningStep& step) {
@@ -48,7 +42,7 @@ Result<> apply_environment(RunningStep& step) {
 // Trouble with a summary does not fail the step.
 void apply_summary(RunningStep& step) {
   const auto file = step.command_file("step_summary");
-  if (const auto size = size_of(file); size > kLargestSummary) {
+  if (const auto size = platform::size_of(file); size > kLargestSummary) {
     return step.log.error(
         concat("$GITHUB_STEP_SUMMARY upload aborted, supports content up to a size of 1024k, got ",
                size / 1024, "k."));

@@ -4,6 +4,7 @@
 #include <set>
 
 #include "platform/process_list.hpp"
+#include "platform/system.hpp"
 
 namespace stoker::worker {
 namespace {
@@ -33,6 +34,15 @@ std::vector<ProcessEntry> job_processes(const WorkOrder& order) {
   return found;
 }
 
+// Windows' shells remove a variable that is set to nothing. That is told from a cleared environment
+// by the job's other variables being still there.
+std::optional<std::string> mark_of(const ProcessId& process) {
+  auto mark = platform::variable_of(process, kTrackingVariable);
+  if (!mark && platform::system().is_windows() && platform::variable_of(process, "RUNNER_TEMP"))
+    mark.emplace();
+  return mark;
+}
+
 std::vector<ProcessEntry> find_orphans(const WorkOrder& order) {
   auto processes = job_processes(order);
   // Another dead worker's processes are that job's to end, whatever the setting.
@@ -40,7 +50,7 @@ std::vector<ProcessEntry> find_orphans(const WorkOrder& order) {
   std::set<std::int64_t> spared;
   std::vector<ProcessEntry> orphans;
   for (auto& process : processes) {
-    const auto mark = platform::variable_of(process.id, kTrackingVariable);
+    const auto mark = mark_of(process.id);
     if (mark ? *mark != order.tracking_id : spared.contains(process.parent)) {
       spared.insert(process.id.pid);
     } else {

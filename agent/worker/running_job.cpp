@@ -55,6 +55,17 @@ Result<> RunningJob::prepare() {
   return success();
 }
 
+Result<> RunningJob::move_to_fresh_workspace() {
+  const auto old = places_.workspace.string();
+  STOKER_TRY(give_up_on(places_.workspace));
+  STOKER_TRY(prepare());
+  // The job's `env` may have been evaluated with github.workspace in it.
+  for (const auto& name : state.environment.keys())
+    state.environment.set(
+        name, replace_all(state.environment.get(name), old, places_.workspace.string()));
+  return success();
+}
+
 Conclusion RunningJob::status() const {
   if (cancellation.requested()) return Conclusion::cancelled;
   return state.failed ? Conclusion::failure : Conclusion::success;

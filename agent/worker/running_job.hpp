@@ -44,6 +44,9 @@ class RunningJob {
 
   // Makes the job's folders and completes its contexts with their paths.
   Result<> prepare();
+  // Goes on in an empty workspace, because this one holds something that cannot be removed.
+  Result<> move_to_fresh_workspace();
+
   [[nodiscard]] const Places& places() const { return places_; }
 
   [[nodiscard]] Conclusion status() const;

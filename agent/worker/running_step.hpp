@@ -49,7 +49,7 @@ class RunningStep {
   // Shared by an action's stages.
   std::shared_ptr<StringMap> saved_state = std::make_shared<StringMap>();
   bool command_failed = false;    // It runs on, and fails when it ends.
-  bool could_not_decide = false;  // Its `env` or `if` could not be evaluated.
+  bool could_not_decide = false;  // Its `if`, or at the top level its `env`, is faulty.
 
   Deadline deadline = kNever;
   std::optional<StopCause> stopped;

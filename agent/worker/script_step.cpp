@@ -2,6 +2,7 @@
 
 #include "agent/worker/step_process.hpp"
 #include "platform/programs.hpp"
+#include "platform/system.hpp"
 
 namespace stoker::worker {
 namespace {
@@ -24,18 +25,32 @@ Result<Script> evaluate_script(const RunningStep& step) {
   return Script{std::move(text), std::move(shell), std::move(directory)};
 }
 
-Strings default_shells() {
-  return {"bash -e {0}", "sh"};
+Result<platform::Command> command_for(const Shell& shell, const Path& script) {
+  if (shell.is_cmd() && platform::system().is_windows()) {
+    STOKER_LET(line, shell.line_for(script.string()));
+    return platform::Command{.program = shell.program, .verbatim_arguments = std::move(line)};
+  }
+  STOKER_LET(arguments, shell.arguments_for(script.string()));
+  return platform::Command{shell.program, std::move(arguments)};
 }
 
 void print_script(StepLog& log, std::string_view text) {
-  auto from_first_word = trim_start(text);
-  log.begin_group(concat("Run ", take_line(from_first_word)));
+  log.begin_group(concat("Run ", first_line_of(text)));
   text = text.substr(0, text.find_last_not_of("\r\n") + 1);
   for (const auto line : split_lines(text)) log.info(concat("\x1b[36;1m", line, "\x1b[0m"));
 }
 
 }  // namespace
+
+Strings default_shells() {
+  if (platform::system().is_windows()) return {"pwsh", "powershell"};
+  return {"bash -e {0}", "sh"};
+}
+
+std::string first_line_of(std::string_view text) {
+  text = trim_start(text);
+  return std::string(take_line(text));
+}
 
 Result<Shell> first_shell_found(const Strings& candidates, std::string_view search_path) {
   Strings missing;
@@ -57,9 +72,9 @@ Task<Result<Conclusion>> run_in_shell(RunningStep& step, const Shell& shell, con
   step.log.list("env", step.declared_environment());
   step.log.end_group();
 
-  STOKER_CO_LET(arguments, shell.arguments_for(script.string()));
-  const platform::Command command{shell.program, std::move(arguments), directory,
-                                  step.process_environment()};
+  STOKER_CO_LET(command, command_for(shell, script));
+  command.directory = directory;
+  command.environment = step.process_environment();
   STOKER_CO_LET(exit_code, co_await run_logged(step, command));
   if (exit_code == 0) co_return Conclusion::success;
   co_return input_error(concat("Process completed with exit code ", exit_code, "."));
@@ -71,11 +86,13 @@ Task<Result<Conclusion>> run_script(RunningStep& step) {
   const auto candidates = script->shell.empty() ? default_shells() : Strings{script->shell};
   STOKER_CO_LET(shell, first_shell_found(candidates, step.job.search_path()));
   const auto file = step.temporary_path(shell.extension);
-  STOKER_CO_TRY(platform::write_file(file, concat(shell.prologue, script->text, shell.epilogue)));
+  STOKER_CO_TRY(platform::write_file(
+      file, shell.file_content(script->text, platform::system().is_windows())));
 
   print_script(step.log, script->text);
   const auto& workspace = step.job.places().workspace;
-  const auto directory = script->directory.empty() ? workspace : workspace / script->directory;
+  const auto directory =
+      script->directory.empty() ? workspace : (workspace / script->directory).make_preferred();
   co_return co_await run_in_shell(step, shell, file, directory);
 }
 

@@ -28,6 +28,11 @@ constexpr auto kKnownShells = std::to_array<KnownShell>({
     {"python", "{0}", ".py"},
 });
 
+bool is_named(std::string_view program, std::string_view name) {
+  const auto file = to_lower(program.substr(program.find_last_of("/\\") + 1));
+  return file == name || file == concat(name, ".exe");
+}
+
 Error invalid_shell() {
   return input_error(
       "Invalid shell option. Shell must be a valid built-in (bash, sh, cmd, powershell, pwsh) or a "
@@ -111,10 +116,31 @@ Result<> Shell::check() const {
   return success();
 }
 
+std::string Shell::file_content(std::string_view script, bool on_windows) const {
+  auto content = concat(prologue, script, epilogue);
+  if (!on_windows || extension == ".sh") return content;
+  // Without a byte order mark, Windows PowerShell 5 reads a script in the ANSI code page.
+  return concat(is_named(program, "powershell") ? "\xEF\xBB\xBF" : "",
+                replace_all(replace_all(content, "\r\n", "\n"), "\n", "\r\n"));
+}
+
+bool Shell::is_cmd() const {
+  return is_named(program, "cmd");
+}
+
+Result<std::string> Shell::line_for(std::string_view script_path) const {
+  const bool has_quotes = contains(argument_template, "\"{0}");
+  return fill_in(argument_template,
+                 has_quotes ? std::string(script_path) : concat('"', script_path, '"'));
+}
+
 Result<Strings> Shell::arguments_for(std::string_view script_path) const {
   const bool in_powershell_quotes = extension == ".ps1" && contains(argument_template, "'{0}'");
-  const auto path =
-      in_powershell_quotes ? replace_all(script_path, "'", "''") : std::string(script_path);
+  std::string path(script_path);
+  // PowerShell takes the typographic ones for quotation marks too.
+  for (const std::string_view quote : {"'", "‘", "’", "‚", "‛"}) {
+    if (in_powershell_quotes) path = replace_all(path, quote, concat(quote, quote));
+  }
   auto arguments = split_arguments(argument_template);
   for (auto& argument : arguments) {
     STOKER_LET(filled, fill_in(argument, path));

@@ -17,6 +17,12 @@ struct Shell {
 
   // An error if the template has no place for the script.
   [[nodiscard]] Result<> check() const;
+  // What the script's file holds. On Windows, only a shell of Unix gets LF for line endings.
+  [[nodiscard]] std::string file_content(std::string_view script, bool on_windows) const;
+
+  // cmd.exe takes its command line as it is, where other programs get a list of words.
+  [[nodiscard]] bool is_cmd() const;
+  [[nodiscard]] Result<std::string> line_for(std::string_view script_path) const;
   // A path with spaces stays one argument, which it does not under the official runner.
   [[nodiscard]] Result<Strings> arguments_for(std::string_view script_path) const;
 };

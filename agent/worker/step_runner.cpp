@@ -7,11 +7,6 @@
 namespace stoker::worker {
 namespace {
 
-std::string first_line_of(std::string_view text) {
-  text = trim_start(text);
-  return std::string(take_line(text));
-}
-
 bool is_top_level(const RunningStep& step) {
   return !step.frame->is_composite();
 }

@@ -4,6 +4,7 @@
 #include "agent/worker/job_runner.hpp"
 #include "platform/console.hpp"
 #include "platform/doorbell.hpp"
+#include "platform/process.hpp"
 #include "platform/process_list.hpp"
 #include "platform/signals.hpp"
 
@@ -20,6 +21,7 @@ class Worker {
 
   Result<> run(Duty duty) {
     STOKER_TRY(platform::adopt_orphans(loop_));
+    platform::lend_consoles_to_trees();
     STOKER_LET(so_far, journal::read_transcript(folder_));
     STOKER_LET(journal_bell, platform::Doorbell::open(loop_, folder_.journal_bell()));
     STOKER_LET(cancel_bell, platform::Doorbell::open(loop_, folder_.cancel_bell()));

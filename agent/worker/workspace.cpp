@@ -30,13 +30,35 @@ Result<Path> claim_workspace(const Path& root, const std::string& repository) {
   return root / name / name;
 }
 
+Path stuck_mark_of(Path workspace) {
+  return workspace.concat(".stuck");
+}
+
+Result<Path> usable_form_of(const Path& usual) {
+  constexpr int kMostWorkspaces = 5;
+  for (int number = 1; number <= kMostWorkspaces; ++number) {
+    const auto workspace =
+        number == 1 ? usual : usual.parent_path().concat(concat("+", number)) / usual.filename();
+    if (!platform::path_exists(stuck_mark_of(workspace))) return workspace;
+    if (platform::remove_tree(workspace) && platform::remove_tree(stuck_mark_of(workspace)))
+      return workspace;
+  }
+  return machine_error(
+      concat("Neither ", usual.string(), " nor any spare workspace can be emptied"),
+      "End the programs that have files open there, or restart the machine.");
+}
+
 }  // namespace
+
+Result<> give_up_on(const Path& workspace) {
+  return platform::write_file(stuck_mark_of(workspace), "");
+}
 
 Result<Places> prepare_places(const WorkOrder& order) {
   const Path work = order.settings.work_directory;
   const auto root = order.slot == 1 ? work : work / concat("_slot", order.slot);
-  STOKER_LET(workspace,
-             claim_workspace(root, order.job.contexts["github"]["repository"].to_string()));
+  STOKER_LET(usual, claim_workspace(root, order.job.contexts["github"]["repository"].to_string()));
+  STOKER_LET(workspace, usable_form_of(usual));
   const Places places{workspace, work / "_temp" / order.tracking_id, order.settings.tool_cache};
   STOKER_TRY(platform::make_directory(places.workspace));
   STOKER_TRY(platform::make_directory(places.tool_cache));

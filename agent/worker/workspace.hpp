@@ -19,4 +19,8 @@ struct Places {
 // namesake of another owner gets a folder of its own, and so does each further slot.
 Result<Places> prepare_places(const WorkOrder& order);
 
+// For a workspace that cannot be emptied. From now on prepare_places() tries to remove it, and
+// takes a spare one for as long as that fails.
+Result<> give_up_on(const Path& workspace);
+
 }  // namespace stoker::worker

@@ -22,8 +22,15 @@ struct Response {
 inline constexpr int kOk = 200;
 inline constexpr int kBadRequest = 400;
 inline constexpr int kUnauthorized = 401;
+inline constexpr int kForbidden = 403;
 inline constexpr int kNotFound = 404;
+inline constexpr int kProxyUnauthorized = 407;
+inline constexpr int kRequestTimeout = 408;
+inline constexpr int kConflict = 409;
+inline constexpr int kPreconditionFailed = 412;
 inline constexpr int kPayloadTooLarge = 413;
+inline constexpr int kTooManyRequests = 429;
 inline constexpr int kInternalError = 500;
+inline constexpr int kNotImplemented = 501;
 
 }  // namespace stoker::http

@@ -7,10 +7,17 @@ BUILD_PACKAGES=(
   g++ cmake=cmake ninja=ninja-build ccache=ccache
   "$BOOST_PACKAGES"
   libssl-dev nlohmann-json3-dev libspdlog-dev libcli11-dev libyaml-dev libpcre2-dev libsqlite3-dev
+  zlib1g-dev
 )
 DEMO_PACKAGES=(git=git python3=python3 pip3=python3-pip)
 TEST_PACKAGES=(libgtest-dev libgmock-dev mold=mold node=nodejs curl=curl awk=mawk)
 LINT_PACKAGES=(git=git clang-format-19 clang-tidy-19 shellcheck=shellcheck mypy=mypy)
+PACKAGING_PACKAGES=(dpkg-shlibdeps=dpkg-dev objdump=binutils zip=zip)
+# Inside the machine that the systemd tests boot: its init, and what the .deb depends on.
+SYSTEMD_BED_PACKAGES=(
+  systemd systemd-sysv dbus-user-session libpam-systemd procps sudo git adduser
+  libssl3 libsqlite3-0 libyaml-0-2 libpcre2-8-0 zlib1g
+)
 
 DEV_CACHE=${XDG_CACHE_HOME:-$HOME/.cache}/stoker-dev
 export DEV_CACHE

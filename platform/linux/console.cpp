@@ -1,8 +1,10 @@
 #include "platform/console.hpp"
 
 #include <fcntl.h>
+#include <termios.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <array>
 #include <boost/asio/io_context.hpp>
 #include <boost/asio/posix/stream_descriptor.hpp>
@@ -20,6 +22,10 @@ void prepare_console() {
     if (::fcntl(stream, F_GETFD) < 0) ::open("/dev/null", O_RDWR);
   }
   static_cast<void>(std::signal(SIGPIPE, SIG_IGN));
+}
+
+Strings program_arguments(int argc, char** argv) {
+  return {argv + std::min(argc, 1), argv + argc};
 }
 
 Result<> write_output(std::string_view text) {
@@ -41,6 +47,25 @@ Result<std::string> read_input_line() {
     if (count <= 0) return machine_error("standard input ended before a whole line");
     line.append(buffer.data(), static_cast<std::size_t>(count));
   }
+  return line;
+}
+
+bool input_is_terminal() {
+  return ::isatty(STDIN_FILENO) == 1;
+}
+
+Result<std::string> ask(std::string_view prompt, Echo echo) {
+  termios before{};
+  const bool hides = echo == Echo::off && ::tcgetattr(STDIN_FILENO, &before) == 0;
+  if (hides) {
+    auto silent = before;
+    silent.c_lflag = (silent.c_lflag & ~tcflag_t{ECHO}) | ECHONL;
+    ::tcsetattr(STDIN_FILENO, TCSANOW, &silent);
+  }
+  write_error(prompt);
+  auto line = read_input_line();
+  if (hides) ::tcsetattr(STDIN_FILENO, TCSANOW, &before);
+  if (line) line->pop_back();
   return line;
 }
 

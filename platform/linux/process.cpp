@@ -112,6 +112,7 @@ class SessionTree final : public ProcessTree {
   SessionTree& operator=(const SessionTree&) = delete;
   ~SessionTree() override { pump_->discard(); }
 
+  [[nodiscard]] std::int64_t pid() const override { return leader_->pid; }
   [[nodiscard]] std::optional<int> exit_code() const override { return leader_->exit_code; }
   [[nodiscard]] bool output_closed() const override { return pump_->closed(); }
 
@@ -201,6 +202,8 @@ Result<std::unique_ptr<ProcessTree>> ProcessTree::start(EventLoop& loop, const C
                                            std::move(on_output), changed);
   return std::make_unique<SessionTree>(reaper.watch(pid, changed), std::move(pump), earlier);
 }
+
+void lend_consoles_to_trees() {}
 
 Result<std::unique_ptr<DetachedProcess>> DetachedProcess::start(EventLoop& loop,
                                                                 const Command& command,

@@ -6,6 +6,8 @@
 #include <algorithm>
 #include <csignal>
 
+#include "platform/start_error.hpp"
+
 namespace stoker::platform {
 namespace {
 
@@ -62,11 +64,8 @@ Result<pid_t> spawn(const Command& command, const StandardStreams& streams) {
   ::posix_spawnattr_destroy(&attributes);
   ::posix_spawn_file_actions_destroy(&actions);
   if (error == 0) return pid;
-  return machine_error(
-      concat("An error occurred trying to start process '", command.program.string(),
-             "' with working directory '", command.directory.string(), "'. ",
-             std::generic_category().message(error)),
-      advice_for(error, command.environment));
+  return start_error(command, {error, std::generic_category()})
+      .advising(advice_for(error, command.environment));
 }
 
 }  // namespace stoker::platform

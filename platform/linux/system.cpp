@@ -33,9 +33,12 @@ const SystemFacts& system() {
                                   .architecture = architecture(),
                                   .name_case = KeyCase::exact,
                                   .path_variable = "PATH",
-                                  .path_separator = ':',
-                                  .lines_end_in_crlf = false};
+                                  .path_separator = ':'};
   return kFacts;
+}
+
+std::string system_version() {
+  return concat("Linux ", std::string(kernel_names().release));
 }
 
 std::string host_name() {

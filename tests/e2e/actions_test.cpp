@@ -33,7 +33,7 @@ TEST_F(Actions, ACompositeHasItsOwnInputsStepsAndStatus) {
         - id: same
           shell: bash
           run: |
-            echo "> ${{ inputs.word }} ${{ inputs.other }} [${{ steps.same.outputs.v }}] $AROUND ${GITHUB_ACTION_PATH##*/}"
+            echo "> ${{ inputs.word }} ${{ inputs.other }} [${{ steps.same.outputs.v }}] $AROUND ${GITHUB_ACTION_PATH##*[/\\]}"
             echo v=inner >> "$GITHUB_OUTPUT"; echo SHARED=yes >> "$GITHUB_ENV"; exit 1
         - {shell: bash, run: 'echo "> not reached"'}
         - {if: failure(), shell: bash, run: 'echo "> handler, job ${{ job.status }}"'})");
@@ -89,7 +89,7 @@ TEST_F(Actions, CancellingACompositeRunsItsAlwaysSteps) {
   write_job("steps: [{uses: actions/checkout@v4}, {uses: ./slow}]");
   auto program = start_run();
   ASSERT_TRUE(program.wait_for("ready 2"));
-  send_signal("INT", program.pid());
+  send_signal("INT", program);
   const auto result = finish_run(program);
   EXPECT_EQ(result.seen(), "tidy");
   EXPECT_THAT(result.steps(), HasSubstr("Run ./slow=cancelled"));

@@ -5,7 +5,10 @@ namespace {
 
 class Checkout : public EndToEnd {
  protected:
-  void SetUp() override { REQUIRE_TOOL("git"); }
+  void SetUp() override {
+    NOT_ON_WINDOWS("git");
+    REQUIRE_TOOL("git");
+  }
 
   // A server with octo/lib: "one" is tagged v1, "two" is on trunk, "three" is on topic.
   [[nodiscard]] Strings make_server() const {
@@ -140,6 +143,7 @@ TEST_F(Checkout, TakesTheSubmittedCommitIfHeadHasMovedSince) {
 using SetupPython = EndToEnd;
 
 TEST_F(SetupPython, WrapsASystemPythonSoThatAJobCannotChangeIt) {
+  NOT_ON_WINDOWS("coreutils");
   REQUIRE_TOOL("python3");
   const auto version = shell("python3 -c 'import platform; print(platform.python_version())'");
   const auto result = run_job(R"~(
@@ -155,6 +159,7 @@ TEST_F(SetupPython, WrapsASystemPythonSoThatAJobCannotChangeIt) {
 }
 
 TEST_F(SetupPython, PrefersTheNewestCompleteMatchInTheToolCache) {
+  NOT_ON_WINDOWS("coreutils");
   environment_.set("RUNNER_TOOL_CACHE", (box_.path() / "tools").string());
   const auto result = run_job(R"(
     steps:

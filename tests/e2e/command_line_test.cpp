@@ -5,7 +5,7 @@ namespace {
 
 class CommandLine : public EndToEnd {
  protected:
-  CommandLine() { write_job(R"(steps: [{run: 'touch "$BOX/ran"; echo "> $RUNNER_NAME"'}])"); }
+  CommandLine() { write_job(R"(steps: [{run: ': > "$BOX/ran"; echo "> $RUNNER_NAME"'}])"); }
 
   void expect_refusal(const Strings& arguments, const std::string& wanted) const {
     const auto result = stoker(arguments);
@@ -19,14 +19,14 @@ class CommandLine : public EndToEnd {
 TEST_F(CommandLine, AWrongFlagRunsNothingAndRepeatsNoSecret) {
   expect_refusal({"rnu", "ci.yml"}, "Did you mean \"run\"?");
   expect_refusal({"run"}, "\"stoker run\" needs FILE");
-  expect_refusal({"run", "absent.yml"}, "cannot read absent.yml: No such file or directory");
+  expect_refusal({"run", "absent.yml"}, "cannot read absent.yml: ");
   expect_refusal({"run", "ci.yml", "--secrte=A=hunter2"},
                  "has no option --secrte\n  Did you mean \"--secret\"?");
   expect_refusal({"run", "ci.yml", "--secret", "hunter2"}, "Write NAME=VALUE");
   expect_refusal({"run", "ci.yml", "--secret", "A", "hunter2"}, "takes one FILE");
   expect_refusal({"run", "ci.yml", "--slots"}, "--slots");
   expect_refusal({"check", "."}, ". is a folder");
-  expect_refusal({"run", "ci.yml", "--report", "/dev/stdout"}, "Add --log-dir");
+  if (!on_windows()) expect_refusal({"run", "ci.yml", "--report", "/dev/stdout"}, "Add --log-dir");
   expect_refusal({"run", "ci.yml", "--slots", "0"},
                  "--slots: \"0\" is not a whole number from 1 to 1024");
   write("old.json", "kept");
@@ -55,9 +55,9 @@ TEST_F(CommandLine, AWrongWorkflowIsShownWithACaret) {
 }
 
 TEST_F(CommandLine, AWorkflowOverFiveMegabytesIsRefused) {
-  shell("head -c 5000000 /dev/zero | tr '\\0' '#' >> ci.yml");
+  box_.write("project/ci.yml", box_.read("project/ci.yml") + std::string(5'000'000, '#'));
   expect_refusal({"run", "ci.yml"}, "larger than 5 MB");
-  expect_refusal({"check", "/dev/zero"}, "larger than 5 MB");
+  if (!on_windows()) expect_refusal({"check", "/dev/zero"}, "larger than 5 MB");
 }
 
 TEST_F(CommandLine, AWrongSettingIsShownWhereItIsGiven) {
@@ -69,7 +69,7 @@ TEST_F(CommandLine, AWrongSettingIsShownWhereItIsGiven) {
   expect_refusal({"start"}, "tool_cache: only a shell expands");
   box_.write("runner/stoker.yml", "# nothing\n");
   box_.write("runner/.env", "TOKEN=hunter2\nSTOKER_CANCEL_GRACE=soon\n");
-  expect_refusal({"start"}, "runner/.env:2:1");
+  expect_refusal({"start"}, ".env:2:1");
   box_.write("runner/.env", "");
   environment_.set("STOKER_SLOTS", "many");
   expect_refusal({"start"}, "STOKER_SLOTS: \"many\" is not a whole number");
@@ -86,6 +86,7 @@ TEST_F(CommandLine, AFlagBeatsTheEnvironmentWhichBeatsTheFile) {
 }
 
 TEST_F(CommandLine, FilesReadTheSameHoweverTheyWereSaved) {
+  NOT_ON_WINDOWS("coreutils");
   write("clean.yml", R"(
     on: push
     jobs:
@@ -125,7 +126,7 @@ TEST_F(CommandLine, EvalPrintsJson) {
 }
 
 TEST_F(CommandLine, HelpListsCommandsAndOptions) {
-  EXPECT_THAT(stoker({"--help"}).output, HasSubstr("  submit   Queue a workflow"));
+  EXPECT_THAT(stoker({"--help"}).output, HasSubstr("  submit      Queue a workflow"));
   const auto help = stoker({"run", "--help"});
   EXPECT_EQ(help.exit_code, 0);
   EXPECT_THAT(help.output, HasSubstr("Usage: stoker run [OPTIONS] FILE\n"));
@@ -133,6 +134,7 @@ TEST_F(CommandLine, HelpListsCommandsAndOptions) {
 }
 
 TEST_F(CommandLine, ARunWhoseOutputIsClosedIsCancelled) {
+  NOT_ON_WINDOWS("coreutils");
   write_job("steps: [{run: yes}]");
   EXPECT_THAT(shell(R"("$STOKER" run ci.yml | head -n 1; echo "exit ${PIPESTATUS[0]}")"),
               HasSubstr("Broken pipe\nexit 1"));

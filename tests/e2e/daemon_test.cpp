@@ -1,3 +1,4 @@
+#include "platform/files.hpp"
 #include "tests/e2e/harness.hpp"
 
 namespace stoker::testing {
@@ -5,7 +6,7 @@ namespace {
 
 constexpr std::string_view kGatedJob = R"~(
   steps:
-    - run: echo "worker=$PPID."; echo "ready $((1 + 1))"; read < "$BOX/gate"; echo "done $((1 + 2))"
+    - run: echo "ready $((1 + 1))"; puppet wait; echo "done $((1 + 2))"
     - {if: always(), run: 'echo "tidy $((2 + 2))"'})~";
 
 class Daemon : public EndToEnd {
@@ -40,11 +41,6 @@ class Daemon : public EndToEnd {
       states.push_back(job[job["conclusion"].truthy() ? "conclusion" : "state"].to_string());
     return join(states, " ");
   }
-
-  static std::int64_t worker_of(const Program& follower) {
-    const auto rest = split_once(follower.output(), "Z worker=").value_or(Halves()).after;
-    return parse_integer(rest.substr(0, rest.find('.'))).value_or(0);
-  }
 };
 
 TEST_F(Daemon, StreamsALineWhileItsStepStillRuns) {
@@ -67,9 +63,9 @@ TEST_F(Daemon, RunsAsManyJobsAtOnceAsItHasSlots) {
   const auto second = follow_to_gate(submit());
   EXPECT_EQ(submit(), "3");
   EXPECT_EQ(states(), "running running queued");
-  EXPECT_NE(worker_of(first), worker_of(second));
-  EXPECT_EQ(shell("cd ../elsewhere; ls -d project/* _slot2/project/*"),
-            "_slot2/project/project\nproject/project");
+  EXPECT_NE(worker_of_job(1), worker_of_job(2));
+  for (const auto* workspace : {"elsewhere/project/project", "elsewhere/_slot2/project/project"})
+    EXPECT_TRUE(platform::is_folder(box_.path() / workspace)) << workspace;
 
   EXPECT_EQ(stoker({"cancel", "1"}).output, "Job 1 is being cancelled.\n");
   const auto third = follow_to_gate("3");
@@ -116,10 +112,10 @@ TEST_F(Daemon, DrainsAndKeepsQueuedJobsAndResultsForTheNextStart) {
 TEST_F(Daemon, TheFirstSignalDrainsAndTheSecondCancels) {
   auto daemon = start_daemon();
   auto follower = follow_to_gate(submit());
-  send_signal("TERM", daemon.pid());
+  send_signal("TERM", daemon);
   ASSERT_TRUE(daemon.wait_for("Draining"));
   EXPECT_EQ(states(), "running");
-  send_signal("TERM", daemon.pid());
+  send_signal("TERM", daemon);
   EXPECT_EQ(daemon.wait(), 0);
   EXPECT_EQ(follower.wait(), 0);
   EXPECT_THAT(follower.output(), HasSubstr("Z ##[error]The runner was stopped.\n"));
@@ -140,7 +136,7 @@ TEST_F(Daemon, ANewDaemonAdoptsTheWorkersOfOneThatWasKilled) {
   auto daemon = start_daemon({"--slots", "2"});
   auto lost = follow_to_gate(submit());
   const auto other = follow_to_gate(submit());
-  send_signal("KILL", daemon.pid());
+  send_signal("KILL", daemon);
   EXPECT_EQ(lost.wait(), 1);
   EXPECT_THAT(lost.output(), HasSubstr("lost the daemon"));
 
@@ -152,14 +148,14 @@ TEST_F(Daemon, ANewDaemonAdoptsTheWorkersOfOneThatWasKilled) {
   open_gate();
   EXPECT_EQ(follower.wait(), 0);
   EXPECT_EQ(states(), "success cancelled");
-  EXPECT_EQ(shell("grep -c 'Z ready 2' ../runner/jobs/local-1/job.log"), "1");
+  EXPECT_EQ(follower.output().find("Z ready 2"), follower.output().rfind("Z ready 2"));
   EXPECT_THAT(follower.output(), HasSubstr("Z done 3\n"));
 }
 
 TEST_F(Daemon, AJobThatEndedWithNoDaemonKeepsItsResult) {
   auto daemon = start_daemon();
   const auto follower = follow_to_gate(submit());
-  send_signal("KILL", daemon.pid());
+  send_signal("KILL", daemon);
   open_gate();
   ASSERT_TRUE(wait_for_survivors());
   daemon = start_daemon();
@@ -168,14 +164,15 @@ TEST_F(Daemon, AJobThatEndedWithNoDaemonKeepsItsResult) {
 }
 
 TEST_F(Daemon, AfterAWorkerIsKilledItsJobFailsItsProcessesEndAndTheHookRuns) {
+  NOT_ON_WINDOWS("coreutils");
   box_.write("completed.sh", "echo \"hook for $GITHUB_JOB\"");
   const auto daemon = start_daemon({"--slots", "2", "--hook-job-completed", "../completed.sh"});
   auto bystander = follow_to_gate(submit());
   write_job(R"~(
     steps:
-      - run: (setsid env -i sleep 600 &); echo "worker=$PPID."; echo "ready $((1 + 1))"; sleep 600)~");
+      - run: (setsid env -i sleep 600 &); echo "ready $((1 + 1))"; sleep 600)~");
   auto follower = follow_to_gate(submit());
-  send_signal("KILL", worker_of(follower));
+  kill(worker_of_job(2));
   EXPECT_EQ(follower.wait(), 0);
   EXPECT_THAT(follower.output(),
               HasSubstr("Z ##[error]The job's worker was killed by signal 9.\n"));
@@ -192,21 +189,23 @@ TEST_F(Daemon, AfterAWorkerIsKilledItsJobFailsItsProcessesEndAndTheHookRuns) {
 TEST_F(Daemon, AJobWhoseWorkerAndDaemonBothDiedIsFailedNotRunAgain) {
   auto daemon = start_daemon();
   const auto follower = follow_to_gate(submit());
-  send_signal("KILL", daemon.pid());
-  send_signal("KILL", worker_of(follower));
+  send_signal("KILL", daemon);
+  kill(worker_of_job(1));
   daemon = start_daemon();
   const auto log = stoker({"logs", "-f", "1"}).output;
   EXPECT_THAT(log, HasSubstr("The job's worker ended before the job did"));
-  EXPECT_THAT(log,
-              ::testing::ContainsRegex(R"(Terminate orphan process: pid \([0-9]+\) \(bash\))"));
+  EXPECT_THAT(log, HasSubstr("Z Terminate orphan process: pid ("));
+  EXPECT_THAT(log, HasSubstr(") (bash)\n"));
   EXPECT_EQ(states(), "failure");
 }
 
 TEST_F(Daemon, RotatesItsOwnLog) {
-  shell("mkdir -p ../runner/logs; head -c 8M /dev/zero > ../runner/logs/stoker.log");
+  const std::string full(std::size_t{8} * 1024 * 1024, 'x');
+  box_.write("runner/logs/stoker.log", full);
   const auto daemon = start_daemon();
   EXPECT_EQ(stoker({"status"}).exit_code, 0);
-  EXPECT_EQ(shell("cd ../runner/logs; stat -c %s stoker.1.log; wc -l < stoker.log"), "8388608\n1");
+  EXPECT_EQ(platform::size_of(box_.path() / "runner/logs/stoker.1.log"), full.size());
+  EXPECT_EQ(split_lines(box_.read("runner/logs/stoker.log")).size(), 1);
 }
 
 TEST_F(Daemon, AFolderHasOneDaemonAndSoHasAWorkFolder) {
@@ -221,6 +220,7 @@ TEST_F(Daemon, AFolderHasOneDaemonAndSoHasAWorkFolder) {
 }
 
 TEST_F(Daemon, TheControlApiNeedsTheTokenFromAnOwnerOnlyFile) {
+  NOT_ON_WINDOWS("coreutils");
   REQUIRE_TOOL("curl");
   const auto daemon = start_daemon();
   EXPECT_EQ(shell("cd ../runner; stat -c %a . control.json queue.db"), "700\n600\n600");
@@ -242,6 +242,7 @@ TEST_F(Daemon, TheControlApiNeedsTheTokenFromAnOwnerOnlyFile) {
 }
 
 TEST_F(Daemon, ASubmittedSecretLeavesTheDiskWhenItsRunEnds) {
+  NOT_ON_WINDOWS("coreutils");
   const auto daemon = start_daemon();
   auto follower = follow_to_gate(submit({"--secret", "KEY=hunter2-value"}));
   const std::string count = "grep -rl --devices=skip hunter2-value ../runner | wc -l";
@@ -252,6 +253,7 @@ TEST_F(Daemon, ASubmittedSecretLeavesTheDiskWhenItsRunEnds) {
 }
 
 TEST_F(Daemon, SubmitCanFollowARunAndAWorkspaceIsKeptForItsOwner) {
+  NOT_ON_WINDOWS("git");
   REQUIRE_TOOL("git");
   const auto daemon = start_daemon();
   write_job(
@@ -269,6 +271,7 @@ TEST_F(Daemon, SubmitCanFollowARunAndAWorkspaceIsKeptForItsOwner) {
 }
 
 TEST_F(Daemon, ADatabaseFromANewerVersionIsRefusedUntouched) {
+  NOT_ON_WINDOWS("coreutils");
   REQUIRE_TOOL("python3");
   const auto before = shell(R"~(
     mkdir ../runner; cd ../runner
@@ -296,14 +299,15 @@ TEST_F(Daemon, SubmitFollowsARunToItsEndThoughTheDaemonThenStops) {
 TEST_F(Daemon, AFollowerThatLeavesIsLetGo) {
   auto daemon = start_daemon({"--log-level", "debug"});
   auto follower = follow_to_gate(submit());
-  send_signal("KILL", follower.pid());
+  send_signal("KILL", follower);
   EXPECT_TRUE(daemon.wait_for("Answered GET /v1/jobs/1/log"));
 }
 
 TEST_F(Daemon, ASecondForcedCancelEndsAStuckWorker) {
+  NOT_ON_WINDOWS("SIGSTOP");
   const auto daemon = start_daemon();
   auto follower = follow_to_gate(submit());
-  send_signal("STOP", worker_of(follower));
+  shell(concat("kill -STOP ", worker_of_job(1)));
   for (int i = 0; i < 2; ++i) EXPECT_EQ(stoker({"cancel", "--force", "1"}).exit_code, 0);
   EXPECT_EQ(follower.wait(), 0);
   EXPECT_EQ(states(), "cancelled");
@@ -311,6 +315,7 @@ TEST_F(Daemon, ASecondForcedCancelEndsAStuckWorker) {
 }
 
 TEST_F(Daemon, CleaningUpSparesAChildThatTheDaemonInherited) {
+  NOT_ON_WINDOWS("coreutils");
   write_job("steps: [{run: kill -KILL $PPID}]");
   shell(R"(
     (sleep 600 > /dev/null 2>&1 & exec "$STOKER" start --once 2> "$BOX/gate") &
@@ -330,11 +335,14 @@ TEST_F(Daemon, ADamagedTicketFailsOnlyItsJobAndANewDatabaseKeepsOldJournalsApart
   EXPECT_THAT(stoker({"jobs"}).output, HasSubstr("The job's ticket is damaged"));
 
   kill_survivors();
-  shell("rm ../runner/queue.db*");
+  for (const auto* file : {"queue.db", "queue.db-wal", "queue.db-shm"})
+    ASSERT_TRUE(platform::remove_tree(box_.path() / "runner" / file));
   daemon = start_daemon();
   write_job("steps: [{run: 'true'}]");
   EXPECT_THAT(stoker({"submit", "-f", "ci.yml"}).output, Not(HasSubstr("ready")));
-  EXPECT_EQ(shell("cat ../runner/jobs/local-1.old-*/job.log | grep -c 'Z ready 2'"), "1");
+  const auto folders = *platform::list_directory(box_.path() / "runner/jobs");
+  EXPECT_THAT(folders.back().filename().string(), HasSubstr("local-1.old-"));
+  EXPECT_THAT(box_.read(folders.back() / "job.log"), HasSubstr("Z ready 2"));
 }
 
 }  // namespace

@@ -1,10 +1,14 @@
 #include "tests/e2e/harness.hpp"
 
+#include <algorithm>
+
 #include "agent/expression/json_text.hpp"
 #include "common/time.hpp"
 #include "platform/files.hpp"
+#include "platform/process_list.hpp"
 #include "platform/programs.hpp"
 #include "platform/system.hpp"
+#include "tests/e2e/gate.hpp"
 
 namespace stoker::testing {
 namespace {
@@ -12,7 +16,8 @@ namespace {
 constexpr std::string_view kSanitizerReport = "sanitizer-report";
 
 Path stoker_path() {
-  return platform::own_executable()->parent_path().parent_path() / "stoker";
+  const auto tests = *platform::own_executable();
+  return (tests.parent_path().parent_path() / "stoker").concat(tests.extension().native());
 }
 
 }  // namespace
@@ -41,21 +46,27 @@ std::string RunResult::steps() const {
 
 EndToEnd::EndToEnd() {
   const auto reports = concat("log_path='", (box_.path() / kSanitizerReport).string(), "'");
-  environment_ = {{"PATH", platform::environment().get("PATH")},
-                  {"LANG", "C.UTF-8"},
-                  {"BOX", box_.path().string()},
-                  {"HOME", (box_.path() / "home").string()},
-                  {"TMPDIR", (box_.path() / "tmp").string()},
-                  {"STOKER_DIR", (box_.path() / "runner").string()},
-                  {"POWERSHELL_TELEMETRY_OPTOUT", "1"},
-                  {"POWERSHELL_UPDATECHECK", "Off"},
-                  // A small quarantine, so that memory that was freed does not count as growth.
-                  {"ASAN_OPTIONS", reports + ":quarantine_size_mb=4"},
-                  {"UBSAN_OPTIONS", reports}};
+  if (on_windows()) environment_ = platform::environment();  // Its programs need much of that.
+  environment_.erase("CI");
+  environment_.set_all(
+      {{"PATH", platform::environment().get("PATH")},
+       {"LANG", "C.UTF-8"},
+       {"BOX", box_.path().string()},
+       {"HOME", (box_.path() / "home").string()},
+       {"TMPDIR", (box_.path() / "tmp").string()},
+       {"STOKER_DIR", (box_.path() / "runner").string()},
+       {"POWERSHELL_TELEMETRY_OPTOUT", "1"},
+       {"POWERSHELL_UPDATECHECK", "Off"},
+       // A small quarantine, so that memory that was freed does not count as growth.
+       {"ASAN_OPTIONS", reports + ":quarantine_size_mb=4"},
+       {"UBSAN_OPTIONS", reports}});
+  if (on_windows()) environment_.set("TMP", environment_.get("TMPDIR"));
+  add_to_path(puppet().parent_path());
   box_.write("home/.gitconfig",
              "[user]\nname = Test\nemail = test@example.com\n[init]\ndefaultBranch = main\n");
   EXPECT_TRUE(platform::make_directory(project_));
-  shell(R"(mkdir "$TMPDIR"; mkfifo "$BOX/gate")");
+  EXPECT_TRUE(platform::make_directory(box_.path() / "tmp"));
+  if (!on_windows()) shell(R"(mkfifo "$BOX/gate")");
 }
 
 // A worker's faults would otherwise go unseen, since nobody reads its exit code once it has a
@@ -72,6 +83,24 @@ bool EndToEnd::in_ci() {
   return !platform::environment().get("CI").empty();
 }
 
+bool EndToEnd::on_windows() {
+  return platform::system().is_windows();
+}
+
+Path EndToEnd::puppet() {
+  return stoker_path().parent_path() / "tests" / "tools" /
+         Path("puppet").concat(stoker_path().extension().native());
+}
+
+std::string EndToEnd::library_path() {
+  return stoker_path().parent_path().string();
+}
+
+void EndToEnd::add_to_path(const Path& folder) {
+  environment_.set(
+      "PATH", concat(folder.string(), platform::system().path_separator, environment_.get("PATH")));
+}
+
 bool EndToEnd::find_tool(std::string_view name) const {
   return platform::find_program(name, environment_.get("PATH")).has_value();
 }
@@ -82,7 +111,10 @@ void EndToEnd::write(const Path& name, std::string_view text) const {
 
 void EndToEnd::write_job(std::string_view keys) const {
   const auto indented = replace_all(trim_end(unindent(keys)), "\n", "\n    ");
-  write("ci.yml", concat("on: push\njobs:\n  t:\n    runs-on: self-hosted\n    ", indented, "\n"));
+  write("ci.yml", concat("on: push\njobs:\n  t:\n    runs-on: self-hosted\n    ", indented, "\n",
+                         default_shell_.empty()
+                             ? ""
+                             : concat("defaults: {run: {shell: '", default_shell_, "'}}\n")));
 }
 
 Program EndToEnd::start(const Strings& arguments) const {
@@ -105,13 +137,32 @@ std::string EndToEnd::shell(std::string_view script) const {
   return std::string(trim(program.output()));
 }
 
-void EndToEnd::send_signal(std::string_view name, std::int64_t pid) const {
-  ASSERT_GT(pid, 1);
-  shell(concat("kill -", name, " ", pid));
+void EndToEnd::send_signal(std::string_view name, Program& program) const {
+  if (name == "KILL") return kill(program.pid());
+  if (on_windows()) return program.press_ctrl_c();
+  shell(concat("kill -", name, " ", program.pid()));
+}
+
+void EndToEnd::kill(std::int64_t pid) {
+  const auto ours = platform::descendants();
+  const auto found =
+      std::ranges::find(ours, pid, [](const auto& process) { return process.id.pid; });
+  ASSERT_NE(found, ours.end()) << pid << " is not a process of this test";
+  EXPECT_TRUE(platform::kill_process(found->id));
+  EXPECT_TRUE(test_loop().run(platform::wait_for_exit(found->id)));
+}
+
+std::int64_t EndToEnd::worker_of_job(int number) const {
+  const auto ticket = parse_json(box_.read(concat("runner/jobs/local-", number, "/ticket.json")));
+  return static_cast<std::int64_t>(ticket["worker"]["pid"].to_number());
 }
 
 void EndToEnd::open_gate() const {
-  shell(R"(echo > "$BOX/gate")");
+  EXPECT_TRUE(open_gate_in(box_.path(), test_loop()));
+}
+
+void EndToEnd::pass_gate() const {
+  EXPECT_TRUE(pass_gate_in(box_.path(), test_loop()));
 }
 
 Program EndToEnd::start_run(const Strings& options) const {

@@ -13,6 +13,10 @@
     GTEST_SKIP() << (name) << " is not installed";          \
   }
 
+// For a test of what Windows lacks, or of what needs git or coreutils, which Wine's bash lacks.
+#define NOT_ON_WINDOWS(need) \
+  if (on_windows()) GTEST_SKIP() << "It needs " << (need);
+
 namespace stoker::testing {
 
 using ::testing::HasSubstr;
@@ -48,6 +52,12 @@ class EndToEnd : public ::testing::Test {
   void TearDown() override;
 
   static bool in_ci();
+  static bool on_windows();
+  // The program that tests/e2e/puppet.cpp describes.
+  static Path puppet();
+  // Where stoker finds its own libraries, for a test that replaces PATH.
+  static std::string library_path();
+  void add_to_path(const Path& folder);
   [[nodiscard]] bool find_tool(std::string_view name) const;
 
   // Writes a file of the project, unindented.
@@ -59,9 +69,13 @@ class EndToEnd : public ::testing::Test {
   [[nodiscard]] Finished stoker(const Strings& arguments) const;
   // Runs a bash script in the project, and fails the test if the script does.
   std::string shell(std::string_view script) const;  // NOLINT(modernize-use-nodiscard)
-  void send_signal(std::string_view name, std::int64_t pid) const;
-  // Lets a step past `read < "$BOX/gate"`.
+  // On Windows, any but KILL is Ctrl-C.
+  void send_signal(std::string_view name, Program& program) const;
+  static void kill(std::int64_t pid);
+  [[nodiscard]] std::int64_t worker_of_job(int number) const;
+  // The other sides of a step's `puppet wait` and `puppet open`.
   void open_gate() const;
+  void pass_gate() const;
 
   // These run ci.yml.
   [[nodiscard]] Program start_run(const Strings& options = {}) const;
@@ -72,6 +86,8 @@ class EndToEnd : public ::testing::Test {
   Sandbox box_;
   Path project_ = box_.path() / "project";
   StringMap environment_;
+  // For write_job(), so that one test serves both systems.
+  std::string default_shell_ = on_windows() ? "bash -e {0}" : "";
 };
 
 Value parse_json(std::string_view text);

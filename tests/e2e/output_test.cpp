@@ -11,7 +11,7 @@ constexpr std::string_view kPeak = R"(awk '/VmHWM/ { print "> " $2 }' /proc/$PPI
 TEST_F(Output, ALineArrivesWhileItsStepStillRuns) {
   write_job(R"~(
     steps:
-      - run: echo "line $((1 + 1))"; read < "$BOX/gate"; echo "line $((1 + 2))")~");
+      - run: echo "line $((1 + 1))"; puppet wait; echo "line $((1 + 2))")~");
   auto program = start_run();
   ASSERT_TRUE(program.wait_for("Z line 2\n"));
   EXPECT_THAT(program.output(), Not(HasSubstr("line 3")));
@@ -29,7 +29,7 @@ TEST_F(Output, OddBytesAndEndingsAreKeptOrMended) {
 TEST_F(Output, StandardErrorCannotOvertakeAMask) {
   const auto result = run_job(R"(
     steps:
-      - run: for i in $(seq 300); do v="fresh-$RANDOM-$i."; echo "::add-mask::$v"; echo "> $v" >&2; done)");
+      - run: for i in {1..300}; do v="fresh-$RANDOM-$i."; echo "::add-mask::$v"; echo "> $v" >&2; done)");
   EXPECT_EQ(result.seen(), join(Strings(300, "***"), "|"));
 }
 
@@ -76,8 +76,8 @@ TEST_F(Output, AStepKeepsTenAnnotationsOfEachKind) {
   const auto result = run_job(R"(
     steps:
       - run: |
-          echo "::warning file=$PWD/a.c,line=3,title=T::first"
-          for i in $(seq 12); do echo "::error::$i"; done
+          echo "::warning file=$GITHUB_WORKSPACE/a.c,line=3,title=T::first"
+          for i in {1..12}; do echo "::error::$i"; done
           printf '::notice::%05000d\n' 0)");
   EXPECT_EQ(result.conclusion(), "success");
   EXPECT_EQ(result.errors(), "1|2|3|4|5|6|7|8|9|10|11|12");
@@ -89,6 +89,7 @@ TEST_F(Output, AStepKeepsTenAnnotationsOfEachKind) {
 }
 
 TEST_F(Output, MatchersSeeThroughColourAndFindTheFileInTheCheckout) {
+  NOT_ON_WINDOWS("git");
   REQUIRE_TOOL("git");
   write("src/a.c", "");
   write("gcc.json", R"x({"problemMatcher": [{"owner": "gcc", "pattern": [
@@ -162,6 +163,8 @@ TEST_F(Output, AFilesLastMatcherComesFirstOnlyInTheStepThatAddsIt) {
 
 class Floods : public EndToEnd {
  protected:
+  void SetUp() override { NOT_ON_WINDOWS("/proc and coreutils"); }
+
   // How many MiB the worker's peak memory grows by.
   std::int64_t growth_from(std::string_view script) {
     write_job(concat("steps:\n- run: |\n    ", kPeak, "\n- continue-on-error: true\n  run: |\n    ",

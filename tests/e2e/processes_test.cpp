@@ -10,7 +10,7 @@ class Processes : public EndToEnd {
     box_.write("linger", unindent(R"(
       #!/bin/sh
       printf %s "$1" > /proc/self/comm; echo > "${0%/*}/gate"; read -r line < "${0%/*}/never")"));
-    shell(R"(chmod +x "$BOX/linger"; mkfifo "$BOX/never")");
+    if (!on_windows()) shell(R"(chmod +x "$BOX/linger"; mkfifo "$BOX/never")");
   }
 
   void set_hooks(std::string_view started, std::string_view completed) {
@@ -23,6 +23,7 @@ class Processes : public EndToEnd {
 
 // The gate is opened both ways, or the writer before could end the next read by closing.
 TEST_F(Processes, OrphansAreEndedAndNamedHoweverTheyHide) {
+  NOT_ON_WINDOWS("coreutils");
   const auto result = run_job(R"(
     steps:
       - run: |
@@ -40,6 +41,7 @@ TEST_F(Processes, OrphansAreEndedAndNamedHoweverTheyHide) {
 }
 
 TEST_F(Processes, OneThatChangesItsTrackingIdIsSparedUnlessThatIsForbidden) {
+  NOT_ON_WINDOWS("coreutils");
   // As the job's last act, with no wait for it to start.
   write_job(R"(steps: [{run: 'RUNNER_TRACKING_ID= sleep 600 > /dev/null 2>&1 &'}])");
   EXPECT_THAT(run({"--allow-detached-processes", "false"}).lines_after("Terminate orphan"),
@@ -50,6 +52,7 @@ TEST_F(Processes, OneThatChangesItsTrackingIdIsSparedUnlessThatIsForbidden) {
 }
 
 TEST_F(Processes, ABackgroundProcessLivesOnMayPrintAndIsReapedWhenKilled) {
+  NOT_ON_WINDOWS("coreutils");
   const auto result = run_job(R"(
     steps:
       - run: |
@@ -62,6 +65,7 @@ TEST_F(Processes, ABackgroundProcessLivesOnMayPrintAndIsReapedWhenKilled) {
 }
 
 TEST_F(Processes, StepsStartWithDefaultSignalsNoInputAndNoStrayDescriptors) {
+  NOT_ON_WINDOWS("coreutils");
   const auto result = run_job(R"(
     steps:
       - shell: sh
@@ -73,6 +77,7 @@ TEST_F(Processes, StepsStartWithDefaultSignalsNoInputAndNoStrayDescriptors) {
 }
 
 TEST_F(Processes, ATimeoutEndsTheStepsWholeTreeButNotEarlierHelpers) {
+  NOT_ON_WINDOWS("coreutils");
   const auto result = run_job(R"(
     steps:
       - run: setsid "$BOX/linger" earlier > /dev/null 2>&1 & read < "$BOX/gate"
@@ -104,6 +109,7 @@ TEST_F(Processes, AJobsTimeoutCancelsItAndSaysWhy) {
 }
 
 TEST_F(Processes, CtrlCReachesAGrandchildAndCleanUpStillRuns) {
+  NOT_ON_WINDOWS("coreutils");
   set_hooks("true", "echo '> hook'");
   box_.write("child.sh",
              R"(trap 'echo "> trapped"; exit 1' INT; echo "ready 2"; read <> "$BOX/gate")");
@@ -115,7 +121,7 @@ TEST_F(Processes, CtrlCReachesAGrandchildAndCleanUpStillRuns) {
   // With this grace, the test would time out if the runner waited longer than it must.
   auto program = start_run({"--cancel-grace", "1h"});
   ASSERT_TRUE(program.wait_for("ready 2"));
-  send_signal("INT", program.pid());
+  send_signal("INT", program);
   const auto result = finish_run(program);
   EXPECT_EQ(result.exit_code, 1);
   EXPECT_EQ(result.conclusion(), "cancelled");
@@ -125,6 +131,7 @@ TEST_F(Processes, CtrlCReachesAGrandchildAndCleanUpStillRuns) {
 }
 
 TEST_F(Processes, WhatIgnoresTheInterruptIsTerminatedAndThenKilled) {
+  NOT_ON_WINDOWS("coreutils");
   write_job(R"~(
     steps:
       - run: |
@@ -133,7 +140,7 @@ TEST_F(Processes, WhatIgnoresTheInterruptIsTerminatedAndThenKilled) {
           while true; do sleep 600 & wait || true; done)~");
   auto program = start_run({"--cancel-grace", "3s"});
   ASSERT_TRUE(program.wait_for("ready 2"));
-  send_signal("TERM", program.pid());
+  send_signal("TERM", program);
   const auto result = finish_run(program);
   EXPECT_EQ(result.seen(), "INT|TERM");
   EXPECT_EQ(result.lines_after("Terminate orphan"), "");
@@ -145,14 +152,14 @@ TEST_F(Processes, AnAlwaysStepOutlivesCancellationUntilItIsForced) {
   write_job(R"~(
     steps:
       - if: always()
-        run: echo "ready $((1 + 1))"; read < "$BOX/gate"; echo "> step $((1 + 2))"; sleep 600
+        run: echo "ready $((1 + 1))"; puppet wait; echo "> step $((1 + 2))"; sleep 600
       - {if: always(), run: 'echo "> not reached"'})~");
   auto program = start_run();
   ASSERT_TRUE(program.wait_for("ready 2"));
-  send_signal("INT", program.pid());
+  send_signal("INT", program);
   open_gate();
   ASSERT_TRUE(program.wait_for("> step 3"));
-  send_signal("INT", program.pid());
+  send_signal("INT", program);
   EXPECT_EQ(finish_run(program).seen(), "step 3|hook");
 }
 
@@ -165,14 +172,15 @@ TEST_F(Processes, CleanUpAfterCancellationHasATimeLimit) {
 }
 
 TEST_F(Processes, UnderRunAWorkerEndsItsJobWhenStokerIsKilled) {
-  write_job(R"~(steps: [{run: 'setsid sleep 600 & echo "ready $((1 + 1))"; sleep 600'}])~");
+  write_job(R"~(steps: [{run: 'puppet detach linger; echo "ready $((1 + 1))"; sleep 600'}])~");
   auto program = start_run();
   ASSERT_TRUE(program.wait_for("ready 2"));
-  send_signal("KILL", program.pid());
+  send_signal("KILL", program);
   EXPECT_TRUE(wait_for_survivors());
 }
 
 TEST_F(Processes, BothHooksRunAroundTheJob) {
+  NOT_ON_WINDOWS("coreutils");
   set_hooks(R"(echo "> started $GITHUB_JOB ${MINE-unset}"; echo FROM_HOOK=yes >> "$GITHUB_ENV")",
             R"(echo "> completed in ${PWD##*/}")");
   const auto result = run_job(R"(

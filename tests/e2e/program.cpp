@@ -2,6 +2,7 @@
 
 #include <gtest/gtest.h>
 
+#include <mutex>
 #include <stdexcept>
 
 #include "platform/process.hpp"
@@ -14,13 +15,6 @@ using namespace std::chrono_literals;
 
 constexpr Duration kPatience = 60s;
 
-EventLoop& loop() {
-  static EventLoop instance;
-  static const auto kAdopting = platform::adopt_orphans(instance);
-  EXPECT_TRUE(kAdopting);
-  return instance;
-}
-
 Task<bool> wait_until(Notifier& changed, std::function<bool()> done) {
   const auto deadline = after(kPatience);
   while (!done() && Clock::now() < deadline) co_await changed.wait(deadline);
@@ -29,11 +23,19 @@ Task<bool> wait_until(Notifier& changed, std::function<bool()> done) {
 
 }  // namespace
 
+EventLoop& test_loop() {
+  static EventLoop instance;
+  static const auto kAdopting = platform::adopt_orphans(instance);
+  EXPECT_TRUE(kAdopting);
+  static std::once_flag once;
+  std::call_once(once, platform::lend_consoles_to_trees);
+  return instance;
+}
+
 struct Program::State {
   Notifier changed;
   std::string output;
   std::unique_ptr<platform::ProcessTree> tree;
-  std::int64_t pid = 0;
 
   [[nodiscard]] bool ended() const { return tree->exit_code() && tree->output_closed(); }
 };
@@ -46,16 +48,10 @@ Program::Program(const Path& executable, Strings arguments, const Path& director
     state->changed.notify();
   };
   auto tree = platform::ProcessTree::start(
-      loop(), {executable, std::move(arguments), directory, environment}, collect, state_->changed);
+      test_loop(), {executable, std::move(arguments), directory, environment}, collect,
+      state_->changed);
   if (!tree) throw std::runtime_error(tree.error().one_line());
   state_->tree = std::move(*tree);
-  // The youngest of our children.
-  std::uint64_t latest_birth = 0;
-  for (const auto& process : platform::descendants()) {
-    if (process.parent != platform::own_id().pid || process.id.birth < latest_birth) continue;
-    latest_birth = process.id.birth;
-    state_->pid = process.id.pid;
-  }
 }
 
 Program::Program(Program&&) noexcept = default;
@@ -64,19 +60,23 @@ Program::~Program() = default;
 
 bool Program::wait_for(std::string_view text) {
   const auto seen = [&] { return contains(state_->output, text); };
-  loop().run(wait_until(state_->changed, [&] { return seen() || state_->ended(); }));
+  test_loop().run(wait_until(state_->changed, [&] { return seen() || state_->ended(); }));
   EXPECT_TRUE(seen()) << "Waited in vain for \"" << text << "\" in:\n" << state_->output;
   return seen();
 }
 
 int Program::wait() {
-  const bool ended = loop().run(wait_until(state_->changed, [&] { return state_->ended(); }));
+  const bool ended = test_loop().run(wait_until(state_->changed, [&] { return state_->ended(); }));
   EXPECT_TRUE(ended) << "It did not end. So far it has printed:\n" << state_->output;
   return state_->tree->exit_code().value_or(-1);
 }
 
+void Program::press_ctrl_c() {
+  state_->tree->signal(platform::Urgency::interrupt);
+}
+
 std::int64_t Program::pid() const {
-  return state_->pid;
+  return state_->tree->pid();
 }
 
 const std::string& Program::output() const {
@@ -91,7 +91,7 @@ Strings names_of_survivors() {
 
 bool wait_for_survivors() {
   for (auto left = platform::descendants(); !left.empty(); left = platform::descendants()) {
-    if (!loop().run(platform::wait_for_exit(left.front().id, after(kPatience)))) return false;
+    if (!test_loop().run(platform::wait_for_exit(left.front().id, after(kPatience)))) return false;
   }
   return true;
 }
@@ -99,7 +99,7 @@ bool wait_for_survivors() {
 void kill_survivors() {
   for (auto left = platform::descendants(); !left.empty(); left = platform::descendants()) {
     for (const auto& process : left) ASSERT_TRUE(platform::kill_process(process.id));
-    ASSERT_TRUE(loop().run(platform::wait_for_exit(left.front().id, after(kPatience))));
+    ASSERT_TRUE(test_loop().run(platform::wait_for_exit(left.front().id, after(kPatience))));
   }
 }
 

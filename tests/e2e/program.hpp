@@ -6,7 +6,14 @@
 #include "common/ordered_map.hpp"
 #include "platform/path.hpp"
 
+namespace stoker {
+class EventLoop;
+}
+
 namespace stoker::testing {
+
+// It runs only while a test waits for something.
+EventLoop& test_loop();
 
 // A real child process. Each wait ends on an event, or fails the test after a generous time.
 class Program {
@@ -21,6 +28,8 @@ class Program {
   bool wait_for(std::string_view text);
   // The exit code, or -1.
   int wait();
+
+  void press_ctrl_c();
 
   [[nodiscard]] std::int64_t pid() const;
   // Both streams, so far.

@@ -6,6 +6,7 @@ namespace {
 using Steps = EndToEnd;
 
 TEST_F(Steps, TheLogHasTheFormOfGitHubs) {
+  NOT_ON_WINDOWS("coreutils");
   const auto result = run_job(R"(
     env: {WHO: world}
     outputs: {greeting: '${{ steps.hello.outputs.text }}'}
@@ -41,6 +42,7 @@ TEST_F(Steps, TheLogHasTheFormOfGitHubs) {
 }
 
 TEST_F(Steps, EachShellGetsItsOwnOptions) {
+  NOT_ON_WINDOWS("coreutils");
   REQUIRE_TOOL("python3");
   const auto result = run_job(R"~(
     steps:
@@ -73,6 +75,7 @@ TEST_F(Steps, PowerShellStopsOnErrorsAndPassesValuesOn) {
 }
 
 TEST_F(Steps, LaterLayersOfTheEnvironmentWin) {
+  NOT_ON_WINDOWS("Linux's own PATH and variables");
   environment_.set_all({{"A", "runner"}, {"B", "runner"}, {"E", "runner"}});
   box_.write("runner/.env", "E=dotenv\r\nLANG=\r\n");
   write("ci.yml", R"(
@@ -95,6 +98,7 @@ TEST_F(Steps, LaterLayersOfTheEnvironmentWin) {
 }
 
 TEST_F(Steps, AddedPathsComeFirstAndNewestFirst) {
+  NOT_ON_WINDOWS("Linux's own PATH and variables");
   const auto result = run_job(R"(
     steps:
       - run: printf '/a\n/b\n' >> "$GITHUB_PATH"
@@ -105,6 +109,7 @@ TEST_F(Steps, AddedPathsComeFirstAndNewestFirst) {
 }
 
 TEST_F(Steps, ABrokenCommandFileFailsTheStepButKeepsWhatCameBefore) {
+  NOT_ON_WINDOWS("coreutils");
   const auto result = run_job(R"(
     steps:
       - id: s
@@ -137,6 +142,7 @@ TEST_F(Steps, ConditionsFollowTheJobsStatus) {
 }
 
 TEST_F(Steps, TheWorkingDirectoryComesFromTheStepOrTheDefaults) {
+  NOT_ON_WINDOWS("coreutils");
   const auto result = run_job(R"(
     defaults: {run: {working-directory: sub}}
     steps:
@@ -148,6 +154,7 @@ TEST_F(Steps, TheWorkingDirectoryComesFromTheStepOrTheDefaults) {
 }
 
 TEST_F(Steps, AStepMayEmptyTheTemporaryFolder) {
+  NOT_ON_WINDOWS("coreutils");
   const auto result = run_job(R"~(
     steps:
       - run: rm -rf "$RUNNER_TEMP"; mkdir -p locked/in; chmod 0 locked/in locked
@@ -157,6 +164,7 @@ TEST_F(Steps, AStepMayEmptyTheTemporaryFolder) {
 }
 
 TEST_F(Steps, SummariesAreMaskedAndOutputsWithSecretsWithheld) {
+  NOT_ON_WINDOWS("coreutils");
   const auto result = run_job(R"(
     outputs: {kept: plain, dropped: 'x${{ secrets.KEY }}', empty: ''}
     steps:
@@ -171,6 +179,7 @@ TEST_F(Steps, SummariesAreMaskedAndOutputsWithSecretsWithheld) {
 }
 
 TEST_F(Steps, AVariableTooLargeForTheSystemIsNamed) {
+  NOT_ON_WINDOWS("Linux's limit on a variable");
   const auto result = run_job(R"(
     steps:
       - run: printf 'BIG=%0200000d\n' 1 >> "$GITHUB_ENV"
@@ -179,6 +188,7 @@ TEST_F(Steps, AVariableTooLargeForTheSystemIsNamed) {
 }
 
 TEST_F(Steps, APathThatAStepWritesBackGainsNoDuplicates) {
+  NOT_ON_WINDOWS("coreutils");
   const auto result = run_job(R"(
     steps:
       - run: echo /opt/x >> "$GITHUB_PATH"

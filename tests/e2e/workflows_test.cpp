@@ -15,6 +15,7 @@ class Workflows : public EndToEnd {
 };
 
 TEST_F(Workflows, AWorkflowOfAnotherRepositoryGeneratesAMatrix) {
+  NOT_ON_WINDOWS("git");
   REQUIRE_TOOL("git");
   box_.write("server/octo/infra/.github/workflows/outer.yml", unindent(R"(
     on:
@@ -71,13 +72,13 @@ TEST_F(Workflows, SlotsRunJobsSideBySideAndFailFastCancelsTheRest) {
     strategy: {matrix: {n: [1, 2, 3]}}
     steps:
       - if: matrix.n == 1
-        run: read < "$BOX/gate"; echo "> $GITHUB_WORKSPACE"; exit 1
-      - run: echo "> $GITHUB_WORKSPACE"; echo > "$BOX/gate"; exec sleep 600)",
+        run: puppet wait; echo "> $GITHUB_WORKSPACE"; exit 1
+      - run: echo "> $GITHUB_WORKSPACE"; puppet open; exec sleep 600)",
                               {"--slots", "2"});
   EXPECT_EQ(result.conclusion(), "failure");
   EXPECT_EQ(jobs_of(result), "t (1)=failure|t (2)=cancelled|t (3)=cancelled");
-  EXPECT_THAT(result.seen(), ::testing::MatchesRegex(
-                                 ".*/_work/project/project\\|.*/_work/_slot2/project/project"));
+  EXPECT_THAT(result.seen(),
+              ::testing::MatchesRegex(".*_work.project.project\\|.*_work._slot2.project.project"));
   EXPECT_THAT(result.output, HasSubstr("\n[t (2)] "));
   EXPECT_THAT(result.job(1)["reason"].to_string(), HasSubstr("fail-fast"));
 }
@@ -85,13 +86,14 @@ TEST_F(Workflows, SlotsRunJobsSideBySideAndFailFastCancelsTheRest) {
 TEST_F(Workflows, CtrlCAlsoCancelsTheJobsThatHaveNotBegun) {
   write("ci.yml", R"~(
     on: push
+    defaults: {run: {shell: bash}}
     jobs:
       a: {runs-on: x, steps: [{run: 'echo "ready $((1 + 1))"; exec sleep 600'}]}
       b: {runs-on: x, steps: [{run: 'true'}]}
       c: {runs-on: x, needs: a, if: always(), steps: [{run: 'true'}]})~");
   auto program = start_run();
   ASSERT_TRUE(program.wait_for("ready 2"));
-  send_signal("INT", program.pid());
+  send_signal("INT", program);
   EXPECT_EQ(jobs_of(finish_run(program)), "a=cancelled|b=cancelled|c=cancelled");
 }
 
@@ -101,6 +103,7 @@ TEST_F(Workflows, FlagsFillTheContexts) {
       pull_request:
       workflow_dispatch:
         inputs: {level: {type: choice, options: [low, high]}, dry: {type: boolean, default: true}}
+    defaults: {run: {shell: bash}}
     jobs:
       other: {runs-on: x, steps: [{run: exit 1}]}
       t:
@@ -123,6 +126,7 @@ TEST_F(Workflows, FlagsFillTheContexts) {
 }
 
 TEST_F(Workflows, CtrlCDuringAFetchLeavesNothingBehind) {
+  NOT_ON_WINDOWS("git");
   box_.write("bin/git",
              "#!/bin/sh\ntest \"$1\" = fetch || exit 0\necho > \"$BOX/gate\"; exec sleep 600\n");
   shell(R"(chmod +x "$BOX/bin/git")");
@@ -130,7 +134,7 @@ TEST_F(Workflows, CtrlCDuringAFetchLeavesNothingBehind) {
   write("ci.yml", "on: push\njobs: {a: {uses: octo/infra/x.yml@main}}");
   auto program = start({"run", "ci.yml", "--server-url", "file:///nowhere"});
   shell(R"(read < "$BOX/gate")");
-  send_signal("INT", program.pid());
+  send_signal("INT", program);
   EXPECT_NE(program.wait(), 0);
   EXPECT_TRUE(wait_for_survivors());
   EXPECT_EQ(shell(R"(ls -A "$TMPDIR")"), "");

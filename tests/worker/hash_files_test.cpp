@@ -4,6 +4,7 @@
 
 #include "common/crypto.hpp"
 #include "platform/files.hpp"
+#include "platform/system.hpp"
 #include "tests/support/files.hpp"
 
 namespace stoker::worker {
@@ -13,7 +14,7 @@ class HashFiles : public ::testing::Test {
  protected:
   // Each file holds its own name.
   HashFiles() {
-    for (const auto* name : {".hidden", "B.txt", "a/deep/c.txt", "a/z.lock", "a.txt", "{x}.txt"}) {
+    for (const auto* name : {".hidden", "b.txt", "a/deep/c.txt", "a/z.lock", "a.txt", "{x}.txt"}) {
       sandbox_.write(workspace_ / name, name);
     }
     sandbox_.write("outside.txt", "outside");
@@ -35,20 +36,27 @@ class HashFiles : public ::testing::Test {
   Path workspace_ = sandbox_.path() / "w[1]";
 };
 
-TEST_F(HashFiles, WalksDepthFirstInByteOrder) {
-  expect_files({"**"}, {".hidden", "B.txt", "a/deep/c.txt", "a/z.lock", "a.txt", "{x}.txt"});
-  expect_files({"a.txt", "B.txt", "a.txt"}, {"a.txt", "B.txt"});
-  expect_files({"a.txt", "B.*"}, {"B.txt", "a.txt"});
-  expect_files({"[a].txt", "B.txt/**"}, {"a.txt", "B.txt"});
+TEST_F(HashFiles, WalksDepthFirstByName) {
+  expect_files({"**"}, {".hidden", "a/deep/c.txt", "a/z.lock", "a.txt", "b.txt", "{x}.txt"});
+  expect_files({"a.txt", "b.txt", "a.txt"}, {"a.txt", "b.txt"});
+  expect_files({"b.txt", "a.t*"}, {"a.txt", "b.txt"});
+  expect_files({"[a].txt", "b.txt/**"}, {"a.txt", "b.txt"});
+}
+
+TEST_F(HashFiles, TreatsCaseAsTheSystemDoes) {
+  sandbox_.write(workspace_ / "C.txt", "C.txt");
+  const bool on_windows = platform::system().is_windows();
+  expect_files({"[bC].txt"}, on_windows ? Strings{"b.txt", "C.txt"} : Strings{"C.txt", "b.txt"});
+  expect_files({"c.*"}, on_windows ? Strings{"C.txt"} : Strings{});
 }
 
 TEST_F(HashFiles, KnowsWildcardsButNotBraces) {
-  expect_files({"?.txt"}, {"B.txt", "a.txt"});
-  expect_files({"[!A-Z].t*t"}, {"a.txt"});
+  expect_files({"?.txt"}, {"a.txt", "b.txt"});
+  expect_files({"[!b-z].t*t"}, {"a.txt"});
   expect_files({"**/*.lock"}, {"a/z.lock"});
   expect_files({"./a/**/c.txt"}, {"a/deep/c.txt"});
   expect_files({"{x}.*"}, {"{x}.txt"});
-  expect_files({"{a,B}.txt"}, {});
+  expect_files({"{a,b}.txt"}, {});
 }
 
 TEST_F(HashFiles, AFolderTakesAllBelowItAndLaterPatternsWin) {
@@ -65,7 +73,8 @@ TEST_F(HashFiles, StaysInsideTheWorkspace) {
 }
 
 TEST_F(HashFiles, FollowsLinksToFoldersOnlyOnRequest) {
-  ASSERT_TRUE(platform::link_directory(workspace_ / "a", workspace_ / "link"));
+  const auto linked = platform::link_directory(workspace_ / "a", workspace_ / "link");
+  if (!linked && platform::system().is_windows()) GTEST_SKIP() << "Wine has no junctions";
   ASSERT_TRUE(platform::link_directory(workspace_, workspace_ / "a/loop"));
   expect_files({"**/z.lock"}, {"a/z.lock"});
   expect_files({"--follow-symbolic-links", "**/z.lock"}, {"a/z.lock", "a/z.lock"});

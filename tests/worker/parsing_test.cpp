@@ -55,11 +55,13 @@ TEST(WorkflowCommand, ReadsBothForms) {
 }
 
 TEST(Annotations, RangesAreRepaired) {
-  const auto range = [](const StringMap& properties) {
-    const auto made = annotation_from_command(Severity::error, "m", properties, "/w");
+  const auto workspace = std::filesystem::absolute("/w");
+  const auto range = [&](const StringMap& properties) {
+    const auto made = annotation_from_command(Severity::error, "m", properties, workspace);
     return concat(made.file, made.line, "-", made.end_line, ":", made.column, "-", made.end_column);
   };
-  EXPECT_EQ(range({{"file", "/w/src/a.c"}, {"line", "3"}, {"col", "2"}}), "src/a.c3-3:2-2");
+  EXPECT_EQ(range({{"file", (workspace / "src/a.c").string()}, {"line", "3"}, {"col", "2"}}),
+            "src/a.c3-3:2-2");
   EXPECT_EQ(range({{"file", "/other/a.c"}, {"endLine", "4"}, {"endColumn", "9"}}),
             "/other/a.c4-4:9-9");
   EXPECT_EQ(range({{"line", "3"}, {"endLine", "5"}, {"col", "2"}}), "3-5:0-0");

@@ -3,6 +3,7 @@
 #include <array>
 
 #include "agent/job/encoding.hpp"
+#include "platform/secrets.hpp"
 
 namespace stoker::queue {
 namespace {
@@ -82,15 +83,16 @@ Result<> Store::transaction(const std::function<Result<>()>& work) {
 }
 
 Result<std::int64_t> Store::add_run(std::string_view submission) {
+  STOKER_LET(sealed, platform::seal_secret(submission));
   return database_.query_integer("INSERT INTO runs (submission) VALUES (?) RETURNING number",
-                                 {submission});
+                                 {sealed});
 }
 
 Result<std::string> Store::submission_of(std::int64_t run) {
   std::string submission;
   STOKER_TRY(database_.query("SELECT submission FROM runs WHERE number = ?", {run},
                              [&](const sqlite::Row& row) { submission = row.text(0); }));
-  return submission;
+  return platform::unseal_secret(submission);
 }
 
 Result<> Store::complete_run(std::int64_t run, Conclusion conclusion) {

@@ -14,7 +14,7 @@ Error no_docker_actions() {
 }
 
 Result<LoadedAction> load_local_action(const Path& workspace, std::string_view path) {
-  const auto directory = workspace / path;
+  const auto directory = (workspace / path).make_preferred();
   for (const auto* name : {"action.yml", "action.yaml"}) {
     if (!platform::path_exists(directory / name)) continue;
     const auto file = (Path(path) / name).lexically_normal().generic_string();

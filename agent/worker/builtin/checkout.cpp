@@ -110,19 +110,40 @@ Task<Result<>> persist_credentials(RunningStep& step, StepTools& tools,
   co_return success();
 }
 
+Task<Result<source::CheckedOut>> take(RunningStep& step, StepTools& tools,
+                                      const source::CheckoutRequest& request) {
+  if (request.local_source.empty()) return source::check_out(tools, request);
+  return take_working_tree(step, tools, request);
+}
+
+// Only a checkout of the whole workspace may move: it would have emptied that anyway.
+Task<Result<source::CheckedOut>> take_somewhere(RunningStep& step, StepTools& tools,
+                                                source::CheckoutRequest& request) {
+  auto result = co_await take(step, tools, request);
+  if (result || !source::is_about_leftovers(result.error()) ||
+      request.directory != platform::resolve(step.job.places().workspace)) {
+    co_return result;
+  }
+  STOKER_CO_TRY(step.job.move_to_fresh_workspace());
+  request.directory = step.job.places().workspace;
+  step.log.warning(concat("The workspace cannot be emptied, so the job goes on in ",
+                          request.directory.string(), ": ", result.error().one_line()));
+  co_return co_await take(step, tools, request);
+}
+
 Task<Result<>> run_checkout(RunningStep& step, const StringMap& inputs) {
   STOKER_CO_LET(request, request_from(inputs, step.job));
-  register_post_stage(step, Template::expression("always()"),
-                      [directory = request.directory](RunningStep& post) {
-                        return remove_credentials(post, directory);
-                      });
   step.job.journal.masker().add(request.token);
   step.log.info(concat("Syncing repository: ", request.repository));
 
   StepTools tools(step);
-  auto checkout = request.local_source.empty() ? source::check_out(tools, request)
-                                               : take_working_tree(step, tools, request);
-  STOKER_CO_LET(result, co_await std::move(checkout));
+  const auto taken = co_await take_somewhere(step, tools, request);
+  register_post_stage(step, Template::expression("always()"),
+                      [directory = request.directory](RunningStep& post) {
+                        return remove_credentials(post, directory);
+                      });
+  STOKER_CO_TRY(taken);
+  const auto& result = *taken;
   step.outputs.set("ref", inputs.get("ref").empty() ? result.ref : inputs.get("ref"));
   step.outputs.set("commit", result.commit);
   if (!is_on(inputs.get("persist-credentials")) || request.token.empty() || result.commit.empty())

@@ -39,17 +39,8 @@ Result<File> File::open(const Path& path, Mode mode) {
   return File(opened.release(), path);
 }
 
-File::File(File&& other) noexcept
-    : handle_(std::exchange(other.handle_, -1)), path_(std::move(other.path_)) {}
-
-File& File::operator=(File&& other) noexcept {
-  std::swap(handle_, other.handle_);
-  std::swap(path_, other.path_);
-  return *this;
-}
-
 File::~File() {
-  if (handle_ >= 0) ::close(fd(handle_));
+  if (handle_ != kClosed) ::close(fd(handle_));
 }
 
 Result<std::size_t> File::read(std::span<char> buffer) {
@@ -69,11 +60,6 @@ Result<> File::write(std::string_view bytes) {
   return success();
 }
 
-Result<> File::truncate(std::uint64_t size) {
-  if (::ftruncate(fd(handle_), static_cast<off_t>(size)) == 0) return success();
-  return file_error("truncate", path_, last_error());
-}
-
 Result<> File::sync() {
   if (::fdatasync(fd(handle_)) == 0) return success();
   return file_error("sync", path_, last_error());
@@ -89,19 +75,6 @@ Result<bool> File::try_lock() {
   if (::flock(fd(handle_), LOCK_EX | LOCK_NB) == 0) return true;
   if (errno == EWOULDBLOCK) return false;
   return file_error("lock", path_, last_error());
-}
-
-Result<> sync_directory(const Path& path) {
-  const Descriptor folder(::open(path.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC));
-  // Some file systems cannot sync a directory, and say so with EINVAL.
-  if (folder && (::fsync(folder.get()) == 0 || errno == EINVAL)) return success();
-  return file_error("sync", path, last_error());
-}
-
-Result<> make_private_directory(const Path& path) {
-  STOKER_TRY(make_directory(path.parent_path()));
-  if (::mkdir(path.c_str(), 0700) == 0 || (errno == EEXIST && is_folder(path))) return success();
-  return file_error("create the folder", path, last_error());
 }
 
 }  // namespace stoker::platform

@@ -1,0 +1,24 @@
+#include "agent/cli/command.hpp"
+
+namespace stoker::cli {
+
+std::vector<Command> all_commands() {
+  return {run_command(),        check_command(),    eval_command(),    start_command(),
+          submit_command(),     jobs_command(),     logs_command(),    cancel_command(),
+          status_command(),     drain_command(),    service_command(), doctor_command(),
+          completion_command(), man_page_command(), worker_command()};
+}
+
+std::vector<Command> documented_commands() {
+  std::vector<Command> documented;
+  for (auto& command : all_commands()) {
+    auto leaves = command.subcommands.empty() ? std::vector{command} : command.subcommands;
+    for (auto& leaf : leaves) {
+      std::erase_if(leaf.options, [](const Option& option) { return option.help.empty(); });
+      if (!leaf.summary.empty()) documented.push_back(std::move(leaf));
+    }
+  }
+  return documented;
+}
+
+}  // namespace stoker::cli

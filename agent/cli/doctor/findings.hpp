@@ -1,0 +1,33 @@
+#pragma once
+
+#include <vector>
+
+#include "agent/daemon/settings.hpp"
+
+// What `stoker doctor` looks at. Nothing here changes the machine.
+namespace stoker::cli::doctor {
+
+struct Finding {
+  // A warning is about something that only some workflows need.
+  enum class Status : std::uint8_t { ok, warning, failure };
+
+  std::string name;
+  Status status = Status::ok;
+  std::string detail;
+  std::string advice;
+
+  static Finding of(std::string name, const Result<std::string>& outcome, Status if_amiss) {
+    if (outcome) return {std::move(name), Status::ok, *outcome};
+    return {std::move(name), if_amiss, outcome.error().message, outcome.error().advice};
+  }
+};
+using Findings = std::vector<Finding>;
+
+// Shells, git, node, conda and containers, on the PATH that jobs get.
+Findings check_tools(const daemon::Settings& settings);
+// The folder, disk, cgroup and clock.
+Findings check_machine(const daemon::Settings& settings);
+// Proxies and registered servers.
+Findings check_network(const daemon::Settings& settings);
+
+}  // namespace stoker::cli::doctor

@@ -1,0 +1,60 @@
+#include <algorithm>
+
+#include "agent/cli/doctor/findings.hpp"
+#include "agent/daemon/control_file.hpp"
+#include "common/crypto.hpp"
+#include "platform/files.hpp"
+#include "platform/health.hpp"
+#include "platform/process_list.hpp"
+#include "platform/system.hpp"
+
+namespace stoker::cli::doctor {
+namespace {
+
+using Status = Finding::Status;
+
+constexpr std::uint64_t kGibibyte = std::uint64_t{1} << 30;
+
+Result<std::string> check_writable(const Path& folder) {
+  auto existing = folder;
+  while (!platform::path_exists(existing) && existing.has_relative_path())
+    existing = existing.parent_path();
+  const auto probe = existing / concat(".stoker-probe-", random_hex(4));
+  if (platform::write_file(probe, "") && platform::remove_tree(probe))
+    return concat(platform::user_name(), " can write to ", folder.string());
+  return machine_error(
+      concat(platform::user_name(), " cannot write to ", existing.string()),
+      "Run this as the account that the daemon runs as, or choose another folder.");
+}
+
+std::string in_gibibytes(std::uint64_t bytes) {
+  return concat(bytes / kGibibyte, ".", bytes % kGibibyte * 10 / kGibibyte, " GiB");
+}
+
+Finding check_disk(const Path& work) {
+  const auto space = platform::disk_space(work);
+  if (!space) return Finding::of("disk", space.error(), Status::failure);
+  Finding finding{"disk", Status::ok,
+                  concat(in_gibibytes(space->free), " of ", in_gibibytes(space->total),
+                         " free for ", work.string())};
+  if (space->free >= std::min(10 * kGibibyte, space->total / 5)) return finding;
+  finding.status =
+      space->free < std::min(kGibibyte, space->total / 20) ? Status::failure : Status::warning;
+  finding.advice = "Remove old workspaces there, or set work_dir to a larger disk.";
+  return finding;
+}
+
+}  // namespace
+
+Findings check_machine(const daemon::Settings& settings) {
+  const auto daemon = daemon::find_daemon(settings.directory);
+  const auto process = daemon && *daemon ? (*daemon)->daemon : platform::own_id();
+  return {Finding::of("folder", check_writable(settings.directory), Status::failure),
+          Finding::of("work", check_writable(settings.worker.work_directory), Status::failure),
+          check_disk(settings.worker.work_directory),
+          Finding::of(platform::system().is_windows() ? "job objects" : "cgroup",
+                      platform::check_containment(process.pid), Status::warning),
+          Finding::of("clock", platform::check_clock_is_kept(), Status::warning)};
+}
+
+}  // namespace stoker::cli::doctor

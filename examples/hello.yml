@@ -1,0 +1,8 @@
+# The smallest workflow, for any system: stoker run hello.yml
+on: push
+
+jobs:
+  hello:
+    runs-on: self-hosted
+    steps:
+      - run: echo "Hello from ${{ runner.os }}"

@@ -1,0 +1,95 @@
+#!/usr/bin/env bash
+# Usage: package.sh deb|tarball|zip
+# Makes one package in build/packages, from the build that ./dev has made for it.
+set -euo pipefail
+umask 022
+
+version=$(sed -n 's/^project(stoker VERSION \([0-9.]*\).*/\1/p' CMakeLists.txt)
+out=$PWD/build/packages
+stage=$(mktemp -d)
+trap 'rm -rf "$stage"' EXIT
+mkdir -p "$out"
+SOURCE_DATE_EPOCH=${SOURCE_DATE_EPOCH:-$(git log -1 --format=%ct 2>/dev/null || date +%s)}
+export SOURCE_DATE_EPOCH
+
+install_into() { cmake --install "build/$1" --strip --prefix "$2" >/dev/null; }
+
+# copy_notices FOLDER HEADER...: the licences of the libraries that are compiled in.
+copy_notices() {
+  local header package
+  mkdir -p "$1"
+  for header in boost/version.hpp CLI/CLI.hpp fmt/core.h nlohmann/json.hpp spdlog/spdlog.h "${@:2}"; do
+    package=$(dpkg-query --search "/usr/include/$header" | cut -d: -f1)
+    cp "/usr/share/doc/$package/copyright" "$1/$package.txt"
+  done
+}
+
+make_deb() {
+  local root=$stage/debian/stoker docs=$stage/debian/stoker/usr/share/doc/stoker depends architecture
+  local maintainer=${DEB_MAINTAINER:-'The stoker authors <stoker@example.org>'}
+  architecture=$(dpkg --print-architecture)
+  install_into deb "$root/usr"
+  strip --remove-section=.comment --remove-section=.note "$root/usr/bin/stoker"
+  install -D -m 644 build/deb/packaging/stoker.service "$root/lib/systemd/system/stoker.service"
+  install -D -m 644 packaging/stoker.yml "$root/etc/stoker/stoker.yml"
+  mv "$root/usr/share/zsh/"{site-functions,vendor-completions}
+  mv "$docs/LICENSE" "$docs/copyright"
+  printf 'stoker (%s) stable; urgency=medium\n\n  * Version %s.\n\n -- %s  %s\n' "$version" "$version" \
+    "$maintainer" "$(date --rfc-email --utc --date="@$SOURCE_DATE_EPOCH")" >"$docs/changelog"
+  gzip -9 --no-name "$docs/changelog" "$root/usr/share/man/man1/stoker.1"
+
+  install -D -t "$root/DEBIAN" packaging/deb/{postinst,prerm,postrm}
+  echo /etc/stoker/stoker.yml >"$root/DEBIAN/conffiles"
+  (cd "$root" && find lib usr -type f -exec md5sum {} + | sort -k 2 >DEBIAN/md5sums)
+  touch "$stage/debian/control" # dpkg-shlibdeps insists on one.
+  depends=$(cd "$stage" && dpkg-shlibdeps -O "$root/usr/bin/stoker")
+  cat - packaging/deb/control >"$root/DEBIAN/control" <<END
+Package: stoker
+Version: $version
+Architecture: $architecture
+Maintainer: $maintainer
+Installed-Size: $(du -sk --exclude=DEBIAN "$root" | cut -f1)
+Depends: adduser, ${depends#*=}
+END
+  rm -f "$out"/stoker_*.deb
+  dpkg-deb --root-owner-group --build "$root" "$out/stoker_${version}_$architecture.deb" >/dev/null
+  cp packaging/Containerfile "$out"
+}
+
+make_tarball() {
+  local name
+  name=stoker-$version-linux-$(uname -m)
+  install_into tarball "$stage/$name"
+  copy_notices "$stage/$name/share/doc/stoker/third-party" openssl/ssl.h pcre2.h sqlite3.h yaml.h zlib.h
+  rm -f "$out"/stoker-*.tar.gz
+  tar --create --gzip --sort=name --owner=0 --group=0 --mtime="@$SOURCE_DATE_EPOCH" \
+    --file "$out/$name.tar.gz" -C "$stage" "$name"
+}
+
+# copy_libraries FILE FOLDER: the DLLs that it needs and Windows lacks, each with its licence.
+copy_libraries() {
+  local library record source
+  for library in $(objdump --private-headers "$1" | sed -n 's/.*DLL Name: //p'); do
+    library=$(find "$WINDOWS_PREFIX/bin" -iname "$library" ! -name 'api-ms-*' -printf %f)
+    [[ -n $library && ! -e $2/$library ]] || continue
+    cp "$WINDOWS_PREFIX/bin/$library" "$2"
+    record=$(grep --files-with-matches --fixed-strings "bin/$library" "$WINDOWS_PREFIX"/../conda-meta/*.json)
+    source=$(sed -n 's/.*"extracted_package_dir": "\([^"]*\)".*/\1/p' "$record")
+    [[ -d $source ]] || { echo "error: $source, which has the licence of $library, is gone" >&2 && exit 1; }
+    [[ ! -d $source/info/licenses ]] || cp -rT "$source/info/licenses" "$2/third-party/${source##*/}"
+    copy_libraries "$2/$library" "$2"
+  done
+}
+
+make_zip() {
+  local name
+  name=stoker-$version-windows-$(sed -n 's/^CMAKE_SYSTEM_PROCESSOR:.*=//p' build/mingw/CMakeCache.txt)
+  install_into mingw "$stage/$name"
+  copy_notices "$stage/$name/third-party"
+  cp /usr/share/doc/mingw-w64-common/copyright "$stage/$name/third-party/mingw-w64.txt"
+  copy_libraries "$stage/$name/stoker.exe" "$stage/$name"
+  rm -f "$out"/stoker-*.zip
+  (cd "$stage" && zip --quiet --recurse-paths "$out/$name.zip" "$name")
+}
+
+"make_$1"

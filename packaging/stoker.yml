@@ -1,0 +1,43 @@
+# stoker's settings. Each is shown with its default; remove the # in front of one to change it, and
+# restart the service. A relative path starts at the runner's folder. Durations read like 500ms,
+# 7.5s, 1h30m or 2d, and a timeout of 0 is none.
+
+# The runner's name. Empty means the host's.
+#name:
+
+# How many jobs run at once.
+#slots: 1
+
+# Where workspaces and tools are kept. An empty tool_cache means _tool in work_dir.
+#work_dir: _work
+#tool_cache:
+
+# Scripts (.sh, .ps1 or .js) to run before and after each job, and how long each may take.
+#hook_job_started:
+#hook_job_completed:
+#hook_timeout: 10m
+
+# How long an interrupted step has to end by itself, and a cancelled job to clean up.
+#cancel_grace: 7.5s
+#cancel_timeout: 5m
+
+# Whether a process that changes RUNNER_TRACKING_ID outlives its job.
+#allow_detached_processes: true
+
+# How long a stop waits for running jobs before it cancels them.
+#drain_timeout: 0
+
+# The control API's port on 127.0.0.1. 0 takes a free one.
+#control_port: 0
+
+# The proxies that stoker itself uses, as http://USER:PASSWORD@HOST:PORT, and what it reaches
+# directly. Empty takes the usual variables, which jobs get too; none takes nothing.
+#https_proxy:
+#http_proxy:
+#no_proxy:
+
+# Root certificates, in PEM form, to trust beside the system's.
+#ca_file:
+
+# debug, info, warning or error.
+#log_level: info

@@ -1,0 +1,143 @@
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "platform/system.hpp"
+#include "service/linux/account.hpp"
+#include "service/linux/systemctl.hpp"
+#include "service/linux/unit.hpp"
+#include "service/undo_list.hpp"
+
+namespace stoker::service {
+namespace {
+
+constexpr const char* kDedicatedAccount = "stoker";
+constexpr const char* kDedicatedHome = "/var/lib/stoker";
+constexpr std::size_t kLargestUnit = std::size_t{1024} * 1024;
+
+Result<> make_folder_for(const Account& account, const Path& folder, UndoList& undo) {
+  if (platform::path_exists(folder)) return success();
+  undo.add_removal_if_new(folder);
+  STOKER_TRY(platform::make_private_directory(folder));
+  return give_to(account, folder);
+}
+
+Result<Account> account_for(const Instance& instance, const Installation& wanted, UndoList& undo) {
+  if (instance.is_users()) {
+    if (wanted.account.empty()) return Account{platform::user_name(), ::geteuid(), ::getegid()};
+    return input_error("a --user service always runs as you", "Leave out --account or --user.");
+  }
+  const auto name = wanted.account.empty() ? kDedicatedAccount : wanted.account;
+  if (const auto existing = find_account(name)) return *existing;
+  if (name != kDedicatedAccount) {
+    return input_error(concat("there is no account \"", name, '"'),
+                       "Create it first, or leave out --account to get a dedicated one.");
+  }
+  STOKER_TRY(
+      run_system_tool("useradd", {"--system", "--user-group", "--no-create-home", "--home-dir",
+                                  kDedicatedHome, "--shell", "/usr/sbin/nologin", name}));
+  undo.add([] { static_cast<void>(run_system_tool("userdel", {kDedicatedAccount})); });
+  const auto made = find_account(name);
+  if (!made) return machine_error("useradd succeeded, but the account stoker is not there");
+  STOKER_TRY(make_folder_for(*made, kDedicatedHome, undo));
+  return *made;
+}
+
+Result<> check_folder(const Account& account, const Path& folder) {
+  const auto refusal = [&](const Path& path, const std::error_code& cause) {
+    const bool unreachable = static_cast<bool>(access_as(account, folder.parent_path(), X_OK));
+    return input_error(
+        concat("the account ", account.name, " cannot use ", path.string(), ": ", cause.message()),
+        unreachable ? "It may not enter a folder above it. Choose another --dir or --account."
+                    : concat("Run \"chown -R ", account.name, ": ", shell_word(folder.string()),
+                             "\", or choose another --dir or --account."));
+  };
+  if (!platform::is_folder(folder))
+    return input_error(concat(folder.string(), " is not a folder"), "Choose another --dir.");
+  if (const auto cause = access_as(account, folder, R_OK | W_OK | X_OK))
+    return refusal(folder, cause);
+  // What an earlier daemon left while it ran as somebody else.
+  STOKER_LET(entries, platform::list_directory(folder));
+  for (const auto& entry : entries) {
+    const auto cause = access_as(account, entry, R_OK);
+    if (cause == std::errc::permission_denied && entry.filename() != "lost+found")
+      return refusal(entry, cause);
+  }
+  return success();
+}
+
+Result<> check_program(const Account& account, const Path& executable) {
+  const auto cause = access_as(account, executable, X_OK);
+  if (!cause) return success();
+  return input_error(concat("the account ", account.name, " cannot run ", executable.string(), ": ",
+                            cause.message()),
+                     "Copy stoker to /usr/local/bin, and install the service from there.");
+}
+
+Result<> write_unit(const Systemctl& systemctl, const std::string& text, UndoList& undo) {
+  const auto file = systemctl.unit_file();
+  if (platform::is_link(file)) {
+    return machine_error(concat(file.string(), " is a link, so the unit is masked or not stoker's"),
+                         "Run \"systemctl unmask\" on it, or remove the link.");
+  }
+  const auto write = [file](const std::string& content) -> Result<> {
+    STOKER_TRY(platform::replace_private_file(file, content, platform::Durability::synced));
+    ::chmod(file.c_str(), 0644);
+    return success();
+  };
+  undo.add([systemctl] { static_cast<void>(systemctl.reload()); });
+  if (const auto before = platform::read_file(file, kLargestUnit)) {
+    undo.add([write, old = *before] { static_cast<void>(write(old)); });
+  } else {
+    undo.add_removal_if_new(file);
+  }
+  STOKER_TRY(platform::make_directory(file.parent_path()));
+  STOKER_TRY(write(text));
+  return systemctl.reload();
+}
+
+}  // namespace
+
+Path default_directory(const Instance& instance) {
+  if (!instance.is_users()) return Path("/var/lib") / instance.service_name();
+  return platform::default_data_directory(platform::environment())
+      .replace_filename(instance.service_name());
+}
+
+Result<Strings> install(const Instance& instance, const Installation& wanted) {
+  if (wanted.password)
+    return input_error("systemd needs no password", "Leave out --password-file.");
+  STOKER_LET(systemctl, Systemctl::reach(instance, Systemctl::Intent::change));
+  UndoList undo;
+  STOKER_LET(account, account_for(instance, wanted, undo));
+  STOKER_LET(unit, unit_for(instance, {wanted.executable, wanted.directory, account.name}));
+  STOKER_TRY(check_program(account, wanted.executable));
+  STOKER_TRY(make_folder_for(account, wanted.directory, undo));
+  STOKER_TRY(check_folder(account, wanted.directory));
+  STOKER_TRY(write_unit(systemctl, unit, undo));
+  STOKER_TRY(systemctl.unit("enable"));
+  undo.keep();
+
+  Strings notes{concat("Its log: ", systemctl.journal_command())};
+  if (instance.is_users() && !platform::path_exists("/var/lib/systemd/linger/" + account.name)) {
+    notes.push_back(
+        concat("It runs only while you are logged in. To change that: loginctl enable-linger ",
+               account.name));
+  }
+  return notes;
+}
+
+Result<Strings> uninstall(const Instance& instance) {
+  STOKER_LET(systemctl, Systemctl::reach(instance, Systemctl::Intent::change));
+  STOKER_TRY(stop(instance));
+  STOKER_TRY(systemctl.unit("disable"));
+  static_cast<void>(systemctl.unit("reset-failed"));  // It objects if the unit has not failed.
+  STOKER_TRY(platform::remove_tree(systemctl.unit_file()));
+  STOKER_TRY(systemctl.reload());
+  STOKER_LET(left, systemctl.properties());
+  if (left.get("FragmentPath").empty()) return Strings();
+  return Strings{
+      concat(left.get("FragmentPath"),
+             " belongs to a package. It stays, disabled, until the package is removed.")};
+}
+
+}  // namespace stoker::service
