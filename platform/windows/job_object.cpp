@@ -1,5 +1,6 @@
 #include "platform/windows/job_object.hpp"
 
+#include <algorithm>
 #include <list>
 
 #include "common/text.hpp"
@@ -72,12 +73,10 @@ std::shared_ptr<Guardian> note_guardian(ProcessId id, Handle job) {
   return guardian;
 }
 
-std::optional<ProcessId> guardian_of(const Handle& process) {
+std::optional<ProcessId> guardian_of(std::int64_t pid) {
   for (const auto& noted : guardians()) {
     const auto guardian = noted.lock();
-    BOOL inside = FALSE;
-    if (::IsProcessInJob(process.get(), guardian->job.get(), &inside) && inside)
-      return guardian->id;
+    if (std::ranges::count(processes_in(guardian->job), pid) > 0) return guardian->id;
   }
   return std::nullopt;
 }

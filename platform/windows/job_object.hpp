@@ -31,6 +31,6 @@ struct Guardian {
   Handle job;
 };
 std::shared_ptr<Guardian> note_guardian(ProcessId id, Handle job);
-std::optional<ProcessId> guardian_of(const Handle& process);
+std::optional<ProcessId> guardian_of(std::int64_t pid);
 
 }  // namespace stoker::platform

@@ -66,7 +66,8 @@ class JobTree final : public ProcessTree {
 
   void signal(Urgency urgency) override {
     if (urgency == Urgency::interrupt) {
-      hears_ctrl_c_ = press_ctrl_c(processes_in(job_));
+      // Others may have left for consoles of their own.
+      hears_ctrl_c_ = press_ctrl_c(exit_code() ? processes_in(job_) : std::vector{leader_.pid});
     } else {
       ::TerminateJobObject(job_.get(), 1);
     }

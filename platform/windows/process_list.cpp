@@ -74,7 +74,7 @@ std::vector<ProcessEntry> descendants() {
        live_processes([&](DWORD pid) { return std::ranges::count(members, pid) > 0; })) {
     if (entry.id == self) continue;
     if (entry.parent == 0) {
-      const auto guardian = guardian_of(process);
+      const auto guardian = guardian_of(entry.id.pid);
       entry.parent = guardian && is_alive(*guardian) ? guardian->pid : self.pid;
     }
     entries.push_back(std::move(entry));

@@ -72,7 +72,7 @@ TEST_F(Actions, PostStagesRunLastFirstEvenFromInsideAComposite) {
 
 TEST_F(Actions, ATimeoutCoversTheStepsInsideAComposite) {
   write("slow/action.yml", R"(
-    runs: {using: composite, steps: [{shell: sh, run: sleep 600}, {if: always(), shell: sh, run: sleep 600}]})");
+    runs: {using: composite, steps: [{shell: sh, run: exec sleep 600}, {if: always(), shell: sh, run: exec sleep 600}]})");
   const auto result = run_steps("- {name: slow, uses: ./slow, timeout-minutes: 0.01}");
   EXPECT_EQ(result.errors(), "The action has timed out.|The action has timed out.");
   EXPECT_EQ(result.conclusion(), "failure");

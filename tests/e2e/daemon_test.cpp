@@ -6,7 +6,8 @@ namespace {
 
 constexpr std::string_view kGatedJob = R"~(
   steps:
-    - run: echo "ready $((1 + 1))"; puppet wait; echo "done $((1 + 2))"
+    - run: echo "ready $((1 + 1))"; exec puppet wait
+    - run: echo "done $((1 + 2))"
     - {if: always(), run: 'echo "tidy $((2 + 2))"'})~";
 
 class Daemon : public EndToEnd {

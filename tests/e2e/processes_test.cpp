@@ -99,7 +99,7 @@ TEST_F(Processes, AJobsTimeoutCancelsItAndSaysWhy) {
   const auto result = run_job(R"(
     timeout-minutes: 0.01
     steps:
-      - run: sleep 600
+      - run: exec sleep 600
       - {if: cancelled(), run: 'echo "> cleaned up"'})");
   EXPECT_EQ(result.conclusion(), "cancelled");
   EXPECT_EQ(result.seen(), "cleaned up");
@@ -152,7 +152,8 @@ TEST_F(Processes, AnAlwaysStepOutlivesCancellationUntilItIsForced) {
   write_job(R"~(
     steps:
       - if: always()
-        run: echo "ready $((1 + 1))"; puppet wait; echo "> step $((1 + 2))"; sleep 600
+        run: echo "ready $((1 + 1))"; exec puppet wait
+    - {if: always(), run: 'echo "> step $((1 + 2))"; exec sleep 600'}
       - {if: always(), run: 'echo "> not reached"'})~");
   auto program = start_run();
   ASSERT_TRUE(program.wait_for("ready 2"));
@@ -166,13 +167,14 @@ TEST_F(Processes, AnAlwaysStepOutlivesCancellationUntilItIsForced) {
 TEST_F(Processes, CleanUpAfterCancellationHasATimeLimit) {
   const auto result = run_job(R"(
     timeout-minutes: 0.005
-    steps: [{name: stuck, if: always(), run: sleep 600}])",
+    steps: [{name: stuck, if: always(), run: exec sleep 600}])",
                               {"--cancel-timeout", "1s"});
   EXPECT_THAT(result.steps(), HasSubstr("stuck=cancelled"));
 }
 
 TEST_F(Processes, UnderRunAWorkerEndsItsJobWhenStokerIsKilled) {
-  write_job(R"~(steps: [{run: 'puppet detach linger; echo "ready $((1 + 1))"; sleep 600'}])~");
+  write_job(
+      R"~(steps: [{run: exec puppet detach linger}, {run: 'echo "ready $((1 + 1))"; exec sleep 600'}])~");
   auto program = start_run();
   ASSERT_TRUE(program.wait_for("ready 2"));
   send_signal("KILL", program);
@@ -203,7 +205,7 @@ TEST_F(Processes, AFailedStartHookLetsNoWorkflowCodeRun) {
 }
 
 TEST_F(Processes, AHookThatHangsTimesOut) {
-  set_hooks("true", "sleep 600");
+  set_hooks("true", "exec sleep 600");
   environment_.erase("ACTIONS_RUNNER_HOOK_JOB_STARTED");
   const auto result = run_job("steps: [{run: 'true'}]", {"--hook-timeout", "200ms"});
   EXPECT_EQ(result.conclusion(), "failure");

@@ -1,4 +1,5 @@
 // What steps in tests need of coreutils and FIFOs, on every system. Its folder is on their PATH.
+// Under Wine, bash can start a program only through `exec`.
 //
 //   puppet open | wait           Adds a token to the gate in $BOX, or waits for one and takes it.
 //   puppet linger [FILE]         Opens the gate and never ends. It holds FILE open meanwhile.

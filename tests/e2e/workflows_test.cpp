@@ -71,9 +71,8 @@ TEST_F(Workflows, SlotsRunJobsSideBySideAndFailFastCancelsTheRest) {
   const auto result = run_job(R"(
     strategy: {matrix: {n: [1, 2, 3]}}
     steps:
-      - if: matrix.n == 1
-        run: puppet wait; echo "> $GITHUB_WORKSPACE"; exit 1
-      - run: echo "> $GITHUB_WORKSPACE"; puppet open; exec sleep 600)",
+      - run: echo "> $GITHUB_WORKSPACE"; exec puppet ${{ matrix.n == 1 && 'wait' || 'linger' }}
+    - run: exit 1)",
                               {"--slots", "2"});
   EXPECT_EQ(result.conclusion(), "failure");
   EXPECT_EQ(jobs_of(result), "t (1)=failure|t (2)=cancelled|t (3)=cancelled");

@@ -119,7 +119,8 @@ TEST_F(WindowsProcesses, ADeadWorkersOrphansAreEndedAndAnotherJobsAreNot) {
   EXPECT_THAT(victim.output(), HasSubstr("The job's worker ended with exit code 1."));
   open_gate();
   EXPECT_EQ(bystander.wait(), 0);
-  EXPECT_THAT(bystander.output(), HasSubstr(") (puppet)\n"));
+  EXPECT_THAT(victim.output(), HasSubstr(") (cmd)\n"));
+  EXPECT_THAT(bystander.output(), HasSubstr(") (puppet)\n")) << victim.output();
   EXPECT_EQ(names_of_survivors(), Strings{"stoker"});
 }
 
