@@ -2,7 +2,7 @@
 # For tests that are scripts. Each test is a function named test_*, and ends at its first failure.
 
 fail() {
-  echo "FAILED at ${BASH_SOURCE[-2]##*/}:${BASH_LINENO[-4]}: $*"
+  echo "FAILED at ${0##*/}:${BASH_LINENO[-4]}: $*"
   exit 1
 }
 

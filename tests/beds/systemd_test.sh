@@ -29,7 +29,7 @@ jobs:
     steps:
       - run: |
           echo "as $(id -un) in $PWD, told [${NOTIFY_SOCKET-}${WATCHDOG_USEC-}]"
-          group=/sys/fs/cgroup$(cut -d: -f3 /proc/self/cgroup)
+          group=/sys/fs/cgroup$(sed -n 's/^0:://p' /proc/self/cgroup)
           mkdir "$group/mine"; rmdir "$group/mine"
 END
 
