@@ -5,8 +5,8 @@
 # The runner's name. Empty means the host's.
 #name:
 
-# How many jobs run at once.
-#slots: 1
+# How many jobs run at once. Empty means one for each registration, and at least one.
+#slots:
 
 # Where workspaces and tools are kept. An empty tool_cache means _tool in work_dir.
 #work_dir: _work
@@ -26,6 +26,12 @@
 
 # How long a stop waits for running jobs before it cancels them.
 #drain_timeout: 0
+
+# How long the daemon goes without a job before it stops by itself.
+#idle_timeout: 0
+
+# The version of actions/runner that GitHub is told. Raise it when GitHub refuses it as too old.
+#protocol_version: 2.336.0
 
 # The control API's port on 127.0.0.1. 0 takes a free one.
 #control_port: 0

@@ -13,7 +13,7 @@
 namespace stoker::platform {
 
 enum class Stream : std::uint8_t { out, error };
-// SIGINT, SIGTERM and SIGKILL. On Windows: Ctrl-C, Ctrl-Break and the end of the Job Object.
+// SIGINT, SIGTERM and SIGKILL. On Windows, Ctrl-C for the first, and else the Job Object ends.
 enum class Urgency : std::uint8_t { interrupt, terminate, kill };
 
 // Whatever was written to standard output before a piece of standard error is passed on before it.

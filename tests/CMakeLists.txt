@@ -23,10 +23,11 @@ endfunction()
 stoker_test(unit_tests
   SOURCES
     cli/secrets_file_test.cpp
-    common/text_test.cpp common/yaml_test.cpp
+    common/http_test.cpp common/text_test.cpp common/yaml_test.cpp
     expression/expression_test.cpp
-    journal/journal_test.cpp journal/masking_test.cpp
+    journal/journal_test.cpp journal/mask_hints_test.cpp journal/masking_test.cpp
     platform/files_test.cpp
+    queue/github_test.cpp
     worker/hash_files_test.cpp worker/parsing_test.cpp
     workflow/planner_test.cpp workflow/reader_test.cpp
   USES stoker_cli)
@@ -39,8 +40,12 @@ stoker_test(e2e_tests
     e2e/harness.cpp e2e/program.cpp
     e2e/actions_test.cpp e2e/builtin_test.cpp e2e/command_line_test.cpp e2e/daemon_test.cpp
     e2e/doctor_test.cpp e2e/output_test.cpp e2e/processes_test.cpp e2e/steps_test.cpp e2e/workflows_test.cpp
+    e2e/github/fake_github.cpp e2e/github/http_client_test.cpp e2e/github/jobs_test.cpp
+    e2e/github/listening_test.cpp e2e/github/registration_test.cpp
   WINDOWS e2e/windows/processes_test.cpp e2e/windows/service_test.cpp e2e/windows/steps_test.cpp
-  USES stoker_expression)
+  USES stoker_job)
+set_source_files_properties(e2e/github/fake_github.cpp PROPERTIES
+                            COMPILE_DEFINITIONS STOKER_TESTS_SOURCE="${CMAKE_CURRENT_SOURCE_DIR}")
 add_dependencies(e2e_tests stoker puppet)
 
 add_executable(puppet e2e/puppet.cpp)

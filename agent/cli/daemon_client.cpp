@@ -3,6 +3,7 @@
 #include "agent/daemon/api_json.hpp"
 #include "common/json.hpp"
 #include "platform/console.hpp"
+#include "service/manager.hpp"
 
 namespace stoker::cli {
 namespace {
@@ -19,6 +20,13 @@ Result<DaemonClient> DaemonClient::connect(const Arguments& arguments, EventLoop
   const auto directory = directory_of(arguments);
   STOKER_LET(address, daemon::find_daemon(directory));
   if (address) return DaemonClient(loop, std::move(*address));
+  const auto installed =
+      service::status_of(*service::Instance::named("", service::Instance::Owner::system));
+  if (installed && *installed && (*installed)->pid != 0 && (*installed)->directory != directory) {
+    return machine_error(
+        concat("no daemon is running in ", directory.string()),
+        concat("The service is. To reach it, add --dir ", (*installed)->directory.string()));
+  }
   return machine_error(concat("no daemon is running in ", directory.string()),
                        "Start one with \"stoker start\", or name its folder with --dir. The logs "
                        "of earlier jobs are in jobs/ there.");
@@ -107,11 +115,18 @@ Result<queue::RunRecord> read_run(std::string_view json) {
 
 Result<std::string> describe_status(std::string_view json) {
   STOKER_LET(status, parse_reply(json));
+  std::string registrations;
+  for (const auto& one : status["registrations"]) {
+    registrations += concat(one.value("name", ""), " of ", one.value("url", ""), " is ",
+                            one.value("state", ""), "\n");
+    if (one.at("trouble").is_string())
+      registrations += concat("  ", one.value("trouble", ""), "\n");
+  }
   return concat(status.value("name", ""), " is ", status.value("state", ""), ": ",
                 status.value("running", 0), " of ", status.value("slots", 0), " slot(s) busy, ",
                 status.value("queued", 0), " job(s) queued\n", "stoker ",
                 status.value("version", ""), ", pid ", status.value("pid", 0), ", since ",
-                status.value("started_at", ""), "\n");
+                status.value("started_at", ""), "\n", registrations);
 }
 
 Result<int> print_json(std::string_view json) {

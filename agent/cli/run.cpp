@@ -18,7 +18,7 @@ class ForegroundRun {
                 const Path& scratch)
       : queue_(queue),
         scratch_(scratch),
-        supervisor_(loop, queue, settings,
+        supervisor_(loop, {&queue}, settings,
                     {.jobs_directory = scratch / "jobs", .throw_away = true}),
         signals_(loop, [this] { interrupt("The run was interrupted."); }),
         tasks_(loop) {}

@@ -51,9 +51,10 @@ struct ControlApi::Call {
   }
 };
 
-ControlApi::ControlApi(queue::LocalQueue& queue, Supervisor& supervisor, std::string runner_name,
-                       std::string token)
+ControlApi::ControlApi(queue::LocalQueue& queue, const ServerQueues& servers,
+                       Supervisor& supervisor, std::string runner_name, std::string token)
     : queue_(queue),
+      servers_(servers),
       supervisor_(supervisor),
       runner_name_(std::move(runner_name)),
       token_(std::move(token)) {}
@@ -102,6 +103,14 @@ ControlApi::Reply ControlApi::status(const Call& /*call*/) {
   json["slots"] = supervisor_.slots();
   json["running"] = supervisor_.jobs().size();
   json["queued"] = queued;
+  auto& registrations = json["registrations"] = Json::array();
+  for (const auto& server : servers_) {
+    auto& entry = registrations.emplace_back();
+    entry["name"] = server->registration().name;
+    entry["url"] = server->registration().url;
+    entry["state"] = server->state();
+    entry["trouble"] = server->trouble().empty() ? Json() : Json(server->trouble());
+  }
   co_return dump_json(json);
 }
 

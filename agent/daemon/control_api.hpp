@@ -1,5 +1,6 @@
 #pragma once
 
+#include "agent/daemon/servers.hpp"
 #include "agent/daemon/supervisor.hpp"
 #include "agent/queue/local/local_queue.hpp"
 #include "common/http/server.hpp"
@@ -9,8 +10,8 @@ namespace stoker::daemon {
 // The routes behind `submit`, `jobs`, `logs`, `cancel`, `status` and `drain`.
 class ControlApi final : public http::Handler {
  public:
-  ControlApi(queue::LocalQueue& queue, Supervisor& supervisor, std::string runner_name,
-             std::string token);
+  ControlApi(queue::LocalQueue& queue, const ServerQueues& servers, Supervisor& supervisor,
+             std::string runner_name, std::string token);
 
   std::optional<http::Response> refuse(const http::Request& head) override;
   Task<http::Response> handle(const http::Request& request, http::ReplyStream& stream) override;
@@ -32,6 +33,7 @@ class ControlApi final : public http::Handler {
   Task<Result<queue::RunRecord>> follow_run(const Call& call, queue::RunRecord run);
 
   queue::LocalQueue& queue_;
+  const ServerQueues& servers_;
   Supervisor& supervisor_;
   std::string runner_name_;
   std::string token_;

@@ -3,11 +3,13 @@
 #include "agent/daemon/control_api.hpp"
 #include "agent/daemon/control_file.hpp"
 #include "agent/daemon/runner_folder.hpp"
+#include "agent/daemon/servers.hpp"
 #include "common/crypto.hpp"
 #include "common/log.hpp"
 #include "common/version.hpp"
 #include "platform/process_list.hpp"
 #include "platform/signals.hpp"
+#include "platform/system.hpp"
 
 namespace stoker::daemon {
 namespace {
@@ -27,6 +29,13 @@ Result<platform::File> claim(const Path& lock, std::string advice) {
       concat("another stoker", address ? concat(" (pid ", address->daemon.pid, ")") : "",
              " is already using ", directory.string()),
       std::move(advice));
+}
+
+Result<platform::File> claim_folder(const Path& directory) {
+  if (const auto made = platform::make_private_directory(directory); !made)
+    return made.error().advising("Give --dir a folder that you can write to.");
+  return claim(RunnerFolder(directory).lock(),
+               "Stop it with \"stoker drain\", or give this one its own --dir.");
 }
 
 // A new database numbers its jobs from 1 again, and they must not take over old journals.
@@ -71,14 +80,15 @@ Task<Result<>> run_then_stop(EventLoop& loop, Supervisor& supervisor, http::Serv
 
 }  // namespace
 
-Result<> serve(const Settings& settings, bool once, platform::ServiceHost& host) {
+Result<> take_jit_configuration(std::string_view encoded, const Path& directory) {
+  const auto lock = claim_folder(directory);
+  return lock ? adopt_jit_configuration(encoded, directory) : lock.error();
+}
+
+Result<> serve(Settings settings, bool once, platform::ServiceHost& host) {
   const auto& directory = settings.directory;
   const RunnerFolder folder(directory);
-  if (const auto made = platform::make_private_directory(directory); !made) {
-    return made.error().advising("Give --dir a folder that you can write to.");
-  }
-  const auto lock =
-      claim(folder.lock(), "Stop it with \"stoker drain\", or give this one its own --dir.");
+  const auto lock = claim_folder(directory);
   if (!lock) return lock.error();
   const auto work_lock =
       claim(Path(settings.worker.work_directory) / "_lock", "Give each daemon its own work_dir.");
@@ -91,7 +101,24 @@ Result<> serve(const Settings& settings, bool once, platform::ServiceHost& host)
 
   EventLoop loop;
   STOKER_LET(queue, queue::LocalQueue::open(folder.database()));
-  Supervisor supervisor(loop, *queue, settings, {.jobs_directory = folder.jobs(), .once = once});
+  const ServerAccess access(loop, settings);
+  STOKER_LET(servers, open_server_queues(access, directory));
+  std::vector<queue::Queue*> queues{queue.get()};
+  for (const auto& server : servers) queues.push_back(server.get());
+  if (settings.slots == 0) settings.slots = std::max(static_cast<int>(servers.size()), 1);
+
+  auto servers_left = servers.size();
+  Result<> servers_outcome;
+  Supervisor supervisor(loop, queues, settings,
+                        {.jobs_directory = folder.jobs(),
+                         .once = once,
+                         .idle_timeout = settings.idle_timeout,
+                         .on_queue_end = [&](const queue::Queue& ended, const Result<>& outcome) {
+                           if (!outcome) log::error(outcome.error().one_line());
+                           if (&ended == queues.front()) return;
+                           if (servers_outcome) servers_outcome = outcome;
+                           if (--servers_left == 0) supervisor.drain();
+                         }});
   int signals_seen = 0;
   const platform::StopSignals signals(loop, [&] {
     supervisor.drain();
@@ -99,8 +126,9 @@ Result<> serve(const Settings& settings, bool once, platform::ServiceHost& host)
   });
 
   const auto token = random_hex(kTokenBytes);
-  ControlApi api(*queue, supervisor, settings.worker.runner_name, token);
-  const auto server = http::Server::listen(loop, settings.control_port, api);
+  ControlApi api(*queue, servers, supervisor, settings.worker.runner_name, token);
+  const auto server =
+      http::Server::listen(loop, settings.control_port, !platform::system().is_windows(), api);
   if (!server)
     return server.error().advising("Set control_port to another port, or to 0 for a free one.");
   const auto port = (*server)->port();
@@ -110,7 +138,7 @@ Result<> serve(const Settings& settings, bool once, platform::ServiceHost& host)
 
   STOKER_TRY(loop.run(run_then_stop(loop, supervisor, **server, directory, host)));
   log::info("Stopped");
-  return success();
+  return servers_outcome;
 }
 
 }  // namespace stoker::daemon

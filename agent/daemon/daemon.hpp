@@ -5,8 +5,12 @@
 
 namespace stoker::daemon {
 
-// Serves the folder's queue until it has been told to stop and has drained. The first stop signal
+// Makes a JIT configuration the folder's registration, unless a daemon is running there.
+Result<> take_jit_configuration(std::string_view encoded, const Path& directory);
+
+// Serves the folder's own queue and its registrations until it has been told to stop, or every
+// registration has ended, and it has drained. The first stop signal
 // drains, the second cancels the running jobs, and the third cuts their clean-up short.
-Result<> serve(const Settings& settings, bool once, platform::ServiceHost& host);
+Result<> serve(Settings settings, bool once, platform::ServiceHost& host);
 
 }  // namespace stoker::daemon

@@ -4,6 +4,8 @@
 #include <algorithm>
 #include <array>
 
+#include "agent/queue/github/protocol.hpp"
+#include "agent/source/version_spec.hpp"
 #include "common/http/proxy.hpp"
 #include "common/log.hpp"
 #include "common/suggestion.hpp"
@@ -80,7 +82,7 @@ Result<> apply_name(Settings& settings, std::string_view text, const Path& /*bas
 
 Result<> apply_slots(Settings& settings, std::string_view text, const Path& /*base*/) {
   constexpr int kMostSlots = 1024;
-  return read_number(settings.slots, text, 1, kMostSlots);
+  return text.empty() ? success() : read_number(settings.slots, text, 1, kMostSlots);
 }
 
 Result<> apply_port(Settings& settings, std::string_view text, const Path& /*base*/) {
@@ -89,6 +91,19 @@ Result<> apply_port(Settings& settings, std::string_view text, const Path& /*bas
 
 Result<> apply_drain_timeout(Settings& settings, std::string_view text, const Path& /*base*/) {
   return read_duration(settings.drain_timeout, text);
+}
+
+Result<> apply_idle_timeout(Settings& settings, std::string_view text, const Path& /*base*/) {
+  return read_duration(settings.idle_timeout, text);
+}
+
+Result<> apply_protocol_version(Settings& settings, std::string_view text, const Path& /*base*/) {
+  text = trim(text);
+  settings.protocol_version = text.substr(text.starts_with('v') ? 1 : 0);
+  if (source::parse_version(settings.protocol_version).value_or(source::Version()).size() == 3)
+    return success();
+  return input_error(concat('"', text, "\" is not a version of actions/runner"),
+                     concat("Write one such as ", queue::github::kProtocolVersion, "."));
 }
 
 Result<> apply_detached(Settings& settings, std::string_view text, const Path& /*base*/) {
@@ -124,7 +139,8 @@ using enum Setting::Reach;
 
 constexpr auto kSettings = std::to_array<Setting>({
     {"name", "NAME", "", "The runner's name (default: the host's)", apply_name},
-    {"slots", "N", "1", "How many jobs run at once", apply_slots},
+    {"slots", "N", "", "How many jobs run at once (default: one a registration, or 1)",
+     apply_slots},
     {"work_dir", "DIR", "_work", "Where workspaces are kept",
      apply_path<&WorkerSettings::work_directory, read_folder>, daemon_only},
     {"tool_cache", "DIR", "", "Where tools are kept (default: _tool in the work folder)",
@@ -147,6 +163,10 @@ constexpr auto kSettings = std::to_array<Setting>({
     {"drain_timeout", "DURATION", "0",
      "How long draining waits before it cancels, or 0 for no limit", apply_drain_timeout,
      daemon_only},
+    {"idle_timeout", "DURATION", "0", "Stop after this long with no job, or 0 for never",
+     apply_idle_timeout, daemon_only},
+    {"protocol_version", "VERSION", queue::github::kProtocolVersion,
+     "The version of actions/runner that GitHub is told", apply_protocol_version, daemon_only},
     {"control_port", "PORT", "0", "The control API's port on 127.0.0.1, or 0 for a free one",
      apply_port, daemon_only},
     {"https_proxy", "URL", "", "stoker's own proxy for HTTPS, or none (default: $https_proxy)",

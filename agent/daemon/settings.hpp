@@ -7,11 +7,16 @@
 
 namespace stoker::daemon {
 
+// Such variables stand for options of `register` and `start`, and never reach a job.
+inline constexpr std::string_view kRunnerInputPrefix = "ACTIONS_RUNNER_INPUT_";
+
 struct Settings {
   Path directory;
   WorkerSettings worker;
-  int slots = 1;
+  int slots = 0;  // 0 if it is not set: one for each registration, and at least one.
   Duration drain_timeout{};
+  Duration idle_timeout{};
+  std::string protocol_version;
   std::uint16_t control_port = 0;
   std::string log_level;
   // What workers, and so jobs, start from.

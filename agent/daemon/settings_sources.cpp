@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include "agent/daemon/settings.hpp"
+#include "agent/queue/github/registration.hpp"
 #include "common/suggestion.hpp"
 #include "common/unicode.hpp"
 #include "common/yaml.hpp"
@@ -137,8 +138,9 @@ Result<Settings> load_settings(const Path& directory, const StringMap& flags,
       continue;
     }
     const auto* node = entries->find(setting.name);
-    const auto applied =
-        setting.apply(settings, node != nullptr ? node->text : setting.default_value, directory);
+    auto usual = setting.name == "work_dir" ? queue::github::registered_work_folder(directory) : "";
+    if (usual.empty()) usual = setting.default_value;
+    const auto applied = setting.apply(settings, node != nullptr ? node->text : usual, directory);
     if (applied) continue;
     const auto error = applied.error().during(setting.name);
     if (node == nullptr) return error;
@@ -150,6 +152,10 @@ Result<Settings> load_settings(const Path& directory, const StringMap& flags,
     return input_error("work_dir is empty", "Name a folder, or leave it out.");
   if (worker.tool_cache.empty())
     worker.tool_cache = (Path(worker.work_directory) / "_tool").string();
+  worker.externals = (directory / "externals").string();
+  for (const auto& name : environment.keys()) {
+    if (to_upper(name).starts_with(kRunnerInputPrefix)) environment.erase(name);
+  }
   settings.environment = std::move(environment);
   return settings;
 }

@@ -3,6 +3,7 @@
 #include "agent/daemon/runner_folder.hpp"
 #include "agent/job/encoding.hpp"
 #include "agent/journal/reader.hpp"
+#include "agent/queue/github/registration.hpp"
 #include "common/crypto.hpp"
 #include "common/log.hpp"
 #include "platform/process.hpp"
@@ -23,7 +24,7 @@ journal::Ticket new_ticket(int slot, const Settings& settings) {
 }  // namespace
 
 SupervisedJob::SupervisedJob(EventLoop& loop, BlockingThread& disk, const WorkerLaunch& launch,
-                             journal::JobFolder folder, Job job, int slot,
+                             journal::JobFolder folder, queue::Assignment assignment, int slot,
                              std::optional<journal::Ticket> ticket)
     : loop_(loop),
       disk_(disk),
@@ -31,17 +32,21 @@ SupervisedJob::SupervisedJob(EventLoop& loop, BlockingThread& disk, const Worker
       folder_(std::move(folder)),
       adopted_(ticket.has_value()),
       ticket_(ticket ? std::move(*ticket) : new_ticket(slot, launch.settings)),
-      order_{.job = std::move(job),
+      order_{.job = std::move(assignment.job),
              .settings = launch.settings.worker,
              .slot = ticket_.slot,
              .tracking_id = ticket_.tracking_id,
              .ends_with_daemon = launch.throw_away} {
   order_.settings.work_directory = ticket_.work_directory;
+  if (!assignment.runner_name.empty()) order_.settings.runner_name = assignment.runner_name;
+  if (order_.job.working_tree.empty()) return;
   // These may lie inside the project, and they hold tokens, secrets and other jobs' logs.
   auto& hidden = order_.job.private_paths;
   hidden.insert(hidden.end(), {ticket_.work_directory, order_.settings.tool_cache,
                                folder_.path().parent_path().string()});
   for (const auto& path : RunnerFolder(launch.settings.directory).private_paths())
+    hidden.push_back(path.string());
+  for (const auto& path : queue::github::registration_paths(launch.settings.directory))
     hidden.push_back(path.string());
 }
 

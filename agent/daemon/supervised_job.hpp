@@ -22,7 +22,7 @@ class SupervisedJob {
  public:
   // With a ticket, it adopts the worker that an earlier daemon started.
   SupervisedJob(EventLoop& loop, BlockingThread& disk, const WorkerLaunch& launch,
-                journal::JobFolder folder, Job job, int slot,
+                journal::JobFolder folder, queue::Assignment assignment, int slot,
                 std::optional<journal::Ticket> ticket);
 
   Task<JobResult> run();

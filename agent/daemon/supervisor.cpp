@@ -1,5 +1,6 @@
 #include "agent/daemon/supervisor.hpp"
 
+#include <algorithm>
 #include <set>
 
 #include "common/log.hpp"
@@ -13,31 +14,39 @@ using namespace std::chrono_literals;
 
 constexpr Duration kRetryDelay = 5s;
 
+Task<> relay_progress(queue::Queue& queue, std::string id, std::shared_ptr<SupervisedJob> job) {
+  while (!job->ended()) {
+    queue.journal_grew(id);
+    co_await job->progress().wait();
+  }
+}
+
 }  // namespace
 
-Supervisor::Supervisor(EventLoop& loop, queue::Queue& queue, const Settings& settings,
+Supervisor::Supervisor(EventLoop& loop, std::vector<queue::Queue*> queues, const Settings& settings,
                        Options options)
     : loop_(loop),
-      queue_(queue),
+      queues_(std::move(queues)),
       options_(std::move(options)),
       launch_{.settings = settings,
               .throw_away = options_.throw_away,
               .strays = [this] { return strays(); }},
       tasks_(loop) {
-  queue_.on_cancel([this](const std::string& id, const journal::CancelRequest& request) {
-    if (const auto job = find(id)) job->cancel(request);
-  });
+  for (auto* queue : queues_) queue->on_cancel(std::bind_front(&Supervisor::cancel, this));
 }
 
 Task<Result<>> Supervisor::run() {
   auto resumed = co_await resume();
   resumed_ = resumed.has_value();
-  changed_.notify();
-  if (resumed) co_await fill_slots();
+  if (resumed) {
+    fill_slots();
+    for (auto* queue : queues_) tasks_.spawn(take_from(*queue));
+    co_await wait_until_draining();
+  }
   co_await wait_until_drained();
   stopped_ = true;
   changed_.notify();
-  queue_.stop_taking();
+  for (auto* queue : queues_) queue->set_demand(queue::Demand::closed);
   co_return resumed;
 }
 
@@ -47,95 +56,139 @@ Task<Result<>> Supervisor::resume() {
   STOKER_CO_LET(executable, platform::own_executable());
   launch_.executable = executable;
 
-  STOKER_CO_LET(assignments, co_await queue_.resume());
+  std::vector<Taken> unfinished;
+  for (auto* queue : queues_) {
+    STOKER_CO_LET(assignments, co_await queue->resume());
+    for (auto& assignment : assignments) unfinished.push_back({queue, std::move(assignment)});
+  }
   // No job is touched if a ticket is from a newer version, or is there but cannot be read.
   std::vector<Result<std::optional<journal::Ticket>>> tickets;
-  for (const auto& assignment : assignments) {
-    const auto& ticket = tickets.emplace_back(folder_of(assignment.id).ticket());
+  for (const auto& taken : unfinished) {
+    const auto& ticket = tickets.emplace_back(folder_of(taken.assignment.id).ticket());
     if (!ticket && ticket.error().fault != Fault::input) co_return ticket.error();
   }
-  // Adopted jobs keep their slots, so they choose first.
-  for (const bool adopted : {true, false}) {
-    for (std::size_t i = 0; i < assignments.size(); ++i) {
-      if (tickets[i] && tickets[i]->has_value() == adopted)
-        begin(std::move(assignments[i]), *tickets[i]);
+  // Adopted jobs keep their slots, and those that never began wait for one.
+  for (std::size_t i = 0; i < unfinished.size(); ++i) {
+    auto& taken = unfinished[i];
+    if (!tickets[i]) {
+      JobResult damaged{.reason =
+                            concat("The job's ticket is damaged: ", tickets[i].error().message)};
+      tasks_.spawn(report(*taken.queue, taken.assignment.id, std::move(damaged)));
+    } else if (tickets[i]->has_value()) {
+      begin(std::move(taken), *tickets[i]);
+    } else {
+      waiting_.push_back(std::move(taken));
     }
-  }
-  for (std::size_t i = 0; i < assignments.size(); ++i) {
-    if (tickets[i]) continue;
-    const JobResult damaged{
-        .reason = concat("The job's ticket is damaged: ", tickets[i].error().message)};
-    log::error(damaged.reason);
-    STOKER_CO_TRY(co_await queue_.finish(assignments[i].id, damaged));
   }
   co_return success();
 }
 
-Task<> Supervisor::fill_slots() {
-  while (!draining_) {
-    if (std::ssize(jobs_) >= slots()) {
-      co_await changed_.wait();
-      continue;
-    }
-    auto taken = co_await queue_.take();
-    if (!taken) {
+Task<> Supervisor::take_from(queue::Queue& queue) {
+  while (true) {
+    auto taken = co_await queue.take();
+    if (taken && *taken) {
+      waiting_.push_back({&queue, std::move(**taken)});
+      fill_slots();
+    } else if (!taken && taken.error().fault != Fault::input && !draining_) {
       log::error(taken.error().during("Cannot take a job").one_line());
       co_await changed_.wait(after(kRetryDelay));
-    } else if (auto& assignment = *taken) {
-      begin(std::move(*assignment), std::nullopt);
+    } else {
+      if (options_.on_queue_end) options_.on_queue_end(queue, taken ? success() : taken.error());
+      co_return;
     }
   }
 }
 
+void Supervisor::fill_slots() {
+  while (!waiting_.empty() && std::ssize(jobs_) < slots()) {
+    auto next = std::move(waiting_.front());
+    waiting_.pop_front();
+    begin(std::move(next), std::nullopt);
+  }
+  auto demand = std::ssize(jobs_) < slots() ? queue::Demand::wanted : queue::Demand::none;
+  if (draining_) demand = queue::Demand::closed;
+  for (auto* queue : queues_) queue->set_demand(demand);
+  idle_deadline_ = jobs_.empty() ? deadline_for(options_.idle_timeout) : kNever;
+  changed_.notify();
+}
+
+Task<> Supervisor::wait_until_draining() {
+  while (!draining_ && Clock::now() < idle_deadline_) co_await changed_.wait(idle_deadline_);
+  if (!draining_)
+    log::info(
+        concat("No job has come for ", format_duration(options_.idle_timeout), " (idle_timeout)"));
+  drain();
+}
+
 Task<> Supervisor::wait_until_drained() {
-  while (!jobs_.empty() && Clock::now() < drain_deadline_) co_await changed_.wait(drain_deadline_);
-  if (!jobs_.empty()) {
+  co_await tasks_.join(drain_deadline_);
+  if (Clock::now() >= drain_deadline_) {
     cancel_all({concat("The runner is stopping, and the job did not end within ",
                        format_duration(launch_.settings.drain_timeout), " (drain_timeout).")});
   }
   co_await tasks_.join();
 }
 
-void Supervisor::begin(queue::Assignment assignment, std::optional<journal::Ticket> ticket) {
+void Supervisor::begin(Taken taken, std::optional<journal::Ticket> ticket) {
   const std::string_view verb = ticket ? "Adopting " : "Starting ";
+  const auto id = taken.assignment.id;
   auto job =
-      std::make_shared<SupervisedJob>(loop_, disk_, launch_, folder_of(assignment.id),
-                                      std::move(assignment.job), free_slot(), std::move(ticket));
-  log::info(concat(verb, assignment.id, " in slot ", job->slot(), ": ", job->name()));
+      std::make_shared<SupervisedJob>(loop_, disk_, launch_, folder_of(id),
+                                      std::move(taken.assignment), free_slot(), std::move(ticket));
+  log::info(concat(verb, id, " in slot ", job->slot(), ": ", job->name()));
   // It may have been on its way here when the order came.
   if (cancel_for_all_) job->cancel(*cancel_for_all_);
-  jobs_[assignment.id] = job;
-  tasks_.spawn(supervise(assignment.id, std::move(job)));
-  changed_.notify();
+  jobs_[id] = job;
   if (options_.once) drain();
+  tasks_.spawn(relay_progress(*taken.queue, id, job));
+  tasks_.spawn(supervise(*taken.queue, id, std::move(job)));
 }
 
-Task<> Supervisor::supervise(std::string id, std::shared_ptr<SupervisedJob> job) {
-  const auto result = co_await job->run();
+Task<> Supervisor::supervise(queue::Queue& queue, std::string id,
+                             std::shared_ptr<SupervisedJob> job) {
+  auto result = co_await job->run();
+  co_await report(queue, id, std::move(result));
+  jobs_.erase(id);
+  fill_slots();
+}
+
+Task<> Supervisor::report(queue::Queue& queue, std::string id, JobResult result) {
   log::info(concat("Finished ", id, ": ", name_of(result.conclusion),
                    result.reason.empty() ? "" : ". ", result.reason));
   while (true) {
-    const auto finished = co_await queue_.finish(id, result);
+    const auto finished = co_await queue.finish(id, result);
     if (finished) break;
     log::error(finished.error().during(concat("Cannot report the result of ", id)).one_line());
     if (draining_) break;  // The journal has it, and the next daemon will report it.
     co_await changed_.wait(after(kRetryDelay));
   }
-  jobs_.erase(id);
-  changed_.notify();
 }
 
 void Supervisor::drain() {
   if (std::exchange(draining_, true)) return;
-  log::info(concat("Draining: taking no more jobs, and waiting for ", jobs_.size()));
+  log::info(
+      concat("Draining: taking no more jobs, and waiting for ", jobs_.size() + waiting_.size()));
   drain_deadline_ = deadline_for(launch_.settings.drain_timeout);
-  queue_.stop_taking();
+  for (auto* queue : queues_) queue->set_demand(queue::Demand::closed);
   changed_.notify();
+}
+
+void Supervisor::cancel(const std::string& id, const journal::CancelRequest& request) {
+  if (const auto job = find(id)) job->cancel(request);
+  const auto waiting =
+      std::ranges::find(waiting_, id, [](const Taken& taken) { return taken.assignment.id; });
+  if (waiting == waiting_.end()) return;
+  auto& queue = *waiting->queue;
+  auto own_id = id;  // `id` may be a part of what is erased.
+  waiting_.erase(waiting);
+  tasks_.spawn(report(queue, std::move(own_id), {Conclusion::cancelled, request.reason}));
 }
 
 void Supervisor::cancel_all(const journal::CancelRequest& request) {
   cancel_for_all_ = request;
   for (const auto& [id, job] : jobs_) job->cancel(request);
+  if (!request.force) return;
+  for (auto* queue : queues_) queue->lose_patience();
 }
 
 std::shared_ptr<SupervisedJob> Supervisor::find(const std::string& id) const {

@@ -2,7 +2,9 @@
 
 #include <algorithm>
 #include <cstring>
+#include <span>
 
+#include "agent/journal/mask_hints.hpp"
 #include "agent/journal/secret_forms.hpp"
 #include "common/unicode.hpp"
 
@@ -35,6 +37,16 @@ bool Masker::add(std::string_view secret, std::size_t memory_limit) {
     if (!line.empty() && line != secret && !add_forms(line)) return false;
   }
   return true;
+}
+
+Result<> Masker::add_hint(std::string_view pattern) {
+  // Most are secrets with escapes, and those are far quicker to find as what they are.
+  if (const auto literal = literal_of(pattern)) {
+    add(*literal);
+    return success();
+  }
+  if (!hints_) hints_ = std::make_shared<MaskHints>();
+  return hints_->add(pattern);
 }
 
 // Pieces start and end between characters, so that masking cannot break one. The last overlaps
@@ -96,13 +108,25 @@ std::size_t Masker::append_masked(std::string& out, std::string_view text, std::
                                   std::size_t hidden) const {
   constexpr std::string_view kMask = "***";
   if (hidden > 0) out += kMask;
+  const auto hide = [&](std::size_t begin, std::size_t end) {
+    if (begin > hidden || hidden == 0)
+      out.append(text.substr(hidden, begin - hidden)).append(kMask);
+    hidden = std::max(hidden, end);
+  };
+  std::span<const MaskHints::Range> hinted;
+  if (hints_) hinted = hints_->find(text);
+  const auto hide_hinted_before = [&](std::size_t end) {
+    for (; !hinted.empty() && hinted.front().begin < end; hinted = hinted.subspan(1))
+      hide(hinted.front().begin, hinted.front().end);
+  };
   for (auto at = next_candidate(text, 0, length); at < length;
        at = next_candidate(text, at + 1, length)) {
     const auto size = longest_match(text.substr(at));
     if (size == 0) continue;
-    if (at > hidden || hidden == 0) out.append(text.substr(hidden, at - hidden)).append(kMask);
-    hidden = std::max(hidden, at + size);
+    hide_hinted_before(at);
+    hide(at, at + size);
   }
+  hide_hinted_before(length);
   if (hidden >= length) return hidden - length;
   out += text.substr(hidden, length - hidden);
   return 0;

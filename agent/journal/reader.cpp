@@ -34,7 +34,7 @@ void add_to(Transcript& transcript, Event event) {
 
 }  // namespace
 
-Result<std::string_view> Reader::next() {
+Result<std::string_view> Reader::next(std::uint64_t end) {
   if (!file_) {
     if (!platform::path_exists(path_)) return std::string_view();
     STOKER_LET(opened, platform::File::open(path_, platform::File::Mode::read));
@@ -43,7 +43,8 @@ Result<std::string_view> Reader::next() {
   }
   while (true) {
     STOKER_TRY(file_->seek(cursor_));
-    STOKER_LET(count, file_->read(buffer_));
+    const auto wanted = std::min<std::uint64_t>(buffer_.size(), end - std::min(end, cursor_));
+    STOKER_LET(count, file_->read(std::span(buffer_).first(wanted)));
     const auto whole = std::string_view(buffer_.data(), count).rfind('\n') + 1;
     // The buffer grows to suit a busy log, and beyond that only to hold one line.
     if (count == buffer_.size() && (whole == 0 || count < kUsualBuffer)) {

@@ -14,7 +14,8 @@ class Reader {
   explicit Reader(Path file, std::uint64_t cursor = 0) : path_(std::move(file)), cursor_(cursor) {}
 
   // The next lines, valid until the next call. Empty when there are no more for now.
-  Result<std::string_view> next();
+  // None of them reaches past `end`.
+  Result<std::string_view> next(std::uint64_t end = UINT64_MAX);
   // Another reader that starts here goes on where this one is.
   [[nodiscard]] std::uint64_t cursor() const { return cursor_; }
 

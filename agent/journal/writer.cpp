@@ -74,9 +74,14 @@ void Writer::log(std::string_view tag, const Line& line, std::size_t& hidden) {
   note_pending();
 }
 
+// A step's bounds are written before any later byte of the log, so a reader that has measured the
+// log and then read the events knows whose each of those bytes is.
 void Writer::record(Happening what) {
+  const bool is_bound =
+      std::holds_alternative<StepBegan>(what) || std::holds_alternative<StepEnded>(what);
   const Event event{std::string(timestamp()), flushed_size_ + log_buffer_.size(), std::move(what)};
   event_buffer_.append(encode(event)).append("\n");
+  if (is_bound) write_out();
   note_pending();
 }
 

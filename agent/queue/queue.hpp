@@ -14,7 +14,11 @@ namespace stoker::queue {
 struct Assignment {
   std::string id;  // Unique among all queues and over restarts. It names the job's folder.
   Job job;
+  std::string runner_name;  // If the queue knows this runner by a name of its own.
 };
+
+// Whether the daemon has room for a job. There is no way back from `closed`.
+enum class Demand : std::uint8_t { none, wanted, closed };
 
 // Where jobs come from and their results go.
 class Queue {
@@ -25,11 +29,18 @@ class Queue {
 
   // The jobs that an earlier daemon took and did not finish.
   virtual Task<Result<std::vector<Assignment>>> resume() = 0;
-  // Waits for a job. Gives nothing once stop_taking() has been called.
+
+  // Waits for a job. It is called again at once, whatever the demand, until it gives nothing or an
+  // error of Fault::input: the queue has then ended. A job that was already on its way may come
+  // though none is wanted, and is run all the same.
   virtual Task<Result<std::optional<Assignment>>> take() = 0;
-  virtual void stop_taking() = 0;
+  virtual void set_demand(Demand demand) = 0;
+
+  virtual void journal_grew(const std::string& /*id*/) {}
   // After an error the result is still the caller's, who may try again.
   virtual Task<Result<>> finish(std::string id, JobResult result) = 0;
+  // From now on, a server that does not answer is not waited for.
+  virtual void lose_patience() {}
 
   // The handler hears of each request to cancel a job that has been taken, perhaps more than once.
   virtual void on_cancel(CancelHandler handler) = 0;

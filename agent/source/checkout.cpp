@@ -2,6 +2,7 @@
 
 #include "agent/source/git.hpp"
 #include "platform/files.hpp"
+#include "platform/system.hpp"
 
 namespace stoker::source {
 namespace {
@@ -82,6 +83,8 @@ class Checkout {
     STOKER_CO_TRY(co_await git_.run("init", "--quiet"));
     STOKER_CO_TRY(co_await git_.run("remote", "add", "origin", url_));
     STOKER_CO_TRY(co_await git_.run("config", "--local", "gc.auto", "0"));
+    if (platform::system().is_windows())
+      STOKER_CO_TRY(co_await git_.run("config", "--local", "core.longpaths", "true"));
     co_return success();
   }
 

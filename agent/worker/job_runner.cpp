@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "agent/worker/actions/action_step.hpp"
 #include "agent/worker/hooks.hpp"
 #include "agent/worker/job_completion.hpp"
 #include "agent/worker/job_setup.hpp"
@@ -11,7 +12,14 @@
 namespace stoker::worker {
 namespace {
 
+struct PlannedStep {
+  std::string name;
+  Stage stage;
+  Step definition;
+};
+
 struct PostStep {
+  std::string owner;  // The id of the step that it follows from.
   std::string name;
   int number;
   std::vector<PostStage> stages;
@@ -25,11 +33,13 @@ class JobRunner {
   }
 
   Task<JobResult> run() {
-    if (set_up()) {
+    const bool is_set_up = co_await set_up();
+    if (is_set_up) {
+      const auto plan = plan_steps();
       const auto gate = co_await run_hook_step(Hook::job_started);
       // If the operator's hook objects, not even an always() step may run.
       const bool admitted = gate != Conclusion::failure;
-      co_await run_main_steps(admitted);
+      co_await run_steps(plan, admitted);
       co_await run_post_steps();
       co_await run_hook_step(Hook::job_completed);
       co_await complete(admitted);
@@ -73,12 +83,34 @@ class JobRunner {
     log.end(conclusion);
   }
 
-  bool set_up() {
+  Task<bool> set_up() {
     auto log = begin("Set up job");
-    const auto done = set_up_job(job_, log);
+    const auto done = co_await set_up_job(job_, log);
+    was_cancelled_ = !done && job_.cancellation.requested();
+    if (was_cancelled_) {
+      job_.announce_cancellation(log);
+      end(log, Conclusion::cancelled);
+      co_return false;
+    }
     if (!done) log.error(done.error());
     end(log, done ? Conclusion::success : Conclusion::failure);
-    return done.has_value();
+    co_return done.has_value();
+  }
+
+  // The pre stages, and then the main ones. The journal announces them, for a server to list.
+  std::vector<PlannedStep> plan_steps() {
+    std::vector<PlannedStep> plan;
+    const auto& steps = job_.order.job.steps;
+    for (const auto& step : steps) {
+      if (auto pre = pre_stage_of(job_, step))
+        plan.push_back({"Pre " + display_name(step), Stage::pre, std::move(*pre)});
+    }
+    for (const auto& step : steps) plan.push_back({display_name(step), Stage::main, step});
+    int number = last_number_ + (script_of(Hook::job_started, job_.order.settings).empty() ? 0 : 1);
+    for (const auto& [name, stage, step] : plan)
+      job_.journal.record(journal::StepPlanned{++number, job_.journal.masker().mask(name),
+                                               stage == Stage::main ? step.key : ""});
+    return plan;
   }
 
   Task<Conclusion> run_hook_step(Hook hook) {
@@ -91,24 +123,29 @@ class JobRunner {
 
   // With N steps up to the last main one, post steps are numbered 2N, 2N-1 and so on as they are
   // registered. So their numbers are known early and still rise in the order in which they run.
-  Task<> run_main_steps(bool admitted) {
-    const auto& steps = job_.order.job.steps;
-    const int highest_post_number = 2 * (last_number_ + static_cast<int>(steps.size()));
-    for (const auto& definition : steps) {
-      auto log = begin(display_name(definition));
+  Task<> run_steps(const std::vector<PlannedStep>& plan, bool admitted) {
+    const int highest_post_number = 2 * (last_number_ + static_cast<int>(plan.size()));
+    for (const auto& planned : plan) {
+      const auto& definition = planned.definition;
+      auto log = begin(planned.name);
       std::vector<PostStage> stages;
       auto conclusion = Conclusion::skipped;
       if (admitted) {
         frame_->post_stages = &stages;
-        RunningStep step(job_, frame_, definition, Stage::main, log);
+        RunningStep step(job_, frame_, definition, planned.stage, log);
         const auto work = main_work_of(definition);
         conclusion = co_await run_stage(step, work);
         frame_->post_stages = nullptr;
       }
       end(log, conclusion);
       if (stages.empty()) continue;
-      const int number = highest_post_number - static_cast<int>(post_steps_.size());
-      post_steps_.push_back({concat("Post ", log.name()), number, std::move(stages)});
+      auto post = std::ranges::find(post_steps_, definition.id, &PostStep::owner);
+      if (post == post_steps_.end()) {
+        const auto name = planned.stage == Stage::main ? log.name() : display_name(definition);
+        const int number = highest_post_number - static_cast<int>(post_steps_.size());
+        post = post_steps_.insert(post, {definition.id, "Post " + name, number});
+      }
+      std::ranges::move(stages, std::back_inserter(post->stages));
     }
   }
 

@@ -1,6 +1,6 @@
 #include "agent/worker/job_setup.hpp"
 
-#include "agent/worker/actions/action_step.hpp"
+#include "agent/worker/actions/action_library.hpp"
 #include "common/version.hpp"
 #include "platform/system.hpp"
 
@@ -67,31 +67,41 @@ void register_secrets(const RunningJob& job) {
   for (const auto* proxy : {"http_proxy", "HTTP_PROXY", "https_proxy", "HTTPS_PROXY"}) {
     masker.add(password_in(job.runner_environment.get(proxy)));
   }
+  const auto& network = job.order.settings.network;
+  for (const auto& proxy : {network.https_proxy, network.http_proxy})
+    masker.add(password_in(proxy));
+  for (const auto& pattern : definition.mask_patterns) {
+    // The pattern is not shown, since it may be made from a secret.
+    if (!masker.add_hint(pattern))
+      job.journal.log("##[warning]", "One of the server's mask patterns cannot be used.");
+  }
 }
 
-Result<> set_up_job(RunningJob& job, StepLog& log) {
+Task<Result<>> set_up_job(RunningJob& job, StepLog& log) {
   const auto& definition = job.order.job;
   log.info(concat("Current runner version: '", version(), "'"));
   log.info(concat("Runner name: '", job.order.settings.runner_name, "'"));
   log.info(concat("Machine name: '", platform::host_name(), "'"));
+  for (const auto& note : definition.set_up_notes) log.info(note);
+  if (!definition.refusal.empty()) co_return input_error(definition.refusal);
   log.info("Prepare workflow directory");
-  STOKER_TRY(job.prepare());
+  STOKER_CO_TRY(job.prepare());
 
   if (const auto evaluated = evaluate_job_settings(job); !evaluated) {
-    return template_error(evaluated.error(), definition.file);
+    co_return template_error(evaluated.error(), definition.file);
   }
   const auto in_containers = needs_containers(job);
-  if (!in_containers) return template_error(in_containers.error(), definition.file);
+  if (!in_containers) co_return template_error(in_containers.error(), definition.file);
   if (*in_containers)
-    return input_error("This version of stoker does not run job or service containers");
+    co_return input_error("This version of stoker does not run job or service containers");
 
   log.info("Prepare all required actions");
-  for (const auto& step : definition.steps) {
-    if (!step.script) STOKER_TRY(check_action_is_supported(step.uses));
-  }
+  STOKER_CO_LET(actions, remote_actions_of(job, definition.steps));
+  const StopRule rule{[&job] { return job.cancellation.requested(); }};
+  STOKER_CO_TRY(co_await fetch_actions(job, std::move(actions), log, rule));
   print_called_workflow(definition, log);
   log.info(concat("Complete job name: ", definition.name));
-  return success();
+  co_return success();
 }
 
 }  // namespace stoker::worker

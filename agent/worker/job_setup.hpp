@@ -8,6 +8,6 @@ namespace stoker::worker {
 void register_secrets(const RunningJob& job);
 
 // The step "Set up job".
-Result<> set_up_job(RunningJob& job, StepLog& log);
+Task<Result<>> set_up_job(RunningJob& job, StepLog& log);
 
 }  // namespace stoker::worker

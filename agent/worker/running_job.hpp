@@ -1,6 +1,8 @@
 #pragma once
 
+#include <map>
 #include <memory>
+#include <set>
 
 #include "agent/journal/writer.hpp"
 #include "agent/worker/cancellation.hpp"
@@ -21,6 +23,9 @@ struct JobState {
   Matchers matchers;
   std::string default_shell;
   std::string default_directory;
+  std::set<std::string> fetched_actions;
+  // By the path of step ids that leads to an action. Its first stage makes the entry.
+  std::map<std::string, std::shared_ptr<StringMap>> action_states;
   bool failed = false;
 
   std::size_t bytes_kept_for_commands = 0;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "agent/job/action_reference.hpp"
 #include "agent/worker/hash_files.hpp"
 #include "common/crypto.hpp"
 #include "platform/system.hpp"
@@ -62,8 +63,11 @@ Conclusion RunningStep::status() const {
 Object RunningStep::github_context() const {
   auto github = job.context("github").members();
   github.set("action", frame->is_composite() ? frame->outer_id : step.id);
-  github.set("action_repository", "");
-  github.set("action_ref", "");
+  // A composite action's scripts see that action's.
+  const auto& uses = step.script ? frame->uses : step.uses;
+  const auto reference = uses.empty() ? ActionReference() : parse_action_reference(uses);
+  github.set("action_repository", reference ? reference->repository : "");
+  github.set("action_ref", reference ? reference->ref : "");
   if (frame->is_composite()) {
     github.set("action_path", frame->action_path.string());
     github.set("action_status", name_of(status()));
@@ -117,6 +121,7 @@ StringMap RunningStep::process_environment(const StringMap& additions) const {
   for (const auto& [key, value] : job.context("runner").members()) {
     environment.set(concat("RUNNER_", to_upper(key)), value.to_string());
   }
+  environment.set_all(job.order.job.step_variables);
   environment.set("GITHUB_ACTIONS", "true");
   if (!environment.contains("CI")) environment.set("CI", "true");
   return environment;

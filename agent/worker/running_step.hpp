@@ -19,6 +19,8 @@ struct Frame {
   // For a composite action.
   int depth = 0;
   std::string outer_id;
+  std::string id_path;  // The ids of all the steps around it.
+  std::string uses;
   Path action_path;
   Value inputs;
   StringMap environment;  // The `env` of the steps around it.
@@ -29,7 +31,7 @@ struct Frame {
   [[nodiscard]] bool is_composite() const { return depth > 0; }
 };
 
-enum class Stage : std::uint8_t { main, post, hook };
+enum class Stage : std::uint8_t { pre, main, post, hook };
 enum class StopCause : std::uint8_t { timeout, cancellation, bad_command };
 
 // One stage of one step, while it runs.

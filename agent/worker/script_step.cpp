@@ -34,6 +34,16 @@ Result<platform::Command> command_for(const Shell& shell, const Path& script) {
   return platform::Command{shell.program, std::move(arguments)};
 }
 
+// They are inherited if stoker was started from pwsh, and would hide version 5's own cmdlets.
+void drop_modules_of_powershell_7(StringMap& environment) {
+  const auto before = environment.get("PSModulePath");
+  auto folders = split(before, ';');
+  const auto is_of_7 = [](std::string_view folder) {
+    return contains(to_lower(folder), "\\powershell\\");
+  };
+  if (std::erase_if(folders, is_of_7) > 0) environment.set("PSModulePath", join(folders, ";"));
+}
+
 void print_script(StepLog& log, std::string_view text) {
   log.begin_group(concat("Run ", first_line_of(text)));
   text = text.substr(0, text.find_last_not_of("\r\n") + 1);
@@ -75,6 +85,7 @@ Task<Result<Conclusion>> run_in_shell(RunningStep& step, const Shell& shell, con
   STOKER_CO_LET(command, command_for(shell, script));
   command.directory = directory;
   command.environment = step.process_environment();
+  if (shell.is_windows_powershell()) drop_modules_of_powershell_7(command.environment);
   STOKER_CO_LET(exit_code, co_await run_logged(step, command));
   if (exit_code == 0) co_return Conclusion::success;
   co_return input_error(concat("Process completed with exit code ", exit_code, "."));

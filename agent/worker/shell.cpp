@@ -120,8 +120,12 @@ std::string Shell::file_content(std::string_view script, bool on_windows) const 
   auto content = concat(prologue, script, epilogue);
   if (!on_windows || extension == ".sh") return content;
   // Without a byte order mark, Windows PowerShell 5 reads a script in the ANSI code page.
-  return concat(is_named(program, "powershell") ? "\xEF\xBB\xBF" : "",
+  return concat(is_windows_powershell() ? "\xEF\xBB\xBF" : "",
                 replace_all(replace_all(content, "\r\n", "\n"), "\n", "\r\n"));
+}
+
+bool Shell::is_windows_powershell() const {
+  return is_named(program, "powershell");
 }
 
 bool Shell::is_cmd() const {

@@ -20,6 +20,7 @@ struct Shell {
   // What the script's file holds. On Windows, only a shell of Unix gets LF for line endings.
   [[nodiscard]] std::string file_content(std::string_view script, bool on_windows) const;
 
+  [[nodiscard]] bool is_windows_powershell() const;
   // cmd.exe takes its command line as it is, where other programs get a list of words.
   [[nodiscard]] bool is_cmd() const;
   [[nodiscard]] Result<std::string> line_for(std::string_view script_path) const;

@@ -43,7 +43,7 @@ Result<bool> is_due(RunningStep& step) {
 
 // Returns the limit in minutes, as the message about it shows them.
 std::string arm_timeout(RunningStep& step) {
-  if (step.stage == Stage::main) step.deadline = step.frame->deadline;
+  if (step.stage == Stage::main || step.stage == Stage::pre) step.deadline = step.frame->deadline;
   if (!step.step.timeout_minutes) return {};
   const auto minutes =
       step.step.timeout_minutes.evaluate_as(Value::Kind::number, 0.0, step.scope());

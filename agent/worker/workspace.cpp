@@ -59,7 +59,8 @@ Result<Places> prepare_places(const WorkOrder& order) {
   const auto root = order.slot == 1 ? work : work / concat("_slot", order.slot);
   STOKER_LET(usual, claim_workspace(root, order.job.contexts["github"]["repository"].to_string()));
   STOKER_LET(workspace, usable_form_of(usual));
-  const Places places{workspace, work / "_temp" / order.tracking_id, order.settings.tool_cache};
+  const Places places{workspace, work / "_temp" / order.tracking_id, order.settings.tool_cache,
+                      root / "_actions"};
   STOKER_TRY(platform::make_directory(places.workspace));
   STOKER_TRY(platform::make_directory(places.tool_cache));
   STOKER_TRY(platform::make_private_directory(places.temp));

@@ -10,6 +10,7 @@ struct Places {
   Path workspace;
   Path temp;
   Path tool_cache;
+  Path actions;  // Those of other repositories, as OWNER/REPO/REF.
 
   [[nodiscard]] Path event_file() const { return temp / "_github_workflow" / "event.json"; }
   [[nodiscard]] Path command_files() const { return temp / "_runner_file_commands"; }

@@ -65,11 +65,14 @@ Result<> read_node_stages(const Template& runs, Action& action) {
   action.pre = runs["pre"].text();
   action.main = runs["main"].text();
   action.post = runs["post"].text();
-  // Unlike a step's `if`, this one is used as it is written.
-  const auto& written = runs["post-if"];
-  STOKER_TRY(expression::make_condition(written, stage_vocabulary()));
-  const auto text = written.value.to_string();
-  action.post_condition = Template::expression(text.empty() ? "always()" : text, written.position);
+  // Unlike a step's `if`, these are used as they are written.
+  for (const auto& [key, condition] :
+       {std::pair{"pre-if", &action.pre_condition}, {"post-if", &action.post_condition}}) {
+    const auto& written = runs[key];
+    STOKER_TRY(expression::make_condition(written, stage_vocabulary()));
+    const auto text = written.value.to_string();
+    *condition = Template::expression(text.empty() ? "always()" : text, written.position);
+  }
   return success();
 }
 

@@ -22,6 +22,7 @@ struct Action {
   std::string pre;
   std::string main;
   std::string post;
+  Template pre_condition;
   Template post_condition;
 
   std::vector<Step> steps;

@@ -166,9 +166,9 @@ class LoopbackServer final : public Server {
 }  // namespace
 
 Result<std::unique_ptr<Server>> Server::listen(EventLoop& loop, std::uint16_t port,
-                                               Handler& handler) {
+                                               bool reuse_address, Handler& handler) {
   try {
-    tcp::acceptor acceptor(loop.context(), {asio::ip::address_v4::loopback(), port});
+    tcp::acceptor acceptor(loop.context(), {asio::ip::address_v4::loopback(), port}, reuse_address);
     return std::make_unique<LoopbackServer>(loop, std::move(acceptor), handler);
   } catch (const boost::system::system_error& failure) {
     return machine_error(

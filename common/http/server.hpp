@@ -33,9 +33,10 @@ class Handler {
 // HTTP/1.1 on 127.0.0.1, one request a connection.
 class Server {
  public:
-  // Port 0 takes a free one.
+  // Port 0 takes a free one. `reuse_address` is SO_REUSEADDR, which on Linux lets a restarted
+  // server have its port back, and on Windows lets two share one.
   static Result<std::unique_ptr<Server>> listen(EventLoop& loop, std::uint16_t port,
-                                                Handler& handler);
+                                                bool reuse_address, Handler& handler);
   virtual ~Server() = default;
 
   [[nodiscard]] virtual std::uint16_t port() const = 0;

@@ -10,7 +10,7 @@ BUILD_PACKAGES=(
   zlib1g-dev
 )
 DEMO_PACKAGES=(git=git python3=python3 pip3=python3-pip)
-TEST_PACKAGES=(libgtest-dev libgmock-dev mold=mold node=nodejs curl=curl awk=mawk)
+TEST_PACKAGES=(libgtest-dev libgmock-dev mold=mold node=nodejs curl=curl awk=mawk openssl=openssl)
 LINT_PACKAGES=(git=git clang-format-19 clang-tidy-19 shellcheck=shellcheck mypy=mypy)
 PACKAGING_PACKAGES=(dpkg-shlibdeps=dpkg-dev objdump=binutils zip=zip)
 # Inside the machine that the systemd tests boot: its init, and what the .deb depends on.

@@ -55,6 +55,23 @@ Result<AccessList> access_list_of(const Path& path) {
   return list;
 }
 
+// Gives the path those entries and full access for the account, and nothing from its folder.
+Result<> protect(const Path& path, ACL* entries, AccountId account) {
+  EXPLICIT_ACCESS_W grant{FILE_ALL_ACCESS, GRANT_ACCESS, SUB_CONTAINERS_AND_OBJECTS_INHERIT};
+  ::BuildTrusteeWithSidW(&grant.Trustee, account.data());
+  ACL* all = nullptr;
+  auto code = ::SetEntriesInAclW(1, &grant, entries, &all);
+  const LocalMemory<ACL> owned(all);
+  if (code == ERROR_SUCCESS) {
+    constexpr auto kWhat = static_cast<SECURITY_INFORMATION>(DACL_SECURITY_INFORMATION |
+                                                             PROTECTED_DACL_SECURITY_INFORMATION);
+    code = ::SetNamedSecurityInfoW(long_form(path).data(), SE_FILE_OBJECT, kWhat, nullptr, nullptr,
+                                   all, nullptr);
+  }
+  if (code == ERROR_SUCCESS) return success();
+  return file_error("change the rights on", path, windows_error(code));
+}
+
 }  // namespace
 
 SECURITY_ATTRIBUTES* owner_only() {
@@ -89,24 +106,11 @@ AccountId own_account() {
   return copy_of(answer.user.User.Sid);
 }
 
-Result<> grant_access(const Path& path, const AccountId& account) {
-  STOKER_LET(before, access_list_of(path));
-  if (before.entries == nullptr) return success();
-  auto sid = account;
-  EXPLICIT_ACCESS_W grant{FILE_ALL_ACCESS, GRANT_ACCESS, SUB_CONTAINERS_AND_OBJECTS_INHERIT};
-  ::BuildTrusteeWithSidW(&grant.Trustee, sid.data());
-  ACL* after = nullptr;
-  auto code = ::SetEntriesInAclW(1, &grant, before.entries, &after);
-  const LocalMemory<ACL> owned(after);
-  if (code == ERROR_SUCCESS) {
-    const auto what = DACL_SECURITY_INFORMATION |
-                      (before.is_protected() ? PROTECTED_DACL_SECURITY_INFORMATION : 0);
-    code = ::SetNamedSecurityInfoW(long_form(path).data(), SE_FILE_OBJECT,
-                                   static_cast<SECURITY_INFORMATION>(what), nullptr, nullptr, after,
-                                   nullptr);
-  }
-  if (code == ERROR_SUCCESS) return success();
-  return file_error("change the rights on", path, windows_error(code));
+Result<> restrict_to(const Path& path, const AccountId& account) {
+  BOOL unused = FALSE;
+  ACL* entries = nullptr;
+  ::GetSecurityDescriptorDacl(owner_only()->lpSecurityDescriptor, &unused, &entries, &unused);
+  return protect(path, entries, account);
 }
 
 bool is_administrators(const Path& path) {
@@ -125,7 +129,7 @@ bool inherits_access(const Path& path) {
   return list && !list->is_protected();
 }
 
-// Those are the accounts that the folder itself names for full access, as grant_access() does.
+// Those are the accounts that the folder itself names for full access, as restrict_to() does.
 // Groups are left out: one such as Everyone would make the file public.
 Result<> share_with_folder_owner(const Path& file) {
   const auto list = access_list_of(file.parent_path());
@@ -147,7 +151,8 @@ Result<> share_with_folder_owner(const Path& file) {
     ::LookupAccountSidW(nullptr, sid, name.data(), &name_size, domain.data(), &domain_size, &use);
     if (use == SidTypeUser || use == SidTypeComputer || ::IsWellKnownSid(sid, WinLocalServiceSid) ||
         ::IsWellKnownSid(sid, WinNetworkServiceSid)) {
-      STOKER_TRY(grant_access(file, copy_of(sid)));
+      STOKER_LET(present, access_list_of(file));
+      STOKER_TRY(protect(file, present.entries, copy_of(sid)));
     }
   }
   return success();

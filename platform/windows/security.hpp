@@ -13,8 +13,8 @@ using AccountId = std::string;
 Result<AccountId> account_named(std::string_view name);
 AccountId own_account();
 
-// Full access, which a folder hands down.
-Result<> grant_access(const Path& path, const AccountId& account);
+// Makes it private, as owner_only() would, but open to that account too. All other rights go.
+Result<> restrict_to(const Path& path, const AccountId& account);
 // Whether the system, the administrators or this account owns it.
 bool is_administrators(const Path& path);
 // False for a private file or folder, which takes no rights from the folder around it.

@@ -58,7 +58,7 @@ class Service final : public platform::ServiceHost {
     if (!outcome) {
       // Recovery actions follow only an end that was not announced.
       const bool permanent = outcome.error().fault == Fault::input;
-      if (!permanent && status_.dwCurrentState == SERVICE_RUNNING) ::ExitProcess(1);
+      if (!permanent && status_.dwCurrentState != SERVICE_STOP_PENDING) ::ExitProcess(1);
       status_.dwWin32ExitCode = ERROR_SERVICE_SPECIFIC_ERROR;
       status_.dwServiceSpecificExitCode = permanent ? 2 : 1;
     }

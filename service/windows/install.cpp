@@ -17,7 +17,7 @@ Result<> open_private_entries(const Path& folder, const Account& account) {
   STOKER_LET(entries, platform::list_directory(folder));
   for (const auto& entry : entries) {
     if (platform::is_link(entry)) continue;
-    if (!platform::inherits_access(entry)) STOKER_TRY(platform::grant_access(entry, account.id));
+    if (!platform::inherits_access(entry)) STOKER_TRY(platform::restrict_to(entry, account.id));
     if (platform::is_folder(entry)) STOKER_TRY(open_private_entries(entry, account));
   }
   return success();
@@ -26,7 +26,7 @@ Result<> open_private_entries(const Path& folder, const Account& account) {
 Result<> prepare_folder(const Path& folder, const Account& account, UndoList& undo) {
   undo.add_removal_if_new(folder);
   auto prepared = platform::make_private_directory(folder);
-  if (prepared) prepared = platform::grant_access(folder, account.id);
+  if (prepared) prepared = platform::restrict_to(folder, account.id);
   if (prepared) prepared = open_private_entries(folder, account);
   if (prepared) return prepared;
   return input_error(concat("the account ", account.logon_name,
@@ -44,15 +44,26 @@ Result<> check_nobody_planted(const Instance& instance, const Path& folder) {
                      "Remove it, or choose another --dir.");
 }
 
-Result<> check_program(const Path& executable, const Account& account) {
+Result<> check_within_reach(const Path& path, const Account& account) {
+  const auto refuse = [&](std::string_view why, std::string advice) {
+    return input_error(
+        concat("the account ", account.logon_name, " cannot use ", path.string(), ": ", why),
+        std::move(advice));
+  };
+  const auto expanded = platform::filled_by([&](wchar_t* buffer, DWORD size) {
+    return ::ExpandEnvironmentStringsW(path.c_str(), buffer, size) - 1;
+  });
+  if (expanded != path.native())
+    return refuse("Windows would replace the variable in that path", "Rename the folder.");
+  if (::GetDriveTypeW(path.root_path().c_str()) == DRIVE_REMOTE)
+    return refuse("a service sees no mapped drive", "Use a local one.");
   const Path profile = platform::own_variable(L"USERPROFILE");
-  if (profile.empty() || !platform::is_inside(executable, profile) ||
+  if (profile.empty() || !platform::is_inside(path, profile) ||
       account.id == platform::own_account() || account.logon_name == "LocalSystem") {
     return success();
   }
-  return input_error(concat("the account ", account.logon_name, " cannot run ", executable.string(),
-                            ", which is in your profile"),
-                     "Move stoker's folder to Program Files, and install the service from there.");
+  return refuse("it is in your profile",
+                "Keep stoker.exe in Program Files, and the runner's folder outside every profile.");
 }
 
 Result<> set_policies(const ServiceHandle& service, const Instance& instance) {
@@ -89,7 +100,8 @@ Result<Strings> install(const Instance& instance, const Installation& wanted) {
   STOKER_LET(before, status_of(instance));
   STOKER_LET(account,
              account_for(wanted, before && equals_ignoring_case(before->account, wanted.account)));
-  STOKER_TRY(check_program(wanted.executable, account));
+  for (const auto& path : {wanted.executable, wanted.directory})
+    STOKER_TRY(check_within_reach(path, account));
   if (!before) STOKER_TRY(check_nobody_planted(instance, wanted.directory));
   STOKER_LET(service, open_service(instance, SERVICE_ALL_ACCESS));
 

@@ -77,7 +77,7 @@ Result<> start(const Instance& instance) {
     const bool denied = ::GetLastError() == ERROR_ACCESS_DENIED;
     const auto error = service_error("start", instance);
     return denied
-               ? error.advising("Its account may not run stoker.exe. Move that to Program Files.")
+               ? error.advising("Its account may not run stoker.exe. Copy that to Program Files.")
                : error;
   }
   if (wait_while(service, SERVICE_START_PENDING).dwCurrentState != SERVICE_STOPPED)

@@ -35,6 +35,7 @@ run_tests() {
   while read -r name; do
     (
       set -e
+      trap 'echo "FAILED at line $LINENO: $BASH_COMMAND"' ERR
       "$name"
     ) </dev/null
     status=$?

@@ -76,6 +76,7 @@ test_the_deb_starts_a_unit_that_runs_jobs_under_its_own_account() {
   follow_journal 'Finished local-1: success' stoker
   expect 0 'Starting local-1' journalctl --unit=stoker --priority=info..info
   expect 0 'Folder:  /var/lib/stoker' stoker service status
+  expect 1 'add --dir /var/lib/stoker' env -u STOKER_DIR stoker status
   expect 0 '"status": "ok"' sh -c 'stoker doctor --json | grep -A 3 "\"name\": \"cgroup\""'
   expect_same "$(systemd-analyze verify --man=no stoker.service 2>&1)" ''
 }
@@ -99,10 +100,11 @@ test_a_stop_waits_for_the_running_job() {
   install_deb
   start_gated_job
   stoker service stop >/tmp/stopped 2>&1 &
+  local stopping=$!
   follow_journal 'Draining' stoker
   expect_same "$(property stoker ActiveState) $(property stoker TimeoutStopUSec)" 'deactivating infinity'
   open_gate
-  wait $!
+  wait "$stopping"
   expect 0 'The service stoker is stopped.' cat /tmp/stopped
   expect_same "$(property stoker ActiveState) $(property stoker Result)" 'inactive success'
   expect 0 'Finished local-1: success' cat /var/lib/stoker/logs/stoker.log

@@ -220,6 +220,13 @@ TEST_F(Daemon, AFolderHasOneDaemonAndSoHasAWorkFolder) {
   EXPECT_EQ(stoker({"status"}).exit_code, 0);
 }
 
+TEST_F(Daemon, APortHasOneDaemon) {
+  const auto daemon = start_daemon();
+  const auto port = parse_json(box_.read("runner/control.json"))["port"].to_string();
+  EXPECT_THAT(stoker({"start", "--dir", "../other", "--control-port", port}).output,
+              HasSubstr("cannot listen on"));
+}
+
 TEST_F(Daemon, TheControlApiNeedsTheTokenFromAnOwnerOnlyFile) {
   NOT_ON_WINDOWS("coreutils");
   REQUIRE_TOOL("curl");

@@ -1,12 +1,13 @@
 // What steps in tests need of coreutils and FIFOs, on every system. Its folder is on their PATH.
 // Under Wine, bash can start a program only through `exec`.
 //
-//   puppet open | wait           Adds a token to the gate in $BOX, or waits for one and takes it.
-//   puppet linger [FILE]         Opens the gate and never ends. It holds FILE open meanwhile.
-//   puppet trap                  Says that it is ready, and ends when it is interrupted.
-//   puppet detach [-i] WORD...   Starts a puppet and leaves it behind; with -i, in a bare
-//   environment. puppet words WORD...         Prints its arguments. sleep Under this name, as a
-//   copy, it never ends.
+//   open, wait           Adds a token to the gate in $BOX, or waits for one and takes it.
+//   linger [FILE]        Opens the gate and never ends. It holds FILE open meanwhile.
+//   trap                 Says that it is ready, and ends when it is interrupted.
+//   detach [-i] WORD...  Leaves another puppet behind; with -i, without the job's variables.
+//   words WORD...        Prints its arguments.
+//
+// A copy named "sleep" never ends, and one named "node" prints its arguments.
 #include <algorithm>
 #include <fstream>
 
@@ -61,7 +62,9 @@ Result<> play(const std::string& role, const Strings& words) {
 int main(int argc, char** argv) {
   using namespace stoker;
   auto words = platform::program_arguments(argc, argv);
-  if (platform::own_executable()->stem() == "sleep") words = {"sleep"};
+  const auto name = platform::own_executable()->stem();
+  if (name == "sleep" || name == "node")
+    words.insert(words.begin(), name == "node" ? "words" : "sleep");
   const auto played = testing::play(words.at(0), {words.begin() + 1, words.end()});
   if (!played) platform::write_error(played.error().report());
   return played ? 0 : 1;

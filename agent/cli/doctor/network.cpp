@@ -1,4 +1,5 @@
 #include "agent/cli/doctor/findings.hpp"
+#include "agent/daemon/servers.hpp"
 #include "common/http/connection.hpp"
 #include "common/http/proxy.hpp"
 
@@ -31,11 +32,36 @@ Findings check_proxies(EventLoop& loop, const http::NetworkSettings& network) {
   return findings;
 }
 
+// It earns a token, which takes the network, TLS, the clock and the key, but leaves the session
+// alone.
+Finding check_registration(const queue::github::Protocol& protocol, const Path& folder) {
+  const auto registration = queue::github::load_registration(folder);
+  if (!registration) return Finding::of("server", registration.error(), Status::failure);
+  const auto who = concat(registration->name, " of ", registration->url);
+  queue::github::SignIn sign_in(protocol, *registration);
+  const auto signed_in = protocol.client().loop().run(sign_in.get_token(nullptr, kPatience));
+  if (!signed_in) {
+    const auto& error = signed_in.error();
+    return {"server", Status::failure, error.during(who).message,
+            error.advice.empty() ? "Check the network, the firewall and the proxy settings."
+                                 : error.advice};
+  }
+  const auto difference = std::chrono::abs(sign_in.clock_difference().value_or(0s));
+  if (difference < 30s) return {"server", Status::ok, concat(who, " can sign in")};
+  return {"server", Status::warning,
+          concat(who, " can sign in, but the clock is off by ", format_duration(difference)),
+          "Set the clock. At five minutes GitHub turns the runner away."};
+}
+
 }  // namespace
 
 Findings check_network(const daemon::Settings& settings) {
   EventLoop loop;
-  return check_proxies(loop, settings.worker.network);
+  auto findings = check_proxies(loop, settings.worker.network);
+  const daemon::ServerAccess access(loop, settings);
+  for (const auto& folder : queue::github::registration_folders(settings.directory))
+    findings.push_back(check_registration(access.github(), folder));
+  return findings;
 }
 
 }  // namespace stoker::cli::doctor

@@ -24,7 +24,11 @@ struct Tool {
 };
 
 std::vector<Tool> all_tools() {
-  const Strings ask_powershell{"-NoProfile", "-Command", "$PSVersionTable.PSVersion.ToString()"};
+  const Strings ask_powershell{
+      "-NoProfile", "-Command",
+      "if ((Get-ExecutionPolicy) -in 'Restricted', 'AllSigned') {"
+      " 'it may run no script. As administrator, run Set-ExecutionPolicy RemoteSigned'; exit 1 };"
+      "$PSVersionTable.PSVersion.ToString()"};
   const std::string git_for_windows = "Run \"winget install Git.Git\".";
   const std::string from_makers = "Install micromamba or Miniforge, and put it on PATH.";
   std::vector<Tool> tools{
@@ -71,6 +75,13 @@ std::vector<Tool> all_tools() {
        "Install Docker or Podman, start it, and add this account to the group docker.",
        "Install Docker, start it, and add this account to the group docker-users."}};
   if (platform::system().is_windows()) {
+    tools.insert(tools.begin(), {"cmd",
+                                 {"cmd"},
+                                 {"/D", "/C", "ver"},
+                                 {},
+                                 "steps with \"shell: cmd\"",
+                                 "",
+                                 R"(Add %SystemRoot%\System32 to PATH.)"});
     tools.insert(tools.begin(), {"powershell",
                                  {"powershell"},
                                  ask_powershell,

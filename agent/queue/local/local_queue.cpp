@@ -50,20 +50,24 @@ Task<Result<std::vector<Assignment>>> LocalQueue::resume() {
 }
 
 Task<Result<std::optional<Assignment>>> LocalQueue::take() {
-  while (taking_) {
+  while (demand_ != Demand::closed) {
     const auto seen = changed_.count();
-    STOKER_CO_LET(taken, co_await thread_.run([&] { return scheduler_->take(); }));
-    if (taken) {
-      changed_.notify();
-      co_return std::optional(assignment_of(std::move(*taken)));
+    if (demand_ == Demand::wanted) {
+      auto taken = co_await thread_.run([&] { return scheduler_->take(); });
+      if (!taken)
+        co_return machine_error(taken.error().message, taken.error().advice);  // It may pass.
+      if (*taken) {
+        changed_.notify();
+        co_return std::optional(assignment_of(std::move(**taken)));
+      }
     }
     co_await changed_.wait_past(seen);
   }
   co_return std::optional<Assignment>();
 }
 
-void LocalQueue::stop_taking() {
-  taking_ = false;
+void LocalQueue::set_demand(Demand demand) {
+  demand_ = demand;
   changed_.notify();
 }
 

@@ -21,7 +21,7 @@ class LocalQueue final : public Queue {
 
   Task<Result<std::vector<Assignment>>> resume() override;
   Task<Result<std::optional<Assignment>>> take() override;
-  void stop_taking() override;
+  void set_demand(Demand demand) override;
   Task<Result<>> finish(std::string id, JobResult result) override;
   void on_cancel(CancelHandler handler) override { on_cancel_ = std::move(handler); }
 
@@ -48,7 +48,7 @@ class LocalQueue final : public Queue {
   BlockingThread thread_;  // After the scheduler, so that it ends first.
   Notifier changed_;
   CancelHandler on_cancel_;
-  bool taking_ = true;
+  Demand demand_ = Demand::none;
 };
 
 }  // namespace stoker::queue

@@ -1,34 +1,13 @@
 #include "agent/worker/actions/action_step.hpp"
 
-#include "agent/job/action_reference.hpp"
+#include <algorithm>
+
 #include "agent/worker/actions/composite_action.hpp"
 #include "agent/worker/actions/node_action.hpp"
 #include "agent/worker/builtin/builtin.hpp"
-#include "common/yaml.hpp"
 
 namespace stoker::worker {
 namespace {
-
-Error no_docker_actions() {
-  return input_error("This version of stoker does not run Docker actions");
-}
-
-Result<LoadedAction> load_local_action(const Path& workspace, std::string_view path) {
-  const auto directory = (workspace / path).make_preferred();
-  for (const auto* name : {"action.yml", "action.yaml"}) {
-    if (!platform::path_exists(directory / name)) continue;
-    const auto file = (Path(path) / name).lexically_normal().generic_string();
-    STOKER_LET(bytes, platform::read_file(directory / name, yaml::kLargestDocument));
-    STOKER_LET(definition, workflow::read_action(decode_text(bytes), file));
-    if (definition.kind == workflow::Action::Kind::docker) return no_docker_actions();
-    return LoadedAction{std::move(definition), directory, file};
-  }
-  if (platform::path_exists(directory / "Dockerfile")) return no_docker_actions();
-  return input_error(
-      concat("Can't find 'action.yml', 'action.yaml' or 'Dockerfile' under '",
-             directory.lexically_normal().string(),
-             "'. Did you forget to run actions/checkout before running your local action?"));
-}
 
 struct DeferredStage {
   RunningJob& job;
@@ -46,30 +25,49 @@ struct DeferredStage {
 
 }  // namespace
 
-Result<> check_action_is_supported(std::string_view uses) {
-  STOKER_LET(reference, parse_action_reference(uses));
-  if (reference.kind == ActionReference::Kind::image) return no_docker_actions().during(uses);
-  if (reference.kind == ActionReference::Kind::local || find_builtin(reference) != nullptr)
-    return success();
-  return input_error(concat(uses, ": This version of stoker does not download actions"),
-                     concat("It runs local actions (./path) and has these built in: ",
-                            join(builtin_names(), ", "), "."));
-}
-
 Task<Result<Conclusion>> run_action(RunningStep& step) {
-  STOKER_CO_TRY(check_action_is_supported(step.step.uses));
   STOKER_CO_LET(reference, parse_action_reference(step.step.uses));
-  if (const auto* builtin = find_builtin(reference)) co_return co_await run_builtin(step, *builtin);
-
-  STOKER_CO_LET(action, load_local_action(step.job.places().workspace, reference.path));
+  if (const auto* builtin = find_builtin(reference)) {
+    const auto refusal = check_understood(step, *builtin);
+    if (refusal || !step.job.order.job.action_service)
+      co_return co_await run_builtin(step, *builtin);
+    step.log.info(concat(refusal.error().message, ", so the real action is used."));
+    STOKER_CO_TRY(co_await fetch_for(step, std::vector(1, reference)));
+  }
+  STOKER_CO_LET(action, load_action(step.job, reference));
   if (action.definition.kind == workflow::Action::Kind::composite) {
     co_return co_await run_composite_action(step, action);
   }
-  if (!action.definition.pre.empty()) {
+  if (!action.definition.pre.empty() && reference.kind == ActionReference::Kind::local) {
     step.log.warning(
         concat("`pre` execution is not supported for local action from '", reference.path, "'"));
   }
   co_return co_await run_node_action(step, action);
+}
+
+Task<Result<>> fetch_for(RunningStep& step, std::vector<ActionReference> actions) {
+  const StopRule rule{[&step] { return step.must_stop(); }, step.deadline};
+  co_return co_await fetch_actions(step.job, std::move(actions), step.log, rule);
+}
+
+std::optional<Step> pre_stage_of(const RunningJob& job, const Step& step, int depth) {
+  const auto reference = parse_action_reference(step.uses);
+  if (!reference || reference->kind != ActionReference::Kind::repository ||
+      find_builtin(*reference) != nullptr || depth > kDeepestComposite) {
+    return std::nullopt;
+  }
+  const auto action = load_action(job, *reference);
+  if (!action) return std::nullopt;
+  const auto& definition = action->definition;
+  const auto has_one = [&](const Step& inner) {
+    return pre_stage_of(job, inner, depth + 1).has_value();
+  };
+  if (definition.pre.empty() && std::ranges::none_of(definition.steps, has_one))
+    return std::nullopt;
+  auto stage = step;
+  stage.condition =
+      definition.pre.empty() ? Template::expression("always()") : definition.pre_condition;
+  return stage;
 }
 
 void register_post_stage(const RunningStep& step, const Template& condition, StepWork work) {

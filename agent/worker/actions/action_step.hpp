@@ -1,21 +1,18 @@
 #pragma once
 
+#include "agent/worker/actions/action_library.hpp"
 #include "agent/worker/step_runner.hpp"
-#include "agent/workflow/action.hpp"
 
 namespace stoker::worker {
 
-struct LoadedAction {
-  workflow::Action definition;
-  Path directory;
-  std::string file;  // For messages.
-};
-
-// The work of a `uses:` step.
+// The work of a `uses:` step's pre or main stage.
 Task<Result<Conclusion>> run_action(RunningStep& step);
 
-// Refuses a kind of action that cannot run here. A local one is looked at only when its step runs.
-Result<> check_action_is_supported(std::string_view uses);
+// Fetches actions on a step's behalf, and stops when it must.
+Task<Result<>> fetch_for(RunningStep& step, std::vector<ActionReference> actions);
+
+// The step as it is for its pre stage, if it has one. Only an action that has been fetched can.
+std::optional<Step> pre_stage_of(const RunningJob& job, const Step& step, int depth = 0);
 
 // Leaves `work` for the end of the job, with the step's `env`, inputs and saved state.
 void register_post_stage(const RunningStep& step, const Template& condition, StepWork work);

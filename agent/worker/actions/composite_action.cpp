@@ -5,8 +5,6 @@
 namespace stoker::worker {
 namespace {
 
-constexpr int kDeepestComposite = 9;
-
 std::shared_ptr<Frame> frame_inside(const RunningStep& step, const LoadedAction& action,
                                     const StringMap& inputs) {
   const auto& outer = *step.frame;
@@ -15,6 +13,8 @@ std::shared_ptr<Frame> frame_inside(const RunningStep& step, const LoadedAction&
             .post_stages = outer.post_stages,
             .depth = outer.depth + 1,
             .outer_id = outer.is_composite() ? outer.outer_id : step.step.id,
+            .id_path = concat(outer.id_path, "/", step.step.id),
+            .uses = step.step.uses,
             .action_path = action.directory,
             .inputs = Value::from_strings(inputs),
             .environment = outer.environment,
@@ -43,16 +43,23 @@ Task<Result<Conclusion>> run_composite_action(RunningStep& step, const LoadedAct
   if (step.frame->depth == kDeepestComposite) {
     co_return input_error(concat("Composite action depth exceeded max depth ", kDeepestComposite));
   }
-  step.log.info("Prepare all required actions");
+  // What another repository's action uses was fetched with it.
+  if (step.step.uses.starts_with('.')) {
+    step.log.info("Prepare all required actions");
+    STOKER_CO_LET(remote, remote_actions_of(step.job, action.definition.steps));
+    STOKER_CO_TRY(co_await fetch_for(step, std::move(remote)));
+  }
   STOKER_CO_LET(inputs, evaluate_inputs(step, action.definition, action.file));
   print_action_header(step, inputs);
 
   const auto frame = frame_inside(step, action, inputs);
   auto outer_scope = step.scope();
   auto conclusion = Conclusion::success;
-  for (const auto& definition : action.definition.steps) {
-    RunningStep inner(step.job, frame, definition, Stage::main, step.log);
-    const auto work = main_work_of(definition);
+  for (const auto& written : action.definition.steps) {
+    const auto definition = step.stage == Stage::pre ? pre_stage_of(step.job, written) : written;
+    if (!definition) continue;
+    RunningStep inner(step.job, frame, *definition, step.stage, step.log);
+    const auto work = main_work_of(*definition);
     const auto result = co_await run_stage(inner, work);
     conclusion = worse_of(conclusion, result);
     frame->failed = frame->failed || result == Conclusion::failure;
@@ -61,7 +68,8 @@ Task<Result<Conclusion>> run_composite_action(RunningStep& step, const LoadedAct
   // The cancellation may have come between two steps, and so have stopped neither.
   if (step.job.cancellation.requested() && !frame->began_cancelled)
     conclusion = Conclusion::cancelled;
-  STOKER_CO_TRY(evaluate_outputs(step, action, *frame, std::move(outer_scope)));
+  if (step.stage == Stage::main)
+    STOKER_CO_TRY(evaluate_outputs(step, action, *frame, std::move(outer_scope)));
   co_return conclusion;
 }
 

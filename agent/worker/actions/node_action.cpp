@@ -9,13 +9,23 @@ namespace stoker::worker {
 namespace {
 
 // The runner's own comes first, so that a job's choice of node does not change how actions run.
-Result<Path> find_node(const RunningJob& job) {
+Result<Path> find_node(const RunningJob& job, std::string_view runtime) {
+  const bool wants_24 = runtime == "node24" || job.order.job.prefers_node24;
+  for (const auto* version : {wants_24 ? "node24" : "node20", wants_24 ? "node20" : "node24"}) {
+    const auto folder = Path(job.order.settings.externals) / version / "bin";
+    if (auto node = platform::find_program("node", folder.string())) return std::move(*node);
+  }
   for (const auto& folders :
        {job.runner_environment.get(platform::system().path_variable), job.search_path()}) {
     if (auto node = platform::find_program("node", folders)) return std::move(*node);
   }
   return machine_error("The action needs Node.js, and node was not found",
                        "Install Node.js 20 or later, or add its folder to the runner's PATH.");
+}
+
+const std::string& script_for(Stage stage, const workflow::Action& action) {
+  if (stage == Stage::pre) return action.pre;
+  return stage == Stage::main ? action.main : action.post;
 }
 
 StringMap environment_for(const RunningStep& step, const StringMap& inputs) {
@@ -25,6 +35,7 @@ StringMap environment_for(const RunningStep& step, const StringMap& inputs) {
     additions.set(concat("INPUT_", to_upper(replace_all(name, " ", "_"))), value);
   }
   auto environment = step.process_environment(additions);
+  environment.set_all(step.job.order.job.action_variables);
   // Data meant for another version of node would keep this one from starting.
   if (step.declared_environment().contains("NODE_ICU_DATA")) environment.erase("NODE_ICU_DATA");
   return environment;
@@ -34,18 +45,22 @@ StringMap environment_for(const RunningStep& step, const StringMap& inputs) {
 
 Task<Result<Conclusion>> run_node_action(RunningStep& step, const LoadedAction& action) {
   const auto& definition = action.definition;
-  if (step.stage == Stage::main && !definition.post.empty()) {
-    register_post_stage(step, definition.post_condition,
-                        [action](RunningStep& post) { return run_node_action(post, action); });
+  if (step.stage != Stage::post) {
+    const auto [state, is_first] = step.job.state.action_states.try_emplace(
+        concat(step.frame->id_path, "/", step.step.id), step.saved_state);
+    step.saved_state = state->second;
+    if (is_first && !definition.post.empty()) {
+      register_post_stage(step, definition.post_condition,
+                          [action](RunningStep& post) { return run_node_action(post, action); });
+    }
   }
   STOKER_CO_LET(inputs, evaluate_inputs(step, definition, action.file));
   print_action_header(step, inputs);
 
-  const auto script =
-      action.directory / (step.stage == Stage::main ? definition.main : definition.post);
+  const auto script = action.directory / script_for(step.stage, definition);
   if (!platform::is_file(script))
     co_return input_error(concat("File not found: '", script.string(), "'"));
-  STOKER_CO_LET(node, find_node(step.job));
+  STOKER_CO_LET(node, find_node(step.job, definition.runtime));
   const platform::Command command{
       node, {script.string()}, step.job.places().workspace, environment_for(step, inputs)};
   STOKER_CO_LET(exit_code, co_await run_logged(step, command));

@@ -40,6 +40,13 @@ Strings builtin_names() {
   return names;
 }
 
+// Inputs that cannot be evaluated are reported when it runs.
+Result<> check_understood(const RunningStep& step, const Builtin& builtin) {
+  const auto scope = step.scope();
+  const auto inputs = step.step.inputs.evaluate_strings(scope);
+  return inputs ? check_understood(builtin, *inputs, scope) : success();
+}
+
 Task<Result<Conclusion>> run_builtin(RunningStep& step, const Builtin& builtin) {
   workflow::Action action;
   for (const auto& input : builtin.inputs) {

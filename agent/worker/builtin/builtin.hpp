@@ -26,6 +26,8 @@ const Builtin& builtin_setup_python();
 const Builtin* find_builtin(const ActionReference& reference);
 Strings builtin_names();
 
+// Whether it can do what the step's inputs ask.
+Result<> check_understood(const RunningStep& step, const Builtin& builtin);
 // Refuses an input that it would have to ignore.
 Task<Result<Conclusion>> run_builtin(RunningStep& step, const Builtin& builtin);
 

@@ -80,6 +80,16 @@ TEST_F(WindowsService, IsInstalledRunsAJobDrainsAndIsRemoved) {
   EXPECT_THAT(box_.read(folder_ / "jobs/local-1/job.log"), HasSubstr("Z done\n"));
 }
 
+TEST_F(WindowsService, RunsAsNetworkServiceInProgramDataByDefault) {
+  const auto folder = Path(environment_.get("ProgramData")) / ("stoker-" + instance_);
+  EXPECT_THAT(service("install").output,
+              HasSubstr("as NT AUTHORITY\\NetworkService in " + folder.string()));
+  EXPECT_THAT(service("start").output, HasSubstr("is running."));
+  EXPECT_THAT(stoker({"status", "--dir", folder.string()}).output, HasSubstr("is serving"));
+  EXPECT_EQ(service("uninstall").exit_code, 0);
+  EXPECT_TRUE(platform::remove_tree(folder));
+}
+
 TEST_F(WindowsService, ThatCannotStartSaysWhereToLook) {
   ASSERT_EQ(install().exit_code, 0);
   box_.write(folder_ / "stoker.yml", "solts: 2");
@@ -95,8 +105,11 @@ TEST_F(WindowsService, ARefusedInstallNamesItsCauseAndLeavesNothing) {
   box_.write("file", "");
   EXPECT_THAT(service("install", {"--dir", fresh, "--account", "nobody-here"}).output,
               HasSubstr("there is no account \"nobody-here\""));
-  EXPECT_THAT(service("install", {"--dir", "../file/data"}).output,
+  EXPECT_THAT(service("install", {"--dir", "../file/data", "--account", "LocalSystem"}).output,
               HasSubstr("cannot use the folder"));
+  EXPECT_THAT(service("install", {"--dir", fresh}).output, HasSubstr("it is in your profile"));
+  EXPECT_THAT(service("install", {"--dir", "C:\\a%OS%b"}).output,
+              HasSubstr("would replace the variable"));
   EXPECT_THAT(service("install", {"--dir", fresh, "--password-file", "../file"}).output,
               HasSubstr("NetworkService has no password"));
   EXPECT_THAT(service("install", {"--user"}).output, HasSubstr("Leave out --user"));

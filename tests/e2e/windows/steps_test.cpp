@@ -100,6 +100,14 @@ TEST_F(WindowsSteps, BashIsGitsAndNeverTheLauncherOfWsl) {
   EXPECT_THAT(result.seen(), EndsWith(".sh]"));
 }
 
+// Wine's own powershell.exe runs nothing, so a batch file takes its name.
+TEST_F(WindowsSteps, WindowsPowerShellIsTheFallbackAndGetsNoModulesOfVersion7) {
+  box_.write("bin/powershell.cmd", "@echo ^> %1 %PSModulePath%\r\n");
+  environment_.set("PATH", (box_.path() / "bin").string());
+  environment_.set("PSModulePath", R"(C:\PowerShell\7\Modules;C:\WindowsPowerShell\Modules)");
+  EXPECT_EQ(run_job("steps: [{run: x}]").seen(), R"(-command C:\WindowsPowerShell\Modules)");
+}
+
 TEST_F(WindowsSteps, HooksMayBePowerShell) {
   REQUIRE_TOOL("pwsh");
   box_.write("started.ps1", R"("> before $env:GITHUB_JOB"; "FROM_HOOK=yes" >> $env:GITHUB_ENV)");

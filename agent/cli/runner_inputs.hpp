@@ -1,0 +1,30 @@
+#pragma once
+
+#include "agent/cli/command.hpp"
+#include "agent/queue/github/registrar.hpp"
+
+namespace stoker::cli {
+
+// The options of config.sh and run.sh. Each may also come from ACTIONS_RUNNER_INPUT_<NAME>, and one
+// that is required is asked for on a terminal.
+class RunnerInputs {
+ public:
+  explicit RunnerInputs(const Arguments& arguments);
+
+  [[nodiscard]] std::string value(std::string_view flag) const;
+  [[nodiscard]] bool is_on(std::string_view flag) const;
+  [[nodiscard]] Result<queue::github::Scope> scope(std::string url) const;
+  [[nodiscard]] Result<queue::github::Credential> credential() const;
+
+ private:
+  [[nodiscard]] Result<std::string> ask(std::string_view flag, std::string_view prompt,
+                                        bool is_secret) const;
+
+  const Arguments& arguments_;
+  StringMap environment_;
+};
+
+// The tokens, --unattended, --dir, and the settings that bear on reaching a server.
+std::vector<Option> server_options();
+
+}  // namespace stoker::cli

@@ -1,0 +1,27 @@
+#pragma once
+
+#include "agent/daemon/settings.hpp"
+#include "agent/queue/github/github_queue.hpp"
+
+namespace stoker::daemon {
+
+// The way to the servers of a runner's folder, as its settings say.
+class ServerAccess {
+ public:
+  ServerAccess(EventLoop& loop, const Settings& settings);
+
+  [[nodiscard]] const queue::github::Protocol& github() const { return github_; }
+
+ private:
+  http::Client client_;
+  queue::github::Protocol github_;
+};
+
+// A queue for each of the folder's registrations.
+using ServerQueues = std::vector<std::unique_ptr<queue::github::GitHubQueue>>;
+Result<ServerQueues> open_server_queues(const ServerAccess& access, const Path& directory);
+
+// Stores a JIT configuration as the folder's registration. The folder's lock must be held.
+Result<> adopt_jit_configuration(std::string_view encoded, const Path& directory);
+
+}  // namespace stoker::daemon

@@ -1,0 +1,283 @@
+#include "agent/queue/github/github_queue.hpp"
+
+#include "agent/queue/github/leased_job.hpp"
+#include "agent/queue/github/timeline_refusal.hpp"
+#include "common/crypto.hpp"
+#include "common/log.hpp"
+#include "platform/secrets.hpp"
+#include "platform/system.hpp"
+
+namespace stoker::queue::github {
+namespace {
+
+using namespace std::chrono_literals;
+
+// For a server that answers a poll at once, with nothing new.
+constexpr Duration kPollPause = 1s;
+constexpr Duration kOfferInFlight = 500ms;
+constexpr Duration kAcquirePatience = 2min;
+constexpr int kJobNoteFormat = 1;
+constexpr std::size_t kLargestJobNote = std::size_t{256} * 1024 * 1024;
+
+// All that a later daemon needs to go on reporting. It holds the job's secrets, and goes with the
+// job.
+Result<> note_job(const Path& folder, const std::string& id, const std::string& message) {
+  const Object note{{"format", double{kJobNoteFormat}}, {"assignment", id}, {"message", message}};
+  STOKER_LET(sealed, platform::seal_secret(wire::write(note)));
+  return platform::replace_private_file(job_note(folder), sealed, platform::Durability::synced);
+}
+
+}  // namespace
+
+GitHubQueue::GitHubQueue(const Protocol& protocol, Registration registration, Path jobs_directory)
+    : protocol_(protocol),
+      registration_(std::move(registration)),
+      jobs_directory_(std::move(jobs_directory)),
+      sign_in_(protocol, registration_),
+      session_(protocol, registration_, sign_in_),
+      leaving_(protocol.client().loop()),
+      backoff_(250ms, 30s) {}
+
+GitHubQueue::~GitHubQueue() = default;
+
+std::string_view GitHubQueue::state() const {
+  if (has_ended_) return "ended";
+  if (!trouble_.empty()) return "unreachable";
+  if (!session_.is_open()) return "connecting";
+  return job_ ? "busy" : "online";
+}
+
+Task<Result<std::vector<Assignment>>> GitHubQueue::resume() {
+  std::vector<Assignment> assignments;
+  const auto file = job_note(registration_.folder);
+  if (!platform::path_exists(file)) co_return assignments;
+  STOKER_CO_LET(sealed, platform::read_file(file, kLargestJobNote));
+  const auto text = platform::unseal_secret(sealed);
+  const auto note = text ? wire::read(*text) : text.error();
+  if (note && wire::integer((*note)["format"]) > kJobNoteFormat)
+    co_return machine_error(concat("cannot use ", file.string()),
+                            "A newer stoker wrote it. Use that version.");
+  const auto message = note ? wire::read((*note)["message"].to_string()) : note.error();
+  auto assignment = message ? begin((*note)["assignment"].to_string(), *message) : message.error();
+  if (assignment) {
+    assignments.push_back(std::move(*assignment));
+  } else {
+    log::error(
+        assignment.error().during(concat("Cannot resume the job in ", file.string())).one_line());
+    STOKER_CO_TRY(platform::remove_tree(file));
+  }
+  co_return assignments;
+}
+
+Result<Assignment> GitHubQueue::begin(const std::string& id, const Value& message) {
+  STOKER_LET(address, address_in(message));
+  Assignment assignment{id, job_in(message, address), registration_.name};
+  assignment_id_ = id;
+  is_cancelled_ = false;
+  is_spent_ = registration_.is_ephemeral;
+  job_ = std::make_unique<LeasedJob>(
+      protocol_, std::move(address), journal::JobFolder(jobs_directory_ / id),
+      [this, id](std::string reason) { on_cancel_(id, {std::move(reason)}); });
+  if (!is_patient_) job_->lose_patience();
+  return assignment;
+}
+
+Task<Result<std::optional<Assignment>>> GitHubQueue::take() {
+  if (job_) job_->start();
+  Result<std::optional<Assignment>> outcome = std::optional<Assignment>();
+  while (!should_end()) {
+    const auto began = Clock::now();
+    const auto message = co_await listen();
+    auto taken = outcome;
+    if (message) taken = co_await act_on(*message);
+    if (!message) taken = message.error();
+    if (taken && *taken) co_return taken;
+    if (taken) {
+      if (message->type.empty() && !wait_->triggered())
+        co_await rest(std::chrono::ceil<Duration>(began + kPollPause - Clock::now()));
+    } else if (taken.error().fault != Fault::input) {
+      co_await recover_from(taken.error());
+    } else {
+      // GitHub removes an ephemeral runner the moment that its job is complete.
+      if (!is_spent_) outcome = taken;
+      trouble_ = is_spent_ ? "" : taken.error().one_line();
+      break;
+    }
+  }
+  co_await session_.close();
+  has_ended_ = true;
+  if (is_spent_ && !job_) STOKER_CO_TRY(erase_registration(registration_.folder));
+  co_return outcome;
+}
+
+Session::Status GitHubQueue::status() const {
+  return !job_ && demand_ == Demand::wanted ? Session::Status::online : Session::Status::busy;
+}
+
+// A wait that was cut short gives an empty message.
+Task<Result<Message>> GitHubQueue::listen() {
+  const auto wait = wait_ = std::make_shared<Abort>();
+  if (!session_.is_open()) {
+    const auto opened = co_await session_.open(*wait);
+    if (!opened && wait->triggered()) co_return Message();
+    STOKER_CO_TRY(opened);
+    log::info(concat("Listening for jobs as ", registration_.name, " of ", registration_.url));
+    trouble_.clear();
+    if (should_end() || wait->triggered()) co_return Message();
+  }
+  polling_as_ = status();
+  auto message = co_await session_.poll(*polling_as_, *wait);
+  const bool was_left = !std::exchange(polling_as_, std::nullopt);
+  if (was_left) wait->trigger();
+  co_await leaving_.join();
+  if (!message && wait->triggered()) co_return Message();
+  if (message && !std::exchange(trouble_, {}).empty())
+    log::info(concat(registration_.name, " has reached GitHub again"));
+  if (message && message->type.empty()) backoff_.reset();
+  co_return message;
+}
+
+void GitHubQueue::set_demand(Demand demand) {
+  if (std::exchange(demand_, demand) != demand) reconsider();
+}
+
+// A poll that says "online" is never just dropped, because an offer may be on its way.
+void GitHubQueue::reconsider() {
+  if (!wait_ || has_ended_) return;
+  if (should_end() && polling_as_ == Session::Status::online) {
+    polling_as_.reset();
+    leaving_.spawn(leave_during(wait_));
+  } else if (should_end() ||
+             (polling_as_ == Session::Status::busy && status() == Session::Status::online)) {
+    wait_->trigger();
+  }
+}
+
+// With the session gone no further offer can be made, and the poll has a moment to bring one that
+// was.
+Task<> GitHubQueue::leave_during(std::shared_ptr<Abort> poll) {
+  co_await session_.close();
+  co_await poll->sleep(kOfferInFlight);
+  poll->trigger();
+}
+
+Task<> GitHubQueue::rest(Duration duration) {
+  const auto wait = wait_ = std::make_shared<Abort>();
+  if (should_end()) co_return;
+  polling_as_ =
+      job_ ? std::optional(Session::Status::busy) : std::nullopt;  // So that its end wakes us.
+  co_await wait->sleep(duration);
+  polling_as_.reset();
+}
+
+// An outage is logged once, not at every try.
+Task<> GitHubQueue::recover_from(const Error& failure) {
+  const auto cause = failure.message.substr(0, failure.message.rfind(", request "));
+  const auto line = concat(registration_.name, ": ", failure.one_line());
+  trouble_.starts_with(cause) ? log::debug(line) : log::warn(line);
+  trouble_ = failure.one_line();
+  co_await rest(backoff_.next(session_.retry_after()));
+}
+
+Task<Result<std::optional<Assignment>>> GitHubQueue::act_on(const Message& message) {
+  const auto type = to_lower(message.type);
+  if (type == "runnerjobrequest") co_return co_await acquire(message.body);
+  if (type == "jobcancellation") {
+    // It is the answer to every poll until the job is complete.
+    const bool is_ours =
+        job_ && equals_ignoring_case(message.body["jobId"].to_string(), job_->job_id());
+    if (is_ours && !std::exchange(is_cancelled_, true))
+      on_cancel_(assignment_id_, {"The job was cancelled at GitHub."});
+    co_await rest(kPollPause);
+  } else if (type == "pipelineagentjobrequest") {
+    co_await refuse_timeline_job(protocol_, message.body);
+  } else if (type == "forcetokenrefresh") {
+    sign_in_.forget_token();
+  } else if (type == "runnerrefresh" || type == "agentrefresh") {
+    const auto wanted =
+        message.body["target_version"].to_string() + message.body["targetVersion"].to_string();
+    log::warn(concat("GitHub asks for an update to actions/runner ", wanted,
+                     ", which stoker does not install. ", protocol_.version_advice()));
+  } else if (!type.empty()) {
+    log::info(concat("Ignoring a message of the type ", message.type));
+  }
+  co_return std::optional<Assignment>();
+}
+
+Task<Result<std::optional<Assignment>>> GitHubQueue::acquire(const Value& offer) {
+  // The offer comes again, or goes to another runner.
+  while (job_ && !is_spent_) co_await rest(kPollPause);
+  const auto request_id = offer["runner_request_id"].to_string();
+  if (is_spent_ || request_id.empty()) co_return std::optional<Assignment>();
+  if (!session_.is_open()) {
+    Abort never;
+    static_cast<void>(co_await session_.open(never));  // The job does not depend on it.
+  }
+  if (wire::is_true(offer["should_acknowledge"])) {
+    const bool stands = co_await session_.acknowledge(request_id);
+    if (!stands) {
+      log::info("GitHub has withdrawn a job that it offered");
+      is_spent_ = registration_.is_ephemeral;
+      co_return std::optional<Assignment>();
+    }
+  }
+
+  const Object body{{"jobMessageId", request_id},
+                    {"runnerOS", platform::system().os},
+                    {"billingOwnerId", offer["billing_owner_id"]}};
+  const auto call =
+      offer["run_service_url"].truthy()
+          ? protocol_.call("POST", http::below(offer["run_service_url"].to_string(), "acquirejob"),
+                           {}, body)
+          : protocol_.pipelines_call("GET", registration_.pipelines_url,
+                                     concat("runnermessages/", http::percent_encode(request_id)),
+                                     "6.0-preview.1", {});
+  auto reply = co_await sign_in_.send(call);
+  http::Backoff pauses(100ms, 10s);
+  for (const auto until = after(kAcquirePatience);
+       is_patient_ && http::may_pass(reply) && Clock::now() < until;) {
+    Notifier pause;
+    co_await pause.wait(after(pauses.next(reply ? reply->headers.get("Retry-After") : "")));
+    reply = co_await sign_in_.send(call);
+  }
+  if (!reply || !reply->ok())
+    co_return server_error(wire::failure_of(reply).during("cannot acquire a job").message);
+
+  auto message = wire::read(reply->body);
+  if (message && is_timeline_job(*message)) {
+    co_await refuse_timeline_job(protocol_, *message);
+    co_return std::optional<Assignment>();
+  }
+  const auto id = concat("github-", timestamp_now().substr(0, 10), "-", random_hex(4));
+  auto assignment = message ? begin(id, *message) : message.error();
+  if (!assignment)
+    co_return assignment.error().during("cannot read a job well enough even to fail it");
+  const auto noted =
+      co_await disk_.run([&] { return note_job(registration_.folder, id, reply->body); });
+  if (!noted) log::warn(noted.error().during("This job will not survive a restart").one_line());
+  backoff_.reset();
+  co_return std::optional(std::move(*assignment));
+}
+
+void GitHubQueue::journal_grew(const std::string& /*id*/) {
+  if (job_) job_->journal_grew();
+}
+
+void GitHubQueue::lose_patience() {
+  is_patient_ = false;
+  if (job_) job_->lose_patience();
+}
+
+Task<Result<>> GitHubQueue::finish(std::string /*id*/, JobResult result) {
+  if (!job_) co_return success();
+  const bool is_settled = co_await job_->finish(std::move(result));
+  job_.reset();
+  is_spent_ = is_spent_ && is_settled;  // Or its files would go, and the next daemon needs them.
+  auto removed = is_settled ? platform::remove_tree(job_note(registration_.folder)) : success();
+  if (removed && is_spent_ && has_ended_) removed = erase_registration(registration_.folder);
+  if (!removed) log::warn(removed.error().one_line());
+  reconsider();
+  co_return success();
+}
+
+}  // namespace stoker::queue::github

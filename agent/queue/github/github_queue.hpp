@@ -1,0 +1,70 @@
+#pragma once
+
+#include "agent/queue/github/session.hpp"
+#include "agent/queue/queue.hpp"
+#include "common/http/backoff.hpp"
+
+namespace stoker::queue::github {
+
+class LeasedJob;
+
+// One registration at GitHub, which runs one job at a time.
+class GitHubQueue final : public Queue {
+ public:
+  GitHubQueue(const Protocol& protocol, Registration registration, Path jobs_directory);
+  ~GitHubQueue() override;
+
+  Task<Result<std::vector<Assignment>>> resume() override;
+  // Polls, also while a job runs: that is how its cancellation comes.
+  Task<Result<std::optional<Assignment>>> take() override;
+  void set_demand(Demand demand) override;
+  void journal_grew(const std::string& id) override;
+  Task<Result<>> finish(std::string id, JobResult result) override;
+  void lose_patience() override;
+  void on_cancel(CancelHandler handler) override { on_cancel_ = std::move(handler); }
+
+  [[nodiscard]] const Registration& registration() const { return registration_; }
+  // "connecting", "online", "busy", "unreachable" or "ended".
+  [[nodiscard]] std::string_view state() const;
+  // Why it is unreachable or has ended, if for a fault.
+  [[nodiscard]] const std::string& trouble() const { return trouble_; }
+
+ private:
+  [[nodiscard]] bool should_end() const {
+    return !job_ && (demand_ == Demand::closed || is_spent_);
+  }
+  [[nodiscard]] Session::Status status() const;
+  void reconsider();
+  Task<Result<Message>> listen();
+  Task<> leave_during(std::shared_ptr<Abort> poll);
+  Task<> rest(Duration duration);
+  Task<> recover_from(const Error& failure);
+  Task<Result<std::optional<Assignment>>> act_on(const Message& message);
+  Task<Result<std::optional<Assignment>>> acquire(const Value& offer);
+  Result<Assignment> begin(const std::string& id, const Value& message);
+
+  const Protocol& protocol_;
+  Registration registration_;
+  Path jobs_directory_;
+  SignIn sign_in_;
+  Session session_;
+  CancelHandler on_cancel_;
+  Demand demand_ = Demand::none;
+
+  std::unique_ptr<LeasedJob> job_;
+  std::string assignment_id_;
+  bool is_cancelled_ = false;
+  bool is_spent_ = false;  // An ephemeral runner that has had its job.
+  bool is_patient_ = true;
+  bool has_ended_ = false;
+
+  // What take() is waiting for, and with which status if that is a poll.
+  std::shared_ptr<Abort> wait_;
+  std::optional<Session::Status> polling_as_;
+  TaskGroup leaving_;
+  http::Backoff backoff_;
+  std::string trouble_;
+  BlockingThread disk_;
+};
+
+}  // namespace stoker::queue::github

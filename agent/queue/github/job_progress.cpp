@@ -1,0 +1,86 @@
+#include "agent/queue/github/job_progress.hpp"
+
+#include "common/crypto.hpp"
+#include "common/time.hpp"
+
+namespace stoker::queue::github {
+namespace {
+
+std::string uuid_from(std::string_view seed) {
+  const auto hex = sha256_hex(seed);
+  return concat(hex.substr(0, 8), "-", hex.substr(8, 4), "-4", hex.substr(12, 3), "-a",
+                hex.substr(15, 3), "-", hex.substr(18, 12));
+}
+
+}  // namespace
+
+StepProgress& JobProgress::step(int number) {
+  auto& found = steps_[number];
+  found.number = number;
+  if (found.id.empty()) found.id = uuid_from(concat(job_id_, "/", number));
+  return found;
+}
+
+std::optional<int> JobProgress::apply(journal::Event event) {
+  if (auto* planned = std::get_if<journal::StepPlanned>(&event.what)) {
+    auto& one = step(planned->step);
+    one.name = std::move(planned->name);
+    if (!planned->key.empty()) one.id = std::move(planned->key);
+    return one.number;
+  }
+  if (auto* began = std::get_if<journal::StepBegan>(&event.what)) {
+    auto& one = step(began->step);
+    one.name = std::move(began->name);
+    one.started_at = event.time;
+    one.log_begin = event.log_offset;
+    begun_.push_back(one.number);
+    return one.number;
+  }
+  if (auto* ended = std::get_if<journal::StepEnded>(&event.what)) {
+    auto& one = step(ended->step);
+    one.name = std::move(ended->name);
+    one.conclusion = ended->conclusion;
+    one.completed_at = event.time;
+    one.log_end = event.log_offset;
+    return one.number;
+  }
+  if (auto* annotated = std::get_if<journal::Annotated>(&event.what))
+    step(annotated->step).annotations.push_back(std::move(annotated->annotation));
+  if (const auto* summarized = std::get_if<journal::Summarized>(&event.what))
+    step(summarized->step).summary += summarized->markdown;
+  return std::nullopt;
+}
+
+// The log is measured first. A step's bounds are written before any byte that follows them.
+Result<std::vector<int>> JobProgress::catch_up() {
+  const auto size = platform::size_of(log_);
+  std::vector<int> changed;
+  while (true) {
+    STOKER_LET(lines, events_.next());
+    if (lines.empty()) break;
+    for (const auto line : split(lines.substr(0, lines.size() - 1), '\n')) {
+      ++events_read_;
+      auto event = journal::decode_event(line);
+      if (const auto number = event ? apply(std::move(*event)) : std::nullopt)
+        changed.push_back(*number);
+    }
+  }
+  log_size_ = size;
+  return changed;
+}
+
+std::vector<int> JobProgress::close() {
+  closed_ = true;
+  std::vector<int> changed;
+  for (auto& [number, one] : steps_) {
+    if (one.conclusion) continue;
+    one.log_end = one.has_begun() ? end_of(one) : 0;
+    one.conclusion = one.has_begun() ? Conclusion::failure : Conclusion::skipped;
+    one.completed_at = timestamp_now();
+    if (!one.has_begun()) one.started_at = one.completed_at;
+    changed.push_back(number);
+  }
+  return changed;
+}
+
+}  // namespace stoker::queue::github

@@ -1,0 +1,159 @@
+#include "agent/queue/github/live_feed.hpp"
+
+#include <algorithm>
+
+#include "common/http/backoff.hpp"
+#include "common/http/web_socket.hpp"
+#include "common/log.hpp"
+#include "common/unicode.hpp"
+
+namespace stoker::queue::github {
+namespace {
+
+using namespace std::chrono_literals;
+
+constexpr Duration kBatchInterval = 100ms;
+constexpr std::size_t kMessagesPerSecond = 10;
+constexpr Duration kSendLimit = 5s;
+// These two are the official runner's.
+constexpr std::size_t kLinesPerMessage = 100;
+constexpr std::size_t kLongestLine = 1024;
+
+constexpr std::size_t kLongestBacklog = kMessagesPerSecond * kLinesPerMessage;
+// A line that has this much after it would drop out of the backlog anyway, and is only counted.
+constexpr std::uint64_t kFarBehind = std::uint64_t{256} * 1024;
+
+std::string shown_form_of(std::string_view line) {
+  constexpr auto kStamp = TimestampFormatter::kLength;
+  if (line.size() > kStamp && line[kStamp - 1] == 'Z' && parse_timestamp(line.substr(0, kStamp)))
+    line.remove_prefix(kStamp + 1);
+  const auto kept =
+      line.size() <= kLongestLine ? line : truncate_to_utf16_length(line, kLongestLine);
+  return concat(kept, kept.size() < line.size() ? "..." : "");
+}
+
+}  // namespace
+
+LiveFeed::LiveFeed(http::Client& client, http::Call handshake, JobProgress& progress)
+    : client_(client),
+      handshake_(std::move(handshake)),
+      progress_(progress),
+      reader_(progress.log()),
+      shown_from_(platform::size_of(progress.log())) {
+  handshake_.limit = kSendLimit;
+}
+
+LiveFeed::~LiveFeed() = default;
+
+void LiveFeed::note() {
+  changed_.notify();
+  if (progress_.is_closed()) closed_.trigger();
+}
+
+Task<> LiveFeed::run() {
+  http::Backoff backoff(200ms, 1min);
+  while (!handshake_.url.empty() && !handshake_.abort->triggered()) {
+    const bool is_last_chance = progress_.is_closed();
+    const auto socket = co_await http::WebSocket::open(client_, handshake_);
+    if (socket) {
+      const auto opened = Clock::now();
+      co_await serve(**socket);
+      co_await (*socket)->close();
+      if (progress_.is_closed() && backlog_.empty()) break;
+      if (Clock::now() - opened > kSendLimit) backoff.reset();
+    } else {
+      log::debug(socket.error().during("Cannot open the live log").one_line());
+    }
+    if (is_last_chance) break;
+    co_await closed_.sleep(backoff.next());
+  }
+}
+
+Task<> LiveFeed::serve(http::WebSocket& socket) {
+  while (!handshake_.abort->triggered()) {
+    const auto seen = changed_.count();
+    const bool is_last = progress_.is_closed();
+    co_await read_on();
+    const auto next_batch = after(kBatchInterval);
+    const auto messages = take_messages(messages_allowed());
+    for (const auto& message : messages) {
+      recent_messages_.push_back(Clock::now());
+      const auto sent = co_await socket.send(message);
+      if (!sent) co_return;
+    }
+    if (is_last) {
+      backlog_.clear();
+      co_return;
+    }
+    if (!messages.empty()) {
+      co_await closed_.sleep(std::chrono::ceil<Duration>(next_batch - Clock::now()));
+    } else if (!backlog_.empty()) {
+      co_await closed_.sleep(
+          std::chrono::ceil<Duration>(recent_messages_.front() + 1s - Clock::now()));
+    } else {
+      co_await changed_.wait_past(seen);
+    }
+  }
+}
+
+std::size_t LiveFeed::messages_allowed() {
+  while (!recent_messages_.empty() && recent_messages_.front() + 1s <= Clock::now())
+    recent_messages_.pop_front();
+  return kMessagesPerSecond - recent_messages_.size();
+}
+
+Task<> LiveFeed::read_on() {
+  for (const auto size = progress_.log_size(); reader_.cursor() < size;) {
+    const auto offset = reader_.cursor();
+    const auto lines = reader_.next(size);
+    if (!lines || lines->empty()) break;
+    take_lines(*lines, offset);
+    if (reader_.cursor() < size) co_await changed_.wait(Clock::now());  // Others get a turn.
+  }
+}
+
+void LiveFeed::take_lines(std::string_view lines, std::uint64_t offset) {
+  const auto& begun = progress_.begun();
+  if (begun.empty()) return;
+  while (!lines.empty()) {
+    while (step_index_ + 1 < begun.size() &&
+           progress_.steps().at(begun[step_index_ + 1]).log_begin <= offset) {
+      ++step_index_;
+      lines_in_step_ = 0;
+    }
+    const auto line = lines.substr(0, lines.find('\n'));
+    ++lines_in_step_;
+    if (offset < shown_from_ || offset + line.size() + kFarBehind < progress_.log_size()) {
+      backlog_.clear();  // A message's lines must follow each other.
+    } else {
+      backlog_.push_back({begun[step_index_], lines_in_step_, shown_form_of(line)});
+      if (backlog_.size() > kLongestBacklog) backlog_.pop_front();
+    }
+    offset += line.size() + 1;
+    lines.remove_prefix(line.size() + 1);
+  }
+}
+
+// One message a step. If that is too many, the newest steps get them: the others have ended, and
+// their stored logs are on the way.
+std::vector<std::string> LiveFeed::take_messages(std::size_t most) {
+  std::deque<std::string> messages;
+  while (most > 0 && !backlog_.empty()) {
+    const int step = backlog_.front().step;
+    const auto first_number = backlog_.front().number;
+    Array texts;
+    for (; !backlog_.empty() && backlog_.front().step == step && texts.size() < kLinesPerMessage;
+         backlog_.pop_front())
+      texts.emplace_back(std::move(backlog_.front().text));
+    messages.push_back(wire::write(Object{{"count", static_cast<double>(texts.size())},
+                                          {"value", texts},
+                                          {"stepId", progress_.steps().at(step).id},
+                                          {"startLine", static_cast<double>(first_number)}}));
+    if (messages.size() > most) messages.pop_front();
+    if (!backlog_.empty() && backlog_.back().step == step) break;
+    while (!backlog_.empty() && backlog_.front().step == step) backlog_.pop_front();
+  }
+  return {messages.begin(), messages.end()};
+}
+
+}  // namespace stoker::queue::github

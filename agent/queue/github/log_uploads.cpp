@@ -1,0 +1,102 @@
+#include "agent/queue/github/log_uploads.hpp"
+
+#include "common/unicode.hpp"
+
+namespace stoker::queue::github {
+namespace {
+
+constexpr int kMostAtOnce = 4;
+constexpr std::size_t kLargestSummary = std::size_t{1024} * 1024;
+
+}  // namespace
+
+LogUploads::LogUploads(EventLoop& loop, ResultsService& results, JobProgress& progress)
+    : results_(results),
+      progress_(progress),
+      whole_{{results, BlobUpload::Kind::job_log, ""}, nullptr, 0},
+      tasks_(loop) {}
+
+void LogUploads::note(const std::vector<int>& changed) {
+  if (!results_.is_wanted()) return;
+  auto numbers = changed;
+  if (!progress_.begun().empty()) numbers.push_back(progress_.begun().back());
+  for (const int number : numbers) {
+    auto& step = progress_.steps().at(number);
+    if (!step.has_begun()) continue;
+    Log fresh{{results_, BlobUpload::Kind::step_log, step.id}, &step, step.log_begin};
+    offer(steps_.try_emplace(number, std::move(fresh)).first->second);
+  }
+  offer(whole_);
+}
+
+Task<Result<>> LogUploads::join() {
+  co_await tasks_.join();
+  co_return outcome_;
+}
+
+std::uint64_t LogUploads::unsent_in(const Log& log) const {
+  const auto end = log.step != nullptr ? progress_.end_of(*log.step) : progress_.log_size();
+  return end - std::min(end, log.sent_up_to);
+}
+
+bool LogUploads::is_complete(const Log& log) const {
+  return log.step != nullptr ? log.step->conclusion.has_value() : progress_.is_closed();
+}
+
+void LogUploads::offer(Log& log) {
+  if (log.is_taken || (!is_complete(log) && unsent_in(log) <= BlobUpload::kBlockSize)) return;
+  log.is_taken = true;
+  if (log.step != nullptr && log.step->conclusion == Conclusion::skipped && unsent_in(log) == 0)
+    return;
+  ready_.push_back(&log);
+  if (working_ == kMostAtOnce) return;
+  ++working_;
+  tasks_.spawn(work());
+}
+
+Task<> LogUploads::work() {
+  while (!ready_.empty() && results_.is_wanted()) {
+    auto& log = *ready_.front();
+    ready_.pop_front();
+    const auto sent = co_await send(log);
+    if (!sent && outcome_) outcome_ = sent;
+  }
+  --working_;
+}
+
+// Whether a log goes whole or in blocks follows from its size alone, so a later daemon that sends
+// it again chooses the same kind of blob.
+Task<Result<>> LogUploads::send(Log& log) {
+  while (unsent_in(log) > BlobUpload::kBlockSize) {
+    STOKER_CO_LET(block, take_bytes(log, BlobUpload::kBlockSize));
+    STOKER_CO_TRY(co_await log.blob.add(std::move(block)));
+  }
+  if (!is_complete(log)) {
+    log.is_taken = false;
+    co_return success();
+  }
+  STOKER_CO_LET(rest, take_bytes(log, unsent_in(log)));
+  STOKER_CO_TRY(co_await log.blob.finish(std::move(rest)));
+  if (log.step == nullptr || log.step->summary.empty()) co_return success();
+
+  auto summary = std::exchange(log.step->summary, {});
+  if (summary.size() > kLargestSummary) summary.resize(character_start(summary, kLargestSummary));
+  BlobUpload blob(results_, BlobUpload::Kind::step_summary, log.step->id);
+  co_return co_await blob.finish(std::move(summary));
+}
+
+Result<std::string> LogUploads::take_bytes(Log& log, std::uint64_t count) const {
+  std::string bytes;
+  if (count == 0) return bytes;
+  bytes.reserve(count + 3);  // For the byte order mark.
+  bytes.resize(count);
+  STOKER_LET(file, platform::File::open(progress_.log(), platform::File::Mode::read));
+  STOKER_TRY(file.seek(log.sent_up_to));
+  STOKER_LET(filled, file.read(bytes));
+  if (filled != count)
+    return machine_error(concat(progress_.log().string(), " has been cut short"));
+  log.sent_up_to += count;
+  return bytes;
+}
+
+}  // namespace stoker::queue::github

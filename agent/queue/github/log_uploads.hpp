@@ -1,0 +1,46 @@
+#pragma once
+
+#include <deque>
+
+#include "agent/queue/github/blob_upload.hpp"
+#include "agent/queue/github/job_progress.hpp"
+
+namespace stoker::queue::github {
+
+// Stores a job's log, and each step's log and summary, at GitHub. They are read from the journal as
+// the line allows, so a slow server costs no memory, and a long log goes up while it grows.
+class LogUploads {
+ public:
+  LogUploads(EventLoop& loop, ResultsService& results, JobProgress& progress);
+
+  // Call it whenever the progress has moved.
+  void note(const std::vector<int>& changed);
+  // After the progress is closed and noted. Gives the first failure, if there was one.
+  Task<Result<>> join();
+
+ private:
+  struct Log {
+    BlobUpload blob;
+    StepProgress* step;  // Null for the whole job's.
+    std::uint64_t sent_up_to;
+    bool is_taken = false;  // Waiting, under way or over.
+  };
+
+  [[nodiscard]] std::uint64_t unsent_in(const Log& log) const;
+  [[nodiscard]] bool is_complete(const Log& log) const;
+  void offer(Log& log);
+  Task<> work();
+  Task<Result<>> send(Log& log);
+  Result<std::string> take_bytes(Log& log, std::uint64_t count) const;
+
+  ResultsService& results_;
+  JobProgress& progress_;
+  Log whole_;
+  std::map<int, Log> steps_;
+  std::deque<Log*> ready_;
+  int working_ = 0;
+  TaskGroup tasks_;
+  Result<> outcome_;
+};
+
+}  // namespace stoker::queue::github

@@ -1,0 +1,216 @@
+#include "agent/queue/github/registration.hpp"
+
+#include <algorithm>
+
+#include "agent/job/wire.hpp"
+#include "common/crypto.hpp"
+#include "platform/files.hpp"
+#include "platform/secrets.hpp"
+
+namespace stoker::queue::github {
+namespace {
+
+constexpr std::string_view kRunnerFile = ".runner";
+constexpr std::string_view kCredentialsFile = ".credentials";
+constexpr std::string_view kKeyFile = ".credentials_rsaparams";
+constexpr std::string_view kFurtherOnes = "runners";
+constexpr std::size_t kLargestFile = std::size_t{1024} * 1024;
+
+// The official runner writes these after the server has refreshed its configuration.
+Path migrated(Path file) {
+  return file.concat("_migrated");
+}
+
+// The file that marks a registration comes first.
+std::vector<Path> files_in(const Path& folder) {
+  return {folder / kRunnerFile,      migrated(folder / kRunnerFile),
+          folder / kCredentialsFile, migrated(folder / kCredentialsFile),
+          folder / kKeyFile,         session_note(folder),
+          job_note(folder)};
+}
+
+Error unusable(const Path& file, std::string_view why) {
+  return input_error(concat("cannot use ", file.string(), ": ", why),
+                     "Run \"stoker remove --local\", and register again with --replace.");
+}
+
+Result<Value> read_record(const Path& plain) {
+  const auto file = platform::is_file(migrated(plain)) ? migrated(plain) : plain;
+  if (!platform::path_exists(file)) return unusable(file, "it is missing");
+  auto bytes = platform::read_file(file, kLargestFile);
+  if (!bytes) return bytes.error().advising("Run this as the account that owns it.");
+  if (plain.filename() == kKeyFile) bytes = platform::unseal_secret(*bytes);
+  auto record = bytes ? wire::read(*bytes) : bytes.error();
+  if (!record) return unusable(file, record.error().message);
+  return record;
+}
+
+Result<> write_record(const Path& file, std::string_view bytes) {
+  STOKER_TRY(platform::replace_private_file(file, bytes, platform::Durability::synced));
+  return platform::share_with_folder_owner(file);
+}
+
+Result<Registration> registration_in(const Value& runner, const Value& credentials,
+                                     const Value& key_numbers) {
+  const auto& data = credentials["data"];
+  const auto& fips = data["requireFipsCryptography"];
+  Registration found{
+      .id = wire::integer(runner["agentId"]),
+      .name = runner["agentName"].to_string(),
+      .group_id = wire::integer(runner["poolId"]),
+      .group_name = runner["poolName"].to_string(),
+      .url = runner["gitHubUrl"].to_string(),
+      .pipelines_url = runner["serverUrl"].to_string(),
+      .broker_url = wire::is_true(runner["useV2Flow"]) ? runner["serverUrlV2"].to_string() : "",
+      .work_folder = runner["workFolder"].to_string(),
+      .is_ephemeral = wire::is_true(runner["ephemeral"]),
+      .uses_admin_flow = wire::is_true(runner["useRunnerAdminFlow"]),
+      .client_id = data["clientId"].to_string(),
+      .authorization_url = data["authorizationUrl"].to_string(),
+      .token_url = data["oauthEndpointUrl"].to_string(),
+      .signs_with_pss = wire::is_true(fips)};
+  if (found.token_url.empty()) found.token_url = found.authorization_url;
+  if (found.id == 0 ||
+      !http::Url::parse(found.broker_url.empty() ? found.pipelines_url : found.broker_url))
+    return input_error(".runner lacks the runner's id or its server");
+  if (found.client_id.empty() || !http::Url::parse(found.token_url))
+    return input_error(".credentials lacks the client's id or its server");
+
+  StringMap numbers;
+  for (const auto& [name, number] : key_numbers.members())
+    numbers.set(name, from_base64(number.to_string()).value_or(""));
+  STOKER_LET(key, RsaKey::from_numbers(numbers));
+  found.key = std::move(key);
+  return found;
+}
+
+// False and empty values are left out, as the official runner leaves them out.
+Value without_defaults(const Object& members) {
+  Object kept;
+  for (const auto& [name, value] : members) {
+    if (value.truthy()) kept.set(name, value);
+  }
+  return kept;
+}
+
+}  // namespace
+
+Path session_note(const Path& folder) {
+  return folder / ".session";
+}
+
+Path job_note(const Path& folder) {
+  return folder / ".job";
+}
+
+Path registration_folder(const Path& directory, int number) {
+  return number == 1 ? directory : directory / kFurtherOnes / std::to_string(number);
+}
+
+std::vector<Path> registration_folders(const Path& directory) {
+  const auto further = platform::list_directory(directory / kFurtherOnes);
+  auto folders = further ? *further : std::vector<Path>();
+  std::ranges::stable_sort(folders, {}, [](const Path& folder) { return folder.native().size(); });
+  folders.insert(folders.begin(), directory);
+  std::erase_if(folders,
+                [](const Path& folder) { return !platform::path_exists(folder / kRunnerFile); });
+  return folders;
+}
+
+std::vector<Path> registration_paths(const Path& directory) {
+  auto paths = files_in(directory);
+  for (const auto& folder : registration_folders(directory)) {
+    if (folder != directory) paths.push_back(folder);
+  }
+  return paths;
+}
+
+Result<Registration> load_registration(const Path& folder) {
+  STOKER_LET(runner, read_record(folder / kRunnerFile));
+  STOKER_LET(credentials, read_record(folder / kCredentialsFile));
+  STOKER_LET(key, read_record(folder / kKeyFile));
+  auto registration = registration_in(runner, credentials, key);
+  if (!registration) return unusable(folder, registration.error().message);
+  registration->folder = folder;
+  return registration;
+}
+
+Result<std::vector<Registration>> load_registrations(const Path& directory) {
+  std::vector<Registration> all;
+  for (const auto& folder : registration_folders(directory)) {
+    STOKER_LET(registration, load_registration(folder));
+    all.push_back(std::move(registration));
+  }
+  return all;
+}
+
+std::string registered_work_folder(const Path& directory) {
+  const auto runner = read_record(directory / kRunnerFile);
+  return runner ? (*runner)["workFolder"].to_string() : "";
+}
+
+Result<> save(const Registration& registration) {
+  const auto& folder = registration.folder;
+  STOKER_TRY(erase_registration(folder));
+  for (const auto& level : {folder.parent_path(), folder}) {
+    if (platform::is_folder(level)) continue;
+    STOKER_TRY(platform::make_private_directory(level));
+    if (folder.parent_path().filename() == kFurtherOnes)
+      STOKER_TRY(platform::share_with_folder_owner(level));
+  }
+  Object numbers;
+  for (const auto& [name, bytes] : registration.key.value().numbers())
+    numbers.set(name, to_base64(bytes));
+  STOKER_LET(sealed_key, platform::seal_secret(wire::write(numbers)));
+  STOKER_TRY(write_record(folder / kKeyFile, sealed_key));
+
+  const bool has_own_endpoint = registration.token_url != registration.authorization_url;
+  const Object data{{"clientId", registration.client_id},
+                    {"authorizationUrl", registration.authorization_url},
+                    {"oauthEndpointUrl", has_own_endpoint ? registration.token_url : ""},
+                    {"requireFipsCryptography", registration.signs_with_pss ? "True" : "False"}};
+  STOKER_TRY(
+      write_record(folder / kCredentialsFile,
+                   wire::write(Object{{"scheme", "OAuth"}, {"data", without_defaults(data)}})));
+  return write_record(
+      folder / kRunnerFile,
+      wire::write(without_defaults({{"agentId", static_cast<double>(registration.id)},
+                                    {"agentName", registration.name},
+                                    {"poolId", static_cast<double>(registration.group_id)},
+                                    {"poolName", registration.group_name},
+                                    {"gitHubUrl", registration.url},
+                                    {"serverUrl", registration.pipelines_url},
+                                    {"serverUrlV2", registration.broker_url},
+                                    {"useV2Flow", !registration.broker_url.empty()},
+                                    {"useRunnerAdminFlow", registration.uses_admin_flow},
+                                    {"workFolder", registration.work_folder},
+                                    {"ephemeral", registration.is_ephemeral},
+                                    {"disableUpdate", true}})));
+}
+
+Result<> erase_registration(const Path& folder) {
+  for (const auto& file : files_in(folder)) STOKER_TRY(platform::remove_tree(file));
+  return success();
+}
+
+Result<Registration> decode_jit_configuration(std::string_view encoded, const Path& folder) {
+  const auto decode = [](std::string_view base64) {
+    const auto record = wire::read(from_base64(base64).value_or(""));
+    return record ? *record : Value();
+  };
+  const auto files = decode(encoded);
+  auto registration = registration_in(decode(files[kRunnerFile].to_string()),
+                                      decode(files[kCredentialsFile].to_string()),
+                                      decode(files[kKeyFile].to_string()));
+  if (!registration) {
+    return input_error(
+        concat("the JIT configuration cannot be used: ",
+               files.members().empty() ? "it is not base64 of JSON" : registration.error().message),
+        "Pass all of encoded_jit_config from GitHub's reply.");
+  }
+  registration->folder = folder;
+  registration->is_ephemeral = true;
+  return registration;
+}
+
+}  // namespace stoker::queue::github

@@ -1,0 +1,37 @@
+#pragma once
+
+#include "agent/queue/github/job_message.hpp"
+#include "agent/queue/github/protocol.hpp"
+
+namespace stoker::queue::github {
+
+// Where a job's step states, logs and summaries go. Each call is tried until `patience` ends.
+class ResultsService {
+ public:
+  ResultsService(const Protocol& protocol, const JobAddress& address, Abort& abort, Abort& patience)
+      : protocol_(protocol), address_(address), abort_(abort), patience_(patience) {}
+
+  // `method` is "service/Method". The job's ids are added to `fields`.
+  Task<Result<Value>> call(std::string_view method, Object fields);
+  // To a signed URL of blob storage.
+  Task<Result<http::Reply>> put(std::string url, StringMap headers, std::string bytes);
+
+  // False if the pause was cut short.
+  Task<bool> pause(Duration duration) { return abort_.sleep(duration); }
+  [[nodiscard]] bool is_wanted() const {
+    return !abort_.triggered() && !address_.results_url.empty();
+  }
+
+ private:
+  Task<Result<http::Reply>> send(http::Call& call);
+
+  const Protocol& protocol_;
+  const JobAddress& address_;
+  Abort& abort_;
+  Abort& patience_;
+};
+
+// GitHub takes no finer times. Null for an empty one.
+Value to_milliseconds(std::string_view timestamp);
+
+}  // namespace stoker::queue::github

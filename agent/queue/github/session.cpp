@@ -1,0 +1,202 @@
+#include "agent/queue/github/session.hpp"
+
+#include "common/crypto.hpp"
+#include "common/log.hpp"
+#include "platform/files.hpp"
+#include "platform/process_list.hpp"
+#include "platform/system.hpp"
+
+namespace stoker::queue::github {
+namespace {
+
+using namespace std::chrono_literals;
+
+constexpr Duration kShortCall = 5s;
+constexpr Duration kLongestConflict = 4min;
+constexpr std::size_t kLargestNote = 256;
+
+}  // namespace
+
+http::Call Session::pool_call(std::string method, std::string_view path, const Value& body) const {
+  return protocol_.pipelines_call(std::move(method), registration_.pipelines_url,
+                                  concat("pools/", registration_.group_id, "/", path),
+                                  path.starts_with("messages?") ? "6.0-preview.1" : "5.1-preview.1",
+                                  {}, body);
+}
+
+std::string Session::query(Status status) const {
+  return concat("?sessionId=", id_, "&status=", status == Status::online ? "Online" : "Busy",
+                "&runnerVersion=", protocol_.version(), "&os=", platform::system().os,
+                "&architecture=", platform::system().architecture);
+}
+
+// The note says that a session at the server may be this folder's. Its daemon holds the folder's
+// lock, so such a session is dead and can be closed. Without the note it is somebody else's.
+Task<Result<>> Session::open(Abort& abort) {
+  const auto note = session_note(registration_.folder);
+  if (const auto stale = platform::read_file(note, kLargestNote)) {
+    const bool ended = co_await end(*stale);
+    if (ended) log::info("Closed a session that was left open");
+  }
+  const bool may_be_ours = platform::path_exists(note);
+  if (!may_be_ours)
+    static_cast<void>(platform::write_file(note, ""));  // At worst a crash is waited out.
+
+  const Object body{
+      {"sessionId", "00000000-0000-0000-0000-000000000000"},
+      {"ownerName", concat(platform::host_name(), " (PID: ", platform::own_id().pid, ")")},
+      {"useFipsEncryption", false},
+      {"agent", Object{{"id", static_cast<double>(registration_.id)},
+                       {"name", registration_.name},
+                       {"version", protocol_.version()},
+                       {"osDescription", platform::system_version()}}}};
+  auto call =
+      uses_broker()
+          ? protocol_.call("POST", http::below(registration_.broker_url, "session"), {}, body)
+          : pool_call("POST", "sessions", body);
+  call.abort = &abort;
+  const auto reply = co_await sign_in_.send(std::move(call));
+  if (!reply || !reply->ok()) {
+    const bool surely_none = reply ? !http::may_pass(reply) : reply.error().fault != Fault::server;
+    if (surely_none && !may_be_ours) static_cast<void>(platform::remove_tree(note));
+    co_return wire::status_of(reply) == http::kConflict ? conflict() : failure_of(reply);
+  }
+  const auto session = wire::body_of(reply);
+  const auto id = session["sessionId"].to_string();
+  static_cast<void>(platform::write_file(note, id));
+  if (id.empty()) co_return server_error("the server's reply names no session");
+  STOKER_CO_TRY(take_key(session));
+  id_ = id;
+  conflict_limit_.reset();
+  last_message_id_.clear();
+  co_return success();
+}
+
+Error Session::conflict() {
+  if (!conflict_limit_) conflict_limit_ = after(kLongestConflict);
+  auto error =
+      input_error(concat("another program is connected as the runner ", registration_.name),
+                  "Stop it: an actions/runner service in this folder, or a copy of the folder "
+                  "elsewhere. Or register this one under another name.");
+  if (Clock::now() < *conflict_limit_) error.fault = Fault::server;
+  return error;
+}
+
+Result<> Session::take_key(const Value& session) {
+  key_ = from_base64(session["encryptionKey"]["value"].to_string()).value_or("");
+  if (key_.empty() || !wire::is_true(session["encryptionKey"]["encrypted"])) return success();
+  const auto digest =
+      wire::is_true(session["useFipsEncryption"]) ? RsaKey::Digest::sha256 : RsaKey::Digest::sha1;
+  STOKER_LET(key, registration_.key.value().decrypt_oaep(key_, digest));
+  key_ = key;
+  return success();
+}
+
+Task<> Session::close() {
+  if (is_open()) co_await end(std::exchange(id_, {}));
+}
+
+Task<bool> Session::end(std::string id) {
+  // The broker knows a session by its runner, and the pipelines service only by its id.
+  if (!uses_broker() && id.empty()) co_return false;
+  auto call = uses_broker()
+                  ? protocol_.call("DELETE", http::below(registration_.broker_url, "session"), {})
+                  : pool_call("DELETE", concat("sessions/", http::percent_encode(id)));
+  call.limit = kShortCall;
+  const auto reply = co_await sign_in_.send(std::move(call));
+  if (reply && !http::may_pass(reply))
+    static_cast<void>(platform::remove_tree(session_note(registration_.folder)));
+  co_return reply && reply->ok();
+}
+
+Task<Result<Message>> Session::poll(Status status, Abort& abort) {
+  const auto parameters = query(status) + "&disableUpdate=true";
+  broker_url_ = registration_.broker_url;
+  if (!uses_broker()) {
+    auto call = pool_call(
+        "GET", concat("messages", parameters,
+                      last_message_id_.empty() ? "" : "&lastMessageId=", last_message_id_));
+    STOKER_CO_LET(message, co_await ask_for_message(std::move(call), abort));
+    if (!equals_ignoring_case(message.type, "BrokerMigration")) {
+      if (!message.type.empty()) {
+        auto receipt =
+            pool_call("DELETE", concat("messages/", last_message_id_, "?sessionId=", id_));
+        receipt.limit = kShortCall;
+        co_await sign_in_.send(std::move(receipt));
+      }
+      co_return std::move(message);
+    }
+    broker_url_ = message.body["brokerBaseUrl"].to_string();
+    if (!http::Url::parse(broker_url_))
+      co_return server_error("the server names no broker to migrate to");
+  }
+  auto call = protocol_.call("GET", http::below(broker_url_, "message" + parameters), {});
+  const auto kept_id = last_message_id_;
+  auto message = co_await ask_for_message(std::move(call), abort);
+  last_message_id_ = kept_id;  // The broker's ids are random.
+  co_return message;
+}
+
+Task<Result<Message>> Session::ask_for_message(http::Call call, Abort& abort) {
+  call.abort = &abort;
+  const auto reply = co_await sign_in_.send(std::move(call));
+  if (!reply || !reply->ok()) co_return failure_of(reply);
+  const auto envelope = wire::body_of(reply);
+  Message message{envelope["messageType"].to_string()};
+  if (message.type.empty()) co_return message;
+  last_message_id_ = concat(wire::integer(envelope["messageId"]));
+
+  Result<std::string> text = envelope["body"].to_string();
+  if (envelope["iv"].truthy() && !key_.empty()) {
+    text = decrypt_aes_cbc(from_base64(*text).value_or(""), key_,
+                           from_base64(envelope["iv"].to_string()).value_or(""));
+    if (!text) id_.clear();  // A new session brings a new key.
+  }
+  STOKER_CO_TRY(text);
+  if (const auto body = wire::read(*text)) message.body = *body;
+  co_return message;
+}
+
+Task<bool> Session::acknowledge(const std::string& request_id) {
+  if (!is_open() || broker_url_.empty()) co_return true;
+  const Object body{{"runnerRequestId", request_id}};
+  auto call = protocol_.call(
+      "POST", http::below(broker_url_, "acknowledge" + query(Status::online)), {}, body);
+  call.limit = kShortCall;
+  // It is worth a few quick tries, but the job is taken whether or not it gets through.
+  auto reply = co_await sign_in_.send(call);
+  for (const auto until = after(kShortCall); http::may_pass(reply) && Clock::now() < until;) {
+    Notifier pause;
+    co_await pause.wait(after(kShortCall / 10));
+    reply = co_await sign_in_.send(call);
+  }
+  co_return wire::body_of(reply)["errorKind"].to_string() != "AcknowledgeJobNotFound";
+}
+
+Error Session::failure_of(const Result<http::Reply>& reply) {
+  retry_after_ = reply ? reply->headers.get("Retry-After") : "";
+  const auto failure = wire::failure_of(reply);
+  const auto body = wire::body_of(reply);
+  const auto kind = (body["errorKind"].truthy() ? body["errorKind"] : body["typeKey"]).to_string();
+  if (kind == "RunnerSessionInvalid" || kind == "TaskAgentSessionExpiredException") {
+    // Whatever session there is now is not ours to close.
+    if (!std::exchange(id_, {}).empty())
+      static_cast<void>(platform::remove_tree(session_note(registration_.folder)));
+    return failure.during("the session has ended");
+  }
+  if (kind == "RunnerNotFound" || kind == "TaskAgentNotFoundException" ||
+      kind == "TaskAgentPoolNotFoundException" || kind == "HostedRunnerDeprovisioned") {
+    return sign_in_.registration_is_gone(failure);
+  }
+  if (kind == "RunnerVersionTooOld" ||
+      (kind == "AccessDeniedException" && wire::integer(body["errorCode"]) == 1))
+    return input_error(concat("GitHub refuses this version: ", failure.message),
+                       protocol_.version_advice());
+  // Only in GitHub's own words: a proxy's 403 may pass.
+  if (wire::status_of(reply) == http::kForbidden && !kind.empty())
+    return input_error(concat("GitHub denies the runner access: ", failure.message),
+                       "Check its group's policy and the IP allow list.");
+  return failure;
+}
+
+}  // namespace stoker::queue::github

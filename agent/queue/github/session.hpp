@@ -1,0 +1,54 @@
+#pragma once
+
+#include "agent/queue/github/sign_in.hpp"
+
+namespace stoker::queue::github {
+
+struct Message {
+  std::string type;  // Empty if the poll brought nothing.
+  Value body;
+};
+
+// A runner's one session at GitHub, over which its messages come. Each call is one try. An error of
+// Fault::input is final; after any other, wait as retry_after() asks and go on.
+class Session {
+ public:
+  Session(const Protocol& protocol, const Registration& registration, SignIn& sign_in)
+      : protocol_(protocol), registration_(registration), sign_in_(sign_in) {}
+
+  [[nodiscard]] bool is_open() const { return !id_.empty(); }
+  Task<Result<>> open(Abort& abort);
+  // Bounded in time. If it fails, the next open() closes what is left.
+  Task<> close();
+
+  enum class Status : std::uint8_t { online, busy };
+  // Waits up to a minute.
+  Task<Result<Message>> poll(Status status, Abort& abort);
+  // False if the offer has been withdrawn.
+  Task<bool> acknowledge(const std::string& request_id);
+
+  [[nodiscard]] const std::string& retry_after() const { return retry_after_; }
+
+ private:
+  [[nodiscard]] bool uses_broker() const { return !registration_.broker_url.empty(); }
+  [[nodiscard]] http::Call pool_call(std::string method, std::string_view path,
+                                     const Value& body = {}) const;
+  [[nodiscard]] std::string query(Status status) const;
+  Task<bool> end(std::string id);
+  Task<Result<Message>> ask_for_message(http::Call call, Abort& abort);
+  Result<> take_key(const Value& session);
+  Error conflict();
+  Error failure_of(const Result<http::Reply>& reply);
+
+  const Protocol& protocol_;
+  const Registration& registration_;
+  SignIn& sign_in_;
+  std::string id_;
+  std::string key_;
+  std::string broker_url_;  // Where the latest poll went.
+  std::string last_message_id_;
+  std::string retry_after_;
+  std::optional<Deadline> conflict_limit_;
+};
+
+}  // namespace stoker::queue::github

@@ -1,0 +1,87 @@
+#include "agent/queue/github/sign_in.hpp"
+
+#include <algorithm>
+
+#include "common/crypto.hpp"
+
+namespace stoker::queue::github {
+namespace {
+
+using namespace std::chrono_literals;
+
+constexpr std::chrono::seconds kAssertionLife = 5min;
+// An assertion begins a little in the past, so that a clock that is a little ahead does no harm.
+constexpr std::chrono::seconds kBackdating = 30s;
+
+std::string base64_url(std::string_view bytes) {
+  return replace_all(replace_all(replace_all(to_base64(bytes), "+", "-"), "/", "_"), "=", "");
+}
+
+}  // namespace
+
+Result<std::string> SignIn::assertion() const {
+  const auto start =
+      std::chrono::floor<std::chrono::seconds>(WallClock::now().time_since_epoch()) - kBackdating;
+  const bool pss = registration_.signs_with_pss;
+  const Object header{{"typ", "JWT"}, {"alg", pss ? "PS256" : "RS256"}};
+  const Object claims{{"iss", registration_.client_id},
+                      {"sub", registration_.client_id},
+                      {"aud", registration_.authorization_url},
+                      {"jti", random_uuid()},
+                      {"nbf", static_cast<double>(start.count())},
+                      {"exp", static_cast<double>((start + kAssertionLife).count())}};
+  const auto text = concat(base64_url(wire::write(header)), ".", base64_url(wire::write(claims)));
+  STOKER_LET(signature, registration_.key.value().sign(
+                            text, pss ? RsaKey::Padding::pss : RsaKey::Padding::pkcs1));
+  return concat(text, ".", base64_url(signature));
+}
+
+Error SignIn::registration_is_gone(const Error& cause) const {
+  return input_error(
+      concat("GitHub no longer knows the runner ", registration_.name, ": ", cause.message),
+      "It was removed, replaced, or offline for too long. Run \"stoker register --replace\".");
+}
+
+Task<Result<>> SignIn::get_token(Abort* abort, Duration limit) {
+  STOKER_CO_LET(signed_claims, assertion());
+  auto call = protocol_.call("POST", registration_.token_url, {});
+  call.headers.set("Content-Type", "application/x-www-form-urlencoded");
+  call.body = concat("grant_type=client_credentials&client_assertion_type=",
+                     http::percent_encode("urn:ietf:params:oauth:client-assertion-type:jwt-bearer"),
+                     "&client_assertion=", signed_claims);
+  call.abort = abort;
+  call.limit = limit;
+  const auto reply = co_await protocol_.client().send(call);
+  if (reply) clock_difference_ = github::clock_difference(*reply);
+  const auto body = wire::body_of(reply);
+  if (body["access_token"].truthy()) {
+    token_ = body["access_token"].to_string();
+    const auto life = std::clamp<std::int64_t>(wire::integer(body["expires_in"]), 60, 86'400);
+    renewal_ = after(std::chrono::seconds(life * 4 / 5));
+    co_return success();
+  }
+
+  const auto failure = wire::failure_of(reply);
+  if (contains(body["error_description"].to_string(), "Current server time is")) {
+    co_return machine_error(
+        concat("this machine's clock is wrong: it says ", timestamp_now().substr(0, 19),
+               " UTC, and GitHub answers: ", failure.message),
+        "Set the clock, and turn on time synchronisation.");
+  }
+  if (body["error"].to_string() == "invalid_client") co_return registration_is_gone(failure);
+  co_return failure.during("cannot sign in");
+}
+
+Task<Result<http::Reply>> SignIn::send(http::Call call) {
+  while (true) {
+    const bool is_fresh = token_.empty() || Clock::now() >= renewal_;
+    if (is_fresh) STOKER_CO_TRY(co_await get_token(call.abort, call.limit));
+    call.headers.set("Authorization", concat("Bearer ", token_));
+    auto reply = co_await protocol_.client().send(call);
+    if (wire::status_of(reply) != http::kUnauthorized) co_return reply;
+    forget_token();
+    if (is_fresh) co_return reply;
+  }
+}
+
+}  // namespace stoker::queue::github

@@ -1,0 +1,35 @@
+#pragma once
+
+#include "agent/queue/github/protocol.hpp"
+#include "agent/queue/github/registration.hpp"
+
+namespace stoker::queue::github {
+
+// Makes calls as a registered runner, with the token that its key earns. An error of Fault::input
+// means that the registration is of no more use.
+class SignIn {
+ public:
+  SignIn(const Protocol& protocol, const Registration& registration)
+      : protocol_(protocol), registration_(registration) {}
+
+  // One try. A token that is refused is replaced once.
+  Task<Result<http::Reply>> send(http::Call call);
+
+  Task<Result<>> get_token(Abort* abort, Duration limit);
+  void forget_token() { token_.clear(); }
+
+  // From the latest reply of the token service.
+  [[nodiscard]] std::optional<Duration> clock_difference() const { return clock_difference_; }
+  [[nodiscard]] Error registration_is_gone(const Error& cause) const;
+
+ private:
+  [[nodiscard]] Result<std::string> assertion() const;
+
+  const Protocol& protocol_;
+  const Registration& registration_;
+  std::string token_;
+  Deadline renewal_;
+  std::optional<Duration> clock_difference_;
+};
+
+}  // namespace stoker::queue::github

@@ -1,0 +1,27 @@
+#pragma once
+
+#include <set>
+
+#include "agent/queue/github/job_progress.hpp"
+#include "agent/queue/github/results_service.hpp"
+
+namespace stoker::queue::github {
+
+// Keeps GitHub's list of a job's steps current: at once after a quiet spell, and else in batches.
+class StepUpdates {
+ public:
+  StepUpdates(ResultsService& results, JobProgress& progress)
+      : results_(results), progress_(progress) {}
+
+  void note(const std::vector<int>& changed);
+  // Returns when the progress is closed and all of it has been sent.
+  Task<> run();
+
+ private:
+  ResultsService& results_;
+  JobProgress& progress_;
+  std::set<int> unsent_;
+  Notifier changed_;
+};
+
+}  // namespace stoker::queue::github

@@ -1,0 +1,47 @@
+#include "agent/job/wire.hpp"
+#include "tests/e2e/github/fake_github.hpp"
+
+namespace stoker::testing {
+namespace {
+
+using namespace std::chrono_literals;
+
+class HttpClient : public WithFakeGitHub {
+ protected:
+  Result<http::Reply> get(std::string_view host, std::string_view probe, Duration limit = 50s) {
+    if (!client_) {
+      client_.emplace(test_loop(), http::NetworkSettings{.ca_file = root_.string()},
+                      [] { return http::TrustedRoots(); });
+    }
+    const http::Call call{.method = "GET",
+                          .url = concat("https://", host, ":", tls_port_, "/probe/", probe),
+                          .limit = limit};
+    return test_loop().run(client_->send(call));
+  }
+
+  std::string failure(std::string_view probe, Duration limit = 50s) {
+    const auto reply = get("localhost", probe, limit);
+    return reply ? "none" : reply.error().message;
+  }
+
+  std::optional<http::Client> client_;
+};
+
+TEST_F(HttpClient, NamesTheHostAndKeepsItsConnection) {
+  const auto first = wire::body_of(get("localhost", "peer"));
+  EXPECT_EQ(first["name"].to_string(), "localhost");
+  EXPECT_EQ(wire::body_of(get("localhost", "peer"))["port"].to_string(), first["port"].to_string());
+  const auto by_address = wire::body_of(get("127.0.0.1", "peer"));
+  EXPECT_TRUE(by_address["port"].truthy());
+  EXPECT_FALSE(by_address["name"].truthy());
+}
+
+TEST_F(HttpClient, RefusesSilenceHalfRepliesAndBadRedirects) {
+  EXPECT_THAT(failure("silence", 500ms), HasSubstr("no answer within 500ms"));
+  EXPECT_THAT(failure("half"), HasSubstr("closed before the reply was complete"));
+  EXPECT_THAT(failure("loop"), HasSubstr("redirects without end"));
+  EXPECT_THAT(failure("downgrade"), HasSubstr("which has no TLS"));
+}
+
+}  // namespace
+}  // namespace stoker::testing

@@ -1,0 +1,117 @@
+#include "tests/e2e/github/fake_github.hpp"
+
+namespace stoker::testing {
+namespace {
+
+class Listening : public WithFakeGitHub {
+ protected:
+  void expect_a_job_to_run() const {
+    queue({script("true")});
+    EXPECT_EQ(completed()["completion"]["conclusion"].to_string(), "succeeded");
+  }
+};
+
+TEST_F(Listening, SlotsRunJobsSideBySideAndTheEmbeddedQueueSharesThem) {
+  ASSERT_EQ(register_runner({"--slots", "2"}).exit_code, 0);
+  const auto daemon = start_listening();
+  for (int i = 0; i < 2; ++i) queue({script("exec puppet linger")});
+  for (int i = 0; i < 2; ++i) pass_gate();
+  write_job("steps: [{run: 'true'}]");
+  EXPECT_THAT(stoker({"submit", "ci.yml"}).output, HasSubstr("queued"));
+  EXPECT_THAT(stoker({"status"}).output, HasSubstr("2 of 2 slot(s) busy, 1 job(s) queued"));
+  control("{'set_job': {'cancelled': true}}");
+  EXPECT_THAT(stoker({"logs", "-f", "1"}).output, HasSubstr("Cleaning up orphan processes"));
+}
+
+TEST_F(Listening, AJobThatArrivesWithNoSlotFreeWaitsForOne) {
+  const auto daemon = start_listening();
+  until("runners[0]['polling'] == 'Online'");
+  write_job("steps: [{run: exec puppet linger}]");
+  ASSERT_EQ(stoker({"submit", "ci.yml"}).exit_code, 0);
+  pass_gate();
+  queue({script("true")});
+  EXPECT_TRUE(until("jobs[0]['renewals']")["jobs"].items().at(0)["steps"].members().empty());
+  ASSERT_EQ(stoker({"cancel", "1"}).exit_code, 0);
+  EXPECT_EQ(completed()["completion"]["conclusion"].to_string(), "succeeded");
+}
+
+TEST_F(Listening, AJobOfferedWhileDrainingIsStillRun) {
+  auto daemon = start_listening();
+  control(concat("{'until': \"runners[0]['polling']\", 'options': {'offer_while_closing': ",
+                 job_message({script("true")}), "}}"));
+  ASSERT_EQ(stoker({"drain"}).exit_code, 0);
+  EXPECT_EQ(daemon.wait(), 0);
+  EXPECT_EQ(completed()["completion"]["conclusion"].to_string(), "succeeded");
+  until("not runners[0]['session']");
+}
+
+TEST_F(Listening, WithOnceItStopsAfterOneJob) {
+  auto daemon = start_listening({"--once"});
+  expect_a_job_to_run();
+  EXPECT_EQ(daemon.wait(), 0);
+  until("not runners[0]['session']");
+}
+
+TEST_F(Listening, FollowsAnEncryptedBrokerMigration) {
+  control("{'options': {'migration': true}}");
+  const auto daemon = start_listening();
+  expect_a_job_to_run();
+  until("'migrate' in calls");
+}
+
+TEST_F(Listening, GoesOnPastOddMessagesStaleTokensALostSessionAndAWrongClock) {
+  auto daemon = start_listening();
+  control(
+      R"({'messages': [['RunnerRefresh', {'target_version': '2.999.0'}], ['AgentRefresh', null], ['Novel', [1]],
+                           ['JobCancellation', {'jobId': 'other'}], ['RunnerJobRequest', 7], ['ForceTokenRefresh', {}]],
+              'until': "calls.count('token') == 2"})");
+  EXPECT_TRUE(daemon.wait_for("GitHub asks for an update to actions/runner 2.999.0"));
+  control(R"({'expire_tokens': true, 'set_runners': {'session': ''},
+              'faults': {'token': [[400, {'error': 'invalid_client', 'error_description': 'Current server time is 2031.'}]]}})");
+  EXPECT_TRUE(daemon.wait_for("this machine's clock is wrong"));
+  expect_a_job_to_run();
+}
+
+TEST_F(Listening, AfterACrashItsSessionIsClosedAndItsJobIsAdopted) {
+  auto daemon = start_listening();
+  queue({script("echo \"before $((1 + 1))\"; exec puppet wait"),
+         script("echo \"after $((1 + 2))\"")});
+  until("any('before 2' in m['value'] for m in jobs[0]['live'])");
+  send_signal("KILL", daemon);
+
+  daemon = start_listening();
+  EXPECT_THAT(daemon.output(), HasSubstr("Closed a session that was left open"));
+  open_gate();
+  const auto job = completed();
+  EXPECT_EQ(job["completion"]["conclusion"].to_string(), "succeeded");
+  EXPECT_EQ(log_of(job).find("Z before 2"), log_of(job).rfind("Z before 2"));
+  EXPECT_THAT(log_of(job), HasSubstr("Z after 3\n"));
+}
+
+TEST_F(Listening, AnotherProgramsSessionIsNamedAndLeftAlone) {
+  ASSERT_EQ(register_runner().exit_code, 0);
+  control("{'set_runners': {'session': 'theirs'}}");
+  auto daemon = start({"start"});
+  EXPECT_TRUE(daemon.wait_for("another program is connected as the runner box"));
+  EXPECT_EQ(
+      until("calls.count('open_session') > 2")["runners"].items().at(0)["session"].to_string(),
+      "theirs");
+  control("{'set_runners': {'session': ''}}");
+  expect_a_job_to_run();
+}
+
+TEST_F(Listening, APermanentRefusalEndsItWithTheCodeThatStopsRestarts) {
+  control("{'options': {'oldest': '2.400.0'}}");
+  auto too_old = start_listening();
+  EXPECT_EQ(too_old.wait(), 2);
+  EXPECT_THAT(too_old.output(), HasSubstr("Set protocol_version to"));
+
+  auto daemon = start_listening({"--protocol-version", "2.400.1"});
+  expect_a_job_to_run();
+  control("{'remove_runners': true}");
+  EXPECT_EQ(daemon.wait(), 2);
+  EXPECT_THAT(daemon.output(), HasSubstr("GitHub no longer knows the runner box"));
+}
+
+}  // namespace
+}  // namespace stoker::testing
