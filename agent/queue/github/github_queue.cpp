@@ -78,7 +78,7 @@ Result<Assignment> GitHubQueue::begin(const std::string& id, const Value& messag
   job_ = std::make_unique<LeasedJob>(
       protocol_, std::move(address), journal::JobFolder(jobs_directory_ / id),
       [this, id](std::string reason) { on_cancel_(id, {std::move(reason)}); });
-  if (!is_patient_) job_->lose_patience();
+  if (patience_.triggered()) job_->lose_patience();
   return assignment;
 }
 
@@ -196,8 +196,8 @@ Task<Result<std::optional<Assignment>>> GitHubQueue::act_on(const Message& messa
   } else if (type == "runnerrefresh" || type == "agentrefresh") {
     const auto wanted =
         message.body["target_version"].to_string() + message.body["targetVersion"].to_string();
-    log::warn(concat("GitHub asks for an update to actions/runner ", wanted,
-                     ", which stoker does not install. ", protocol_.version_advice()));
+    log::warn(concat("GitHub asks for an update to actions/runner", wanted.empty() ? "" : " ",
+                     wanted, ", which stoker does not install. ", protocol_.version_advice()));
   } else if (!type.empty()) {
     log::info(concat("Ignoring a message of the type ", message.type));
   }
@@ -232,14 +232,7 @@ Task<Result<std::optional<Assignment>>> GitHubQueue::acquire(const Value& offer)
           : protocol_.pipelines_call("GET", registration_.pipelines_url,
                                      concat("runnermessages/", http::percent_encode(request_id)),
                                      "6.0-preview.1", {});
-  auto reply = co_await sign_in_.send(call);
-  http::Backoff pauses(100ms, 10s);
-  for (const auto until = after(kAcquirePatience);
-       is_patient_ && http::may_pass(reply) && Clock::now() < until;) {
-    Notifier pause;
-    co_await pause.wait(after(pauses.next(reply ? reply->headers.get("Retry-After") : "")));
-    reply = co_await sign_in_.send(call);
-  }
+  const auto reply = co_await sign_in_.send_patiently(call, after(kAcquirePatience), patience_);
   if (!reply || !reply->ok())
     co_return server_error(wire::failure_of(reply).during("cannot acquire a job").message);
 
@@ -264,7 +257,7 @@ void GitHubQueue::journal_grew(const std::string& /*id*/) {
 }
 
 void GitHubQueue::lose_patience() {
-  is_patient_ = false;
+  patience_.trigger();
   if (job_) job_->lose_patience();
 }
 

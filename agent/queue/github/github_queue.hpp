@@ -55,7 +55,7 @@ class GitHubQueue final : public Queue {
   std::string assignment_id_;
   bool is_cancelled_ = false;
   bool is_spent_ = false;  // An ephemeral runner that has had its job.
-  bool is_patient_ = true;
+  Abort patience_;
   bool has_ended_ = false;
 
   // What take() is waiting for, and with which status if that is a poll.

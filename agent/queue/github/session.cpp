@@ -164,12 +164,8 @@ Task<bool> Session::acknowledge(const std::string& request_id) {
       "POST", http::below(broker_url_, "acknowledge" + query(Status::online)), {}, body);
   call.limit = kShortCall;
   // It is worth a few quick tries, but the job is taken whether or not it gets through.
-  auto reply = co_await sign_in_.send(call);
-  for (const auto until = after(kShortCall); http::may_pass(reply) && Clock::now() < until;) {
-    Notifier pause;
-    co_await pause.wait(after(kShortCall / 10));
-    reply = co_await sign_in_.send(call);
-  }
+  Abort never;
+  const auto reply = co_await sign_in_.send_patiently(call, after(kShortCall), never);
   co_return wire::body_of(reply)["errorKind"].to_string() != "AcknowledgeJobNotFound";
 }
 

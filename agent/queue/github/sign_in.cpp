@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "common/crypto.hpp"
+#include "common/http/backoff.hpp"
 
 namespace stoker::queue::github {
 namespace {
@@ -70,6 +71,18 @@ Task<Result<>> SignIn::get_token(Abort* abort, Duration limit) {
   }
   if (body["error"].to_string() == "invalid_client") co_return registration_is_gone(failure);
   co_return failure.during("cannot sign in");
+}
+
+Task<Result<http::Reply>> SignIn::send_patiently(const http::Call& call, Deadline until,
+                                                 Abort& patience) {
+  http::Backoff backoff(100ms, 10s);
+  while (true) {
+    auto reply = co_await send(call);
+    const auto pause = backoff.next(reply ? reply->headers.get("Retry-After") : "");
+    if (!http::may_pass(reply) || after(pause) >= until) co_return reply;
+    const bool rested = co_await patience.sleep(pause);
+    if (!rested) co_return reply;
+  }
 }
 
 Task<Result<http::Reply>> SignIn::send(http::Call call) {

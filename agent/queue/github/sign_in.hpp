@@ -15,6 +15,9 @@ class SignIn {
   // One try. A token that is refused is replaced once.
   Task<Result<http::Reply>> send(http::Call call);
 
+  // Again and again while the outcome may pass, until the deadline or the end of `patience`.
+  Task<Result<http::Reply>> send_patiently(const http::Call& call, Deadline until, Abort& patience);
+
   Task<Result<>> get_token(Abort* abort, Duration limit);
   void forget_token() { token_.clear(); }
 

@@ -40,7 +40,8 @@ Task<> StepUpdates::run() {
   Deadline next = Clock::now();
   while (results_.is_wanted() && !(progress_.is_closed() && unsent_.empty())) {
     if (unsent_.empty() || (!progress_.is_closed() && Clock::now() < next)) {
-      co_await changed_.wait(unsent_.empty() ? kNever : next);
+      const auto until = unsent_.empty() ? kNever : next;
+      co_await changed_.wait(until);
       continue;
     }
     Array steps;
