@@ -76,11 +76,10 @@ Task<Result<>> register_all(github::Registrar& registrar, const RunnerInputs& in
 
   auto work_folder = inputs.value("--work");
   if (work_folder.empty()) work_folder = github::registered_work_folder(directory);
+  std::vector<github::Registration> earlier;
   for (const auto& folder : github::registration_folders(directory)) {
-    const auto old = github::load_registration(folder);
-    if (old && std::ranges::count(runners, old->id, &github::NewRunner::replaces) == 0)
-      STOKER_CO_TRY(co_await registrar.remove(old->id));
-    if (folder != directory) STOKER_CO_TRY(platform::remove_tree(folder));
+    auto old = github::load_registration(folder);
+    earlier.push_back(old ? std::move(*old) : github::Registration{.folder = folder});
   }
   int number = 0;
   for (const auto& runner : runners) {
@@ -90,6 +89,16 @@ Task<Result<>> register_all(github::Registrar& registrar, const RunnerInputs& in
     STOKER_CO_TRY(github::save(registration));
     STOKER_CO_TRY(print(concat("Registered ", registration.name, " with ", registration.url,
                                " in the group ", group.name, ".\n")));
+  }
+  // Only now, so that a failure above leaves the folder with runners that work.
+  for (const auto& old : earlier) {
+    if (old.id != 0 && std::ranges::count(runners, old.id, &github::NewRunner::replaces) == 0) {
+      STOKER_CO_TRY(co_await registrar.remove(old.id));
+      STOKER_CO_TRY(print(concat("Removed ", old.name, ", which this folder held before.\n")));
+    }
+    const bool is_surplus =
+        parse_integer(old.folder.filename().string()).value_or(INT64_MAX) > number;
+    if (old.folder != directory && is_surplus) STOKER_CO_TRY(platform::remove_tree(old.folder));
   }
   co_return success();
 }

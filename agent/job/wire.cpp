@@ -37,6 +37,22 @@ Result<Value> value_of(const Json& json, int depth) {
   return json.is_string() ? Value(json.get<std::string>()) : Value();
 }
 
+// .NET writes half of a pair where it has cut a text inside an emoji, and the parser refuses that.
+std::string without_lone_surrogates(std::string text) {
+  const auto is_half = [&](std::size_t at, std::string_view second_digits) {
+    return at + 6 <= text.size() && to_lower(text.substr(at, 3)) == "\\ud" &&
+           contains(second_digits, to_lower(text.substr(at + 3, 1)));
+  };
+  for (auto at = text.find('\\'); at != std::string::npos; at = text.find('\\', at + 2)) {
+    if (is_half(at, "89ab") && is_half(at + 6, "cdef")) {
+      at += 6;
+    } else if (is_half(at, "89abcdef")) {
+      text.replace(at, 6, "\\ufffd");
+    }
+  }
+  return text;
+}
+
 Json json_of(const Value& value) {
   auto json = value.is(Value::Kind::array) ? Json::array() : Json::object();
   switch (value.kind()) {
@@ -61,7 +77,7 @@ Json json_of(const Value& value) {
 
 Result<Value> read(std::string_view text) {
   // The parser's own message is not passed on: it quotes the text, which may hold a token.
-  const auto json = parse_json(decode_text(text));
+  const auto json = parse_json(without_lone_surrogates(to_valid_utf8(decode_text(text))));
   if (!json) return server_error("it is not valid JSON");
   return value_of(*json, 0);
 }

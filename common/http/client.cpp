@@ -46,7 +46,8 @@ bool redirects(const Reply& reply, std::string_view method) {
 }  // namespace
 
 bool may_pass(const Result<Reply>& outcome) {
-  if (!outcome) return outcome.error().fault == Fault::server;
+  // A proxy's refusal or a wrong certificate may pass too, as when a portal stands in the way.
+  if (!outcome) return outcome.error().fault != Fault::input;
   const auto status = outcome->status;
   return status == kRequestTimeout || status == kTooManyRequests ||
          (status >= kInternalError && status != kNotImplemented);

@@ -20,6 +20,13 @@ TEST(Scope, FindsTheApiOfEachKindOfHostAndOwner) {
   EXPECT_EQ(api_of("https://me:token@github.com/octo"), "refused");
 }
 
+TEST(Wire, MendsHalfAnEmojiAndKeepsLongIds) {
+  const auto value =
+      *wire::read(R"({"Text": "\ud83d\ude00 \ud83d \\ud83d", "id": 9223372036854775807})");
+  EXPECT_EQ(value["text"].to_string(), "😀 \uFFFD \\ud83d");
+  EXPECT_EQ(wire::integer(value["id"]), INT64_MAX);
+}
+
 // The official runner could not read the key back otherwise.
 TEST(RsaKey, HasItsNumbersAtTheLengthsThatDotNetWants) {
   const auto numbers = RsaKey::generate()->numbers();

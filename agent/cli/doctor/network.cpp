@@ -39,7 +39,7 @@ Finding check_registration(const queue::github::Protocol& protocol, const Path& 
   if (!registration) return Finding::of("server", registration.error(), Status::failure);
   const auto who = concat(registration->name, " of ", registration->url);
   queue::github::SignIn sign_in(protocol, *registration);
-  const auto signed_in = protocol.client().loop().run(sign_in.get_token(nullptr, kPatience));
+  const auto signed_in = protocol.client().loop().run(sign_in.have_token(nullptr, kPatience));
   if (!signed_in) {
     const auto& error = signed_in.error();
     return {"server", Status::failure, error.during(who).message,

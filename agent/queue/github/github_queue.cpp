@@ -16,13 +16,17 @@ using namespace std::chrono_literals;
 constexpr Duration kPollPause = 1s;
 constexpr Duration kOfferInFlight = 500ms;
 constexpr Duration kAcquirePatience = 2min;
+constexpr Duration kLongestWaitToBegin = 15min;
 constexpr int kJobNoteFormat = 1;
 constexpr std::size_t kLargestJobNote = std::size_t{256} * 1024 * 1024;
 
 // All that a later daemon needs to go on reporting. It holds the job's secrets, and goes with the
 // job.
 Result<> note_job(const Path& folder, const std::string& id, const std::string& message) {
-  const Object note{{"format", double{kJobNoteFormat}}, {"assignment", id}, {"message", message}};
+  const Object note{{"format", double{kJobNoteFormat}},
+                    {"assignment", id},
+                    {"acquired_at", timestamp_now()},
+                    {"message", message}};
   STOKER_LET(sealed, platform::seal_secret(wire::write(note)));
   return platform::replace_private_file(job_note(folder), sealed, platform::Durability::synced);
 }
@@ -60,6 +64,12 @@ Task<Result<std::vector<Assignment>>> GitHubQueue::resume() {
   const auto message = note ? wire::read((*note)["message"].to_string()) : note.error();
   auto assignment = message ? begin((*note)["assignment"].to_string(), *message) : message.error();
   if (assignment) {
+    // This bears only on a job that has not begun. GitHub may have failed it long ago.
+    const auto acquired =
+        parse_timestamp((*note)["acquired_at"].to_string()).value_or(WallClock::now());
+    if (WallClock::now() - acquired > kLongestWaitToBegin)
+      assignment->job.refusal =
+          "The runner was restarted before this job began, and it is too late now.";
     assignments.push_back(std::move(*assignment));
   } else {
     log::error(
@@ -85,15 +95,17 @@ Result<Assignment> GitHubQueue::begin(const std::string& id, const Value& messag
 Task<Result<std::optional<Assignment>>> GitHubQueue::take() {
   if (job_) job_->start();
   Result<std::optional<Assignment>> outcome = std::optional<Assignment>();
-  while (!should_end()) {
+  while (!should_end() || (early_offer_.truthy() && !is_spent_)) {
     const auto began = Clock::now();
-    const auto message = co_await listen();
+    Result<Message> message = Message{"RunnerJobRequest", early_offer_};
+    if (job_ || !std::exchange(early_offer_, {}).truthy()) message = co_await listen();
     auto taken = outcome;
     if (message) taken = co_await act_on(*message);
     if (!message) taken = message.error();
     if (taken && *taken) co_return taken;
     if (taken) {
-      if (message->type.empty() && !wait_->triggered())
+      // GitHub repeats some messages, a cancellation above all, in answer to every poll.
+      if (!wait_->triggered())
         co_await rest(std::chrono::ceil<Duration>(began + kPollPause - Clock::now()));
     } else if (taken.error().fault != Fault::input) {
       co_await recover_from(taken.error());
@@ -176,19 +188,18 @@ Task<> GitHubQueue::recover_from(const Error& failure) {
   const auto line = concat(registration_.name, ": ", failure.one_line());
   trouble_.starts_with(cause) ? log::debug(line) : log::warn(line);
   trouble_ = failure.one_line();
-  co_await rest(backoff_.next(session_.retry_after()));
+  const auto pause = backoff_.next(sign_in_.take_retry_after());
+  co_await rest(pause);
 }
 
 Task<Result<std::optional<Assignment>>> GitHubQueue::act_on(const Message& message) {
   const auto type = to_lower(message.type);
   if (type == "runnerjobrequest") co_return co_await acquire(message.body);
   if (type == "jobcancellation") {
-    // It is the answer to every poll until the job is complete.
     const bool is_ours =
         job_ && equals_ignoring_case(message.body["jobId"].to_string(), job_->job_id());
     if (is_ours && !std::exchange(is_cancelled_, true))
       on_cancel_(assignment_id_, {"The job was cancelled at GitHub."});
-    co_await rest(kPollPause);
   } else if (type == "pipelineagentjobrequest") {
     co_await refuse_timeline_job(protocol_, message.body);
   } else if (type == "forcetokenrefresh") {
@@ -196,8 +207,9 @@ Task<Result<std::optional<Assignment>>> GitHubQueue::act_on(const Message& messa
   } else if (type == "runnerrefresh" || type == "agentrefresh") {
     const auto wanted =
         message.body["target_version"].to_string() + message.body["targetVersion"].to_string();
-    log::warn(concat("GitHub asks for an update to actions/runner", wanted.empty() ? "" : " ",
-                     wanted, ", which stoker does not install. ", protocol_.version_advice()));
+    if (!std::exchange(has_been_asked_to_update_, true))
+      log::warn(concat("GitHub asks for an update to actions/runner", wanted.empty() ? "" : " ",
+                       wanted, ", which stoker does not install. ", protocol_.version_advice()));
   } else if (!type.empty()) {
     log::info(concat("Ignoring a message of the type ", message.type));
   }
@@ -205,10 +217,9 @@ Task<Result<std::optional<Assignment>>> GitHubQueue::act_on(const Message& messa
 }
 
 Task<Result<std::optional<Assignment>>> GitHubQueue::acquire(const Value& offer) {
-  // The offer comes again, or goes to another runner.
-  while (job_ && !is_spent_) co_await rest(kPollPause);
+  if (job_) early_offer_ = offer;
   const auto request_id = offer["runner_request_id"].to_string();
-  if (is_spent_ || request_id.empty()) co_return std::optional<Assignment>();
+  if (job_ || is_spent_ || request_id.empty()) co_return std::optional<Assignment>();
   if (!session_.is_open()) {
     Abort never;
     static_cast<void>(co_await session_.open(never));  // The job does not depend on it.

@@ -53,6 +53,8 @@ class GitHubQueue final : public Queue {
 
   std::unique_ptr<LeasedJob> job_;
   std::string assignment_id_;
+  Value early_offer_;  // One that came during a job, and is taken up after it.
+  bool has_been_asked_to_update_ = false;
   bool is_cancelled_ = false;
   bool is_spent_ = false;  // An ephemeral runner that has had its job.
   Abort patience_;

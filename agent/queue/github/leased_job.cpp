@@ -16,6 +16,7 @@ constexpr Duration kRenewalInterval = 60s;
 constexpr Duration kLeaseGrace = 5min;
 // How long an ended job holds its slot while its logs cannot be stored.
 constexpr Duration kLongestReporting = 15min;
+constexpr Duration kLastTries = 10s;
 
 // By the server's own clock, if it shows it.
 Duration lease_in(const http::Reply& reply) {
@@ -29,6 +30,13 @@ Duration lease_in(const http::Reply& reply) {
 // A proxy's or a gateway's 404 does not say that the job is gone.
 bool says_gone(const Result<http::Reply>& reply) {
   return wire::status_of(reply) == http::kNotFound && wire::body_of(reply)["source"].truthy();
+}
+
+bool objects_to_content(const Result<http::Reply>& reply) {
+  constexpr int kUnprocessable = 422;
+  const auto status = wire::status_of(reply);
+  return status == http::kBadRequest || status == http::kPayloadTooLarge ||
+         status == kUnprocessable;
 }
 
 http::Call with_abort(http::Call call, Abort& abort) {
@@ -108,7 +116,7 @@ Task<> LeasedJob::keep_lease() {
       const auto lease = lease_in(*reply);
       lease_end_ = after(lease);
       pause = std::min(kRenewalInterval, lease / 3);
-    } else if (says_gone(reply)) {
+    } else if (says_gone(reply) || wire::status_of(reply) == http::kUnauthorized) {
       co_return lose("GitHub has taken the job away from this runner.");
     } else if (after(pause) >= patience.until) {
       co_return lose(
@@ -121,7 +129,8 @@ Task<> LeasedJob::keep_lease() {
 }
 
 Task<> LeasedJob::limit_reporting() {
-  co_await reporting_over_.sleep(kLongestReporting);
+  co_await reporting_patience_.sleep(kLongestReporting);
+  co_await reporting_over_.sleep(kLastTries);
   stop_reporting();
 }
 
@@ -144,30 +153,36 @@ Task<bool> LeasedJob::finish(JobResult result) {
   }
   co_await first_renewal_.sleep(kLongestDuration);
   bool is_settled = is_lost_;
-  if (!is_settled) is_settled = co_await complete(result, warnings);
+  // After a forced stop, the next daemon can still store the logs, if the job is left open.
+  if (!is_settled && (stored || !completion_patience_.triggered()))
+    is_settled = co_await complete(result, warnings);
   lease_over_.trigger();
   co_await others_.join();
   co_return is_settled || is_lost_;
 }
 
 Task<bool> LeasedJob::complete(const JobResult& result, const Strings& warnings) {
-  const auto url = http::below(address_.run_url, "completejob");
   const http::Patience patience{after(kUsualLease + kLeaseGrace), &completion_patience_};
-  auto call = protocol_.call("POST", url, address_.token,
-                             completion_of(address_, result, progress_.steps(), warnings));
-  auto reply = co_await protocol_.client().send_patiently(call, patience);
-  if (reply && !reply->ok() && !http::may_pass(reply) && !says_gone(reply)) {
-    // Something in it is not to GitHub's taste. The job must end all the same.
-    const JobResult bare{
-        .reason = wire::failure_of(reply).during("GitHub refused the job's result").message};
-    log::error(bare.reason);
-    call = protocol_.call("POST", url, address_.token, completion_of(address_, bare, {}, {}));
-    reply = co_await protocol_.client().send_patiently(call, patience);
+  auto body = completion_of(address_, result, progress_.steps(), warnings);
+  for (bool is_bare = false; Clock::now() < patience.until;) {
+    const auto call =
+        protocol_.call("POST", http::below(address_.run_url, "completejob"), address_.token, body);
+    const auto reply = co_await protocol_.client().send_patiently(call, patience);
+    // "Gone" is also the answer when an earlier try got through.
+    if (reply && (reply->ok() || says_gone(reply))) break;
+    const auto failure = wire::failure_of(reply).during("Cannot report the job's result");
+    log::error(failure.one_line());
+    if (wire::status_of(reply) == http::kUnauthorized) break;
+    if (objects_to_content(reply)) {
+      if (std::exchange(is_bare, true)) break;
+      body = completion_of(address_, {.reason = failure.message}, {},
+                           {});  // The job must end all the same.
+      continue;
+    }
+    const bool rested = co_await completion_patience_.sleep(kRenewalInterval / 4);
+    if (!rested) co_return false;
   }
-  // "Gone" is also the answer when an earlier try got through.
-  if (reply && (reply->ok() || says_gone(reply))) co_return true;
-  log::error(wire::failure_of(reply).during("Cannot report a job's result").one_line());
-  co_return !http::may_pass(reply) || !completion_patience_.triggered();
+  co_return true;
 }
 
 }  // namespace stoker::queue::github

@@ -59,7 +59,7 @@ Task<> LiveFeed::run() {
       const auto opened = Clock::now();
       co_await serve(**socket);
       co_await (*socket)->close();
-      if (progress_.is_closed() && backlog_.empty()) break;
+      if (progress_.is_closed() && backlog_.empty() && unsent_.empty()) break;
       if (Clock::now() - opened > kSendLimit) backoff.reset();
     } else {
       log::debug(socket.error().during("Cannot open the live log").one_line());
@@ -75,17 +75,21 @@ Task<> LiveFeed::serve(http::WebSocket& socket) {
     const bool is_last = progress_.is_closed();
     co_await read_on();
     const auto next_batch = after(kBatchInterval);
-    const auto messages = take_messages(messages_allowed());
-    for (const auto& message : messages) {
+    // What a broken connection has left comes first.
+    const auto allowed = messages_allowed();
+    while (unsent_.size() > allowed) unsent_.pop_front();
+    if (unsent_.empty()) unsent_ = take_messages(allowed);
+    const bool has_news = !unsent_.empty();
+    for (; !unsent_.empty(); unsent_.pop_front()) {
       recent_messages_.push_back(Clock::now());
-      const auto sent = co_await socket.send(message);
+      const auto sent = co_await socket.send(unsent_.front());
       if (!sent) co_return;
     }
     if (is_last) {
       backlog_.clear();
       co_return;
     }
-    if (!messages.empty()) {
+    if (has_news) {
       co_await closed_.sleep(std::chrono::ceil<Duration>(next_batch - Clock::now()));
     } else if (!backlog_.empty()) {
       co_await closed_.sleep(
@@ -136,7 +140,7 @@ void LiveFeed::take_lines(std::string_view lines, std::uint64_t offset) {
 
 // One message a step. If that is too many, the newest steps get them: the others have ended, and
 // their stored logs are on the way.
-std::vector<std::string> LiveFeed::take_messages(std::size_t most) {
+std::deque<std::string> LiveFeed::take_messages(std::size_t most) {
   std::deque<std::string> messages;
   while (most > 0 && !backlog_.empty()) {
     const int step = backlog_.front().step;
@@ -153,7 +157,7 @@ std::vector<std::string> LiveFeed::take_messages(std::size_t most) {
     if (!backlog_.empty() && backlog_.back().step == step) break;
     while (!backlog_.empty() && backlog_.front().step == step) backlog_.pop_front();
   }
-  return {messages.begin(), messages.end()};
+  return messages;
 }
 
 }  // namespace stoker::queue::github

@@ -34,7 +34,7 @@ class LiveFeed {
   Task<> serve(http::WebSocket& socket);
   Task<> read_on();
   void take_lines(std::string_view lines, std::uint64_t offset);
-  std::vector<std::string> take_messages(std::size_t most);
+  std::deque<std::string> take_messages(std::size_t most);
   [[nodiscard]] std::size_t messages_allowed();
 
   http::Client& client_;
@@ -45,6 +45,7 @@ class LiveFeed {
   std::size_t step_index_ = 0;
   std::int64_t lines_in_step_ = 0;
   std::deque<Line> backlog_;
+  std::deque<std::string> unsent_;
   std::deque<Deadline> recent_messages_;
   Notifier changed_;
   Abort closed_;

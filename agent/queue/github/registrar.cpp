@@ -230,9 +230,13 @@ Task<Result<>> Registrar::remove(std::int64_t id) {
   auto call = uses_admin_flow_ ? api_call("DELETE", concat(scope_.path, "/actions/runners/", id))
                                : pools_call("DELETE", concat("0/agents/", id));
   const auto reply = co_await send(std::move(call));
-  if (reply && (reply->ok() || reply->status == http::kNotFound)) co_return success();
-  const bool is_busy =
-      wire::body_of(reply)["typeKey"].to_string() == "TaskAgentJobStillRunningException";
+  const auto body = wire::body_of(reply);
+  // A gateway's 404 does not say that the runner is gone.
+  const bool is_gone = uses_admin_flow_
+                           ? wire::status_of(reply) == http::kNotFound && body["message"].truthy()
+                           : body["typeKey"].to_string() == "TaskAgentNotFoundException";
+  if (reply && (reply->ok() || is_gone)) co_return success();
+  const bool is_busy = body["typeKey"].to_string() == "TaskAgentJobStillRunningException";
   const auto failure = wire::failure_of(reply);
   co_return is_busy ? failure.advising("Run \"stoker drain --wait\" first.") : failure;
 }
@@ -251,6 +255,9 @@ http::Call Registrar::pools_call(std::string method, std::string_view path,
 
 Task<Result<http::Reply>> Registrar::send(http::Call call) {
   call.limit = kCallLimit;
+  // A refused certificate or proxy login is for the person to mend, not to be waited out.
+  auto reply = co_await protocol_.client().send(call);
+  if (!http::may_pass(reply) || (!reply && reply.error().fault != Fault::server)) co_return reply;
   const http::Patience patience{after(kPatience)};
   co_return co_await protocol_.client().send_patiently(call, patience);
 }

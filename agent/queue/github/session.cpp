@@ -12,6 +12,7 @@ namespace {
 using namespace std::chrono_literals;
 
 constexpr Duration kShortCall = 5s;
+constexpr Duration kSignInLimit = 100s;
 constexpr Duration kLongestConflict = 4min;
 constexpr std::size_t kLargestNote = 256;
 
@@ -38,6 +39,7 @@ Task<Result<>> Session::open(Abort& abort) {
     const bool ended = co_await end(*stale);
     if (ended) log::info("Closed a session that was left open");
   }
+  STOKER_CO_TRY(co_await sign_in_.have_token(&abort, kSignInLimit));
   const bool may_be_ours = platform::path_exists(note);
   if (!may_be_ours)
     static_cast<void>(platform::write_file(note, ""));  // At worst a crash is waited out.
@@ -170,7 +172,6 @@ Task<bool> Session::acknowledge(const std::string& request_id) {
 }
 
 Error Session::failure_of(const Result<http::Reply>& reply) {
-  retry_after_ = reply ? reply->headers.get("Retry-After") : "";
   const auto failure = wire::failure_of(reply);
   const auto body = wire::body_of(reply);
   const auto kind = (body["errorKind"].truthy() ? body["errorKind"] : body["typeKey"]).to_string();

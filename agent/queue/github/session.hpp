@@ -10,7 +10,7 @@ struct Message {
 };
 
 // A runner's one session at GitHub, over which its messages come. Each call is one try. An error of
-// Fault::input is final; after any other, wait as retry_after() asks and go on.
+// Fault::input is final; after any other, wait a little and go on.
 class Session {
  public:
   Session(const Protocol& protocol, const Registration& registration, SignIn& sign_in)
@@ -26,8 +26,6 @@ class Session {
   Task<Result<Message>> poll(Status status, Abort& abort);
   // False if the offer has been withdrawn.
   Task<bool> acknowledge(const std::string& request_id);
-
-  [[nodiscard]] const std::string& retry_after() const { return retry_after_; }
 
  private:
   [[nodiscard]] bool uses_broker() const { return !registration_.broker_url.empty(); }
@@ -47,7 +45,7 @@ class Session {
   std::string key_;
   std::string broker_url_;  // Where the latest poll went.
   std::string last_message_id_;
-  std::string retry_after_;
+
   std::optional<Deadline> conflict_limit_;
 };
 

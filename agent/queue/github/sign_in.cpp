@@ -43,7 +43,8 @@ Error SignIn::registration_is_gone(const Error& cause) const {
       "It was removed, replaced, or offline for too long. Run \"stoker register --replace\".");
 }
 
-Task<Result<>> SignIn::get_token(Abort* abort, Duration limit) {
+Task<Result<>> SignIn::have_token(Abort* abort, Duration limit) {
+  if (!token_.empty() && Clock::now() < renewal_) co_return success();
   STOKER_CO_LET(signed_claims, assertion());
   auto call = protocol_.call("POST", registration_.token_url, {});
   call.headers.set("Content-Type", "application/x-www-form-urlencoded");
@@ -53,6 +54,7 @@ Task<Result<>> SignIn::get_token(Abort* abort, Duration limit) {
   call.abort = abort;
   call.limit = limit;
   const auto reply = co_await protocol_.client().send(call);
+  retry_after_ = reply ? reply->headers.get("Retry-After") : "";
   if (reply) clock_difference_ = github::clock_difference(*reply);
   const auto body = wire::body_of(reply);
   if (body["access_token"].truthy()) {
@@ -64,10 +66,10 @@ Task<Result<>> SignIn::get_token(Abort* abort, Duration limit) {
 
   const auto failure = wire::failure_of(reply);
   if (contains(body["error_description"].to_string(), "Current server time is")) {
-    co_return machine_error(
-        concat("this machine's clock is wrong: it says ", timestamp_now().substr(0, 19),
-               " UTC, and GitHub answers: ", failure.message),
-        "Set the clock, and turn on time synchronisation.");
+    co_return machine_error("this machine's clock is wrong",
+                            concat("It says ", timestamp_now().substr(0, 19),
+                                   " UTC, and GitHub answers: ", failure.message,
+                                   ". Set it, and turn on time synchronisation."));
   }
   if (body["error"].to_string() == "invalid_client") co_return registration_is_gone(failure);
   co_return failure.during("cannot sign in");
@@ -78,7 +80,7 @@ Task<Result<http::Reply>> SignIn::send_patiently(const http::Call& call, Deadlin
   http::Backoff backoff(100ms, 10s);
   while (true) {
     auto reply = co_await send(call);
-    const auto pause = backoff.next(reply ? reply->headers.get("Retry-After") : "");
+    const auto pause = backoff.next(take_retry_after());
     if (!http::may_pass(reply) || after(pause) >= until) co_return reply;
     const bool rested = co_await patience.sleep(pause);
     if (!rested) co_return reply;
@@ -86,14 +88,14 @@ Task<Result<http::Reply>> SignIn::send_patiently(const http::Call& call, Deadlin
 }
 
 Task<Result<http::Reply>> SignIn::send(http::Call call) {
-  while (true) {
-    const bool is_fresh = token_.empty() || Clock::now() >= renewal_;
-    if (is_fresh) STOKER_CO_TRY(co_await get_token(call.abort, call.limit));
+  for (bool is_second_try = false;; is_second_try = true) {
+    STOKER_CO_TRY(co_await have_token(call.abort, call.limit));
     call.headers.set("Authorization", concat("Bearer ", token_));
     auto reply = co_await protocol_.client().send(call);
+    retry_after_ = reply ? reply->headers.get("Retry-After") : "";
     if (wire::status_of(reply) != http::kUnauthorized) co_return reply;
     forget_token();
-    if (is_fresh) co_return reply;
+    if (is_second_try) co_return reply;
   }
 }
 

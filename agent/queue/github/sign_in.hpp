@@ -18,7 +18,10 @@ class SignIn {
   // Again and again while the outcome may pass, until the deadline or the end of `patience`.
   Task<Result<http::Reply>> send_patiently(const http::Call& call, Deadline until, Abort& patience);
 
-  Task<Result<>> get_token(Abort* abort, Duration limit);
+  // Gets one, unless the present one is still good.
+  Task<Result<>> have_token(Abort* abort, Duration limit);
+  // That header of the latest reply, once.
+  std::string take_retry_after() { return std::exchange(retry_after_, {}); }
   void forget_token() { token_.clear(); }
 
   // From the latest reply of the token service.
@@ -31,6 +34,7 @@ class SignIn {
   const Protocol& protocol_;
   const Registration& registration_;
   std::string token_;
+  std::string retry_after_;
   Deadline renewal_;
   std::optional<Duration> clock_difference_;
 };

@@ -36,6 +36,12 @@ TEST_F(HttpClient, NamesTheHostAndKeepsItsConnection) {
   EXPECT_FALSE(by_address["name"].truthy());
 }
 
+TEST_F(HttpClient, ReachesAnIpv6Address) {
+  const auto url = wire::body_of(get("localhost", "ipv6"))["url"].to_string();
+  const http::Call call{"GET", url};
+  EXPECT_TRUE(wire::body_of(test_loop().run(client_->send(call)))["port"].truthy()) << url;
+}
+
 TEST_F(HttpClient, RefusesSilenceHalfRepliesAndBadRedirects) {
   EXPECT_THAT(failure("silence", 500ms), HasSubstr("no answer within 500ms"));
   EXPECT_THAT(failure("half"), HasSubstr("closed before the reply was complete"));

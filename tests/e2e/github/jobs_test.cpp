@@ -176,6 +176,20 @@ TEST_F(GitHubJobs, AJobWhoseLeaseIsLostIsEndedAndTheNextOneRuns) {
   EXPECT_EQ(completed()["completion"]["conclusion"].to_string(), "succeeded");
 }
 
+TEST_F(GitHubJobs, AProxyThatRefusesForAWhileCostsNoResult) {
+  const auto daemon = start_listening();
+  queue({script("exec puppet wait")});
+  until("jobs[0]['renewals']");
+  // Each cut connection is followed by a new tunnel.
+  control(
+      "{'options': {'tunnels_refused': 3}, 'faults': {'renew_or_complete': ['drop', 'drop', "
+      "'drop', 'drop']}}");
+  open_gate();
+  const auto job = completed();
+  EXPECT_EQ(job["completion"]["conclusion"].to_string(), "succeeded");
+  EXPECT_THAT(log_of(job), HasSubstr("Cleaning up orphan processes"));
+}
+
 TEST_F(GitHubJobs, AResultThatGitHubRefusesStillEndsTheJob) {
   const auto daemon = start_listening();
   queue({script("exec puppet wait")});

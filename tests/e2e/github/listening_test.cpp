@@ -45,6 +45,16 @@ TEST_F(Listening, AJobOfferedWhileDrainingIsStillRun) {
   until("not runners[0]['session']");
 }
 
+TEST_F(Listening, AnOfferDuringAJobWaitsAndDoesNotHideACancellation) {
+  const auto daemon = start_listening();
+  queue({script("exec puppet linger")});
+  pass_gate();
+  control(concat("{'job': ", job_message({script("true")}),
+                 ", 'set_job': {'early': true}, 'until': \"jobs[1]['state'] == 'offered'\"}"));
+  control("{'set_first_job': {'cancelled': true}}");
+  EXPECT_EQ(completed()["completion"]["conclusion"].to_string(), "succeeded");
+}
+
 TEST_F(Listening, WithOnceItStopsAfterOneJob) {
   auto daemon = start_listening({"--once"});
   expect_a_job_to_run();

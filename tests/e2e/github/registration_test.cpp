@@ -32,7 +32,13 @@ TEST_F(Registering, MakesARunnerForEachSlotAndRemovesThemAll) {
   EXPECT_THAT(stoker({"doctor"}).output,
               HasSubstr("box-3 of https://github.test/octo/app can sign in"));
 
+  control("{'faults': {'add': [[403, {'message': 'Not allowed'}]]}}");
+  expect_refusal(register_runner({"--name", "other", "--replace"}), 1, "Not allowed");
+  EXPECT_THAT(stoker({"doctor"}).output,
+              HasSubstr("box-3 of https://github.test/octo/app can sign in"));
   ASSERT_EQ(register_runner({"--slots", "2", "--replace"}).exit_code, 0);
+  control("{'faults': {'remove': [[404, null]]}}");
+  expect_refusal(stoker({"remove", "--token", "right-token"}), 1, "HTTP 404");
   EXPECT_EQ(runners(), "box-1|box-2");
   box_.write("token", "ghp_personal\r\n");
   EXPECT_THAT(stoker({"remove", "--token-file", "../token"}).output, HasSubstr("Removed box-2"));

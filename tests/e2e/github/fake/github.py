@@ -186,7 +186,7 @@ def next_message(hub, call):
     for job in hub.jobs:
         if job["state"] == "acquired" and job["runner"] == runner["name"] and job["cancelled"]:
             return "JobCancellation", {"jobId": job["id"]}
-        if job["state"] == "queued" and call.query["status"] == "Online":
+        if job["state"] == "queued" and (call.query["status"] == "Online" or job.get("early")):
             job.update(state="offered", runner=runner["name"])
             return "RunnerJobRequest", {
                 "runner_request_id": job["id"],
@@ -349,6 +349,8 @@ def control(hub, call):
         hub.queue(sent["job"])
     if "set_job" in sent:
         hub.jobs[-1].update(sent["set_job"])
+    if "set_first_job" in sent:
+        hub.jobs[0].update(sent["set_first_job"])
     if "set_runners" in sent:
         for runner in hub.runners.values():
             runner.update(sent["set_runners"])

@@ -104,6 +104,10 @@ class Call(BaseHTTPRequestHandler):
                     "name": getattr(self.connection, "asked_for", None),
                 },
             )
+        elif what == "ipv6":
+            far = Ipv6Server(("::1", 0), Call)
+            threading.Thread(target=far.serve_forever, daemon=True).start()
+            self.reply(200, {"url": f"http://[::1]:{far.server_port}/probe/peer"})
         elif what == "loop":
             self.reply(302, None, {"Location": "loop"})
         elif what == "downgrade":
@@ -142,6 +146,10 @@ class Call(BaseHTTPRequestHandler):
     def do_CONNECT(self):
         if self.headers["Proxy-Authorization"] != PROXY_LOGIN:
             return self.reply(407)
+        with hub.changed:
+            hub.options["tunnels_refused"] = left = hub.options.get("tunnels_refused", 0) - 1
+        if left >= 0:
+            return self.reply(403)
         self.close_connection = True
         with socket.create_connection(secure.server_address) as far:
             self.wfile.write(b"HTTP/1.1 200 Connected\r\n\r\n")
@@ -160,6 +168,10 @@ class Server(ThreadingHTTPServer):
                 request = context.wrap_socket(request, server_side=True)
             with request:
                 super().finish_request(request, client_address)
+
+
+class Ipv6Server(Server):
+    address_family = socket.AF_INET6
 
 
 crypto.make_certificate(["DNS:github.test", "DNS:other.test", "DNS:localhost", "IP:127.0.0.1"])
