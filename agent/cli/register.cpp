@@ -41,8 +41,9 @@ Result<std::vector<github::NewRunner>> runners_wanted(const Arguments& arguments
 // Before the server hears of it, so that no runner is made whose key cannot be kept.
 Result<> check_folder(const Path& directory, const github::Scope& scope, bool replaces) {
   auto usable = platform::make_private_directory(directory);
-  if (usable) usable = platform::write_file(directory / ".runner.new", "");
-  if (usable) usable = platform::remove_tree(directory / ".runner.new");
+  const auto probe = directory / ".probe";
+  if (usable) usable = platform::replace_private_file(probe, "", platform::Durability::cached);
+  if (usable) usable = platform::remove_tree(probe);
   if (!usable) return usable.error().advising("Give --dir a folder that you can write to.");
   for (const auto& folder : github::registration_folders(directory)) {
     const auto present = github::load_registration(folder);

@@ -30,7 +30,7 @@ constexpr auto kKnownShells = std::to_array<KnownShell>({
 
 bool is_named(std::string_view program, std::string_view name) {
   const auto file = to_lower(program.substr(program.find_last_of("/\\") + 1));
-  return file == name || file == concat(name, ".exe");
+  return file.substr(0, file.rfind('.')) == name;
 }
 
 Error invalid_shell() {

@@ -35,7 +35,12 @@ key=$({
 stamp=${DEV_CACHE:-$build}/tidy/${key%% *}
 [[ ! -e $stamp ]] || exit 0
 
-if ! findings=$(clang-tidy-19 -p "$build" --quiet --extra-arg=-Wno-unknown-warning-option "$file" 2>&1); then
+options=(--extra-arg=-Wno-unknown-warning-option --extra-arg=-Wno-unused-command-line-argument)
+if [[ $command =~ \"([^\ \"]*/([^/\ ]*-mingw32)-g\+\+[^\ ]*) ]]; then # clang finds neither by itself.
+  library=$(dirname "$("${BASH_REMATCH[1]}" -print-libgcc-file-name)")/include/c++
+  options+=("--extra-arg="{--target="${BASH_REMATCH[2]}",-isystem"$library",-isystem"$library/${BASH_REMATCH[2]}"})
+fi
+if ! findings=$(clang-tidy-19 -p "$build" --quiet "${options[@]}" "$file" 2>&1); then
   grep -v ' generated\.$' <<<"$findings" >&2
   exit 1
 fi

@@ -6,7 +6,7 @@
 #include "platform/windows/win32.hpp"
 
 namespace boost::asio {
-class io_context;
+class io_context;  // NOLINT(readability-identifier-naming)
 }
 
 namespace stoker::platform {

@@ -32,17 +32,19 @@ struct Found {
 
 // Oldest first, which puts parents before their children. A parent that has gone becomes 0.
 std::vector<Found> live_processes(const std::function<bool(DWORD pid)>& is_wanted) {
-  std::vector<Found> found;
+  std::multimap<std::uint64_t, Found> by_birth;  // Those of one clock tick stay in Windows' order.
   const Handle snapshot(::CreateToolhelp32Snapshot(TH32CS_SNAPPROCESS, 0));
   PROCESSENTRY32W next{.dwSize = sizeof(next)};
   for (auto more = ::Process32FirstW(snapshot.get(), &next); more;
        more = ::Process32NextW(snapshot.get(), &next)) {
     auto process = is_wanted(next.th32ProcessID) ? open_process(next.th32ProcessID) : Handle();
     if (!process || has_ended(process) || is_console_host(process)) continue;
-    found.push_back(
-        {{id_of(process), next.th32ParentProcessID, name_of(next)}, std::move(process)});
+    const auto id = id_of(process);
+    by_birth.emplace(id.birth,
+                     Found{{id, next.th32ParentProcessID, name_of(next)}, std::move(process)});
   }
-  std::ranges::stable_sort(found, {}, [](const Found& one) { return one.entry.id.birth; });
+  std::vector<Found> found;
+  for (auto& [birth, one] : by_birth) found.push_back(std::move(one));
 
   std::map<std::int64_t, std::uint64_t> births;
   for (const auto& one : found) births[one.entry.id.pid] = one.entry.id.birth;

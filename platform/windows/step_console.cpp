@@ -2,8 +2,10 @@
 
 #include <algorithm>
 #include <array>
+#include <set>
 
 #include "platform/process.hpp"
+#include "platform/process_list.hpp"
 #include "platform/windows/pipe.hpp"
 #include "platform/windows/spawn.hpp"
 #include "platform/windows/stop_requests.hpp"
@@ -14,6 +16,7 @@ namespace {
 struct Lending {
   bool enabled = false;
   bool console_is_hidden = false;
+  std::set<ProcessId> on_older_consoles;
 };
 
 Lending& lending() {
@@ -73,8 +76,13 @@ void lend_consoles_to_trees() {
 
 bool ready_console_for_child() {
   if (!lending().enabled) return false;
-  if ((!lending().console_is_hidden || users_of_console().size() != 1) && !move_to_new_console())
-    return false;
+  // Not the console's own list: a helper that is just starting is not on that yet.
+  std::set<ProcessId> left;
+  for (const auto& process : descendants()) left.insert(process.id);
+  const bool is_ours_alone = lending().console_is_hidden && users_of_console().size() == 1 &&
+                             std::ranges::includes(lending().on_older_consoles, left);
+  if (!is_ours_alone && !move_to_new_console()) return false;
+  lending().on_older_consoles = std::move(left);
   ::SetConsoleCP(CP_UTF8);
   ::SetConsoleOutputCP(CP_UTF8);
   ::SetConsoleCtrlHandler(nullptr, FALSE);  // A service ignores Ctrl-C, and children inherit that.

@@ -2,6 +2,7 @@
 # Usage: in_systemd.sh FOLDER SCRIPT
 # Boots a throw-away Debian with systemd and no network, with FOLDER at /mnt, and runs /mnt/SCRIPT in
 # it as root. Prints what the script printed, and exits as it did. Needs root.
+# shellcheck disable=SC2317
 set -euo pipefail
 folder=$1
 script=$2

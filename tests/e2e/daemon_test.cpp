@@ -188,15 +188,17 @@ TEST_F(Daemon, AfterAWorkerIsKilledItsJobFailsItsProcessesEndAndTheHookRuns) {
 }
 
 TEST_F(Daemon, AJobWhoseWorkerAndDaemonBothDiedIsFailedNotRunAgain) {
+  write_job("steps: [{run: exec puppet linger}]");
   auto daemon = start_daemon();
-  const auto follower = follow_to_gate(submit());
+  EXPECT_EQ(submit(), "1");
+  pass_gate();
   send_signal("KILL", daemon);
   kill(worker_of_job(1));
   daemon = start_daemon();
   const auto log = stoker({"logs", "-f", "1"}).output;
   EXPECT_THAT(log, HasSubstr("The job's worker ended before the job did"));
   EXPECT_THAT(log, HasSubstr("Z Terminate orphan process: pid ("));
-  EXPECT_THAT(log, HasSubstr(") (bash)\n"));
+  EXPECT_THAT(log, HasSubstr(") (puppet)\n"));
   EXPECT_EQ(states(), "failure");
 }
 

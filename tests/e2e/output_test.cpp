@@ -12,7 +12,7 @@ TEST_F(Output, ALineArrivesWhileItsStepStillRuns) {
   write_job(R"~(
     steps:
       - run: echo "line $((1 + 1))"; exec puppet wait
-    - run: echo "line $((1 + 2))")~");
+      - run: echo "line $((1 + 2))")~");
   auto program = start_run();
   ASSERT_TRUE(program.wait_for("Z line 2\n"));
   EXPECT_THAT(program.output(), Not(HasSubstr("line 3")));

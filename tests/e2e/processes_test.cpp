@@ -153,7 +153,7 @@ TEST_F(Processes, AnAlwaysStepOutlivesCancellationUntilItIsForced) {
     steps:
       - if: always()
         run: echo "ready $((1 + 1))"; exec puppet wait
-    - {if: always(), run: 'echo "> step $((1 + 2))"; exec sleep 600'}
+      - {if: always(), run: 'echo "> step $((1 + 2))"; exec sleep 600'}
       - {if: always(), run: 'echo "> not reached"'})~");
   auto program = start_run();
   ASSERT_TRUE(program.wait_for("ready 2"));

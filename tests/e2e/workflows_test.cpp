@@ -72,7 +72,7 @@ TEST_F(Workflows, SlotsRunJobsSideBySideAndFailFastCancelsTheRest) {
     strategy: {matrix: {n: [1, 2, 3]}}
     steps:
       - run: echo "> $GITHUB_WORKSPACE"; exec puppet ${{ matrix.n == 1 && 'wait' || 'linger' }}
-    - run: exit 1)",
+      - run: exit 1)",
                               {"--slots", "2"});
   EXPECT_EQ(result.conclusion(), "failure");
   EXPECT_EQ(jobs_of(result), "t (1)=failure|t (2)=cancelled|t (3)=cancelled");

@@ -110,7 +110,8 @@ Path registration_folder(const Path& directory, int number) {
 std::vector<Path> registration_folders(const Path& directory) {
   const auto further = platform::list_directory(directory / kFurtherOnes);
   auto folders = further ? *further : std::vector<Path>();
-  std::ranges::stable_sort(folders, {}, [](const Path& folder) { return folder.native().size(); });
+  std::ranges::sort(folders, {},
+                    [](const Path& folder) { return std::pair(folder.native().size(), folder); });
   folders.insert(folders.begin(), directory);
   std::erase_if(folders,
                 [](const Path& folder) { return !platform::path_exists(folder / kRunnerFile); });

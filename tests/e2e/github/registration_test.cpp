@@ -64,6 +64,15 @@ TEST_F(Registering, TakesTheOfficialVariablesAndKeepsThemFromJobs) {
   }
 }
 
+TEST_F(Registering, AsRootLeavesTheKeysToTheFoldersOwner) {
+  NOT_ON_WINDOWS("coreutils");
+  if (shell("id -u") != "0") GTEST_SKIP() << "It needs root";
+  shell("chown -R nobody ../runner");
+  ASSERT_EQ(register_runner({"--slots", "2"}).exit_code, 0);
+  EXPECT_EQ(shell("cd ../runner; find . ! -user nobody; ls -A runners/2"),
+            ".credentials\n.credentials_rsaparams\n.runner");
+}
+
 TEST_F(Registering, EachMistakeHasItsOwnMessageAndLeavesNoRunner) {
   expect_refusal(register_runner({"--token", "hunter2"}), 2, "the token was refused");
   expect_refusal(register_runner({"--token", "ghp_hunter2"}), 2, "the personal token was refused");
