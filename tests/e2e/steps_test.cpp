@@ -75,12 +75,12 @@ TEST_F(Steps, PowerShellStopsOnErrorsAndPassesValuesOn) {
 }
 
 TEST_F(Steps, LaterLayersOfTheEnvironmentWin) {
-  NOT_ON_WINDOWS("Linux's own PATH and variables");
   environment_.set_all({{"A", "runner"}, {"B", "runner"}, {"E", "runner"}});
   box_.write("runner/.env", "E=dotenv\r\nLANG=\r\n");
   write("ci.yml", R"(
     on: push
     env: {B: workflow, C: workflow, D: workflow}
+    defaults: {run: {shell: bash}}
     jobs:
       t:
         runs-on: self-hosted
@@ -93,19 +93,21 @@ TEST_F(Steps, LaterLayersOfTheEnvironmentWin) {
             run: echo "> $C $D $GITHUB_JOB $CI ${NODE_OPTIONS-unset} $RUNNER_OS $GITHUB_ACTION")");
   const auto result = run();
   EXPECT_EQ(result.seen(),
-            "runner workflow job job dotenv unset|file step-file t mine unset Linux __run_2");
+            concat("runner workflow job job dotenv unset|file step-file t mine unset ",
+                   on_windows() ? "Windows" : "Linux", " __run_2"));
   EXPECT_EQ(result.conclusion(), "success");
 }
 
 TEST_F(Steps, AddedPathsComeFirstAndNewestFirst) {
-  NOT_ON_WINDOWS("Linux's own PATH and variables");
   const auto result = run_job(R"(
     steps:
       - run: printf '/a\n/b\n' >> "$GITHUB_PATH"
       - run: printf '\xff\xfe/\0a\0\r\0\n\0' > "$GITHUB_PATH"
       - env: {PATH: /own}
         run: echo "> $PATH")");
-  EXPECT_EQ(result.seen(), "/a:/b:/own");
+  // bash on Windows puts the drive in front of each.
+  EXPECT_THAT(result.seen(), ::testing::MatchesRegex(on_windows() ? "/?\\w?/a:/?\\w?/b:/?\\w?/own"
+                                                                  : "/a:/b:/own"));
 }
 
 TEST_F(Steps, ABrokenCommandFileFailsTheStepButKeepsWhatCameBefore) {

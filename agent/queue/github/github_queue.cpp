@@ -96,30 +96,36 @@ Task<Result<std::optional<Assignment>>> GitHubQueue::take() {
   if (job_) job_->start();
   Result<std::optional<Assignment>> outcome = std::optional<Assignment>();
   while (!should_end() || (early_offer_.truthy() && !is_spent_)) {
-    const auto began = Clock::now();
-    Result<Message> message = Message{"RunnerJobRequest", early_offer_};
-    if (job_ || !std::exchange(early_offer_, {}).truthy()) message = co_await listen();
-    auto taken = outcome;
-    if (message) taken = co_await act_on(*message);
-    if (!message) taken = message.error();
+    auto taken = co_await take_one_message();
     if (taken && *taken) co_return taken;
-    if (taken) {
-      // GitHub repeats some messages, a cancellation above all, in answer to every poll.
-      if (!wait_->triggered())
-        co_await rest(std::chrono::ceil<Duration>(began + kPollPause - Clock::now()));
-    } else if (taken.error().fault != Fault::input) {
+    if (taken) continue;
+    if (taken.error().fault != Fault::input) {
       co_await recover_from(taken.error());
-    } else {
-      // GitHub removes an ephemeral runner the moment that its job is complete.
-      if (!is_spent_) outcome = taken;
-      trouble_ = is_spent_ ? "" : taken.error().one_line();
-      break;
+      continue;
     }
+    // GitHub removes an ephemeral runner the moment that its job is complete.
+    if (!is_spent_) {
+      trouble_ = taken.error().one_line();
+      outcome = taken;
+    }
+    break;
   }
   co_await session_.close();
   has_ended_ = true;
   if (is_spent_ && !job_) STOKER_CO_TRY(erase_registration(registration_.folder));
   co_return outcome;
+}
+
+Task<Result<std::optional<Assignment>>> GitHubQueue::take_one_message() {
+  const auto next_poll = after(kPollPause);
+  Result<Message> message = Message{"RunnerJobRequest", early_offer_};
+  if (job_ || !std::exchange(early_offer_, {}).truthy()) message = co_await listen();
+  STOKER_CO_TRY(message);
+  auto taken = co_await act_on(*message);
+  // GitHub repeats some messages, a cancellation above all, in answer to every poll.
+  if (taken && !*taken && !wait_->triggered())
+    co_await rest(std::chrono::ceil<Duration>(next_poll - Clock::now()));
+  co_return taken;
 }
 
 Session::Status GitHubQueue::status() const {

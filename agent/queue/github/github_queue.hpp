@@ -35,6 +35,7 @@ class GitHubQueue final : public Queue {
   }
   [[nodiscard]] Session::Status status() const;
   void reconsider();
+  Task<Result<std::optional<Assignment>>> take_one_message();
   Task<Result<Message>> listen();
   Task<> leave_during(std::shared_ptr<Abort> poll);
   Task<> rest(Duration duration);
