@@ -9,6 +9,8 @@
 #include <algorithm>
 #include <array>
 
+#include "common/raw_bytes.hpp"
+
 namespace stoker {
 namespace {
 
@@ -28,14 +30,6 @@ constexpr std::array kNumbers{Number{"modulus", OSSL_PKEY_PARAM_RSA_N, 2},
                               Number{"dp", OSSL_PKEY_PARAM_RSA_EXPONENT1, 1},
                               Number{"dq", OSSL_PKEY_PARAM_RSA_EXPONENT2, 1},
                               Number{"inverseQ", OSSL_PKEY_PARAM_RSA_COEFFICIENT1, 1}};
-
-const unsigned char* bytes_of(std::string_view text) {
-  return reinterpret_cast<const unsigned char*>(text.data());
-}
-
-unsigned char* room_in(std::string& text) {
-  return reinterpret_cast<unsigned char*>(text.data());
-}
 
 Error cannot(std::string_view action) {
   const char* reason = ERR_reason_error_string(ERR_get_error());
@@ -86,7 +80,7 @@ StringMap RsaKey::numbers() const {
     if (EVP_PKEY_get_bn_param(state_->key.get(), number.parameter, &value) != 1) continue;
     const int size = std::max(BN_num_bytes(value), number.halves * half);
     std::string bytes(static_cast<std::size_t>(size), '\0');
-    BN_bn2binpad(value, room_in(bytes), size);
+    BN_bn2binpad(value, writable_bytes_of(bytes), size);
     BN_clear_free(value);
     numbers.set(number.name, std::move(bytes));
   }
@@ -102,8 +96,8 @@ Result<std::string> RsaKey::sign(std::string_view message, Padding padding) cons
       (padding == Padding::pss &&
        (EVP_PKEY_CTX_set_rsa_padding(options, RSA_PKCS1_PSS_PADDING) != 1 ||
         EVP_PKEY_CTX_set_rsa_pss_saltlen(options, RSA_PSS_SALTLEN_DIGEST) != 1)) ||
-      EVP_DigestSign(context.get(), room_in(signature), &size, bytes_of(message), message.size()) !=
-          1) {
+      EVP_DigestSign(context.get(), writable_bytes_of(signature), &size, bytes_of(message),
+                     message.size()) != 1) {
     return cannot("sign with the RSA key");
   }
   return signature.substr(0, size);
@@ -118,7 +112,8 @@ Result<std::string> RsaKey::decrypt_oaep(std::string_view bytes, Digest digest) 
       EVP_PKEY_CTX_set_rsa_padding(context.get(), RSA_PKCS1_OAEP_PADDING) != 1 ||
       EVP_PKEY_CTX_set_rsa_oaep_md(context.get(),
                                    digest == Digest::sha1 ? EVP_sha1() : EVP_sha256()) != 1 ||
-      EVP_PKEY_decrypt(context.get(), room_in(plain), &size, bytes_of(bytes), bytes.size()) != 1) {
+      EVP_PKEY_decrypt(context.get(), writable_bytes_of(plain), &size, bytes_of(bytes),
+                       bytes.size()) != 1) {
     return cannot("decrypt with the RSA key");
   }
   return plain.substr(0, size);
@@ -134,9 +129,9 @@ Result<std::string> decrypt_aes_cbc(std::string_view bytes, std::string_view key
   int rest = 0;
   if (cipher == nullptr || iv.size() != kBlock ||
       EVP_DecryptInit(context.get(), cipher, bytes_of(key), bytes_of(iv)) != 1 ||
-      EVP_DecryptUpdate(context.get(), room_in(plain), &most, bytes_of(bytes),
+      EVP_DecryptUpdate(context.get(), writable_bytes_of(plain), &most, bytes_of(bytes),
                         static_cast<int>(bytes.size())) != 1 ||
-      EVP_DecryptFinal_ex(context.get(), room_in(plain) + most, &rest) != 1) {
+      EVP_DecryptFinal_ex(context.get(), writable_bytes_of(plain) + most, &rest) != 1) {
     return cannot("decrypt with the AES key");
   }
   return plain.substr(0, static_cast<std::size_t>(most) + static_cast<std::size_t>(rest));

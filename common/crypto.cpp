@@ -8,18 +8,11 @@
 #include <boost/uuid/uuid_io.hpp>
 #include <stdexcept>
 
+#include "common/raw_bytes.hpp"
 #include "common/text.hpp"
 
 namespace stoker {
 namespace {
-
-const unsigned char* bytes_of(std::string_view text) {
-  return reinterpret_cast<const unsigned char*>(text.data());
-}
-
-unsigned char* writable_bytes_of(std::string& text) {
-  return reinterpret_cast<unsigned char*>(text.data());
-}
 
 void require(bool succeeded) {
   if (!succeeded) throw std::runtime_error("OpenSSL cannot compute SHA-256");

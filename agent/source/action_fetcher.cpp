@@ -1,5 +1,6 @@
 #include "agent/source/action_fetcher.hpp"
 
+#include "agent/job/token_login.hpp"
 #include "agent/job/wire.hpp"
 #include "agent/source/archive.hpp"
 #include "agent/source/git.hpp"
@@ -71,10 +72,9 @@ Task<Result<>> ActionFetcher::unpack(const ResolvedAction& action, const Path& i
 
 Task<Result<>> ActionFetcher::download(const ResolvedAction& action, const Path& file) {
   Result<platform::File> output = machine_error("the download has not begun");
-  const auto authorization =
-      job_.action_service.value().archives_take_bearer
-          ? concat("Bearer ", action.token)
-          : concat("Basic ", to_base64(concat("x-access-token:", action.token)));
+  const auto authorization = job_.action_service.value().archives_take_bearer
+                                 ? concat("Bearer ", action.token)
+                                 : concat("Basic ", basic_login_for(action.token));
   const http::Call call{.method = "GET",
                         .url = action.archive_url,
                         .headers = {{"Authorization", authorization}},

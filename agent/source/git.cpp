@@ -1,6 +1,6 @@
 #include "agent/source/git.hpp"
 
-#include "common/crypto.hpp"
+#include "agent/job/token_login.hpp"
 
 namespace stoker::source {
 
@@ -32,7 +32,7 @@ void forget_enclosing_repository(StringMap& environment) {
 }
 
 std::string authorization_header(std::string_view token) {
-  return concat("AUTHORIZATION: basic ", to_base64(concat("x-access-token:", token)));
+  return concat("AUTHORIZATION: basic ", basic_login_for(token));
 }
 
 std::string repository_url(std::string_view server_url, std::string_view repository) {

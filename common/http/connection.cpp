@@ -2,11 +2,11 @@
 
 #include <boost/asio/io_context.hpp>
 #include <boost/asio/ip/tcp.hpp>
-#include <boost/asio/redirect_error.hpp>
 #include <boost/asio/ssl.hpp>
 #include <boost/asio/ssl/impl/src.hpp>  // Its non-template code. No other file uses it.
 #include <boost/asio/steady_timer.hpp>
-#include <boost/asio/use_awaitable.hpp>
+
+#include "common/completion_token.hpp"
 
 namespace stoker::http {
 namespace {
@@ -18,10 +18,6 @@ using boost::system::error_code;
 // An address that swallows packets, as IPv6 often does where it is half set up, must leave time
 // for the next one.
 constexpr Duration kPatienceWithOneOfSeveral = 4s;
-
-auto into(error_code& error) {
-  return asio::redirect_error(asio::use_awaitable, error);
-}
 
 void trust(SSL_CTX* context, const TrustedRoots& roots) {
   if (!roots.hashed_folder.empty())

@@ -2,8 +2,6 @@
 
 #include <boost/asio/io_context.hpp>
 #include <boost/asio/ip/tcp.hpp>
-#include <boost/asio/redirect_error.hpp>
-#include <boost/asio/use_awaitable.hpp>
 #include <boost/asio/write.hpp>
 #include <boost/beast/core/flat_buffer.hpp>
 #include <boost/beast/core/tcp_stream.hpp>
@@ -12,6 +10,8 @@
 #include <boost/beast/http/string_body.hpp>
 #include <charconv>
 #include <set>
+
+#include "common/completion_token.hpp"
 
 namespace stoker::http {
 namespace {
@@ -25,10 +25,6 @@ constexpr std::uint64_t kLargestBody = std::uint64_t{64} * 1024 * 1024;
 constexpr Duration kRequestLimit = 30s;
 constexpr Duration kClosingLimit = 3s;
 constexpr Duration kAcceptRetry = 100ms;
-
-auto into(error_code& error) {
-  return asio::redirect_error(asio::use_awaitable, error);
-}
 
 // Heads are written by hand: Beast's serializer would double the time that this file compiles in.
 std::string head_of(int status, std::string_view content_type, std::string_view framing) {

@@ -2,11 +2,10 @@
 
 #include <boost/asio/co_spawn.hpp>
 #include <boost/asio/io_context.hpp>
-#include <boost/asio/redirect_error.hpp>
-#include <boost/asio/use_awaitable.hpp>
 #include <boost/beast/core/buffers_to_string.hpp>
 #include <boost/beast/websocket/stream.hpp>
 
+#include "common/completion_token.hpp"
 #include "common/http/connection.hpp"
 
 namespace stoker::http {
@@ -83,10 +82,6 @@ void async_teardown(beast::role_type /*role*/, Stream& stream, Handler&& handler
   stream.connection.close();
   asio::post(stream.get_executor(),
              beast::bind_front_handler(std::forward<Handler>(handler), error_code()));
-}
-
-auto into(error_code& error) {
-  return asio::redirect_error(asio::use_awaitable, error);
 }
 
 class BeastSocket final : public WebSocket {

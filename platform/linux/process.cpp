@@ -7,12 +7,11 @@
 #include <algorithm>
 #include <array>
 #include <boost/asio/posix/stream_descriptor.hpp>
-#include <boost/asio/redirect_error.hpp>
-#include <boost/asio/use_awaitable.hpp>
 #include <boost/asio/write.hpp>
 #include <csignal>
 #include <set>
 
+#include "common/completion_token.hpp"
 #include "platform/files.hpp"
 #include "platform/linux/proc_table.hpp"
 #include "platform/linux/reaper.hpp"
@@ -168,8 +167,7 @@ class PipedProcess final : public DetachedProcess {
 
   Task<bool> send(std::string_view bytes) override {
     boost::system::error_code error;
-    co_await asio::async_write(input_, asio::buffer(bytes),
-                               asio::redirect_error(asio::use_awaitable, error));
+    co_await asio::async_write(input_, asio::buffer(bytes), into(error));
     co_return !error;
   }
 

@@ -1,5 +1,6 @@
 #include "platform/process.hpp"
 
+#include "common/completion_token.hpp"
 #include "platform/files.hpp"
 #include "platform/windows/entries.hpp"
 #include "platform/windows/handle_watch.hpp"
@@ -11,8 +12,6 @@
 #include "platform/windows/step_console.hpp"
 
 #include <boost/asio/io_context.hpp>
-#include <boost/asio/redirect_error.hpp>
-#include <boost/asio/use_awaitable.hpp>
 #include <boost/asio/windows/stream_handle.hpp>
 #include <boost/asio/write.hpp>
 
@@ -98,8 +97,7 @@ class PipedProcess final : public DetachedProcess {
 
   Task<bool> send(std::string_view bytes) override {
     boost::system::error_code error;
-    co_await asio::async_write(input_, asio::buffer(bytes),
-                               asio::redirect_error(asio::use_awaitable, error));
+    co_await asio::async_write(input_, asio::buffer(bytes), into(error));
     co_return !error;
   }
 

@@ -1,9 +1,9 @@
 #include "agent/queue/github/job_message.hpp"
 
 #include "agent/job/action_reference.hpp"
+#include "agent/job/token_login.hpp"
 #include "agent/job/wire.hpp"
 #include "agent/queue/github/tokens.hpp"
-#include "common/crypto.hpp"
 
 namespace stoker::queue::github {
 namespace {
@@ -125,7 +125,7 @@ Result<> read_definition(const Value& message, Job& job) {
 
 void read_secrets(const Value& message, Job& job) {
   job.token = variable(message, "system.github.token");
-  if (!job.token.empty()) job.masks.push_back(to_base64(concat("x-access-token:", job.token)));
+  if (!job.token.empty()) job.masks.push_back(basic_login_for(job.token));
   for (const auto& [name, entry] : message["variables"].members()) {
     const auto key = to_upper(name);
     if (!wire::is_true(entry["isSecret"]) || key == "ACTIONS_STEP_DEBUG" ||

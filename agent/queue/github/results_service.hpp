@@ -16,8 +16,6 @@ class ResultsService {
   // To a signed URL of blob storage.
   Task<Result<http::Reply>> put(std::string url, StringMap headers, std::string bytes);
 
-  // False if the pause was cut short.
-  Task<bool> pause(Duration duration) { return abort_.sleep(duration); }
   [[nodiscard]] bool is_wanted() const {
     return !abort_.triggered() && !address_.results_url.empty();
   }
