@@ -13,42 +13,36 @@ stoker_library(test_support
   SOURCES support/files.cpp
   USES stoker_platform GTest::gmock)
 
+# Its sources are patterns, so that no test file can be forgotten.
 function(stoker_test name)
   cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;WINDOWS;USES")
-  add_executable(${name} ${arg_SOURCES} "$<$<PLATFORM_ID:Windows>:${arg_WINDOWS}>")
+  if(WIN32)
+    list(APPEND arg_SOURCES ${arg_WINDOWS})
+  endif()
+  file(GLOB sources CONFIGURE_DEPENDS ${arg_SOURCES})
+  add_executable(${name} ${sources})
   target_link_libraries(${name} PRIVATE ${arg_USES} stoker_test_support GTest::gmock_main)
   gtest_discover_tests(${name} DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60)
 endfunction()
 
 stoker_test(unit_tests
   SOURCES
-    cli/secrets_file_test.cpp
-    common/http_test.cpp common/text_test.cpp common/yaml_test.cpp
-    expression/expression_test.cpp
-    journal/journal_test.cpp journal/mask_hints_test.cpp journal/masking_test.cpp
-    platform/files_test.cpp
-    queue/github_test.cpp
-    worker/hash_files_test.cpp worker/parsing_test.cpp
-    workflow/planner_test.cpp workflow/reader_test.cpp
+    cli/*.cpp common/*.cpp expression/*.cpp journal/*.cpp platform/*.cpp queue/*.cpp
+    source/*.cpp store/*.cpp worker/*.cpp workflow/*.cpp
   USES stoker_cli)
 
 # Apart, because it replaces the allocator.
-stoker_test(allocation_test SOURCES worker/allocation_test.cpp USES stoker_worker)
+stoker_test(allocation_test SOURCES allocation/*.cpp USES stoker_worker)
 
 stoker_test(e2e_tests
-  SOURCES
-    e2e/harness.cpp e2e/program.cpp
-    e2e/actions_test.cpp e2e/builtin_test.cpp e2e/command_line_test.cpp e2e/daemon_test.cpp
-    e2e/doctor_test.cpp e2e/output_test.cpp e2e/processes_test.cpp e2e/steps_test.cpp e2e/workflows_test.cpp
-    e2e/github/fake_github.cpp e2e/github/http_client_test.cpp e2e/github/jobs_test.cpp
-    e2e/github/listening_test.cpp e2e/github/registration_test.cpp
-  WINDOWS e2e/windows/processes_test.cpp e2e/windows/service_test.cpp e2e/windows/steps_test.cpp
+  SOURCES e2e/*.cpp e2e/github/*.cpp
+  WINDOWS e2e/windows/*.cpp
   USES stoker_job)
 set_source_files_properties(e2e/github/fake_github.cpp PROPERTIES
                             COMPILE_DEFINITIONS STOKER_TESTS_SOURCE="${CMAKE_CURRENT_SOURCE_DIR}")
 add_dependencies(e2e_tests stoker puppet)
 
-add_executable(puppet e2e/puppet.cpp)
+add_executable(puppet e2e/puppet/main.cpp)
 target_link_libraries(puppet PRIVATE stoker_platform)
 set_target_properties(puppet PROPERTIES RUNTIME_OUTPUT_DIRECTORY tools)
 
