@@ -12,6 +12,27 @@
 #work_dir: _work
 #tool_cache:
 
+# Where mirrors, actions and environments are kept. Empty means _cache in work_dir.
+#cache_dir:
+
+# How much each cache may hold, or 0 for no limit.
+#cache_size: 20GiB
+#tool_cache_size: 0
+
+# keep leaves a workspace for the next job. clean empties it before and after each.
+#workspace_policy: keep
+
+# Whether stoker does the work of checkout, setup-python, setup-miniconda and setup-micromamba.
+#builtin_actions: true
+
+# How long a solved conda environment is reused, or 0 for ever.
+#conda_refresh: 1d
+
+# Where missing tools are downloaded from. none turns one off.
+#node_url: https://nodejs.org/dist
+#micromamba_url: https://github.com/mamba-org/micromamba-releases/releases/latest/download
+#python_manifest_url: https://raw.githubusercontent.com/actions/python-versions/main/versions-manifest.json
+
 # Scripts (.sh, .ps1 or .js) to run before and after each job, and how long each may take.
 #hook_job_started:
 #hook_job_completed:

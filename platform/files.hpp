@@ -20,6 +20,8 @@ class File {
     append_private,  // Creates a file that only its owner can read.
   };
 
+  enum class Sharing : std::uint8_t { exclusive, shared };
+
   static Result<File> open(const Path& path, Mode mode);
 
   File(File&& other) noexcept;
@@ -35,7 +37,7 @@ class File {
   [[nodiscard]] Result<std::uint64_t> size() const;
 
   // False when another holds the lock. The system drops it when we die, so it is never stale.
-  Result<bool> try_lock();
+  Result<bool> try_lock(Sharing sharing = Sharing::exclusive);
 
  private:
   File(std::intptr_t handle, Path path) : handle_(handle), path_(std::move(path)) {}

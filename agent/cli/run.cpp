@@ -128,13 +128,15 @@ Result<int> run_workflow(const Arguments& arguments) {
   STOKER_LET(queue, queue::LocalQueue::open({}));
   STOKER_LET(scratch, platform::make_temporary_directory("stoker-"));
 
-  // Only tools are kept from run to run, and those only if there is a place for them.
+  // Only the caches are kept from run to run, and those only if there is a place for them.
   auto& worker = settings.worker;
   worker.work_directory = (scratch / "_work").string();
   const bool keeps_tools = platform::make_private_directory(settings.directory) &&
                            platform::make_directory(worker.tool_cache);
   if (!keeps_tools && !platform::is_folder(worker.tool_cache))
     worker.tool_cache = (scratch / "_tool").string();
+  if (!platform::make_private_directory(worker.cache_directory))
+    worker.cache_directory = (scratch / "_cache").string();
 
   ForegroundRun foreground(loop, *queue, settings, scratch);
   auto exit_code = loop.run(foreground.run(std::move(submission), files));

@@ -8,6 +8,7 @@
 #include "agent/source/version_spec.hpp"
 #include "common/http/proxy.hpp"
 #include "common/log.hpp"
+#include "common/size.hpp"
 #include "common/suggestion.hpp"
 #include "platform/files.hpp"
 #include "platform/system.hpp"
@@ -106,8 +107,32 @@ Result<> apply_protocol_version(Settings& settings, std::string_view text, const
                      concat("Write one such as ", queue::github::kProtocolVersion, "."));
 }
 
-Result<> apply_detached(Settings& settings, std::string_view text, const Path& /*base*/) {
-  return read_switch(settings.worker.allow_detached_processes, text);
+template <bool WorkerSettings::* kMember>
+Result<> apply_switch(Settings& settings, std::string_view text, const Path& /*base*/) {
+  return read_switch(settings.worker.*kMember, text);
+}
+
+template <std::uint64_t WorkerSettings::* kMember>
+Result<> apply_size(Settings& settings, std::string_view text, const Path& /*base*/) {
+  STOKER_LET(size, parse_size(text));
+  settings.worker.*kMember = size;
+  return success();
+}
+
+template <std::string WorkerSettings::* kMember>
+Result<> apply_download_url(Settings& settings, std::string_view text, const Path& /*base*/) {
+  if (text == "none") return success();
+  if (const auto url = http::Url::parse(text); !url)
+    return url.error().advising("Write https://host/path, or none.");
+  settings.worker.*kMember = text;
+  return success();
+}
+
+Result<> apply_workspace_policy(Settings& settings, std::string_view text, const Path& /*base*/) {
+  const auto policy = to_lower(trim(text));
+  settings.worker.cleans_workspace = policy == "clean";
+  if (policy == "clean" || policy == "keep") return success();
+  return input_error(concat('"', text, "\" is not a policy"), "Write keep or clean.");
 }
 
 // The usual variables reach jobs too, so they only fill in for a setting that is not given.
@@ -159,7 +184,31 @@ constexpr auto kSettings = std::to_array<Setting>({
     {"cancel_timeout", "DURATION", "5m", "How long a cancelled job may clean up, or 0 for no limit",
      apply_duration<&WorkerSettings::cancel_timeout>},
     {"allow_detached_processes", "BOOL", "true", "Spare processes that change RUNNER_TRACKING_ID",
-     apply_detached},
+     apply_switch<&WorkerSettings::allow_detached_processes>},
+    {"builtin_actions", "BOOL", "true",
+     "Do the work of checkout and the Python and conda actions itself",
+     apply_switch<&WorkerSettings::builtin_actions>},
+    {"workspace_policy", "POLICY", "keep", "keep a workspace for the next job, or clean it",
+     apply_workspace_policy},
+    {"cache_dir", "DIR", "",
+     "Where mirrors, actions and environments are kept (default: _cache in the work folder)",
+     apply_path<&WorkerSettings::cache_directory, read_folder>},
+    {"cache_size", "SIZE", "20GiB", "How much is kept there, or 0 for no limit",
+     apply_size<&WorkerSettings::cache_size>},
+    {"tool_cache_size", "SIZE", "0", "How much is kept in the tool cache, or 0 for no limit",
+     apply_size<&WorkerSettings::tool_cache_size>},
+    {"conda_refresh", "DURATION", "1d", "How long a solved environment is reused, or 0 for ever",
+     apply_duration<&WorkerSettings::conda_refresh>},
+    {"node_url", "URL", "https://nodejs.org/dist", "Where Node.js is downloaded from, or none",
+     apply_download_url<&WorkerSettings::node_url>},
+    {"micromamba_url", "URL",
+     "https://github.com/mamba-org/micromamba-releases/releases/latest/download",
+     "Where micromamba is downloaded from, or none",
+     apply_download_url<&WorkerSettings::micromamba_url>},
+    {"python_manifest_url", "URL",
+     "https://raw.githubusercontent.com/actions/python-versions/main/versions-manifest.json",
+     "The list of GitHub's builds of Python, or none",
+     apply_download_url<&WorkerSettings::python_manifest_url>},
     {"drain_timeout", "DURATION", "0",
      "How long draining waits before it cancels, or 0 for no limit", apply_drain_timeout,
      daemon_only},

@@ -152,6 +152,8 @@ Result<Settings> load_settings(const Path& directory, const StringMap& flags,
     return input_error("work_dir is empty", "Name a folder, or leave it out.");
   if (worker.tool_cache.empty())
     worker.tool_cache = (Path(worker.work_directory) / "_tool").string();
+  if (worker.cache_directory.empty())
+    worker.cache_directory = (Path(worker.work_directory) / "_cache").string();
   worker.externals = (directory / "externals").string();
   for (const auto& name : environment.keys()) {
     if (to_upper(name).starts_with(kRunnerInputPrefix)) environment.erase(name);

@@ -42,8 +42,9 @@ SupervisedJob::SupervisedJob(EventLoop& loop, BlockingThread& disk, const Worker
   if (order_.job.working_tree.empty()) return;
   // These may lie inside the project, and they hold tokens, secrets and other jobs' logs.
   auto& hidden = order_.job.private_paths;
-  hidden.insert(hidden.end(), {ticket_.work_directory, order_.settings.tool_cache,
-                               folder_.path().parent_path().string()});
+  hidden.insert(hidden.end(),
+                {ticket_.work_directory, order_.settings.tool_cache,
+                 order_.settings.cache_directory, folder_.path().parent_path().string()});
   for (const auto& path : RunnerFolder(launch.settings.directory).private_paths())
     hidden.push_back(path.string());
   for (const auto& path : queue::github::registration_paths(launch.settings.directory))

@@ -9,8 +9,11 @@
 
 namespace stoker {
 
-// Either `script` or `uses` is given.
+// One of `script`, `uses` and `control` is given.
 struct Step {
+  // What a step does to background steps.
+  enum class Control : std::uint8_t { none, wait, wait_all, cancel };
+
   std::string id;  // As written, or made up and then starting with "__".
   Template name;
   Template condition;  // Complete: it calls a status function.
@@ -26,6 +29,10 @@ struct Step {
   Template inputs;
 
   std::string key;  // The server's name for the step, which the journal repeats.
+
+  bool is_background = false;
+  Control control = Control::none;
+  Strings targets;  // The ids of the steps to wait for or cancel.
 
   [[nodiscard]] bool has_own_id() const { return !id.starts_with("__"); }
 };
@@ -64,6 +71,7 @@ struct Job {
   std::string token;  // github.token
   Strings masks;      // More text to hide.
   bool debug = false;
+  std::size_t most_background_steps = 10;  // At once.
 
   // If set, a checkout of the job's own repository takes this folder as it stands.
   std::string working_tree;

@@ -22,6 +22,17 @@ struct WorkerSettings {
   bool allow_detached_processes = true;
   http::NetworkSettings network;
   std::string externals;  // Where the official runner keeps its builds of node.
+
+  bool builtin_actions = true;
+  bool cleans_workspace = false;
+  std::string cache_directory;
+  std::uint64_t cache_size = 0;  // 0 for no limit.
+  std::uint64_t tool_cache_size = 0;
+  Duration conda_refresh{};
+  // Each is empty if nothing is to be downloaded from there.
+  std::string node_url;
+  std::string micromamba_url;
+  std::string python_manifest_url;
 };
 
 // All that a worker reads from its pipe.

@@ -6,7 +6,8 @@
 
 namespace stoker::journal {
 
-STOKER_JSON_FIELDS(StepPlanned, step, name, key)
+STOKER_JSON_FIELDS(StepPlanned, step, name, key, is_background)
+STOKER_JSON_FIELDS(StepResumed, step)
 STOKER_JSON_FIELDS(StepBegan, step, name)
 STOKER_JSON_FIELDS(StepEnded, step, name, conclusion)
 STOKER_JSON_FIELDS(Annotated, step, annotation)
@@ -17,7 +18,8 @@ namespace {
 
 // In the order of Happening's alternatives.
 constexpr std::array<std::string_view, std::variant_size_v<Happening>> kTypes{
-    "step_began", "step_ended", "annotation", "summary", "job_ended", "step_planned"};
+    "step_began", "step_ended",   "annotation",  "summary",
+    "job_ended",  "step_planned", "step_resumed"};
 
 template <std::size_t kIndex = 0>
 std::optional<Happening> happening_in(const Json& json) {

@@ -13,11 +13,17 @@ struct StepPlanned {
   int step = 0;
   std::string name;
   std::string key;  // Step::key, for the main stage of one of the job's own steps.
+  bool is_background = false;
 };
 
 struct StepBegan {
   int step = 0;
   std::string name;
+};
+
+// The log is that step's again. Only steps that run side by side need this.
+struct StepResumed {
+  int step = 0;
 };
 
 struct StepEnded {
@@ -41,11 +47,13 @@ struct JobEnded {
   JobResult result;
 };
 
-using Happening = std::variant<StepBegan, StepEnded, Annotated, Summarized, JobEnded, StepPlanned>;
+using Happening =
+    std::variant<StepBegan, StepEnded, Annotated, Summarized, JobEnded, StepPlanned, StepResumed>;
 
 struct Event {
   std::string time;
-  // The size of the log at that moment. A step's log lies between the offsets of its two events.
+  // The size of the log at that moment. From where a step begins or resumes, the log is that
+  // step's.
   std::uint64_t log_offset = 0;
   Happening what;
 };

@@ -52,7 +52,6 @@ void Writer::note_pending() {
 void Writer::log(std::string_view tag, std::string_view text) {
   std::size_t hidden = 0;
   log(tag, Line{.text = text}, hidden);
-  lines_logged_ += std::ranges::count(text, '\n');
 }
 
 void Writer::log(std::string_view tag, const Line& line, std::size_t& hidden) {
@@ -70,15 +69,19 @@ void Writer::log(std::string_view tag, const Line& line, std::size_t& hidden) {
   log_buffer_ += tag;
   hidden = masker_.append_masked(log_buffer_, text, length, hidden);
   log_buffer_ += '\n';
-  ++lines_logged_;
+
   note_pending();
 }
 
 // A step's bounds are written before any later byte of the log, so a reader that has measured the
 // log and then read the events knows whose each of those bytes is.
 void Writer::record(Happening what) {
+  const auto* began = std::get_if<StepBegan>(&what);
+  const auto* resumed = std::get_if<StepResumed>(&what);
+  if (began != nullptr) speaker_ = began->step;
+  if (resumed != nullptr) speaker_ = resumed->step;
   const bool is_bound =
-      std::holds_alternative<StepBegan>(what) || std::holds_alternative<StepEnded>(what);
+      began != nullptr || resumed != nullptr || std::holds_alternative<StepEnded>(what);
   const Event event{std::string(timestamp()), flushed_size_ + log_buffer_.size(), std::move(what)};
   event_buffer_.append(encode(event)).append("\n");
   if (is_bound) write_out();

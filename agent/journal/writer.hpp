@@ -23,13 +23,15 @@ class Writer {
   void log(std::string_view tag, std::string_view text);
   // `hidden` is for the pieces of one long line to share. Start it at 0.
   void log(std::string_view tag, const Line& line, std::size_t& hidden);
+  // What is logged next is that step's.
+  void speak_for(int step) {
+    if (step != speaker_) record(StepResumed{step});
+  }
   // The caller masks an event's text.
   void record(Happening what);
 
   // After a failure, all that follows is dropped, so the journal stays a prefix of the truth.
   Result<> flush();
-
-  [[nodiscard]] std::int64_t lines_logged() const { return lines_logged_; }
 
  private:
   Writer(platform::File log, platform::File events, std::uint64_t log_size,
@@ -43,6 +45,7 @@ class Writer {
   std::uint64_t flushed_size_;
   std::function<void()> on_pending_;
   bool pending_ = false;
+  int speaker_ = 0;
   std::optional<Error> failure_;
 
   Masker masker_;
@@ -51,7 +54,6 @@ class Writer {
   std::string log_buffer_;
   std::string event_buffer_;
   std::string repaired_;
-  std::int64_t lines_logged_ = 0;
 };
 
 }  // namespace stoker::journal

@@ -3,9 +3,9 @@
 #include "agent/job/token_login.hpp"
 #include "agent/job/wire.hpp"
 #include "agent/source/archive.hpp"
-#include "agent/source/git.hpp"
-#include "common/crypto.hpp"
-#include "platform/files.hpp"
+#include "agent/source/download.hpp"
+#include "agent/source/server_refs.hpp"
+#include "agent/source/side_by_side.hpp"
 
 namespace stoker::source {
 namespace {
@@ -13,6 +13,7 @@ namespace {
 using namespace std::chrono_literals;
 
 constexpr Duration kPatience = 3min;
+constexpr std::string_view kArchiveName = "files.tar.gz";
 
 Value request_for(const std::vector<ActionReference>& actions, const ActionService& service) {
   Array wanted;
@@ -30,12 +31,24 @@ Value request_for(const std::vector<ActionReference>& actions, const ActionServi
 
 Task<Result<std::vector<ResolvedAction>>> ActionFetcher::resolve(
     const std::vector<ActionReference>& actions) {
+  if (job_.action_service) co_return co_await ask_service(actions);
+  std::vector<ResolvedAction> resolved;
+  resolved.reserve(actions.size());
+  for (const auto& action : actions) resolved.push_back({action});
+  const IndexedWork ask = [&](std::size_t index) { return ask_git(resolved[index]); };
+  STOKER_CO_TRY(co_await side_by_side(bench_.client.loop(), resolved.size(), ask));
+  co_return resolved;
+}
+
+Task<Result<std::vector<ResolvedAction>>> ActionFetcher::ask_service(
+    const std::vector<ActionReference>& actions) {
   const auto& service = job_.action_service.value();
   auto call = wire::call("POST", service.url, service.token, request_for(actions, service));
-  call.abort = &abort_;
+  call.abort = &bench_.abort;
   const http::Patience patience{after(kPatience)};
-  const auto reply = co_await client_.send_patiently(call, patience);
+  const auto reply = co_await bench_.client.send_patiently(call, patience);
   const auto body = wire::body_of(reply);
+
   Strings refusals;
   for (const auto& [name, error] : body["errors"].members())
     refusals.push_back(error["message"].to_string());
@@ -45,49 +58,83 @@ Task<Result<std::vector<ResolvedAction>>> ActionFetcher::resolve(
 
   std::vector<ResolvedAction> resolved;
   for (const auto& action : actions) {
-    const auto key = concat(action.repository, "@", action.ref);
-    const auto& answer = body["actions"][key];
+    const auto& answer = body["actions"][action.version()];
     const auto own_token = answer["authentication"]["token"].to_string();
-    resolved.push_back({action.repository, answer["resolved_sha"].to_string(),
-                        answer["tar_url"].to_string(), own_token.empty() ? job_.token : own_token});
-    if (!is_commit_id(resolved.back().commit))
-      co_return server_error(concat("The server gave no commit for the action ", key));
+    resolved.push_back({action, answer["resolved_sha"].to_string(), answer["tar_url"].to_string(),
+                        own_token.empty() ? job_.token : own_token});
+    if (!is_commit_id(resolved.back().commit) || resolved.back().archive_url.empty())
+      co_return server_error(concat("The server gave no commit for the action ", action.version()));
   }
   co_return resolved;
 }
 
-Task<Result<>> ActionFetcher::unpack(const ResolvedAction& action, const Path& into) {
-  const auto kept = cache_ / to_lower(action.repository) / concat(action.commit, ".tar.gz");
-  if (platform::is_file(kept) && unpack_repository(kept, into)) co_return success();
-
-  // Another slot may be fetching the same. Only an archive that has unpacked is kept.
-  const auto draft = Path(kept).concat(concat(".", random_hex(4)));
-  STOKER_CO_TRY(platform::remove_tree(into));
-  STOKER_CO_TRY(platform::make_directory(kept.parent_path()));
-  auto done = co_await download(action, draft);
-  if (done) done = unpack_repository(draft, into);
-  if (!done || !platform::rename(draft, kept)) static_cast<void>(platform::remove_tree(draft));
-  co_return done;
+std::string ActionFetcher::server_of(const ActionReference& action) const {
+  return action.server.empty() ? job_.contexts["github"]["server_url"].to_string() : action.server;
 }
 
-Task<Result<>> ActionFetcher::download(const ResolvedAction& action, const Path& file) {
-  Result<platform::File> output = machine_error("the download has not begun");
+Task<Result<>> ActionFetcher::ask_git(ResolvedAction& action) {
+  const auto& reference = action.reference;
+  const auto url = repository_url(server_of(reference), reference.repository);
+  const auto activity = concat("Unable to resolve action `", reference.version(), "` at ", url);
+  Git git(bench_.runner, bench_.temp);
+  git.authenticate(job_.contexts["github"]["server_url"].to_string(), job_.token);
+  const auto refs = co_await ServerRefs::list(git, url, bench_.abort);
+  if (!refs) co_return refs.error().during(activity);
+
+  if (is_commit_id(reference.ref)) action.commit = to_lower(reference.ref);
+  for (const auto* prefix : {"", "refs/tags/", "refs/heads/"}) {
+    if (action.commit.empty()) action.commit = refs->commit_of(prefix + reference.ref);
+  }
+  if (!action.commit.empty()) co_return success();
+  co_return input_error(concat("it has no tag or branch '", reference.ref, "'"),
+                        refs->advice_about(reference.ref))
+      .during(activity);
+}
+
+Task<Result<>> ActionFetcher::unpack(const ResolvedAction& action, const Path& into) {
+  const auto& repository = action.reference.repository;
+  const Cache::Key key{"actions",
+                       Cache::name_for(repository, concat(to_lower(repository), action.commit))};
+  bool is_fresh = false;
+  const Cache::Fill fill = [&](const Path& folder) {
+    is_fresh = true;
+    return action.archive_url.empty() ? export_from_git(action, folder) : download(action, folder);
+  };
+  while (true) {
+    STOKER_CO_LET(folder, co_await bench_.cache.obtain(key, bench_.abort, fill));
+    STOKER_CO_TRY(platform::remove_tree(into));
+    const auto unpacked = unpack_archive(folder / kArchiveName, into, TopFolder::stripped);
+    if (unpacked) co_return unpacked;
+    bench_.cache.distrust(key);
+    if (is_fresh) co_return unpacked;
+  }
+}
+
+Task<Result<>> ActionFetcher::download(const ResolvedAction& action, const Path& folder) {
   const auto authorization = job_.action_service.value().archives_take_bearer
                                  ? concat("Bearer ", action.token)
                                  : concat("Basic ", basic_login_for(action.token));
-  const http::Call call{.method = "GET",
-                        .url = action.archive_url,
+  const Download wanted{.url = action.archive_url,
+                        .title = action.reference.version(),
                         .headers = {{"Authorization", authorization}},
-                        .abort = &abort_,
-                        .sink = [&](std::string_view bytes) {
-                          return output ? output->write(bytes) : output.error();
-                        }};
-  const http::Patience patience{.until = after(kPatience), .before_each_try = [&] {
-                                  output =
-                                      platform::File::open(file, platform::File::Mode::overwrite);
-                                }};
-  const auto reply = co_await client_.send_patiently(call, patience);
-  co_return reply && reply->ok() ? success() : wire::failure_of(reply);
+                        .patience = kPatience};
+  co_return co_await download_file(bench_, wanted, folder / kArchiveName);
+}
+
+// An archive and not a checkout, so that export-ignore counts as it does on GitHub.
+Task<Result<>> ActionFetcher::export_from_git(const ResolvedAction& action, const Path& folder) {
+  const auto scratch = folder / "git";
+  STOKER_CO_TRY(platform::make_directory(scratch));
+  Git git(bench_.runner, scratch);
+  git.authenticate(job_.contexts["github"]["server_url"].to_string(), job_.token);
+  STOKER_CO_TRY(co_await git.init_bare(is_sha256_id(action.commit)));
+  const auto url = repository_url(server_of(action.reference), action.reference.repository);
+  STOKER_CO_TRY(co_await git.run_showing(Echo::progress, "fetch", "--progress", "--no-tags",
+                                         "--depth=1", "--", url, action.commit));
+  const auto output = concat("--output=", (folder / kArchiveName).string());
+  STOKER_CO_TRY(co_await git.ask("-c", "core.autocrlf=false", "archive", "-1", "--prefix=top/",
+                                 output, action.commit));
+  co_return platform::remove_tree(scratch);
 }
 
 }  // namespace stoker::source

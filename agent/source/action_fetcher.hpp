@@ -1,39 +1,38 @@
 #pragma once
 
 #include "agent/job/action_reference.hpp"
-#include "agent/job/job.hpp"
-#include "common/http/client.hpp"
-#include "platform/path.hpp"
+#include "agent/source/workbench.hpp"
 
 namespace stoker::source {
 
 struct ResolvedAction {
-  std::string repository;
+  ActionReference reference;
   std::string commit;
-  std::string archive_url;
+  std::string archive_url;  // Empty if it comes through git.
   std::string token;
 };
 
-// Brings actions' repositories to this machine, as a job's server directs.
+// Brings actions' repositories to this machine: as a job's server directs, or else through git.
 class ActionFetcher {
  public:
-  ActionFetcher(http::Client& client, const Job& job, Path cache, Abort& abort)
-      : client_(client), job_(job), cache_(std::move(cache)), abort_(abort) {}
+  ActionFetcher(const Workbench& bench, const Job& job) : bench_(bench), job_(job) {}
 
   // In the order of `actions`. Every job asks anew, since this is where access is checked.
   Task<Result<std::vector<ResolvedAction>>> resolve(const std::vector<ActionReference>& actions);
-
   // Archives are kept by commit, and each job unpacks its own, because actions change their
   // folders.
   Task<Result<>> unpack(const ResolvedAction& action, const Path& into);
 
  private:
-  Task<Result<>> download(const ResolvedAction& action, const Path& file);
+  Task<Result<std::vector<ResolvedAction>>> ask_service(
+      const std::vector<ActionReference>& actions);
+  Task<Result<>> ask_git(ResolvedAction& action);
+  Task<Result<>> download(const ResolvedAction& action, const Path& folder);
+  Task<Result<>> export_from_git(const ResolvedAction& action, const Path& folder);
+  [[nodiscard]] std::string server_of(const ActionReference& action) const;
 
-  http::Client& client_;
+  const Workbench& bench_;
   const Job& job_;
-  Path cache_;
-  Abort& abort_;
 };
 
 }  // namespace stoker::source

@@ -15,7 +15,8 @@ using Kind = TarReader::Entry::Kind;
 
 class Unpacker {
  public:
-  explicit Unpacker(const Path& into) : into_(into) {}
+  Unpacker(const Path& into, TopFolder top)
+      : into_(into), strips_top_(top == TopFolder::stripped) {}
 
   Result<> begin(const TarReader::Entry& entry) {
     file_.reset();
@@ -53,7 +54,7 @@ class Unpacker {
  private:
   Result<Path> place_of(std::string_view name) {
     auto path = into_;
-    bool is_top = true;
+    bool is_top = strips_top_;
     for (const auto part : split(name, '/')) {
       if (part.empty() || part == ".") continue;
       // Windows takes these for a separator and a drive, and drops dots and spaces at a name's end.
@@ -74,6 +75,7 @@ class Unpacker {
   }
 
   const Path& into_;
+  bool strips_top_;
   std::string top_;
   std::optional<platform::File> file_;
   std::vector<std::pair<Path, Path>> links_;
@@ -81,8 +83,8 @@ class Unpacker {
 
 }  // namespace
 
-Result<> unpack_repository(const Path& archive, const Path& into) {
-  Unpacker unpacker(into);
+Result<> unpack_archive(const Path& archive, const Path& into, TopFolder top) {
+  Unpacker unpacker(into, top);
   TarReader tar(std::bind_front(&Unpacker::begin, &unpacker),
                 std::bind_front(&Unpacker::write, &unpacker));
   Gunzip gunzip;

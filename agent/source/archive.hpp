@@ -5,8 +5,11 @@
 
 namespace stoker::source {
 
-// Unpacks what is inside a .tar.gz's one top folder into the new folder `into`. Nothing is written
-// outside that, whatever names and links the archive holds. Damage is Fault::server.
-Result<> unpack_repository(const Path& archive, const Path& into);
+// A stripped archive must have exactly one top folder.
+enum class TopFolder : std::uint8_t { kept, stripped };
+
+// Unpacks a .tar.gz into the new folder `into`. Nothing is written outside that, whatever names and
+// links the archive holds. Damage is Fault::server.
+Result<> unpack_archive(const Path& archive, const Path& into, TopFolder top);
 
 }  // namespace stoker::source

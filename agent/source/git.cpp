@@ -22,6 +22,13 @@ void Git::authenticate(std::string_view server_url, std::string_view token) {
   environment_.set("GIT_CONFIG_VALUE_0", authorization_header(token));
 }
 
+Task<Result<>> Git::init_bare(bool uses_sha256) {
+  const auto* format = uses_sha256 ? "--object-format=sha256" : "--object-format=sha1";
+  STOKER_CO_TRY(co_await ask("init", "--bare", "--template=", format));
+
+  co_return success();
+}
+
 void forget_enclosing_repository(StringMap& environment) {
   for (const auto* name :
        {"GIT_DIR", "GIT_COMMON_DIR", "GIT_WORK_TREE", "GIT_IMPLICIT_WORK_TREE", "GIT_INDEX_FILE",
@@ -42,6 +49,14 @@ std::string repository_url(std::string_view server_url, std::string_view reposit
 bool is_commit_id(std::string_view text) {
   return (text.size() == 40 || text.size() == 64) &&
          text.find_first_not_of("0123456789abcdefABCDEF") == std::string_view::npos;
+}
+
+bool is_sha256_id(std::string_view commit) {
+  return commit.size() == 64;
+}
+
+std::string_view short_name_of(std::string_view ref) {
+  return ref.starts_with("refs/") ? ref.substr(ref.find('/', 5) + 1) : ref;
 }
 
 }  // namespace stoker::source

@@ -31,7 +31,7 @@ Task<Result<std::string>> ProgramRunner::run(Invocation invocation) {
     co_return machine_error(concat(invocation.program, " was not found"),
                             "Install it, or add its folder to the runner's PATH.");
   }
-  if (!invocation.quiet)
+  if (invocation.echo == Echo::everything)
     say(concat("[command]", program->string(), " ", join(invocation.arguments, " ")));
 
   std::string output;
@@ -46,7 +46,7 @@ Task<Result<std::string>> ProgramRunner::run(Invocation invocation) {
   };
   platform::Command command{*program, invocation.arguments, invocation.directory,
                             invocation.environment};
-  STOKER_CO_LET(exit_code, co_await execute(std::move(command), invocation.quiet, collect));
+  STOKER_CO_LET(exit_code, co_await execute(std::move(command), invocation.echo, collect));
 
   const auto name = program->stem().string();
   if (exit_code != 0) {
@@ -67,7 +67,7 @@ std::optional<Path> SilentRunner::find(std::string_view program) const {
   return platform::find_program(program, environment_.get(platform::system().path_variable));
 }
 
-Task<Result<int>> SilentRunner::execute(platform::Command command, bool /*quiet*/,
+Task<Result<int>> SilentRunner::execute(platform::Command command, Echo /*echo*/,
                                         const platform::OutputHandler& on_output) {
   command.environment.set_all(std::exchange(command.environment, environment_));
   forget_enclosing_repository(command.environment);

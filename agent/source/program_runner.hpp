@@ -6,12 +6,18 @@
 
 namespace stoker::source {
 
+// How often work that takes long says how far it has come.
+inline constexpr Duration kProgressInterval = std::chrono::seconds(3);
+
+// What the log shows of a program.
+enum class Echo : std::uint8_t { everything, progress, nothing };
+
 struct Invocation {
   std::string program;  // A path, or a name to look for on PATH.
   Strings arguments;
   Path directory;
   StringMap environment;  // On top of the runner's own.
-  bool quiet = false;     // Keeps the command and its output out of the log.
+  Echo echo = Echo::everything;
 };
 
 // Runs the tools that bring code to this machine. In a job it logs them and heeds cancellation.
@@ -27,7 +33,7 @@ class ProgramRunner {
 
  private:
   // Gives the exit code. The command's environment holds only the additions.
-  virtual Task<Result<int>> execute(platform::Command command, bool quiet,
+  virtual Task<Result<int>> execute(platform::Command command, Echo echo,
                                     const platform::OutputHandler& on_output) = 0;
 };
 
@@ -43,7 +49,7 @@ class SilentRunner final : public ProgramRunner {
   [[nodiscard]] bool interrupted() const { return interrupted_; }
 
  private:
-  Task<Result<int>> execute(platform::Command command, bool quiet,
+  Task<Result<int>> execute(platform::Command command, Echo echo,
                             const platform::OutputHandler& on_output) override;
 
   EventLoop& loop_;

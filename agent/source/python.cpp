@@ -71,7 +71,7 @@ class PythonFinder {
 
   Task<Result<std::string>> ask(const Path& python, std::string_view code) {
     return runner_.run(
-        {python.string(), {"-I", "-c", std::string(code)}, request_.scratch, {}, true});
+        {python.string(), {"-I", "-c", std::string(code)}, request_.scratch, {}, Echo::nothing});
   }
 
   // Nothing for a program that does not run, such as a version manager's stale shim.

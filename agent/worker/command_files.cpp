@@ -19,7 +19,7 @@ Result<std::string> read_text(const Path& file) {
 Result<> apply_paths(RunningStep& step) {
   STOKER_LET(text, read_text(step.command_file("path")));
   for (const auto folder : split_lines(text)) {
-    if (!folder.empty()) step.job.state.add_path(folder);
+    if (!folder.empty()) step.add_path(folder);
   }
   return success();
 }
@@ -34,7 +34,7 @@ Result<> apply_environment(RunningStep& step) {
     if (is_blocked_variable(name)) {
       step.log.error("Can't store NODE_OPTIONS output parameter using '$GITHUB_ENV' command.");
     } else {
-      step.job.state.environment.set(name, std::string(value));
+      step.export_variable(name, std::string(value));
     }
   });
 }

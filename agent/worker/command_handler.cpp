@@ -222,7 +222,10 @@ Result<> CommandHandler::require_unsecure_commands(const WorkflowCommand& comman
 Result<> CommandHandler::set_env(const WorkflowCommand& command) {
   STOKER_TRY(require_unsecure_commands(command));
   if (!is_blocked_variable(command.properties().get("name"))) {
-    return store_pair(command, step_.job.state.environment);
+    StringMap pair;
+    STOKER_TRY(store_pair(command, pair));
+    for (const auto& [variable, value] : pair) step_.export_variable(variable, value);
+    return success();
   }
   step_.log.error("Can't update NODE_OPTIONS environment variable using ::set-env:: command.");
   return success();
@@ -233,7 +236,7 @@ Result<> CommandHandler::add_path(const WorkflowCommand& command) {
   const auto folder = command.data();
   if (folder.empty()) return input_error("Value cannot be null. (Parameter 'path')");
   STOKER_TRY(charge(folder.size() + kOverheadPerValue));
-  step_.job.state.add_path(folder);
+  step_.add_path(folder);
   return success();
 }
 

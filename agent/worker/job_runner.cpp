@@ -3,7 +3,9 @@
 #include <algorithm>
 
 #include "agent/worker/actions/action_step.hpp"
+#include "agent/worker/background_steps.hpp"
 #include "agent/worker/hooks.hpp"
+#include "agent/worker/housekeeping.hpp"
 #include "agent/worker/job_completion.hpp"
 #include "agent/worker/job_setup.hpp"
 #include "agent/worker/orphans.hpp"
@@ -16,6 +18,9 @@ struct PlannedStep {
   std::string name;
   Stage stage;
   Step definition;
+  // Once it has begun.
+  std::optional<StepLog> log;
+  std::vector<PostStage> post_stages;
 };
 
 struct PostStep {
@@ -35,12 +40,12 @@ class JobRunner {
   Task<JobResult> run() {
     const bool is_set_up = co_await set_up();
     if (is_set_up) {
-      const auto plan = plan_steps();
+      auto plan = plan_steps();
       const auto gate = co_await run_hook_step(Hook::job_started);
       // If the operator's hook objects, not even an always() step may run.
       const bool admitted = gate != Conclusion::failure;
       co_await run_steps(plan, admitted);
-      co_await run_post_steps();
+      co_await run_post_steps(plan);
       co_await run_hook_step(Hook::job_completed);
       co_await complete(admitted);
     }
@@ -106,10 +111,15 @@ class JobRunner {
         plan.push_back({"Pre " + display_name(step), Stage::pre, std::move(*pre)});
     }
     for (const auto& step : steps) plan.push_back({display_name(step), Stage::main, step});
+    if (const auto wait = closing_wait_for(steps))
+      plan.push_back({display_name(*wait), Stage::main, *wait});
     int number = last_number_ + (script_of(Hook::job_started, job_.order.settings).empty() ? 0 : 1);
-    for (const auto& [name, stage, step] : plan)
-      job_.journal.record(journal::StepPlanned{++number, job_.journal.masker().mask(name),
-                                               stage == Stage::main ? step.key : ""});
+    for (const auto& planned : plan) {
+      const bool is_main = planned.stage == Stage::main;
+      job_.journal.record(journal::StepPlanned{++number, job_.journal.masker().mask(planned.name),
+                                               is_main ? planned.definition.key : "",
+                                               is_main && planned.definition.is_background});
+    }
     return plan;
   }
 
@@ -121,36 +131,49 @@ class JobRunner {
     co_return conclusion;
   }
 
-  // With N steps up to the last main one, post steps are numbered 2N, 2N-1 and so on as they are
-  // registered. So their numbers are known early and still rise in the order in which they run.
-  Task<> run_steps(const std::vector<PlannedStep>& plan, bool admitted) {
-    const int highest_post_number = 2 * (last_number_ + static_cast<int>(plan.size()));
-    for (const auto& planned : plan) {
+  Task<> run_steps(std::vector<PlannedStep>& plan, bool admitted) {
+    BackgroundSteps background(job_, [&](const StepLog& log) {
+      if (result_.reason.empty()) result_.reason = log.explanation();
+    });
+    const StepWork control = std::bind_front(&BackgroundSteps::control, &background);
+    for (auto& planned : plan) {
       const auto& definition = planned.definition;
-      auto log = begin(planned.name);
-      std::vector<PostStage> stages;
-      auto conclusion = Conclusion::skipped;
-      if (admitted) {
-        frame_->post_stages = &stages;
+      auto& log = planned.log.emplace(begin(planned.name));
+      if (!admitted) {
+        end(log, Conclusion::skipped);
+      } else if (definition.is_background && planned.stage == Stage::main) {
+        background.start(*frame_, definition, log, planned.post_stages);
+      } else {
+        frame_->post_stages = &planned.post_stages;
         RunningStep step(job_, frame_, definition, planned.stage, log);
-        const auto work = main_work_of(definition);
-        conclusion = co_await run_stage(step, work);
-        frame_->post_stages = nullptr;
+        const auto work =
+            definition.control == Step::Control::none ? main_work_of(definition) : control;
+        const auto conclusion = co_await run_stage(step, work);
+        end(log, conclusion);
       }
-      end(log, conclusion);
-      if (stages.empty()) continue;
-      auto post = std::ranges::find(post_steps_, definition.id, &PostStep::owner);
-      if (post == post_steps_.end()) {
-        const auto name = planned.stage == Stage::main ? log.name() : display_name(definition);
-        const int number = highest_post_number - static_cast<int>(post_steps_.size());
-        post = post_steps_.insert(post, {definition.id, "Post " + name, number});
-      }
-      std::ranges::move(stages, std::back_inserter(post->stages));
     }
+    const bool all_is_well = co_await background.finish();
+    job_.state.failed = job_.state.failed || !all_is_well;
   }
 
-  Task<> run_post_steps() {
-    for (auto step = post_steps_.rbegin(); step != post_steps_.rend(); ++step) {
+  // With N steps up to the last main one, post steps are numbered 2N, 2N-1 and so on in the order
+  // of the steps that they follow from, as under the official runner.
+  Task<> run_post_steps(std::vector<PlannedStep>& plan) {
+    std::vector<PostStep> post_steps;
+    for (auto& planned : plan) {
+      if (planned.post_stages.empty()) continue;
+      const auto& definition = planned.definition;
+      auto post = std::ranges::find(post_steps, definition.id, &PostStep::owner);
+      if (post == post_steps.end()) {
+        const auto name =
+            planned.stage == Stage::main ? planned.log->name() : display_name(definition);
+        const int number = 2 * last_number_ - static_cast<int>(post_steps.size());
+        post = post_steps.insert(post, {definition.id, "Post " + name, number});
+      }
+      std::ranges::move(planned.post_stages, std::back_inserter(post->stages));
+    }
+
+    for (auto step = post_steps.rbegin(); step != post_steps.rend(); ++step) {
       last_number_ = step->number;
       auto log = begin(step->name, step->number);
       auto conclusion = Conclusion::skipped;
@@ -172,6 +195,7 @@ class JobRunner {
     if (!evaluated) log.error(evaluated.error());
     co_await end_orphans(job_, log);
     if (const auto removed = remove_temp(); !removed) log.warning(removed.error().one_line());
+    tidy_up_after(job_, log);
     end(log, evaluated ? Conclusion::success : Conclusion::failure);
   }
 
@@ -192,7 +216,7 @@ class JobRunner {
 
   RunningJob& job_;
   std::shared_ptr<Frame> frame_ = std::make_shared<Frame>();
-  std::vector<PostStep> post_steps_;
+
   int last_number_ = 0;
   bool was_cancelled_ = false;
   JobResult result_;

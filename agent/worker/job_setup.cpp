@@ -1,5 +1,6 @@
 #include "agent/worker/job_setup.hpp"
 
+#include "agent/source/checkout.hpp"
 #include "agent/worker/actions/action_library.hpp"
 #include "common/version.hpp"
 #include "platform/system.hpp"
@@ -86,6 +87,9 @@ Task<Result<>> set_up_job(RunningJob& job, StepLog& log) {
   if (!definition.refusal.empty()) co_return input_error(definition.refusal);
   log.info("Prepare workflow directory");
   STOKER_CO_TRY(job.prepare());
+  STOKER_CO_TRY(job.tool_cache.open());
+  if (job.order.settings.cleans_workspace && !source::empty_directory(job.places().workspace))
+    STOKER_CO_TRY(job.move_to_fresh_workspace());
 
   if (const auto evaluated = evaluate_job_settings(job); !evaluated) {
     co_return template_error(evaluated.error(), definition.file);
@@ -97,8 +101,9 @@ Task<Result<>> set_up_job(RunningJob& job, StepLog& log) {
 
   log.info("Prepare all required actions");
   STOKER_CO_LET(actions, remote_actions_of(job, definition.steps));
-  const StopRule rule{[&job] { return job.cancellation.requested(); }};
-  STOKER_CO_TRY(co_await fetch_actions(job, std::move(actions), log, rule));
+  RunningStep fetching(job, std::make_shared<Frame>(),
+                       {.condition = Template::expression("success()")}, Stage::main, log);
+  STOKER_CO_TRY(co_await fetch_actions(fetching, std::move(actions)));
   print_called_workflow(definition, log);
   log.info(concat("Complete job name: ", definition.name));
   co_return success();

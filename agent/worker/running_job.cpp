@@ -27,6 +27,8 @@ RunningJob::RunningJob(EventLoop& event_loop, const WorkOrder& work_order, journ
       order(work_order),
       journal(writer),
       cancellation(stop),
+      cache(work_order.settings.cache_directory, work_order.settings.cache_size),
+      tool_cache(work_order.settings.tool_cache, work_order.settings.tool_cache_size),
       runner_environment(environment_for(work_order)),
       state{.environment = StringMap(platform::system().name_case)},
       contexts_(work_order.job.contexts.members()) {}

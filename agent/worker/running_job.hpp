@@ -5,6 +5,8 @@
 #include <set>
 
 #include "agent/journal/writer.hpp"
+#include "agent/source/cache.hpp"
+#include "agent/source/tool_cache.hpp"
 #include "agent/worker/cancellation.hpp"
 #include "agent/worker/step_log.hpp"
 #include "agent/worker/workspace.hpp"
@@ -24,8 +26,12 @@ struct JobState {
   std::string default_shell;
   std::string default_directory;
   std::set<std::string> fetched_actions;
+  bool is_fetching_actions = false;
   // By the path of step ids that leads to an action. Its first stage makes the entry.
   std::map<std::string, std::shared_ptr<StringMap>> action_states;
+  // By a script's extension: a file that the script reads first.
+  StringMap shell_hooks;
+  std::map<int, Path> nodes;  // By major version.
   bool failed = false;
 
   std::size_t bytes_kept_for_commands = 0;
@@ -44,7 +50,9 @@ class RunningJob {
   const WorkOrder& order;
   journal::Writer& journal;
   Cancellation& cancellation;
-  const StringMap runner_environment;
+  source::Cache cache;
+  source::ToolCache tool_cache;
+  StringMap runner_environment;
   JobState state;
 
   // Makes the job's folders and completes its contexts with their paths.

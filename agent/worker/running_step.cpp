@@ -44,6 +44,9 @@ bool RunningStep::must_stop() {
   if (stopped) return true;
   if (Clock::now() >= deadline) {
     stopped = StopCause::timeout;
+  } else if (frame->background && stage == Stage::main) {
+    if (frame->background->is_cancelled || job.cancellation.requested())
+      stopped = StopCause::cancellation;
   } else if (job.cancellation.requested() &&
              (!outlives_cancellation_ || job.cancellation.forced())) {
     const auto wanted = condition_holds();
@@ -51,6 +54,40 @@ bool RunningStep::must_stop() {
     if (!outlives_cancellation_) stopped = StopCause::cancellation;
   }
   return stopped.has_value();
+}
+
+// As under the official runner, the steps inside a background composite action act at once.
+Background* RunningStep::held_back() const {
+  return stage == Stage::main && !frame->is_composite() ? frame->background.get() : nullptr;
+}
+
+void RunningStep::export_variable(std::string_view name, std::string value) {
+  auto* background = held_back();
+  (background != nullptr ? background->environment : job.state.environment)
+      .set(name, std::move(value));
+}
+
+void RunningStep::add_path(std::string_view folder) {
+  if (auto* background = held_back()) {
+    background->added_paths.emplace_back(folder);
+  } else {
+    job.state.add_path(folder);
+  }
+}
+
+void RunningStep::record(Value entry) {
+  if (auto* background = held_back()) {
+    background->record = std::move(entry);
+  } else {
+    frame->steps->set(step.id, std::move(entry));
+  }
+}
+
+void RunningStep::reveal() {
+  const auto& background = *frame->background;
+  job.state.environment.set_all(background.environment);
+  for (const auto& folder : background.added_paths) job.state.add_path(folder);
+  if (background.record.truthy()) frame->steps->set(step.id, background.record);
 }
 
 // Inside a composite action, success() and failure() speak of that action alone.

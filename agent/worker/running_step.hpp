@@ -9,12 +9,22 @@ namespace stoker::worker {
 // A stage that an action has left to run at the end of the job.
 using PostStage = std::function<Task<Conclusion>(StepLog&)>;
 
+// Of a step that runs beside the job's main line.
+struct Background {
+  bool is_cancelled = false;  // By a `cancel` step.
+  // What the job does not see until a step has waited for this one.
+  StringMap environment{KeyCase::exact};
+  Strings added_paths;
+  Value record;
+};
+
 // What a list of steps shares: the job's own, or that of one use of a composite action.
 struct Frame {
   std::string file;
   std::shared_ptr<Object> steps = std::make_shared<Object>();
   // Those of one top-level step, the last registered first to run.
   std::vector<PostStage>* post_stages = nullptr;
+  std::shared_ptr<Background> background;  // In a background step, at any depth.
 
   // For a composite action.
   int depth = 0;
@@ -59,6 +69,12 @@ class RunningStep {
   // Whether its processes must end now. Once they must, `stopped` says why.
   bool must_stop();
 
+  // For later steps. What a background step leaves is held back until reveal().
+  void export_variable(std::string_view name, std::string value);
+  void add_path(std::string_view folder);
+  void record(Value entry);  // In the `steps` context.
+  void reveal();
+
   [[nodiscard]] expression::Scope scope() const;
   [[nodiscard]] Error invalid(const Error& error) const {
     return template_error(error, frame->file);
@@ -75,6 +91,7 @@ class RunningStep {
   [[nodiscard]] Path temporary_path(std::string_view suffix) const;
 
  private:
+  [[nodiscard]] Background* held_back() const;
   [[nodiscard]] Object github_context() const;
   [[nodiscard]] Conclusion status() const;
 

@@ -1,5 +1,7 @@
 #include "agent/worker/step_log.hpp"
 
+#include <algorithm>
+
 namespace stoker::worker {
 namespace {
 
@@ -10,7 +12,7 @@ constexpr int kAnnotationsPerSeverity = 10;
 }  // namespace
 
 StepLog::StepLog(journal::Writer& journal, int number, std::string_view name, bool debug)
-    : journal_(journal), number_(number), debug_(debug), lines_before_(journal.lines_logged()) {
+    : journal_(journal), number_(number), debug_(debug) {
   rename(name);
   journal_.record(journal::StepBegan{number_, name_});
 }
@@ -19,9 +21,21 @@ void StepLog::end(Conclusion conclusion) {
   journal_.record(journal::StepEnded{number_, name_, conclusion});
 }
 
+void StepLog::write(std::string_view tag, std::string_view text) {
+  journal_.speak_for(number_);
+  journal_.log(tag, text);
+  lines_ += std::ranges::count(text, '\n') + 1;
+}
+
+void StepLog::output(const journal::Line& line, std::size_t& hidden) {
+  journal_.speak_for(number_);
+  journal_.log("", line, hidden);
+  ++lines_;
+}
+
 void StepLog::debug(std::string_view text) {
   if (!debug_) return;
-  for (const auto line : split(text, '\n')) journal_.log("##[debug]", trim_end(line));
+  for (const auto line : split(text, '\n')) write("##[debug]", trim_end(line));
 }
 
 void StepLog::list(std::string_view title, const StringMap& entries) {
@@ -46,11 +60,9 @@ void StepLog::annotate(Annotation annotation, std::string_view line) {
   annotation.message = cleaned(annotation.message);
   if (annotation.message.empty()) return;
   if (annotation.file.empty() && annotation.line == 0) {
-    annotation.line = annotation.end_line =
-        static_cast<int>(journal_.lines_logged() - lines_before_ + 1);
+    annotation.line = annotation.end_line = static_cast<int>(lines_ + 1);
   }
-  journal_.log(concat("##[", name_of(annotation.severity), "]"),
-               line.empty() ? annotation.message : line);
+  write(concat("##[", name_of(annotation.severity), "]"), line.empty() ? annotation.message : line);
   if (trim(annotation.message).empty()) return;
   if (annotation.severity == Severity::error) last_error_ = annotation.message;
 

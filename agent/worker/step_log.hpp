@@ -15,10 +15,12 @@ class StepLog {
   void rename(std::string_view name) { name_ = journal_.masker().mask(name); }
   void end(Conclusion conclusion);
 
-  void info(std::string_view text) { journal_.log("", text); }
+  void info(std::string_view text) { write("", text); }
+  // A line of a program, as the journal takes it.
+  void output(const journal::Line& line, std::size_t& hidden);
   void debug(std::string_view text);
-  void begin_group(std::string_view title) { journal_.log("##[group]", title); }
-  void end_group() { journal_.log("##[endgroup]", ""); }
+  void begin_group(std::string_view title) { write("##[group]", title); }
+  void end_group() { write("##[endgroup]", ""); }
   // "title:" and the entries under it. Nothing if there are none.
   void list(std::string_view title, const StringMap& entries);
 
@@ -34,10 +36,12 @@ class StepLog {
   [[nodiscard]] std::string explanation() const;
 
  private:
+  void write(std::string_view tag, std::string_view text);
+
   journal::Writer& journal_;
   int number_;
   bool debug_;
-  std::int64_t lines_before_;
+  std::int64_t lines_ = 0;
   std::string name_;
   std::string last_error_;
   std::array<int, 3> annotations_kept_{};

@@ -33,7 +33,7 @@ void StepOutput::take(StreamState& stream, journal::Line line) {
   if (!line.is_continuation) stream.dropping_line = commands_.handle(line.text, !line.is_whole());
   if (stream.dropping_line) return;
   line.text = journal::without_step_markers(line.text, defused_);
-  if (!line.is_whole() || !match(stream, line.text)) step_.job.journal.log("", line, stream.hidden);
+  if (!line.is_whole() || !match(stream, line.text)) step_.log.output(line, stream.hidden);
 }
 
 bool StepOutput::match(StreamState& stream, std::string_view line) {

@@ -68,8 +68,10 @@ Conclusion explain_stop(RunningStep& step, StopCause cause, std::string_view min
                             format_duration(step.job.order.settings.hook_timeout),
                             ". The runner's setting hook_timeout gives the limit."));
     } else if (is_top_level(step)) {
-      step.log.error(
-          concat("The action '", step.log.name(), "' has timed out after ", minutes, " minutes."));
+      step.log.error(concat(step.step.is_background && step.stage == Stage::main
+                                ? "The background step '"
+                                : "The action '",
+                            step.log.name(), "' has timed out after ", minutes, " minutes."));
     } else {
       step.log.error("The action has timed out.");
     }
@@ -108,29 +110,38 @@ void record(RunningStep& step, std::optional<Conclusion> outcome, Conclusion con
   if (step.stage != Stage::main || !step.step.has_own_id()) return;
   Object entry{{"outputs", Value::from_strings(step.outputs)}};
   if (outcome) entry.set_all({{"outcome", name_of(*outcome)}, {"conclusion", name_of(conclusion)}});
-  step.frame->steps->set(step.step.id, std::move(entry));
+  step.record(std::move(entry));
 }
 
 }  // namespace
 
-Task<Conclusion> run_stage(RunningStep& step, const StepWork& work) {
+std::optional<Conclusion> settle_without_running(RunningStep& step) {
   const auto due = is_due(step);
-  auto outcome = Conclusion::skipped;
+  if (due && *due) return std::nullopt;
   if (!due) {
     // continue-on-error covers neither `env` nor `if`.
     step.log.error(due.error());
     step.could_not_decide = true;
-    outcome = Conclusion::failure;
-  } else if (*due) {
-    outcome = co_await perform(step, work);
   }
+  const auto conclusion = due ? Conclusion::skipped : Conclusion::failure;
+  record(step, conclusion, conclusion);
+  return conclusion;
+}
+
+Task<Conclusion> run_due_stage(RunningStep& step, const StepWork& work) {
+  const auto outcome = co_await perform(step, work);
   auto conclusion = outcome;
-  if (due && outcome == Conclusion::failure) {
+  if (outcome == Conclusion::failure) {
     record(step, std::nullopt, outcome);
     if (is_excused(step)) conclusion = Conclusion::success;
   }
   record(step, outcome, conclusion);
   co_return conclusion;
+}
+
+Task<Conclusion> run_stage(RunningStep& step, const StepWork& work) {
+  if (const auto settled = settle_without_running(step)) co_return *settled;
+  co_return co_await run_due_stage(step, work);
 }
 
 StepWork main_work_of(const Step& step) {

@@ -11,6 +11,10 @@ using StepWork = std::function<Task<Result<Conclusion>>(RunningStep&)>;
 // continue-on-error.
 Task<Conclusion> run_stage(RunningStep& step, const StepWork& work);
 
+// Its two halves. The first gives nothing if the stage is due.
+std::optional<Conclusion> settle_without_running(RunningStep& step);
+Task<Conclusion> run_due_stage(RunningStep& step, const StepWork& work);
+
 // The main stage of a `run:` or `uses:` step.
 StepWork main_work_of(const Step& step);
 

@@ -1,4 +1,5 @@
 #include "agent/workflow/job_builder.hpp"
+#include "agent/job/action_reference.hpp"
 
 namespace stoker::workflow {
 namespace {
@@ -35,6 +36,10 @@ Job build_job(const JobInstance& instance, const Submission& submission) {
   if (instance.is_called) {
     const auto& origin = instance.owner->origin;
     const bool is_local = origin.commit.empty();
+    if (auto enclosing = parse_action_reference(origin.reference); enclosing && !is_local) {
+      enclosing->ref = origin.commit;
+      resolve_own_repository(job.steps, *enclosing);
+    }
     job.called_workflow = {is_local ? concat(github.get("repository").to_string(), "/",
                                              workflow.file, "@", github.get("ref").to_string())
                                     : origin.reference,

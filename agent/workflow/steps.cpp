@@ -1,8 +1,10 @@
 #include "agent/workflow/steps.hpp"
 
 #include <algorithm>
+#include <array>
 
 #include "agent/job/action_reference.hpp"
+#include "common/suggestion.hpp"
 
 namespace stoker::workflow {
 namespace {
@@ -34,6 +36,22 @@ Result<> refuse_keys(const Template& step, const Strings& keys, std::string_view
   return success();
 }
 
+// `allowed` is all that the step may have beside `kind`.
+Result<> allow_only(const Template& step, std::string_view kind, const Strings& allowed) {
+  Strings others;
+  for (const auto& entry : step.entries()) {
+    if (const auto key = entry.key.text(); key != kind && std::ranges::count(allowed, key) == 0)
+      others.push_back(key);
+  }
+  return refuse_keys(step, others, kind, "Remove it, or start a new step with \"- \".");
+}
+
+Step::Control control_of(const Template& step) {
+  if (step["wait"]) return Step::Control::wait;
+  if (step["wait-all"]) return Step::Control::wait_all;
+  return step["cancel"] ? Step::Control::cancel : Step::Control::none;
+}
+
 Result<> check_kind(const Template& step, StepsOf owner) {
   if (const auto& uses = step["uses"]) {
     if (const auto reference = parse_action_reference(uses.text()); !reference) {
@@ -53,8 +71,8 @@ Result<> check_kind(const Template& step, StepsOf owner) {
   return refuse_keys(step, {"with"}, "run", "Pass values to a script through \"env\".");
 }
 
-// The names that GitHub makes up, which steps can see in GITHUB_ACTION.
-std::string generated_id(const Step& step, OrderedMap<int>& uses_of_id) {
+// For the names that GitHub makes up, which steps can see in GITHUB_ACTION.
+std::string id_stem_of(const Step& step) {
   std::string stem = "run";
   if (const auto reference = parse_action_reference(step.uses)) {
     using Kind = ActionReference::Kind;
@@ -62,11 +80,119 @@ std::string generated_id(const Step& step, OrderedMap<int>& uses_of_id) {
     if (reference->kind == Kind::local) stem = "self";
   }
   std::ranges::replace_if(stem, [](char c) { return !is_id_character(c); }, '_');
-  const auto id = concat("__", stem);
-  const int count = uses_of_id.get(id) + 1;
-  uses_of_id.set(id, count);
-  return count == 1 ? id : concat(id, "_", count);
+  return stem;
 }
+
+// A `parallel` group becomes its steps, in the background, and a step that waits for them.
+class StepReader {
+ public:
+  explicit StepReader(StepsOf owner) : owner_(owner), in_condition_(vocabulary_for(owner, true)) {}
+
+  Result<std::vector<Step>> read(const Template& sequence) {
+    for (const auto& written : sequence.children) {
+      if (written["parallel"]) {
+        STOKER_TRY(read_group(written));
+      } else if (control_of(written) != Step::Control::none) {
+        STOKER_TRY(read_control(written));
+      } else {
+        STOKER_TRY(read_work(written));
+      }
+    }
+    return std::move(steps_);
+  }
+
+ private:
+  Result<> read_work(const Template& written) {
+    STOKER_TRY(check_kind(written, owner_));
+    STOKER_LET(condition, expression::make_condition(written["if"], in_condition_));
+    Step step{.name = written["name"],
+              .condition = std::move(condition),
+              .environment = written["env"],
+              .continue_on_error = written["continue-on-error"],
+              .timeout_minutes = written["timeout-minutes"],
+              .script = written["run"],
+              .shell = written["shell"],
+              .working_directory = written["working-directory"],
+              .uses = written["uses"].text(),
+              .inputs = written["with"],
+              .is_background = written["background"].value.truthy()};
+    const auto stem = id_stem_of(step);
+    return add(std::move(step), written["id"], stem);
+  }
+
+  Result<> read_control(const Template& written) {
+    constexpr std::array kKeys{"", "wait", "wait-all", "cancel"};
+    constexpr std::array kNames{"", "Wait", "Wait for all", "Cancel"};
+    const auto control = control_of(written);
+    const auto* key = kKeys.at(static_cast<std::size_t>(control));
+    const auto& given = written[key];
+    STOKER_TRY(allow_only(written, key, {"name", "id", "continue-on-error"}));
+    if (given.value.is(Value::Kind::boolean) && !given.value.truthy())
+      return input_error("\"wait-all\" cannot be false", "Write true, or remove the step.")
+          .at(given.position);
+
+    auto step = control_step(control, kNames.at(static_cast<std::size_t>(control)));
+    if (written["name"]) step.name = written["name"];
+    step.continue_on_error = written["continue-on-error"];
+    if (control != Step::Control::wait_all) {
+      const bool is_list = given.kind == Template::Kind::sequence;
+      for (const auto& target : is_list ? given.children : std::vector{given}) {
+        STOKER_TRY(check_target(target));
+        step.targets.push_back(target.text());
+      }
+    }
+    return add(std::move(step), written["id"], key);
+  }
+
+  Result<> read_group(const Template& written) {
+    STOKER_TRY(allow_only(written, "parallel", {}));
+    auto wait = control_step(Step::Control::wait, "Parallel group");
+    for (const auto& member : written["parallel"].children) {
+      STOKER_TRY(read_work(member));
+      steps_.back().is_background = true;
+      wait.targets.push_back(steps_.back().id);
+    }
+    return add(std::move(wait), {}, "parallel");
+  }
+
+  static Step control_step(Step::Control control, const char* name) {
+    return {.name = Template::literal(name),
+            .condition = Template::expression("always()"),
+            .control = control};
+  }
+
+  [[nodiscard]] Result<> check_target(const Template& target) const {
+    STOKER_TRY(check_id(target));
+    if (uses_of_id_.contains(target.text())) return success();
+    Strings known;
+    for (const auto& step : steps_) {
+      if (step.is_background && step.has_own_id()) known.push_back(step.id);
+    }
+    return input_error(
+               concat("no earlier step has the id \"", target.text(), '"'),
+               known.empty() ? "Give a background step that id." : suggest(target.text(), known))
+        .at(target.position);
+  }
+
+  Result<> add(Step step, const Template& written_id, std::string_view stem) {
+    step.id = written_id ? written_id.text() : concat("__", stem);
+    const int count = uses_of_id_.get(step.id) + 1;
+    uses_of_id_.set(step.id, count);
+    if (written_id) STOKER_TRY(check_id(written_id));
+    if (written_id && count > 1) {
+      return input_error(concat("two steps have the id \"", step.id, '"'), "Rename one of them.")
+          .at(written_id.position);
+    }
+    if (count > 1) step.id += concat("_", count);
+    steps_.push_back(std::move(step));
+    return success();
+  }
+
+  StepsOf owner_;
+  expression::Vocabulary in_condition_;
+  std::vector<Step> steps_;
+  OrderedMap<int> uses_of_id_;
+};
 
 }  // namespace
 
@@ -91,7 +217,16 @@ schema::Type steps_schema(StepsOf owner) {
       {"env", computed(mapping_of(text()))},
       {"continue-on-error", computed(boolean())},
   };
-  if (owner == StepsOf::job) properties.push_back({"timeout-minutes", computed(number())});
+  if (owner == StepsOf::job) {
+    properties.push_back({"timeout-minutes", computed(number())});
+    const auto group = sequence_of(mapping(properties));
+    properties.insert(properties.end(),
+                      {{"background", boolean()},
+                       {"wait", one_of({non_empty_text(), sequence_of(non_empty_text())})},
+                       {"wait-all", one_of({null(), boolean()})},
+                       {"cancel", non_empty_text()},
+                       {"parallel", group}});
+  }
   return sequence_of(mapping(std::move(properties)));
 }
 
@@ -108,35 +243,7 @@ Result<> check_id(const Template& id) {
 }
 
 Result<std::vector<Step>> read_steps(const Template& sequence, StepsOf owner) {
-  std::vector<Step> steps;
-  OrderedMap<int> uses_of_id;
-  const auto in_condition = vocabulary_for(owner, true);
-  for (const auto& written : sequence.children) {
-    STOKER_TRY(check_kind(written, owner));
-    STOKER_LET(condition, expression::make_condition(written["if"], in_condition));
-    Step step{.id = written["id"].text(),
-              .name = written["name"],
-              .condition = std::move(condition),
-              .environment = written["env"],
-              .continue_on_error = written["continue-on-error"],
-              .timeout_minutes = written["timeout-minutes"],
-              .script = written["run"],
-              .shell = written["shell"],
-              .working_directory = written["working-directory"],
-              .uses = written["uses"].text(),
-              .inputs = written["with"]};
-    if (step.id.empty()) {
-      step.id = generated_id(step, uses_of_id);
-    } else if (uses_of_id.contains(step.id)) {
-      return input_error(concat("two steps have the id \"", step.id, '"'), "Rename one of them.")
-          .at(written["id"].position);
-    } else {
-      STOKER_TRY(check_id(written["id"]));
-      uses_of_id.set(step.id, 1);
-    }
-    steps.push_back(std::move(step));
-  }
-  return steps;
+  return StepReader(owner).read(sequence);
 }
 
 }  // namespace stoker::workflow

@@ -71,8 +71,9 @@ Result<std::uint64_t> File::size() const {
   return static_cast<std::uint64_t>(status.st_size);
 }
 
-Result<bool> File::try_lock() {
-  if (::flock(fd(handle_), LOCK_EX | LOCK_NB) == 0) return true;
+Result<bool> File::try_lock(Sharing sharing) {
+  const int kind = sharing == Sharing::shared ? LOCK_SH : LOCK_EX;
+  if (::flock(fd(handle_), kind | LOCK_NB) == 0) return true;
   if (errno == EWOULDBLOCK) return false;
   return file_error("lock", path_, last_error());
 }

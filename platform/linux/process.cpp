@@ -94,7 +94,8 @@ int number_of(Urgency urgency) {
 
 // A process leaves its session only by founding one, and every tree starts as a new session. So of
 // our children, adopted ones included, those in no session that we knew before the start are this
-// tree's.
+// tree's. While trees run side by side that cannot be told, and a child that has left both its
+// session and its parent is left for the end of the job.
 class SessionTree final : public ProcessTree {
  public:
   SessionTree(std::shared_ptr<Reaper::Child> leader, std::shared_ptr<OutputPump> pump,
@@ -104,12 +105,17 @@ class SessionTree final : public ProcessTree {
       earlier_sessions_.insert(process.session);
       earlier_sessions_.insert(process.id.pid);  // It may found its own session later.
     }
+    for (auto* other : live_trees()) other->is_alone_ = is_alone_ = false;
+    live_trees().insert(this);
     pump_->wait(Stream::out);
     pump_->wait(Stream::error);
   }
   SessionTree(const SessionTree&) = delete;
   SessionTree& operator=(const SessionTree&) = delete;
-  ~SessionTree() override { pump_->discard(); }
+  ~SessionTree() override {
+    live_trees().erase(this);
+    pump_->discard();
+  }
 
   [[nodiscard]] std::int64_t pid() const override { return leader_->pid; }
   [[nodiscard]] std::optional<int> exit_code() const override { return leader_->exit_code; }
@@ -134,9 +140,15 @@ class SessionTree final : public ProcessTree {
   }
 
  private:
+  static std::set<SessionTree*>& live_trees() {
+    static std::set<SessionTree*> trees;
+    return trees;
+  }
+
   [[nodiscard]] std::vector<ProcStatus> members() const {
     return own_subtrees([&](const ProcStatus& child) {
-      return child.session == leader_->pid || !earlier_sessions_.contains(child.session);
+      return child.session == leader_->pid ||
+             (is_alone_ && !earlier_sessions_.contains(child.session));
     });
   }
 
@@ -154,6 +166,7 @@ class SessionTree final : public ProcessTree {
   std::shared_ptr<Reaper::Child> leader_;
   std::shared_ptr<OutputPump> pump_;
   std::set<std::int64_t> earlier_sessions_;
+  bool is_alone_ = true;
 };
 
 class PipedProcess final : public DetachedProcess {

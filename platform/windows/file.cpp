@@ -85,11 +85,11 @@ Result<std::uint64_t> File::size() const {
 }
 
 // Windows' locks keep readers out, so this one is on a byte far past the end.
-Result<bool> File::try_lock() {
+Result<bool> File::try_lock(Sharing sharing) {
   OVERLAPPED place{};
   place.OffsetHigh = MAXLONG;
-  constexpr DWORD kFlags = LOCKFILE_EXCLUSIVE_LOCK | LOCKFILE_FAIL_IMMEDIATELY;
-  if (::LockFileEx(native(handle_), kFlags, 0, 1, 0, &place)) return true;
+  const DWORD kind = sharing == Sharing::shared ? 0 : LOCKFILE_EXCLUSIVE_LOCK;
+  if (::LockFileEx(native(handle_), kind | LOCKFILE_FAIL_IMMEDIATELY, 0, 1, 0, &place)) return true;
   if (::GetLastError() == ERROR_LOCK_VIOLATION) return false;
   return file_error("lock", path_, last_error());
 }

@@ -15,7 +15,7 @@ namespace stoker::platform {
 namespace {
 
 // Of what the path leads to.
-std::optional<BY_HANDLE_FILE_INFORMATION> facts_of(const Path& path) {
+std::optional<BY_HANDLE_FILE_INFORMATION> information_of(const Path& path) {
   const auto entry = open_entry(long_form(path), FILE_READ_ATTRIBUTES);
   BY_HANDLE_FILE_INFORMATION facts{};
   if (entry) {
@@ -130,21 +130,21 @@ Result<std::vector<Path>> list_directory(const Path& path) {
 }
 
 bool path_exists(const Path& path) {
-  return facts_of(path).has_value();
+  return information_of(path).has_value();
 }
 
 bool is_file(const Path& path) {
-  const auto facts = facts_of(path);
+  const auto facts = information_of(path);
   return facts && (facts->dwFileAttributes & FILE_ATTRIBUTE_DIRECTORY) == 0;
 }
 
 bool is_folder(const Path& path) {
-  const auto facts = facts_of(path);
+  const auto facts = information_of(path);
   return facts && (facts->dwFileAttributes & FILE_ATTRIBUTE_DIRECTORY) != 0;
 }
 
 std::uint64_t size_of(const Path& path) {
-  const auto facts = facts_of(path);
+  const auto facts = information_of(path);
   return facts ? std::uint64_t{facts->nFileSizeHigh} << 32 | facts->nFileSizeLow : 0;
 }
 

@@ -111,10 +111,6 @@ TEST_F(Actions, AnActionThatCannotBeUsedFailsOnlyItsStep) {
 }
 
 TEST_F(Actions, WhatIsNotSupportedFailsSetUpByName) {
-  const auto remote = run_job("steps: [{run: 'echo \"> not reached\"'}, {uses: some/action@v1}]");
-  EXPECT_EQ(remote.steps(), "Set up job=failure");
-  EXPECT_THAT(remote.errors(),
-              HasSubstr("some/action@v1: This version of stoker does not download actions"));
   EXPECT_THAT(run_job("container: debian\nsteps: [{run: 'true'}]").errors(),
               HasSubstr("containers"));
   EXPECT_EQ(run_job("container: {image: ''}\nsteps: [{run: 'true'}]").conclusion(), "success");

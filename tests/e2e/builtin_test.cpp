@@ -43,12 +43,10 @@ TEST_F(Checkout, SaysWhatItCouldNotDo) {
     steps:
       - {uses: actions/checkout@v4, with: {repository: octo/lib, ref: absent}, continue-on-error: true}
       - {uses: actions/checkout@v4, with: {repository: octo/absent}, continue-on-error: true}
-      - {uses: actions/checkout@v4, with: {path: ../elsewhere}, continue-on-error: true}
-      - {uses: actions/checkout@v4, with: {lfs: true}, continue-on-error: true})",
+      - {uses: actions/checkout@v4, with: {path: ../elsewhere}, continue-on-error: true})",
                               make_server());
-  for (const auto* wanted :
-       {"octo/lib: it has no branch or tag 'absent'", "does not appear to be a git repository",
-        "elsewhere' is not under", "does not support the input 'lfs'"}) {
+  for (const auto* wanted : {"octo/lib: it has no branch or tag 'absent'",
+                             "does not appear to be a git repository", "elsewhere' is not under"}) {
     EXPECT_THAT(result.errors(), HasSubstr(wanted));
   }
 }

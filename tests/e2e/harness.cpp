@@ -22,6 +22,11 @@ Path stoker_path() {
 
 }  // namespace
 
+std::string file_url(const Path& path) {
+  const auto text = path.generic_string();
+  return concat("file://", text.starts_with('/') ? "" : "/", text);
+}
+
 Value parse_json(std::string_view text) {
   const auto value = expression::from_json_text(text);
   EXPECT_TRUE(value) << text;
@@ -55,6 +60,12 @@ EndToEnd::EndToEnd() {
        {"HOME", (box_.path() / "home").string()},
        {"TMPDIR", (box_.path() / "tmp").string()},
        {"STOKER_DIR", (box_.path() / "runner").string()},
+       // No test may reach beyond this machine.
+       {"STOKER_NODE_URL", "none"},
+       {"STOKER_MICROMAMBA_URL", "none"},
+       {"STOKER_PYTHON_MANIFEST_URL", "none"},
+       {"CONDA_CHANNEL_ALIAS", file_url(box_.path() / "channels")},
+       {"GIT_ALLOW_PROTOCOL", "file:http"},
        {"POWERSHELL_TELEMETRY_OPTOUT", "1"},
        {"POWERSHELL_UPDATECHECK", "Off"},
        // A small quarantine, so that memory that was freed does not count as growth.

@@ -53,7 +53,7 @@ class EndToEnd : public ::testing::Test {
 
   static bool in_ci();
   static bool on_windows();
-  // The program that tests/e2e/puppet.cpp describes.
+  // The program that tests/e2e/puppet/main.cpp describes.
   static Path puppet();
   // Where stoker finds its own libraries, for a test that replaces PATH.
   static std::string library_path();
@@ -90,6 +90,7 @@ class EndToEnd : public ::testing::Test {
   std::string default_shell_ = on_windows() ? "bash -e {0}" : "";
 };
 
+std::string file_url(const Path& path);
 Value parse_json(std::string_view text);
 
 }  // namespace stoker::testing

@@ -50,16 +50,31 @@ Result<std::string> uses_of(const Value& reference, const Value& contexts) {
                                                github["workflow_sha"].to_string());
 }
 
+Result<Step> as_control(Step step, const Value& sent) {
+  using enum Step::Control;
+  const OrderedMap<Step::Control> controls{
+      {"wait", wait}, {"wait-all", wait_all}, {"cancel", cancel}};
+  const auto kind = sent["controlType"].to_string();
+  step.control = controls.get(kind);
+  if (step.control == none)
+    return input_error(concat("it is a control step of the unknown kind \"", kind, '"'));
+  step.condition = Template::expression("always()");
+  if (!step.name)
+    step.name = Template::literal(sent["displayName"].truthy() ? sent["displayName"] : kind);
+  for (const auto& id : sent["stepIds"].items()) step.targets.push_back(id.to_string());
+  return step;
+}
+
 Result<Step> step_in(const Value& sent, const Value& contexts) {
-  if (wire::is_true(sent["background"]) || is_kind(sent["type"], "backgroundStepControl", "5"))
-    return input_error("this version of stoker does not run background steps");
-  if (!is_kind(sent["type"], "action", "4"))
+  const bool is_control = is_kind(sent["type"], "backgroundStepControl", "5");
+  if (!is_control && !is_kind(sent["type"], "action", "4"))
     return input_error(concat("it is of the unknown kind \"", sent["type"].to_string(), '"'));
 
   Step step{.id = sent[sent["contextName"].truthy() ? "contextName" : "name"].to_string(),
             .condition = Template::expression(
                 sent["condition"].truthy() ? sent["condition"].to_string() : "success()"),
-            .key = sent["id"].to_string()};
+            .key = sent["id"].to_string(),
+            .is_background = wire::is_true(sent["background"])};
   for (const auto& [key, part] : {std::pair{"displayNameToken", &step.name},
                                   {"environment", &step.environment},
                                   {"continueOnError", &step.continue_on_error},
@@ -68,6 +83,7 @@ Result<Step> step_in(const Value& sent, const Value& contexts) {
     STOKER_LET(decoded, template_in(sent[key]));
     *part = std::move(decoded);
   }
+  if (is_control) return as_control(std::move(step), sent);
   if (!is_kind(sent["reference"]["type"], "script", "3")) {
     STOKER_LET(uses, uses_of(sent["reference"], contexts));
     STOKER_TRY(parse_action_reference(uses));
@@ -227,6 +243,9 @@ Job job_in(const Value& message, const JobAddress& address) {
   job.set_up_notes = set_up_notes_for(message, job.contexts["github"]);
   job.debug = is_on(message, "ACTIONS_STEP_DEBUG") ||
               wire::is_true(job.contexts["vars"]["ACTIONS_STEP_DEBUG"]);
+  if (const auto most = parse_integer(variable(message, "system.runner.maxbackgroundsteps"));
+      most > 0)
+    job.most_background_steps = static_cast<std::size_t>(*most);
   job.prefers_node24 = is_on(message, "actions.runner.usenode24bydefault") ||
                        is_on(message, "actions.runner.requirenode24");
   if (const auto path = variable(message, "system.workflowFileFullPath"); !path.empty()) {

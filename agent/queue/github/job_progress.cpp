@@ -21,10 +21,28 @@ StepProgress& JobProgress::step(int number) {
   return found;
 }
 
+void JobProgress::begin_stretch(int number, std::uint64_t offset) {
+  if (const auto& last = stretches_.back(); last.step != 0)
+    step(last.step).log_size += offset - last.begin;
+  stretches_.push_back({number, offset});
+}
+
+std::uint64_t JobProgress::end_of_stretch(std::size_t index) const {
+  return index + 1 < stretches_.size() ? stretches_[index + 1].begin
+                                       : std::max(log_size_, stretches_[index].begin);
+}
+
+std::uint64_t JobProgress::log_size_of(const StepProgress& step) const {
+  const auto& last = stretches_.back();
+  const bool is_speaking = last.step == step.number;
+  return step.log_size + (is_speaking ? end_of_stretch(stretches_.size() - 1) - last.begin : 0);
+}
+
 std::optional<int> JobProgress::apply(journal::Event event) {
   if (auto* planned = std::get_if<journal::StepPlanned>(&event.what)) {
     auto& one = step(planned->step);
     one.name = std::move(planned->name);
+    one.is_background = planned->is_background;
     if (!planned->key.empty()) one.id = std::move(planned->key);
     return one.number;
   }
@@ -32,8 +50,7 @@ std::optional<int> JobProgress::apply(journal::Event event) {
     auto& one = step(began->step);
     one.name = std::move(began->name);
     one.started_at = event.time;
-    one.log_begin = event.log_offset;
-    begun_.push_back(one.number);
+    begin_stretch(one.number, event.log_offset);
     return one.number;
   }
   if (auto* ended = std::get_if<journal::StepEnded>(&event.what)) {
@@ -41,9 +58,11 @@ std::optional<int> JobProgress::apply(journal::Event event) {
     one.name = std::move(ended->name);
     one.conclusion = ended->conclusion;
     one.completed_at = event.time;
-    one.log_end = event.log_offset;
+    if (stretches_.back().step == one.number) begin_stretch(0, event.log_offset);
     return one.number;
   }
+  if (const auto* resumed = std::get_if<journal::StepResumed>(&event.what))
+    begin_stretch(resumed->step, event.log_offset);
   if (auto* annotated = std::get_if<journal::Annotated>(&event.what))
     step(annotated->step).annotations.push_back(std::move(annotated->annotation));
   if (const auto* summarized = std::get_if<journal::Summarized>(&event.what))
@@ -74,7 +93,7 @@ std::vector<int> JobProgress::close() {
   std::vector<int> changed;
   for (auto& [number, one] : steps_) {
     if (one.conclusion) continue;
-    one.log_end = one.has_begun() ? end_of(one) : 0;
+
     one.conclusion = one.has_begun() ? Conclusion::failure : Conclusion::skipped;
     one.completed_at = timestamp_now();
     if (!one.has_begun()) one.started_at = one.completed_at;

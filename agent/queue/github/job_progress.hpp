@@ -13,12 +13,18 @@ struct StepProgress {
   std::string started_at;
   std::string completed_at;
   std::optional<Conclusion> conclusion;
-  std::uint64_t log_begin = 0;
-  std::uint64_t log_end = 0;  // Known once there is a conclusion.
+  bool is_background = false;
+  std::uint64_t log_size = 0;  // Without the stretch that may still grow.
   std::vector<Annotation> annotations;
   std::string summary;
 
   [[nodiscard]] bool has_begun() const { return !started_at.empty(); }
+};
+
+// A part of the job's log that is one step's. It ends where the next begins.
+struct Stretch {
+  int step = 0;  // 0 for none.
+  std::uint64_t begin = 0;
 };
 
 // What a job's journal says so far. A later daemon that reads it afresh arrives at the same.
@@ -35,25 +41,24 @@ class JobProgress {
   [[nodiscard]] const Path& log() const { return log_; }
   // Every byte before this belongs to a step that is known here.
   [[nodiscard]] std::uint64_t log_size() const { return log_size_; }
-  [[nodiscard]] std::uint64_t end_of(const StepProgress& step) const {
-    return step.conclusion ? step.log_end : std::max(log_size_, step.log_begin);
-  }
+  [[nodiscard]] std::uint64_t log_size_of(const StepProgress& step) const;
   [[nodiscard]] bool is_closed() const { return closed_; }
   [[nodiscard]] std::int64_t events_read() const { return events_read_; }
 
   std::map<int, StepProgress>& steps() { return steps_; }
-  // The numbers of those that have begun, in the order of the log.
-  [[nodiscard]] const std::vector<int>& begun() const { return begun_; }
+  [[nodiscard]] const std::vector<Stretch>& stretches() const { return stretches_; }
+  [[nodiscard]] std::uint64_t end_of_stretch(std::size_t index) const;
 
  private:
   StepProgress& step(int number);
+  void begin_stretch(int number, std::uint64_t offset);
   std::optional<int> apply(journal::Event event);
 
   Path log_;
   journal::Reader events_;
   std::string job_id_;
   std::map<int, StepProgress> steps_;
-  std::vector<int> begun_;
+  std::vector<Stretch> stretches_{{}};
   std::uint64_t log_size_ = 0;
   std::int64_t events_read_ = 0;
   bool closed_ = false;

@@ -117,20 +117,18 @@ Task<> LiveFeed::read_on() {
 }
 
 void LiveFeed::take_lines(std::string_view lines, std::uint64_t offset) {
-  const auto& begun = progress_.begun();
-  if (begun.empty()) return;
+  const auto& stretches = progress_.stretches();
+  auto* count = &lines_of_step_[stretches[stretch_].step];
   while (!lines.empty()) {
-    while (step_index_ + 1 < begun.size() &&
-           progress_.steps().at(begun[step_index_ + 1]).log_begin <= offset) {
-      ++step_index_;
-      lines_in_step_ = 0;
-    }
+    while (stretch_ + 1 < stretches.size() && stretches[stretch_ + 1].begin <= offset)
+      count = &lines_of_step_[stretches[++stretch_].step];
+    const int step = stretches[stretch_].step;
     const auto line = lines.substr(0, lines.find('\n'));
-    ++lines_in_step_;
+    ++*count;
     if (offset < shown_from_ || offset + line.size() + kFarBehind < progress_.log_size()) {
       backlog_.clear();  // A message's lines must follow each other.
-    } else {
-      backlog_.push_back({begun[step_index_], lines_in_step_, shown_form_of(line)});
+    } else if (step != 0) {
+      backlog_.push_back({step, *count, shown_form_of(line)});
       if (backlog_.size() > kLongestBacklog) backlog_.pop_front();
     }
     offset += line.size() + 1;
@@ -139,23 +137,32 @@ void LiveFeed::take_lines(std::string_view lines, std::uint64_t offset) {
 }
 
 // One message a step. If that is too many, the newest steps get them: the others have ended, and
-// their stored logs are on the way.
+// their stored logs are on the way. The lines of a step that runs on wait for the next batch.
 std::deque<std::string> LiveFeed::take_messages(std::size_t most) {
-  std::deque<std::string> messages;
-  while (most > 0 && !backlog_.empty()) {
-    const int step = backlog_.front().step;
-    const auto first_number = backlog_.front().number;
+  struct Message {
+    std::int64_t first_number = 0;
     Array texts;
-    for (; !backlog_.empty() && backlog_.front().step == step && texts.size() < kLinesPerMessage;
-         backlog_.pop_front())
-      texts.emplace_back(std::move(backlog_.front().text));
-    messages.push_back(wire::write(Object{{"count", static_cast<double>(texts.size())},
-                                          {"value", texts},
-                                          {"stepId", progress_.steps().at(step).id},
-                                          {"startLine", static_cast<double>(first_number)}}));
+  };
+  if (most == 0) return {};
+  std::map<int, Message> by_step;
+  for (auto& line : std::exchange(backlog_, {})) {
+    auto& message = by_step[line.step];
+    if (message.texts.empty()) message.first_number = line.number;
+    if (message.texts.size() < kLinesPerMessage) {
+      message.texts.emplace_back(std::move(line.text));
+    } else if (!progress_.steps().at(line.step).conclusion) {
+      backlog_.push_back(std::move(line));
+    }
+  }
+
+  std::deque<std::string> messages;
+  for (const auto& [step, message] : by_step) {
+    messages.push_back(
+        wire::write(Object{{"count", static_cast<double>(message.texts.size())},
+                           {"value", message.texts},
+                           {"stepId", progress_.steps().at(step).id},
+                           {"startLine", static_cast<double>(message.first_number)}}));
     if (messages.size() > most) messages.pop_front();
-    if (!backlog_.empty() && backlog_.back().step == step) break;
-    while (!backlog_.empty() && backlog_.front().step == step) backlog_.pop_front();
   }
   return messages;
 }

@@ -42,8 +42,8 @@ class LiveFeed {
   JobProgress& progress_;
   journal::Reader reader_;
   std::uint64_t shown_from_;
-  std::size_t step_index_ = 0;
-  std::int64_t lines_in_step_ = 0;
+  std::size_t stretch_ = 0;
+  std::map<int, std::int64_t> lines_of_step_;
   std::deque<Line> backlog_;
   std::deque<std::string> unsent_;
   std::deque<Deadline> recent_messages_;

@@ -13,17 +13,22 @@ constexpr std::size_t kLargestSummary = std::size_t{1024} * 1024;
 LogUploads::LogUploads(EventLoop& loop, ResultsService& results, JobProgress& progress)
     : results_(results),
       progress_(progress),
-      whole_{{results, BlobUpload::Kind::job_log, ""}, nullptr, 0},
+      whole_{{results, BlobUpload::Kind::job_log, ""}, nullptr},
       tasks_(loop) {}
 
 void LogUploads::note(const std::vector<int>& changed) {
   if (!results_.is_wanted()) return;
   auto numbers = changed;
-  if (!progress_.begun().empty()) numbers.push_back(progress_.begun().back());
+  // Any step that has logged since the last time may have filled a block.
+  const auto& stretches = progress_.stretches();
+  for (auto index = std::exchange(last_stretch_noted_, stretches.size() - 1);
+       index < stretches.size(); ++index) {
+    if (stretches[index].step != 0) numbers.push_back(stretches[index].step);
+  }
   for (const int number : numbers) {
     auto& step = progress_.steps().at(number);
     if (!step.has_begun()) continue;
-    Log fresh{{results_, BlobUpload::Kind::step_log, step.id}, &step, step.log_begin};
+    Log fresh{{results_, BlobUpload::Kind::step_log, step.id}, &step};
     offer(steps_.try_emplace(number, std::move(fresh)).first->second);
   }
   offer(whole_);
@@ -35,8 +40,8 @@ Task<Result<>> LogUploads::join() {
 }
 
 std::uint64_t LogUploads::unsent_in(const Log& log) const {
-  const auto end = log.step != nullptr ? progress_.end_of(*log.step) : progress_.log_size();
-  return end - std::min(end, log.sent_up_to);
+  const auto size = log.step != nullptr ? progress_.log_size_of(*log.step) : progress_.log_size();
+  return size - std::min(size, log.bytes_sent);
 }
 
 bool LogUploads::is_complete(const Log& log) const {
@@ -91,11 +96,23 @@ Result<std::string> LogUploads::take_bytes(Log& log, std::uint64_t count) const 
   bytes.reserve(count + 3);  // For the byte order mark.
   bytes.resize(count);
   STOKER_LET(file, platform::File::open(progress_.log(), platform::File::Mode::read));
-  STOKER_TRY(file.seek(log.sent_up_to));
-  STOKER_LET(filled, file.read(bytes));
-  if (filled != count)
-    return machine_error(concat(progress_.log().string(), " has been cut short"));
-  log.sent_up_to += count;
+  for (std::span rest(bytes); !rest.empty();) {
+    const auto& stretch = progress_.stretches().at(log.stretch);
+    const auto end = progress_.end_of_stretch(log.stretch);
+    log.offset = std::max(log.offset, stretch.begin);
+    if (log.offset >= end || (log.step != nullptr && stretch.step != log.step->number)) {
+      ++log.stretch;
+      continue;
+    }
+    const auto piece = rest.first(std::min<std::uint64_t>(rest.size(), end - log.offset));
+    STOKER_TRY(file.seek(log.offset));
+    STOKER_LET(filled, file.read(piece));
+    if (filled != piece.size())
+      return machine_error(concat(progress_.log().string(), " has been cut short"));
+    log.offset += filled;
+    rest = rest.subspan(filled);
+  }
+  log.bytes_sent += count;
   return bytes;
 }
 

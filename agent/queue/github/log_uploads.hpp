@@ -22,7 +22,10 @@ class LogUploads {
   struct Log {
     BlobUpload blob;
     StepProgress* step;  // Null for the whole job's.
-    std::uint64_t sent_up_to;
+    std::uint64_t bytes_sent = 0;
+    // Where to look for its next bytes.
+    std::size_t stretch = 0;
+    std::uint64_t offset = 0;
     bool is_taken = false;  // Waiting, under way or over.
   };
 
@@ -38,6 +41,7 @@ class LogUploads {
   Log whole_;
   std::map<int, Log> steps_;
   std::deque<Log*> ready_;
+  std::size_t last_stretch_noted_ = 0;
   int working_ = 0;
   TaskGroup tasks_;
   Result<> outcome_;

@@ -20,6 +20,7 @@ Value state_of(const StepProgress& step) {
   return Object{{"external_id", step.id},
                 {"number", static_cast<double>(step.number)},
                 {"name", step.name},
+                {"is_background", step.is_background ? Value(true) : Value()},
                 {"status", step.conclusion ? kCompleted : unfinished},
                 {"conclusion",
                  step.conclusion ? kConclusions.at(static_cast<std::size_t>(*step.conclusion)) : 0},

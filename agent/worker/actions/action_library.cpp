@@ -3,54 +3,56 @@
 #include <algorithm>
 
 #include "agent/source/action_fetcher.hpp"
+#include "agent/source/side_by_side.hpp"
 #include "agent/worker/builtin/builtin.hpp"
+#include "agent/worker/step_tools.hpp"
+#include "common/crypto.hpp"
+#include "common/unicode.hpp"
 #include "common/yaml.hpp"
-#include "platform/trust_store.hpp"
 
 namespace stoker::worker {
 namespace {
-
-constexpr int kMostDownloadsAtOnce = 4;
 
 Error no_docker_actions() {
   return input_error("This version of stoker does not run Docker actions");
 }
 
 std::string key_of(const ActionReference& action) {
-  return concat(action.repository, "@", action.ref);
+  return concat(action.server, "/", action.version());
+}
+
+Path repository_folder_of(const RunningJob& job, const ActionReference& action) {
+  const auto& actions = job.places().actions;
+  // No owner has "@" in its name.
+  return (action.server.empty() ? actions
+                                : actions / ("@" + sha256_hex(action.server).substr(0, 8))) /
+         action.repository;
 }
 
 Path root_of(const RunningJob& job, const ActionReference& action) {
   if (action.kind == ActionReference::Kind::local) return job.places().workspace;
-  return (job.places().actions / action.repository / action.ref).lexically_normal();
+  return (repository_folder_of(job, action) / action.ref).lexically_normal();
 }
 
 class Fetch {
  public:
-  Fetch(RunningJob& job, StepLog& log)
-      : job_(job),
-        log_(log),
-        client_(job.loop, job.order.settings.network, platform::system_roots),
-        fetcher_(client_, job.order.job,
-                 Path(job.order.settings.work_directory) / "_action_archives", abort_) {}
+  explicit Fetch(RunningStep& step)
+      : job_(step.job), step_(step), tools_(step), fetcher_(tools_.bench(), job_.order.job) {}
 
-  Task<Result<>> run(std::vector<ActionReference> actions, const StopRule& rule) {
-    TaskGroup watcher(job_.loop);
-    watcher.spawn(watch(rule));
-    const auto fetched = co_await fetch_levels(std::move(actions));
-    abort_.trigger();
+  Task<Result<>> run(std::vector<ActionReference> actions) {
+    // Background steps may want the same action at once.
+    auto& state = job_.state;
+    while (state.is_fetching_actions && !step_.must_stop())
+      co_await job_.cancellation.changed().wait(step_.deadline);
+    if (step_.must_stop()) co_return machine_error("The step was stopped");
+    state.is_fetching_actions = true;
+    const auto fetched = co_await tools_.watching(fetch_levels(std::move(actions)));
+    state.is_fetching_actions = false;
     job_.cancellation.changed().notify();
-    co_await watcher.join();
     co_return fetched;
   }
 
  private:
-  Task<> watch(const StopRule& rule) {
-    while (!abort_.triggered() && !rule.must_stop())
-      co_await job_.cancellation.changed().wait(rule.deadline);
-    abort_.trigger();
-  }
-
   Task<Result<>> fetch_levels(std::vector<ActionReference> actions) {
     if (job_.state.fetched_actions.empty())
       STOKER_CO_TRY(platform::remove_tree(job_.places().actions));
@@ -68,55 +70,37 @@ class Fetch {
   }
 
   Task<Result<>> fetch_level(const std::vector<ActionReference>& actions) {
-    wanted_.clear();
+    std::vector<ActionReference> wanted;
     for (const auto& action : actions) {
-      if (!platform::is_inside(root_of(job_, action), job_.places().actions / action.repository))
-        co_return input_error(concat("Invalid ref in ", key_of(action)));
-      const auto is_same = [&](const ActionReference& other) {
-        return key_of(other) == key_of(action);
-      };
+      if (!platform::is_inside(root_of(job_, action), repository_folder_of(job_, action)))
+        co_return input_error(concat("Invalid ref in ", action.version()));
       if (!job_.state.fetched_actions.contains(key_of(action)) &&
-          std::ranges::none_of(wanted_, is_same))
-        wanted_.push_back(action);
+          std::ranges::find(wanted, key_of(action), key_of) == wanted.end())
+        wanted.push_back(action);
     }
-    if (wanted_.empty()) co_return success();
-    log_.info("Getting action download info");
-    STOKER_CO_LET(resolved, co_await fetcher_.resolve(wanted_));
-    resolved_ = std::move(resolved);
-    next_ = 0;
-    TaskGroup downloads(job_.loop);
-    for (int i = 0; i < kMostDownloadsAtOnce; ++i) downloads.spawn(download());
-    co_await downloads.join();
-    co_return outcome_;
+    if (wanted.empty()) co_return success();
+
+    step_.log.info("Getting action download info");
+    STOKER_CO_LET(resolved, co_await fetcher_.resolve(wanted));
+    const source::IndexedWork work = [&](std::size_t index) { return download(resolved[index]); };
+    co_return co_await source::side_by_side(job_.loop, resolved.size(), work);
   }
 
-  Task<> download() {
-    while (next_ < wanted_.size() && outcome_) {
-      const auto& action = wanted_[next_];
-      const auto& resolved = resolved_[next_++];
-      job_.journal.masker().add(resolved.token);
-      log_.info(
-          concat("Download action repository '", key_of(action), "' (SHA:", resolved.commit, ")"));
-      const auto folder = root_of(job_, action);
-      const auto unpacked = co_await fetcher_.unpack(resolved, folder);
-      if (unpacked) {
-        job_.state.fetched_actions.insert(key_of(action));
-      } else if (outcome_) {
-        outcome_ = unpacked.error().during(concat("Cannot download the action ", key_of(action)));
-        abort_.trigger();
-      }
-    }
+  Task<Result<>> download(const source::ResolvedAction& action) {
+    const auto name = action.reference.version();
+    job_.journal.masker().add(action.token);
+    step_.log.info(concat("Download action repository '", name, "' (SHA:", action.commit, ")"));
+    const auto folder = root_of(job_, action.reference);
+    const auto unpacked = co_await fetcher_.unpack(action, folder);
+    if (!unpacked) co_return unpacked.error().during(concat("Cannot download the action ", name));
+    job_.state.fetched_actions.insert(key_of(action.reference));
+    co_return success();
   }
 
   RunningJob& job_;
-  StepLog& log_;
-  Abort abort_;
-  http::Client client_;
+  RunningStep& step_;
+  StepTools tools_;
   source::ActionFetcher fetcher_;
-  std::vector<ActionReference> wanted_;
-  std::vector<source::ResolvedAction> resolved_;
-  std::size_t next_ = 0;
-  Result<> outcome_;
 };
 
 }  // namespace
@@ -126,6 +110,7 @@ Result<LoadedAction> load_action(const RunningJob& job, const ActionReference& r
   const bool is_local = reference.kind == ActionReference::Kind::local;
   auto directory = root_of(job, reference);
   if (!reference.path.empty()) directory = (directory / reference.path).make_preferred();
+
   for (const auto* name : {"action.yml", "action.yaml"}) {
     if (!platform::path_exists(directory / name)) continue;
     const Path shown_root = is_local ? "" : concat(reference.repository, "/", reference.ref);
@@ -133,6 +118,7 @@ Result<LoadedAction> load_action(const RunningJob& job, const ActionReference& r
     STOKER_LET(bytes, platform::read_file(directory / name, yaml::kLargestDocument));
     STOKER_LET(definition, workflow::read_action(decode_text(bytes), file));
     if (definition.kind == workflow::Action::Kind::docker) return no_docker_actions().during(file);
+    if (!is_local) resolve_own_repository(definition.steps, reference);
     return LoadedAction{std::move(definition), directory, file};
   }
   if (platform::path_exists(directory / "Dockerfile")) return no_docker_actions();
@@ -146,29 +132,21 @@ Result<std::vector<ActionReference>> remote_actions_of(const RunningJob& job,
                                                        const std::vector<Step>& steps) {
   std::vector<ActionReference> actions;
   for (const auto& step : steps) {
-    if (step.script) continue;
+    if (step.uses.empty()) continue;
     STOKER_LET(reference, parse_action_reference(step.uses));
     if (reference.kind == ActionReference::Kind::image)
       return no_docker_actions().during(step.uses);
-    if (reference.kind == ActionReference::Kind::local || find_builtin(reference) != nullptr)
-      continue;
-    if (!job.order.job.action_service) {
-      return input_error(
-          concat(step.uses,
-                 ": This version of stoker does not download actions for jobs of its own queue"),
-          concat("It runs local actions (./path) and has these built in: ",
-                 join(builtin_names(), ", "), "."));
-    }
-    actions.push_back(std::move(reference));
+    if (reference.kind == ActionReference::Kind::repository &&
+        find_builtin(job, reference) == nullptr)
+      actions.push_back(std::move(reference));
   }
   return actions;
 }
 
-Task<Result<>> fetch_actions(RunningJob& job, std::vector<ActionReference> actions, StepLog& log,
-                             const StopRule& rule) {
+Task<Result<>> fetch_actions(RunningStep& step, std::vector<ActionReference> actions) {
   if (actions.empty()) co_return success();
-  Fetch fetch(job, log);
-  co_return co_await fetch.run(std::move(actions), rule);
+  Fetch fetch(step);
+  co_return co_await fetch.run(std::move(actions));
 }
 
 }  // namespace stoker::worker

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "agent/job/action_reference.hpp"
-#include "agent/worker/running_job.hpp"
+#include "agent/worker/running_step.hpp"
 #include "agent/workflow/action.hpp"
 
 // Where a job's actions come from: its workspace, or other repositories.
@@ -23,13 +23,7 @@ Result<LoadedAction> load_action(const RunningJob& job, const ActionReference& r
 Result<std::vector<ActionReference>> remote_actions_of(const RunningJob& job,
                                                        const std::vector<Step>& steps);
 
-struct StopRule {
-  std::function<bool()> must_stop;  // Asked whenever the job's cancellation changes.
-  Deadline deadline = kNever;
-};
-
 // Side by side, and then those that composite actions among them use. Each once a job.
-Task<Result<>> fetch_actions(RunningJob& job, std::vector<ActionReference> actions, StepLog& log,
-                             const StopRule& rule);
+Task<Result<>> fetch_actions(RunningStep& step, std::vector<ActionReference> actions);
 
 }  // namespace stoker::worker

@@ -27,12 +27,11 @@ struct DeferredStage {
 
 Task<Result<Conclusion>> run_action(RunningStep& step) {
   STOKER_CO_LET(reference, parse_action_reference(step.step.uses));
-  if (const auto* builtin = find_builtin(reference)) {
-    const auto refusal = check_understood(step, *builtin);
-    if (refusal || !step.job.order.job.action_service)
-      co_return co_await run_builtin(step, *builtin);
-    step.log.info(concat(refusal.error().message, ", so the real action is used."));
-    STOKER_CO_TRY(co_await fetch_for(step, std::vector(1, reference)));
+  if (const auto* builtin = find_builtin(step.job, reference)) {
+    const auto objection = objection_to(step, *builtin);
+    if (objection.empty()) co_return co_await run_builtin(step, *builtin);
+    step.log.info(concat("Using the real ", builtin->repository, ": ", objection));
+    STOKER_CO_TRY(co_await fetch_actions(step, std::vector(1, reference)));
   }
   STOKER_CO_LET(action, load_action(step.job, reference));
   if (action.definition.kind == workflow::Action::Kind::composite) {
@@ -45,15 +44,10 @@ Task<Result<Conclusion>> run_action(RunningStep& step) {
   co_return co_await run_node_action(step, action);
 }
 
-Task<Result<>> fetch_for(RunningStep& step, std::vector<ActionReference> actions) {
-  const StopRule rule{[&step] { return step.must_stop(); }, step.deadline};
-  co_return co_await fetch_actions(step.job, std::move(actions), step.log, rule);
-}
-
 std::optional<Step> pre_stage_of(const RunningJob& job, const Step& step, int depth) {
   const auto reference = parse_action_reference(step.uses);
   if (!reference || reference->kind != ActionReference::Kind::repository ||
-      find_builtin(*reference) != nullptr || depth > kDeepestComposite) {
+      find_builtin(job, *reference) != nullptr || depth > kDeepestComposite) {
     return std::nullopt;
   }
   const auto action = load_action(job, *reference);

@@ -8,9 +8,6 @@ namespace stoker::worker {
 // The work of a `uses:` step's pre or main stage.
 Task<Result<Conclusion>> run_action(RunningStep& step);
 
-// Fetches actions on a step's behalf, and stops when it must.
-Task<Result<>> fetch_for(RunningStep& step, std::vector<ActionReference> actions);
-
 // The step as it is for its pre stage, if it has one. Only an action that has been fetched can.
 std::optional<Step> pre_stage_of(const RunningJob& job, const Step& step, int depth = 0);
 

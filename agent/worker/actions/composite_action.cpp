@@ -11,6 +11,7 @@ std::shared_ptr<Frame> frame_inside(const RunningStep& step, const LoadedAction&
   auto frame = std::make_shared<Frame>(
       Frame{.file = action.file,
             .post_stages = outer.post_stages,
+            .background = outer.background,
             .depth = outer.depth + 1,
             .outer_id = outer.is_composite() ? outer.outer_id : step.step.id,
             .id_path = concat(outer.id_path, "/", step.step.id),
@@ -44,10 +45,10 @@ Task<Result<Conclusion>> run_composite_action(RunningStep& step, const LoadedAct
     co_return input_error(concat("Composite action depth exceeded max depth ", kDeepestComposite));
   }
   // What another repository's action uses was fetched with it.
-  if (step.step.uses.starts_with('.')) {
+  if (parse_action_reference(step.step.uses)->kind == ActionReference::Kind::local) {
     step.log.info("Prepare all required actions");
     STOKER_CO_LET(remote, remote_actions_of(step.job, action.definition.steps));
-    STOKER_CO_TRY(co_await fetch_for(step, std::move(remote)));
+    STOKER_CO_TRY(co_await fetch_actions(step, std::move(remote)));
   }
   STOKER_CO_LET(inputs, evaluate_inputs(step, action.definition, action.file));
   print_action_header(step, inputs);
@@ -63,7 +64,7 @@ Task<Result<Conclusion>> run_composite_action(RunningStep& step, const LoadedAct
     const auto result = co_await run_stage(inner, work);
     conclusion = worse_of(conclusion, result);
     frame->failed = frame->failed || result == Conclusion::failure;
-    if (inner.could_not_decide) break;
+    if (inner.could_not_decide || (frame->background && result == Conclusion::cancelled)) break;
   }
   // The cancellation may have come between two steps, and so have stopped neither.
   if (step.job.cancellation.requested() && !frame->began_cancelled)

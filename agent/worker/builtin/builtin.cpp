@@ -9,24 +9,18 @@ auto all_builtins() {
   return std::array{&builtin_checkout(), &builtin_setup_python()};
 }
 
-Result<> check_understood(const Builtin& builtin, const StringMap& inputs,
-                          const expression::Scope& scope) {
-  for (const auto& input : builtin.inputs) {
-    const auto value = trim(inputs.get(input.name));
-    if (input.use == Builtin::Input::Use::understood || value.empty()) continue;
-    STOKER_LET(usual, expression::evaluate(input.default_expression, scope));
-    if (equals_ignoring_case(value, usual.to_string())) continue;
-    return input_error(concat("The built-in ", builtin.repository, " does not support the input '",
-                              input.name, "'"),
-                       "Leave it out, and do its work in a step of your own.");
-  }
-  return success();
+StringMap trimmed(const StringMap& inputs) {
+  StringMap all;
+  for (const auto& [name, value] : inputs) all.set(name, std::string(trim(value)));
+  return all;
 }
 
 }  // namespace
 
-const Builtin* find_builtin(const ActionReference& reference) {
-  if (reference.kind != ActionReference::Kind::repository || !reference.path.empty())
+const Builtin* find_builtin(const RunningJob& job, const ActionReference& reference) {
+  if (!job.order.settings.builtin_actions || reference.kind != ActionReference::Kind::repository ||
+      !reference.path.empty() ||
+      !(reference.server.empty() || reference.server == "https://github.com"))
     return nullptr;
   for (const auto* builtin : all_builtins()) {
     if (equals_ignoring_case(builtin->repository, reference.repository)) return builtin;
@@ -34,17 +28,30 @@ const Builtin* find_builtin(const ActionReference& reference) {
   return nullptr;
 }
 
-Strings builtin_names() {
-  Strings names;
-  for (const auto* builtin : all_builtins()) names.emplace_back(builtin->repository);
-  return names;
+std::string does_not_support(std::string_view what) {
+  return concat("the built-in one does not support ", what);
 }
 
-// Inputs that cannot be evaluated are reported when it runs.
-Result<> check_understood(const RunningStep& step, const Builtin& builtin) {
+std::string objection_to(const RunningStep& step, const Builtin& builtin) {
   const auto scope = step.scope();
-  const auto inputs = step.step.inputs.evaluate_strings(scope);
-  return inputs ? check_understood(builtin, *inputs, scope) : success();
+  const auto given = step.step.inputs.evaluate_strings(scope);
+  if (!given) return {};  // That is reported when it runs.
+  auto inputs = trimmed(*given);
+  auto unknown = inputs;
+  for (const auto& input : builtin.inputs) {
+    unknown.erase(input.name);
+    const auto evaluated = expression::evaluate(input.default_expression, scope);
+    const auto usual = evaluated ? evaluated->to_string() : "";
+    if (!inputs.contains(input.name)) inputs.set(input.name, usual);
+    const auto& value = inputs.get(input.name);
+    if (input.use == Builtin::Input::Use::default_only && !value.empty() &&
+        !equals_ignoring_case(value, usual))
+      return does_not_support(concat("the input '", input.name, "'"));
+  }
+  for (const auto& [name, value] : unknown) {
+    if (!value.empty()) return concat("the built-in one does not know the input '", name, "'");
+  }
+  return builtin.objection(step, inputs);
 }
 
 Task<Result<Conclusion>> run_builtin(RunningStep& step, const Builtin& builtin) {
@@ -55,11 +62,8 @@ Task<Result<Conclusion>> run_builtin(RunningStep& step, const Builtin& builtin) 
   STOKER_CO_LET(inputs, evaluate_inputs(step, action, builtin.repository));
   print_action_header(step, inputs);
   step.log.info(concat("Using stoker's built-in ", builtin.repository));
-  STOKER_CO_TRY(check_understood(builtin, inputs, step.scope()));
-
-  StringMap trimmed;
-  for (const auto& [name, value] : inputs) trimmed.set(name, std::string(trim(value)));
-  STOKER_CO_TRY(co_await builtin.run(step, trimmed));
+  const auto plain = trimmed(inputs);
+  STOKER_CO_TRY(co_await builtin.run(step, plain));
   co_return Conclusion::success;
 }
 

@@ -17,19 +17,23 @@ struct Builtin {
 
   std::string_view repository;
   std::vector<Input> inputs;  // All that the real action has, in its order.
+  // Both get every input, trimmed. The first says why the real action is needed, if it is.
+  std::string (*objection)(const RunningStep& step, const StringMap& inputs);
   Task<Result<>> (*run)(RunningStep& step, const StringMap& inputs);
 };
 
 const Builtin& builtin_checkout();
 const Builtin& builtin_setup_python();
 
-const Builtin* find_builtin(const ActionReference& reference);
-Strings builtin_names();
+// Null also if the operator has turned them off.
+const Builtin* find_builtin(const RunningJob& job, const ActionReference& reference);
 
-// Whether it can do what the step's inputs ask.
-Result<> check_understood(const RunningStep& step, const Builtin& builtin);
-// Refuses an input that it would have to ignore.
+// Why it cannot do what the step asks. Empty if it can.
+std::string objection_to(const RunningStep& step, const Builtin& builtin);
 Task<Result<Conclusion>> run_builtin(RunningStep& step, const Builtin& builtin);
+
+// For an objection.
+std::string does_not_support(std::string_view what);
 
 // As actions read a boolean input.
 bool is_on(std::string_view input);

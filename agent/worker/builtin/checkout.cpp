@@ -5,7 +5,7 @@
 #include "agent/worker/actions/action_step.hpp"
 #include "agent/worker/actions/inputs.hpp"
 #include "agent/worker/builtin/builtin.hpp"
-#include "agent/worker/builtin/step_tools.hpp"
+#include "agent/worker/step_tools.hpp"
 
 namespace stoker::worker {
 namespace {
@@ -176,6 +176,7 @@ const Builtin& builtin_checkout() {
                                   {"submodules", "false", default_only},
                                   {"set-safe-directory", "true"},
                                   {"github-server-url"}},
+                                 [](const RunningStep&, const StringMap&) { return std::string(); },
                                  run_checkout};
   return kCheckout;
 }

@@ -1,6 +1,6 @@
 #include "agent/source/python.hpp"
 #include "agent/worker/builtin/builtin.hpp"
-#include "agent/worker/builtin/step_tools.hpp"
+#include "agent/worker/step_tools.hpp"
 #include "platform/system.hpp"
 
 namespace stoker::worker {
@@ -67,20 +67,22 @@ Task<Result<>> run_setup_python(RunningStep& step, const StringMap& inputs) {
 
 const Builtin& builtin_setup_python() {
   using enum Builtin::Input::Use;
-  static const Builtin kSetupPython{"actions/setup-python",
-                                    {{"python-version"},
-                                     {"python-version-file", "", default_only},
-                                     {"cache"},
-                                     {"architecture"},
-                                     {"check-latest", "false"},
-                                     {"token", "github.token"},
-                                     {"cache-dependency-path"},
-                                     {"update-environment", "true"},
-                                     {"allow-prereleases", "false"},
-                                     {"freethreaded", "false", default_only},
-                                     {"pip-version", "", default_only},
-                                     {"pip-install", "", default_only}},
-                                    run_setup_python};
+  static const Builtin kSetupPython{
+      "actions/setup-python",
+      {{"python-version"},
+       {"python-version-file", "", default_only},
+       {"cache"},
+       {"architecture"},
+       {"check-latest", "false"},
+       {"token", "github.token"},
+       {"cache-dependency-path"},
+       {"update-environment", "true"},
+       {"allow-prereleases", "false"},
+       {"freethreaded", "false", default_only},
+       {"pip-version", "", default_only},
+       {"pip-install", "", default_only}},
+      [](const RunningStep&, const StringMap&) { return std::string(); },
+      run_setup_python};
   return kSetupPython;
 }
 

@@ -59,6 +59,27 @@ TEST_F(GitHubJobs, AJobIsShownLiveAndReportedWhole) {
     EXPECT_THAT(log_of(job) + daemon.output(), Not(HasSubstr(secret)));
 }
 
+TEST_F(GitHubJobs, StepsThatRunSideBySideEachGetTheirOwnLog) {
+  const auto daemon = start_listening();
+  queue({script("echo a$((0+1)); exec puppet trap", "'background': true, 'displayNameToken': 'a'"),
+         script("exec puppet wait", "'displayNameToken': 'b'"),
+         "'type': 'backgroundStepControl', 'controlType': 'cancel', 'stepIds': ['s1']"});
+  until("any('a1' in m['value'] and m['stepId'] == 'step-1' for m in jobs[0]['live'])");
+  until("any('ready' in ' '.join(m['value']) for m in jobs[0]['live'])");
+  open_gate();
+
+  const auto job = completed();
+  EXPECT_EQ(steps_of(job),
+            "Set up job=succeeded|a=canceled|b=succeeded|cancel=succeeded|Complete job=succeeded");
+  EXPECT_TRUE(job["steps"]["step-1"]["is_background"].truthy());
+  const auto first = job["blobs"]["step-1"].to_string();
+  EXPECT_THAT(first, HasSubstr("Z a1\n"));
+  EXPECT_THAT(first, HasSubstr("The operation was canceled."));
+  EXPECT_THAT(first, Not(HasSubstr("Cancelling background")));
+  EXPECT_THAT(job["blobs"]["step-2"].to_string(), Not(HasSubstr("a1")));
+  EXPECT_THAT(job["blobs"]["step-3"].to_string(), HasSubstr("  a: Canceled"));
+}
+
 TEST_F(GitHubJobs, ACancellationEndsTheStepAndCleanUpStillRuns) {
   const auto daemon = start_listening();
   queue({script("exec puppet linger", "'displayNameToken': 'work'"),

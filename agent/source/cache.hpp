@@ -1,0 +1,79 @@
+#pragma once
+
+#include <list>
+
+#include "common/abort.hpp"
+#include "common/text.hpp"
+#include "platform/files.hpp"
+
+namespace stoker::source {
+
+// What jobs keep for later jobs: mirrors, actions, tools and environments. Every worker on the
+// machine may use one folder at once. They agree through file locks, which a killed process cannot
+// leave behind. An object stands for one job, and what that job has taken is not evicted until the
+// object is closed.
+class Cache {
+ public:
+  struct Key {
+    std::string shelf;  // The kind of thing.
+    std::string name;   // Safe as a file's name.
+  };
+
+  using Fill = std::function<Task<Result<>>(const Path& folder)>;
+
+  // A limit of 0 is none.
+  Cache(Path root, std::uint64_t limit) : root_(std::move(root)), limit_(limit) {}
+
+  // A name for `text` that is still readable, but unique and short.
+  static std::string name_for(std::string_view label, std::string_view text);
+
+  // The entry's folder. If it is absent, `fill` gets that folder empty, while any other job that
+  // wants it waits. An entry whose filling failed or was killed counts as absent.
+  Task<Result<Path>> obtain(Key key, Abort& abort, const Fill& fill);
+  // For an entry that is changed in place: while `work` runs, no other job's does.
+  Task<Result<>> update(Key key, Abort& abort, const Fill& work);
+  // The lowest number from 1 that no other job has for this key. It is ours until we close.
+  Result<int> claim_number(const Key& key);
+  // Like that, for a folder that the job's own programs may fill. It need not exist.
+  Result<Path> claim_folder(const std::string& shelf);
+
+  // Of the entries that are whole.
+  [[nodiscard]] Strings names_on(const std::string& shelf) const;
+  // Drops the entry if it was filled longer ago than `age` and no job has it.
+  void expire(const Key& key, Duration age);
+  // For one that has turned out to be damaged: the next obtain() fills it again.
+  void distrust(const Key& key) const;
+
+  // Lets go of all, then evicts the least recently used entries until the rest fit the limit.
+  // Gives a line for the log about each.
+  Strings close();
+
+ private:
+  struct Hold {
+    Key key;
+    platform::File lock;
+    bool is_in_use = true;  // If not, only a change to its folder shows that it was used.
+  };
+
+  [[nodiscard]] Path folder_of(const Key& key) const { return root_ / key.shelf / key.name; }
+  [[nodiscard]] Path record_of(const Key& key) const { return folder_of(key).concat(".entry"); }
+  [[nodiscard]] Result<platform::File> open_lock(const Key& key, std::string_view purpose) const;
+  Task<Result<platform::File>> lock(const Key& key, std::string_view purpose,
+                                    platform::File::Sharing sharing, Abort& abort) const;
+  Task<Result<>> hold(const Key& key, Abort& abort);
+  [[nodiscard]] Result<> write_record(const Key& key, std::uint64_t size) const;
+  [[nodiscard]] bool evict(const Key& key) const;
+  [[nodiscard]] Strings trim() const;
+
+  Path root_;
+  std::uint64_t limit_;
+  std::list<Hold> holds_;
+  std::vector<platform::File> claims_;
+};
+
+// None if it cannot be listed.
+std::vector<Path> folders_in(const Path& parent);
+// Of the files in it and below it.
+std::uint64_t tree_size(const Path& path);
+
+}  // namespace stoker::source

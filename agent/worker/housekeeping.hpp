@@ -1,0 +1,11 @@
+#pragma once
+
+#include "agent/worker/running_job.hpp"
+
+namespace stoker::worker {
+
+// When the job's processes are gone: applies the workspace policy, and keeps the caches within
+// their sizes.
+void tidy_up_after(RunningJob& job, StepLog& log);
+
+}  // namespace stoker::worker

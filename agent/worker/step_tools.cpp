@@ -1,0 +1,67 @@
+#include "agent/worker/step_tools.hpp"
+
+#include "agent/journal/line_splitter.hpp"
+#include "agent/worker/step_process.hpp"
+#include "platform/programs.hpp"
+#include "platform/trust_store.hpp"
+
+namespace stoker::worker {
+namespace {
+
+// Git redraws such a line for every percent.
+bool is_progress(std::string_view line) {
+  return contains(line, "% (") || contains(line, " objects: ");
+}
+
+}  // namespace
+
+StepTools::StepTools(RunningStep& step)
+    : step_(step),
+      client_(step.job.loop, step.job.order.settings.network, platform::system_roots),
+      bench_{
+          *this, client_, step.job.cache, abort_, step.job.order.settings, step.job.places().temp} {
+}
+
+Task<> StepTools::watch() {
+  while (is_watching_ && !step_.must_stop())
+    co_await step_.job.cancellation.changed().wait(step_.deadline);
+  if (is_watching_) abort_.trigger();
+}
+
+std::optional<Path> StepTools::find(std::string_view program) const {
+  return platform::find_program(program, step_.job.search_path());
+}
+
+// A tool's output is never taken for commands: it may quote a commit's message or a file's name.
+Task<Result<int>> StepTools::execute(platform::Command command, source::Echo echo,
+                                     const platform::OutputHandler& on_output) {
+  struct Stream {
+    journal::LineSplitter splitter;
+    std::size_t hidden = 0;
+  };
+  std::array<Stream, 2> streams;
+  auto next_report = after(source::kProgressInterval);
+  const auto logger_for = [&](Stream& stream) {
+    return [&](const journal::Line& line) {
+      if (is_progress(line.text)) {
+        if (Clock::now() < next_report) return;
+        next_report = after(source::kProgressInterval);
+      } else if (echo == source::Echo::progress) {
+        return;
+      }
+      step_.log.output(line, stream.hidden);
+    };
+  };
+  const platform::OutputHandler pass_on = [&](platform::Stream which, std::string_view bytes) {
+    auto& stream = streams.at(static_cast<std::size_t>(which));
+    if (echo != source::Echo::nothing) stream.splitter.feed(bytes, logger_for(stream));
+    on_output(which, bytes);
+  };
+
+  command.environment = step_.process_environment(command.environment);
+  auto exit_code = co_await supervise(step_, command, pass_on);
+  for (auto& stream : streams) stream.splitter.finish(logger_for(stream));
+  co_return exit_code;
+}
+
+}  // namespace stoker::worker

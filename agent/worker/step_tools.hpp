@@ -1,0 +1,43 @@
+#pragma once
+
+#include "agent/source/workbench.hpp"
+#include "agent/worker/running_step.hpp"
+
+namespace stoker::worker {
+
+// Fetches code and tools as a part of a step: logged, and ended with it.
+class StepTools final : public source::ProgramRunner {
+ public:
+  explicit StepTools(RunningStep& step);
+
+  [[nodiscard]] const source::Workbench& bench() const { return bench_; }
+
+  // Whatever uses the bench must run inside this, which triggers its abort if the step must stop.
+  template <class T>
+  Task<T> watching(Task<T> work) {
+    TaskGroup watcher(step_.job.loop);
+    is_watching_ = true;
+    watcher.spawn(watch());
+    auto result = co_await std::move(work);
+    is_watching_ = false;
+    step_.job.cancellation.changed().notify();
+    co_await watcher.join();
+    co_return result;
+  }
+
+  [[nodiscard]] std::optional<Path> find(std::string_view program) const override;
+  void say(std::string_view line) override { step_.log.info(line); }
+
+ private:
+  Task<> watch();
+  Task<Result<int>> execute(platform::Command command, source::Echo echo,
+                            const platform::OutputHandler& on_output) override;
+
+  RunningStep& step_;
+  http::Client client_;
+  Abort abort_;
+  source::Workbench bench_;
+  bool is_watching_ = false;
+};
+
+}  // namespace stoker::worker
