@@ -47,6 +47,24 @@ Error Database::last_error() const {
       concat("cannot use the database ", path_, ": ", sqlite3_errmsg(connection_.get())));
 }
 
+Result<> Database::bring_up_to_date(const char* options, std::span<const char* const> steps) {
+  const auto read_format = [&]() -> Result<std::size_t> {
+    STOKER_LET(format, query_integer("PRAGMA user_version"));
+    if (format >= 0 && format <= std::ssize(steps)) return static_cast<std::size_t>(format);
+    return machine_error(
+        concat(path_, " is in format ", format, ", and this stoker reads up to ", steps.size()),
+        "A newer stoker wrote it. Use that version.");
+  };
+  STOKER_LET(found, read_format());
+  STOKER_TRY(run_script(options));
+  if (found == steps.size()) return success();
+  return transaction([&]() -> Result<> {
+    STOKER_LET(done, read_format());  // Another process may have been quicker.
+    for (const auto* step : steps.subspan(done)) STOKER_TRY(run_script(step));
+    return execute(concat("PRAGMA user_version = ", steps.size()));
+  });
+}
+
 Result<> Database::run_script(const char* statements) {
   if (sqlite3_exec(connection_.get(), statements, nullptr, nullptr, nullptr) != SQLITE_OK) {
     return last_error();

@@ -4,6 +4,7 @@
 #include <functional>
 #include <initializer_list>
 #include <memory>
+#include <span>
 #include <string>
 #include <string_view>
 #include <variant>
@@ -34,6 +35,10 @@ class Database {
   static constexpr std::string_view kInMemory = ":memory:";
 
   static Result<Database> open(std::string_view path);
+
+  // The format is the number of `steps` that a database has been through. One that has been through
+  // more is refused untouched. Otherwise `options` are run, and then the steps that it lacks.
+  Result<> bring_up_to_date(const char* options, std::span<const char* const> steps);
 
   Result<> run_script(const char* statements);
   Result<> execute(std::string_view statement, Parameters parameters = {});

@@ -226,7 +226,16 @@ class Reader {
     }
     const bool typed = tag.empty() ? scalar.style == YAML_PLAIN_SCALAR_STYLE : tag != YAML_STR_TAG;
     node.kind = typed ? core_kind(node.text) : Kind::string;
-    return success();
+    if (tag.empty() || !typed) return success();
+    const bool fits = (tag == YAML_NULL_TAG && node.kind == Kind::null) ||
+                      (tag == YAML_BOOL_TAG && node.kind == Kind::boolean) ||
+                      (is_one_of(tag, {YAML_INT_TAG, YAML_FLOAT_TAG}) && node.kind == Kind::number);
+    if (fits && scalar.style == YAML_PLAIN_SCALAR_STYLE) return success();
+    return input_error(
+               concat("the tag !!", tag.substr(tag.rfind(':') + 1), " does not fit this value"),
+               "Remove it. Only !!str, and on unquoted values !!null, !!bool, !!int and !!float, "
+               "are known.")
+        .at(here());
   }
 
   Result<> read_sequence(Node& node, int depth) {

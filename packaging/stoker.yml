@@ -33,6 +33,14 @@
 #micromamba_url: https://github.com/mamba-org/micromamba-releases/releases/latest/download
 #python_manifest_url: https://raw.githubusercontent.com/actions/python-versions/main/versions-manifest.json
 
+# How long and how much of the artifacts of stoker's own queue is kept, or 0 for no limit.
+#artifacts_retention: 90d
+#artifacts_size: 10GiB
+
+# The same for the caches that jobs save. Their time counts from the last use.
+#saved_caches_retention: 7d
+#saved_caches_size: 10GiB
+
 # Scripts (.sh, .ps1 or .js) to run before and after each job, and how long each may take.
 #hook_job_started:
 #hook_job_completed:

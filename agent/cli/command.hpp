@@ -34,7 +34,9 @@ struct Arguments {
 struct Command {
   std::string name;
   std::string summary;  // Empty hides the command.
-  std::string operand;  // Empty if it takes none. With "..." at its end it takes several.
+  // Empty if it takes none. With "..." at its end it takes several, and in brackets it may lack
+  // one.
+  std::string operand;
   std::vector<Option> options;
   // Gives the exit code. An error is printed, and its fault decides the code.
   std::function<Result<int>(const Arguments&)> run;
@@ -49,6 +51,7 @@ Command logs_command();
 Command cancel_command();
 Command status_command();
 Command drain_command();
+Command artifacts_command();
 Command check_command();
 Command eval_command();
 Command register_command();

@@ -47,13 +47,13 @@ Result<> check_operands(const Command& command, const Strings& operands) {
   if (command.operand.empty() && !operands.empty()) {
     return input_error(concat(name, " takes only options"), help_advice(command));
   }
-  if (!command.operand.empty() && operands.empty()) {
+  if (!command.operand.empty() && !command.operand.starts_with('[') && operands.empty()) {
     return input_error(concat(name, " needs ", command.operand), help_advice(command));
   }
   if (operands.size() > 1 && !command.operand.ends_with("...")) {
-    return input_error(
-        concat(name, " takes one ", command.operand, ", but was given ", operands.size()),
-        "Quote a value that has spaces in it.");
+    const auto operand = replace_all(replace_all(command.operand, "[", ""), "]", "");
+    return input_error(concat(name, " takes one ", operand, ", but was given ", operands.size()),
+                       "Quote a value that has spaces in it.");
   }
   return success();
 }

@@ -122,11 +122,13 @@ Result<std::string> describe_status(std::string_view json) {
     if (one.at("trouble").is_string())
       registrations += concat("  ", one.value("trouble", ""), "\n");
   }
+  const auto pending = status.value("pending", 0);
   return concat(status.value("name", ""), " is ", status.value("state", ""), ": ",
                 status.value("running", 0), " of ", status.value("slots", 0), " slot(s) busy, ",
-                status.value("queued", 0), " job(s) queued\n", "stoker ",
-                status.value("version", ""), ", pid ", status.value("pid", 0), ", since ",
-                status.value("started_at", ""), "\n", registrations);
+                status.value("queued", 0), " job(s) queued",
+                pending > 0 ? concat(", ", pending, " waiting for a concurrency group") : "",
+                "\nstoker ", status.value("version", ""), ", pid ", status.value("pid", 0),
+                ", since ", status.value("started_at", ""), "\n", registrations);
 }
 
 Result<int> print_json(std::string_view json) {

@@ -3,7 +3,7 @@
 
 #include "agent/cli/command.hpp"
 #include "agent/cli/doctor/findings.hpp"
-#include "agent/cli/job_table.hpp"
+#include "agent/cli/table.hpp"
 #include "common/json.hpp"
 
 namespace stoker::cli {

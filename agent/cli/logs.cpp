@@ -1,5 +1,5 @@
 #include "agent/cli/daemon_client.hpp"
-#include "agent/cli/job_table.hpp"
+#include "agent/cli/table.hpp"
 #include "platform/console.hpp"
 
 namespace stoker::cli {
@@ -12,8 +12,8 @@ Result<int> show_log(const Arguments& arguments) {
   STOKER_LET(reply, daemon.get(concat("/v1/jobs/", number)));
   STOKER_LET(job, read_job(reply));
   if (job.started_at.empty()) {
-    const auto why =
-        job.result ? concat("never ran. ", printable(job.result->reason)) : "is still queued.";
+    const auto why = job.result ? concat("never ran. ", printable(job.result->reason))
+                                : concat("is still ", name_of(job.state), ".");
     platform::write_error(concat("Job ", number, " ", why, "\n"));
   }
   STOKER_TRY(daemon.print_log(number, arguments.has("--follow")));

@@ -29,7 +29,7 @@ Json describe(const queue::JobRecord& job, const journal::Transcript& transcript
             {"steps", Json::array()},
             {"annotations", Json::array()}};
   for (const auto* key :
-       {"name", "conclusion", "reason", "outputs", "started_at", "completed_at"}) {
+       {"run", "name", "conclusion", "reason", "outputs", "started_at", "completed_at"}) {
     json[key] = record.at(key);
   }
   for (const auto& step : transcript.steps) {
@@ -105,11 +105,11 @@ Result<RunFiles> RunFiles::prepare(const Arguments& arguments) {
   return files;
 }
 
-Result<> RunFiles::write(const queue::RunRecord& run, Conclusion conclusion,
+Result<> RunFiles::write(const std::vector<queue::JobRecord>& records, Conclusion conclusion,
                          const FolderOf& folder_of) const {
   if (log_directory_.empty()) return success();
   auto jobs = Json::array();
-  for (const auto& job : run.jobs) {
+  for (const auto& job : records) {
     const auto folder = folder_of(job);
     const auto log = platform::path_exists(folder.log()) ? log_directory_ / log_name(job) : Path();
     if (!log.empty()) STOKER_TRY(platform::move_file(folder.log(), log));

@@ -14,7 +14,7 @@ class RunFiles {
   static Result<RunFiles> prepare(const Arguments& arguments);
 
   using FolderOf = std::function<journal::JobFolder(const queue::JobRecord&)>;
-  [[nodiscard]] Result<> write(const queue::RunRecord& run, Conclusion conclusion,
+  [[nodiscard]] Result<> write(const std::vector<queue::JobRecord>& records, Conclusion conclusion,
                                const FolderOf& folder_of) const;
 
  private:

@@ -1,46 +1,81 @@
 #include <algorithm>
 #include <cstdlib>
+#include <deque>
 
+#include "agent/cli/artifact_table.hpp"
 #include "agent/cli/job_table.hpp"
+#include "agent/cli/plan_table.hpp"
 #include "agent/cli/report.hpp"
 #include "agent/cli/submission.hpp"
+#include "agent/cli/table.hpp"
 #include "agent/daemon/log_follower.hpp"
+#include "agent/daemon/runner_folder.hpp"
 #include "platform/console.hpp"
 #include "platform/signals.hpp"
 
 namespace stoker::cli {
 namespace {
 
-// The daemon's machinery on a queue that holds one run, with the logs on the terminal.
+// The daemon's machinery on a queue of its own, with the logs on the terminal.
 class ForegroundRun {
  public:
   ForegroundRun(EventLoop& loop, queue::LocalQueue& queue, const daemon::Settings& settings,
-                const Path& scratch)
+                const Path& scratch, const Path& store)
       : queue_(queue),
         scratch_(scratch),
-        supervisor_(loop, {&queue}, settings,
-                    {.jobs_directory = scratch / "jobs", .throw_away = true}),
+        store_(store),
+        supervisor_(
+            loop, {&queue}, settings,
+            {.jobs_directory = scratch / "jobs", .store_directory = store, .throw_away = true}),
         signals_(loop, [this] { interrupt("The run was interrupted."); }),
-        tasks_(loop) {}
+        tasks_(loop) {
+    queue.on_take(
+        [this](std::int64_t job, const std::string& name) { unseen_.push_back({job, name}); });
+  }
 
-  Task<Result<int>> run(workflow::Submission submission, const RunFiles& files) {
-    STOKER_CO_LET(submitted, co_await queue_.submit(std::move(submission)));
+  Task<Result<int>> run(Submissions submissions, const RunFiles& files) {
+    STOKER_CO_LET(runs, co_await queue_.submit(std::move(submissions)));
     tasks_.spawn(supervise());
-    const auto watched = co_await watch(submitted.number);
+    const auto watched = co_await watch();
     supervisor_.drain();
     co_await tasks_.join();
     STOKER_CO_TRY(watched);
-    STOKER_CO_LET(record, co_await queue_.run(submitted.number));
-    const auto conclusion = interruptions_ > 0 ? Conclusion::cancelled
-                                               : record.conclusion.value_or(Conclusion::failure);
-    STOKER_CO_TRY(files.write(record, conclusion, [&](const queue::JobRecord& job) {
+
+    std::vector<queue::JobRecord> jobs;
+    auto conclusion = interruptions_ > 0 ? Conclusion::cancelled : Conclusion::skipped;
+    for (const auto& submitted : runs) {
+      STOKER_CO_LET(record, co_await queue_.run(submitted.number));
+      jobs.insert(jobs.end(), record.jobs.begin(), record.jobs.end());
+      conclusion = worse_of(conclusion, record.conclusion.value_or(Conclusion::failure));
+    }
+    STOKER_CO_TRY(files.write(jobs, conclusion, [&](const queue::JobRecord& job) {
       return supervisor_.folder_of(queue::LocalQueue::assignment_id(job.number));
     }));
     STOKER_CO_TRY(outcome_);
-    co_return print("\n" + job_table(record.jobs), exit_code_for(conclusion));
+    co_return print(jobs.empty() ? "" : concat(artifacts_of(runs), "\n", job_table(jobs)),
+                    exit_code_for(conclusion));
   }
 
  private:
+  struct Started {
+    std::int64_t number = 0;
+    std::string name;
+  };
+
+  // A store that cannot be read has already failed the steps that needed it.
+  [[nodiscard]] std::string artifacts_of(const std::vector<queue::RunRecord>& runs) const {
+    auto artifacts = artifacts_in(store_);
+    if (!artifacts) return "";
+    std::erase_if(*artifacts, [&](const store::Entry& artifact) {
+      return std::ranges::count(runs, artifact.scope, &queue::RunRecord::key) == 0;
+    });
+    if (artifacts->empty()) return "";
+    return concat("\n", artifact_table(*artifacts),
+                  platform::is_inside(store_, scratch_)
+                      ? "They are not kept, because the runner's folder cannot be written.\n"
+                      : "\"stoker artifacts --extract DIR\" unpacks them.\n");
+  }
+
   // The second time, clean-up steps are cut short too.
   void interrupt(std::string reason) {
     if (supervisor_.stopped() && interruptions_ > 0) {
@@ -58,34 +93,29 @@ class ForegroundRun {
     if (!served) outcome_ = served;
   }
 
-  Task<Result<>> watch(std::int64_t run) {
-    std::size_t shown = 0;
+  Task<Result<>> watch() {
     while (true) {
       const auto seen = queue_.changed().count();
-      STOKER_CO_LET(record, co_await queue_.run(run));
-      const auto is_queued = [](const queue::JobRecord& job) {
-        return job.state == queue::JobState::queued;
-      };
-      if ((supervisor_.draining() || supervisor_.stopped()) &&
-          std::ranges::any_of(record.jobs, is_queued)) {
-        STOKER_CO_TRY(co_await queue_.cancel_queued(run, stop_reason_));
+      if (supervisor_.draining() || supervisor_.stopped()) {
+        STOKER_CO_LET(queued, co_await queue_.count(queue::JobState::queued));
+        STOKER_CO_LET(pending, co_await queue_.count(queue::JobState::pending));
+        if (queued + pending > 0) STOKER_CO_TRY(co_await queue_.cancel_queued(stop_reason_));
       }
-      // One slot runs jobs in order, so they are shown in order. Otherwise their lines mix.
-      for (; shown < record.jobs.size(); ++shown) {
+      STOKER_CO_LET(is_over, co_await queue_.is_idle());
+      // With one slot the jobs are shown one after another. Otherwise their lines mix.
+      for (; !unseen_.empty(); unseen_.pop_front()) {
         if (supervisor_.slots() > 1) {
-          tasks_.spawn(show(record.jobs[shown]));
-        } else if (is_queued(record.jobs[shown])) {
-          break;
+          tasks_.spawn(show(unseen_.front()));
         } else {
-          co_await show(record.jobs[shown]);
+          co_await show(unseen_.front());
         }
       }
-      if (record.conclusion) co_return success();
+      if (is_over) co_return success();
       co_await queue_.changed().wait_past(seen);
     }
   }
 
-  Task<> show(queue::JobRecord job) {
+  Task<> show(Started job) {
     const auto prefix = supervisor_.slots() > 1 ? concat("[", printable(job.name), "] ") : "";
     const daemon::LogSink sink = [&](std::string_view lines) { return write(prefix, lines); };
     const auto streamed = co_await daemon::stream_log(queue_, supervisor_, job.number, true, sink);
@@ -110,6 +140,8 @@ class ForegroundRun {
 
   queue::LocalQueue& queue_;
   Path scratch_;
+  Path store_;
+  std::deque<Started> unseen_;
   daemon::Supervisor supervisor_;
   platform::StopSignals signals_;
   TaskGroup tasks_;
@@ -120,11 +152,23 @@ class ForegroundRun {
   Result<> outcome_;
 };
 
+Result<int> list_plans(const Submissions& submissions) {
+  Strings plans;
+  for (const auto& submission : submissions) {
+    STOKER_LET(plan, plan_table(submission));
+    plans.push_back(std::move(plan));
+  }
+  return print(join(plans, "\n"));
+}
+
 Result<int> run_workflow(const Arguments& arguments) {
   EventLoop loop;
   STOKER_LET(settings, settings_of(arguments));
-  STOKER_LET(submission, submission_of(arguments, loop));
+  STOKER_LET(submissions, submissions_of(arguments, loop));
+  if (arguments.has("--list")) return list_plans(submissions);
   STOKER_LET(files, RunFiles::prepare(arguments));
+  for (std::size_t i = 0; arguments.operands.empty() && i < submissions.size(); ++i)
+    STOKER_TRY(print(concat("Run ", i + 1, ": ", title_of(submissions[i]), "\n")));
   STOKER_LET(queue, queue::LocalQueue::open({}));
   STOKER_LET(scratch, platform::make_temporary_directory("stoker-"));
 
@@ -138,8 +182,11 @@ Result<int> run_workflow(const Arguments& arguments) {
   if (!platform::make_private_directory(worker.cache_directory))
     worker.cache_directory = (scratch / "_cache").string();
 
-  ForegroundRun foreground(loop, *queue, settings, scratch);
-  auto exit_code = loop.run(foreground.run(std::move(submission), files));
+  auto store = daemon::RunnerFolder(settings.directory).store();
+  if (!platform::make_private_directory(store)) store = scratch / "store";
+
+  ForegroundRun foreground(loop, *queue, settings, scratch, store);
+  auto exit_code = loop.run(foreground.run(std::move(submissions), files));
   if (const auto removed = platform::remove_tree(scratch); !removed) {
     platform::write_error(concat("warning: ", removed.error().one_line(), "\n"));
   }
@@ -150,10 +197,11 @@ Result<int> run_workflow(const Arguments& arguments) {
 
 Command run_command() {
   auto options = submission_options();
+  options.push_back({"--list", "", "Show the jobs that would run, and run nothing"});
   for (const auto& more : {RunFiles::options(), setting_options(false)}) {
     options.insert(options.end(), more.begin(), more.end());
   }
-  return {"run", "Run a workflow now, with its logs on the terminal", "FILE", std::move(options),
+  return {"run", "Run a workflow now, or all that the event triggers", "[FILE]", std::move(options),
           run_workflow};
 }
 

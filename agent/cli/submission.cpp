@@ -3,12 +3,16 @@
 #include <algorithm>
 
 #include "agent/cli/github_context.hpp"
+#include "agent/cli/project_workflows.hpp"
 #include "agent/cli/secrets_file.hpp"
+#include "agent/cli/table.hpp"
 #include "agent/source/remote_files.hpp"
+#include "agent/workflow/triggers.hpp"
 #include "agent/workflow/workflow_schema.hpp"
 #include "agent/workflow/workflow_set.hpp"
 #include "common/suggestion.hpp"
 #include "common/unicode.hpp"
+#include "platform/console.hpp"
 #include "platform/files.hpp"
 #include "platform/system.hpp"
 
@@ -63,32 +67,26 @@ Result<std::string> server_url_of(const Arguments& arguments) {
   return url;
 }
 
-Result<std::string> event_name_of(const Arguments& arguments, const workflow::Workflow& workflow) {
+// `triggers` are those that the default is chosen from.
+Result<std::string> event_name_of(const Arguments& arguments, const Strings& triggers) {
   if (arguments.has("--event")) {
     const auto name = arguments.value("--event");
     if (const auto known = workflow::event_names(); std::ranges::count(known, name) == 0) {
-      return input_error(
-          concat("--event cannot be \"", name, '"'),
-          suggest(name, likely_meaning(name, known) != nullptr ? known : workflow.triggers()));
+      return input_error(concat("--event cannot be \"", name, '"'),
+                         suggest(name, likely_meaning(name, known) != nullptr ? known : triggers));
     }
     return name;
   }
   Strings preferred{"push"};
   if (arguments.has("--input")) preferred = {"workflow_dispatch", "workflow_call", "push"};
-  const auto triggers = workflow.triggers();
   const auto found = std::ranges::find_first_of(preferred, triggers);
   if (found != preferred.end()) return *found;
   return triggers.empty() ? "push" : triggers.front();
 }
 
-Result<LocalEvent> event_of(const Arguments& arguments, const workflow::Workflow& workflow,
-                            std::string server_url) {
-  STOKER_LET(name, event_name_of(arguments, workflow));
-  LocalEvent event{.name = name, .server_url = std::move(server_url)};
-  if (arguments.has("--payload")) {
-    STOKER_LET(payload, read_json_object(arguments.value("--payload")));
-    event.payload = payload;
-  }
+Result<LocalEvent> event_of(const Arguments& arguments, const Strings& triggers, LocalEvent event) {
+  STOKER_LET(name, event_name_of(arguments, triggers));
+  event.name = name;
   if (name == "workflow_dispatch" || name == "workflow_call") {
     for (const auto& [key, value] : event.payload["inputs"].members())
       event.inputs.set(key, value.to_string());
@@ -96,6 +94,82 @@ Result<LocalEvent> event_of(const Arguments& arguments, const workflow::Workflow
   STOKER_LET(inputs, pairs_of(arguments, "--input"));
   event.inputs.set_all(inputs);
   return event;
+}
+
+// What the submissions of one command have in common.
+struct Request {
+  const Arguments& arguments;
+  workflow::Submission common;
+  LocalEvent event;  // Without its name and inputs.
+  source::Project project;
+  std::function<Result<WorkflowFile>(const std::string& reference)> fetch;
+
+  [[nodiscard]] Result<workflow::Submission> submission_for(const WorkflowFile& file,
+                                                            const Strings& triggers = {}) const {
+    const auto loader = [&](const std::string& reference) -> Result<std::optional<WorkflowFile>> {
+      if (reference.starts_with("./"))
+        return read_called_workflow(root_for_calls(file.reference, project.root), reference);
+      STOKER_LET(fetched, fetch(reference));
+      return std::optional(std::move(fetched));
+    };
+    STOKER_LET(workflows, workflow::WorkflowSet::load(file, loader));
+    const auto& root = workflows.root().workflow;
+    STOKER_LET(named, event_of(arguments, triggers.empty() ? root.triggers() : triggers, event));
+    auto submission = common;
+    submission.files = workflows.files();
+    submission.github = github_context(project, root, named);
+    submission.inputs = named.inputs;
+    return submission;
+  }
+};
+
+Result<workflow::Submission> common_part_of(const Arguments& arguments,
+                                            const StringMap& environment) {
+  STOKER_LET(secrets, secrets_of(arguments, environment));
+  STOKER_LET(variables, pairs_of(arguments, "--var"));
+  STOKER_LET(only_matrix, pairs_of(arguments, "--matrix"));
+  Strings secret_files;
+  for (const auto& name : arguments.all("--secret-file"))
+    secret_files.push_back(platform::resolve(name).string());
+  return workflow::Submission{.variables = std::move(variables),
+                              .secrets = std::move(secrets),
+                              .only_job = arguments.value("--job"),
+                              .only_matrix = std::move(only_matrix),
+                              .private_paths = std::move(secret_files)};
+}
+
+Result<Submissions> triggered_submissions(const Request& request, const Path& here,
+                                          const std::optional<Strings>& changed) {
+  const Strings likely{request.event.payload["pull_request"].truthy() ? "pull_request" : "push"};
+  STOKER_LET(event,
+             event_of(request.arguments,
+                      request.arguments.has("--input") ? Strings{"workflow_dispatch"} : likely,
+                      request.event));
+  STOKER_LET(files, workflow_files(request.project.root, here));
+  const auto& only_job = request.common.only_job;
+  Submissions submissions;
+  bool any_listens = false;
+  for (const auto& file : files) {
+    STOKER_LET(text, read_named_file(file));
+    STOKER_LET(read, workflow::read_workflow(text, file));
+    if (!read.has_trigger(event.name) ||
+        (!only_job.empty() &&
+         std::ranges::count(read.jobs, only_job, &workflow::JobDefinition::id) == 0))
+      continue;
+    any_listens = true;
+    const auto github = github_context(request.project, read, event);
+    if (const auto reason = workflow::why_not_triggered(read, github, changed)) {
+      platform::write_error(printable(concat(file, " does not run: ", *reason, ".")) + "\n");
+      continue;
+    }
+    STOKER_LET(submission, request.submission_for({.reference = file, .text = text}, {event.name}));
+    submissions.push_back(std::move(submission));
+  }
+  if (any_listens) return submissions;
+  return input_error(
+      concat("no workflow", only_job.empty() ? "" : concat(" with a job \"", only_job, '"'),
+             " is triggered by ", event.name),
+      "Choose another event with --event, or name the workflow's file.");
 }
 
 }  // namespace
@@ -125,46 +199,37 @@ Result<std::optional<WorkflowFile>> read_called_workflow(const Path& root,
   return std::optional(WorkflowFile{.reference = reference, .text = std::move(text)});
 }
 
-Result<workflow::Submission> submission_of(const Arguments& arguments, EventLoop& loop) {
-  const auto& file = arguments.operands.front();
+Result<Submissions> submissions_of(const Arguments& arguments, EventLoop& loop) {
+  std::optional<WorkflowFile> named;
+  if (!arguments.operands.empty()) {
+    STOKER_LET(text, read_named_file(arguments.operands.front()));
+    named = {.reference = arguments.operands.front(), .text = std::move(text)};
+  }
   const auto environment = platform::environment();
-  STOKER_LET(text, read_named_file(file));
-  STOKER_LET(secrets, secrets_of(arguments, environment));
-  STOKER_LET(variables, pairs_of(arguments, "--var"));
-  STOKER_LET(only_matrix, pairs_of(arguments, "--matrix"));
+  STOKER_LET(common, common_part_of(arguments, environment));
   STOKER_LET(server_url, server_url_of(arguments));
+  STOKER_LET(payload,
+             arguments.has("--payload") ? read_json_object(arguments.value("--payload")) : Value());
   STOKER_LET(here, platform::current_directory());
 
   source::SilentRunner runner(loop, environment);
   const auto project = loop.run(source::describe_project(runner, here));
+  const auto changed = loop.run(changed_files(runner, project.root, named ? Value() : payload));
   if (runner.interrupted()) return machine_error("it was interrupted");
-  source::RemoteFiles remote(runner, server_url, secrets.get("GITHUB_TOKEN"));
-  const auto loader = [&](const std::string& reference) -> Result<std::optional<WorkflowFile>> {
-    if (reference.starts_with("./"))
-      return read_called_workflow(root_for_calls(file, project.root), reference);
+  common.working_tree = project.root.string();
+
+  source::RemoteFiles remote(runner, server_url, common.secrets.get("GITHUB_TOKEN"));
+  const auto fetch = [&](const std::string& reference) -> Result<WorkflowFile> {
     STOKER_LET(address, parse_action_reference(reference));
     const auto fetched = loop.run(remote.read(address));
     if (!fetched) return input_error(fetched.error().message, fetched.error().advice);
-    return std::optional(WorkflowFile{reference, fetched->commit, decode_text(fetched->bytes)});
+    return WorkflowFile{reference, fetched->commit, decode_text(fetched->bytes)};
   };
-  STOKER_LET(workflows,
-             workflow::WorkflowSet::load({.reference = file, .text = std::move(text)}, loader));
-  const auto& root = workflows.root().workflow;
-  STOKER_LET(event, event_of(arguments, root, server_url));
-
-  Strings secret_files;
-  for (const auto& name : arguments.all("--secret-file"))
-    secret_files.push_back(platform::resolve(name).string());
-
-  return workflow::Submission{.files = workflows.files(),
-                              .github = github_context(project, root, event),
-                              .inputs = event.inputs,
-                              .variables = std::move(variables),
-                              .secrets = std::move(secrets),
-                              .only_job = arguments.value("--job"),
-                              .only_matrix = std::move(only_matrix),
-                              .working_tree = project.root.string(),
-                              .private_paths = std::move(secret_files)};
+  const Request request{
+      arguments, common, {.payload = payload, .server_url = server_url}, project, fetch};
+  if (!named) return triggered_submissions(request, here, changed);
+  STOKER_LET(submission, request.submission_for(*named));
+  return Submissions{std::move(submission)};
 }
 
 }  // namespace stoker::cli

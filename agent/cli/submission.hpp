@@ -13,8 +13,11 @@ class EventLoop;
 namespace stoker::cli {
 
 std::vector<Option> submission_options();
-// Reads the workflow and all that it calls, fetching those of other repositories.
-Result<workflow::Submission> submission_of(const Arguments& arguments, EventLoop& loop);
+
+// For the workflow that is named, or else for each of the project's that the event triggers. It
+// reads all that they call, fetching what is in other repositories.
+using Submissions = std::vector<workflow::Submission>;
+Result<Submissions> submissions_of(const Arguments& arguments, EventLoop& loop);
 
 // Where "./" points for a workflow's calls: the folder that holds its .github, if it is in one.
 Path root_for_calls(const Path& file, const Path& project_root);

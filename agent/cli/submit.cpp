@@ -12,7 +12,8 @@ Result<int> submit(const Arguments& arguments) {
     return input_error("--follow and --json cannot be used together", "Leave one out.");
   }
   EventLoop loop;
-  STOKER_LET(submission, submission_of(arguments, loop));
+  STOKER_LET(submissions, submissions_of(arguments, loop));
+  const auto& submission = submissions.front();
   STOKER_LET(daemon, DaemonClient::connect(arguments, loop));
   STOKER_LET(draining, daemon.is_draining());
   if (draining)

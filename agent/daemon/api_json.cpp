@@ -71,13 +71,11 @@ queue::JobRecord job_from(const Json& json) {
                        .run = number_in(json, "run"),
                        .job_id = text_in(json, "job"),
                        .name = text_in(json, "name"),
+                       .state = queue::state_named(text_in(json, "state")),
                        .queued_at = text_in(json, "queued_at"),
                        .started_at = text_in(json, "started_at"),
                        .completed_at = text_in(json, "completed_at")};
-  if (text_in(json, "state") == name_of(queue::JobState::running))
-    job.state = queue::JobState::running;
   if (const auto conclusion = text_in(json, "conclusion"); !conclusion.empty()) {
-    job.state = queue::JobState::completed;
     job.result = {.conclusion = conclusion_named(conclusion), .reason = text_in(json, "reason")};
   }
   return job;

@@ -4,6 +4,7 @@
 #include "agent/daemon/log_follower.hpp"
 #include "agent/queue/local/submission_encoding.hpp"
 #include "common/crypto.hpp"
+#include "common/http/url.hpp"
 #include "common/json.hpp"
 #include "common/log.hpp"
 #include "common/version.hpp"
@@ -13,6 +14,7 @@ namespace stoker::daemon {
 namespace {
 
 constexpr std::int64_t kJobsListed = 50;
+constexpr std::size_t kLargestSubmission = std::size_t{64} * 1024 * 1024;
 constexpr std::string_view kJsonType = "application/json";
 
 http::Response refusal(int status, const Error& error) {
@@ -28,26 +30,21 @@ Result<std::string> json_text(const Result<Record>& record) {
 }  // namespace
 
 struct ControlApi::Call {
-  const http::Request& request;
-  http::ReplyStream& stream;
+  http::Caller& caller;
   std::string route;        // Such as "GET /v1/jobs/N".
   std::int64_t number = 0;  // The N.
   StringMap query;
 
-  Call(const http::Request& incoming, http::ReplyStream& reply) : request(incoming), stream(reply) {
-    const auto target = split_once(request.target, "?").value_or(Halves{request.target, {}});
-    auto segments = split(target.before, '/');
-    for (auto& segment : segments) {
+  Call(const http::Request& request, http::Caller& from) : caller(from) {
+    auto target = http::Target::parse(request.target);
+    for (auto& segment : target.segments) {
       if (const auto digits = parse_integer(segment)) {
         number = *digits;
         segment = "N";
       }
     }
-    route = concat(request.method, " ", join(segments, "/"));
-    for (const auto entry : split(target.after, '&')) {
-      if (const auto pair = split_once(entry, "="))
-        query.set(pair->before, std::string(pair->after));
-    }
+    route = concat(request.method, " /", join(target.segments, "/"));
+    query = std::move(target.query);
   }
 };
 
@@ -59,16 +56,13 @@ ControlApi::ControlApi(queue::LocalQueue& queue, const ServerQueues& servers,
       runner_name_(std::move(runner_name)),
       token_(std::move(token)) {}
 
-std::optional<http::Response> ControlApi::refuse(const http::Request& head) {
-  if (secrets_equal(head.headers.get("Authorization"), concat("Bearer ", token_)))
-    return std::nullopt;
-  return refusal(
-      http::kUnauthorized,
-      input_error("the control token is missing or wrong",
-                  "Send the token from control.json as \"Authorization: Bearer TOKEN\"."));
-}
-
-Task<http::Response> ControlApi::handle(const http::Request& request, http::ReplyStream& stream) {
+Task<http::Response> ControlApi::handle(const http::Request& request, http::Caller& caller) {
+  if (!secrets_equal(request.headers.get("Authorization"), concat("Bearer ", token_))) {
+    co_return refusal(
+        http::kUnauthorized,
+        input_error("the control token is missing or wrong",
+                    "Send the token from control.json as \"Authorization: Bearer TOKEN\"."));
+  }
   using Route = Reply (ControlApi::*)(const Call&);
   static const std::map<std::string_view, Route> kRoutes{
       {"GET /v1/status", &ControlApi::status},
@@ -80,7 +74,7 @@ Task<http::Response> ControlApi::handle(const http::Request& request, http::Repl
       {"GET /v1/jobs/N/log", &ControlApi::show_log},
       {"POST /v1/jobs/N/cancel", &ControlApi::cancel_job}};
 
-  const Call call(request, stream);
+  const Call call(request, caller);
   const auto route = kRoutes.find(call.route);
   if (route == kRoutes.end())
     co_return refusal(http::kNotFound, input_error(concat("there is no route ", call.route)));
@@ -94,6 +88,7 @@ Task<http::Response> ControlApi::handle(const http::Request& request, http::Repl
 
 ControlApi::Reply ControlApi::status(const Call& /*call*/) {
   STOKER_CO_LET(queued, co_await queue_.count(queue::JobState::queued));
+  STOKER_CO_LET(pending, co_await queue_.count(queue::JobState::pending));
   Json json;
   json["name"] = runner_name_;
   json["version"] = version();
@@ -103,6 +98,7 @@ ControlApi::Reply ControlApi::status(const Call& /*call*/) {
   json["slots"] = supervisor_.slots();
   json["running"] = supervisor_.jobs().size();
   json["queued"] = queued;
+  json["pending"] = pending;
   auto& registrations = json["registrations"] = Json::array();
   for (const auto& server : servers_) {
     auto& entry = registrations.emplace_back();
@@ -120,39 +116,44 @@ ControlApi::Reply ControlApi::drain(const Call& call) {
 }
 
 ControlApi::Reply ControlApi::submit(const Call& call) {
-  STOKER_CO_LET(submission, queue::decode_submission(call.request.body));
-  const auto run = co_await queue_.submit(std::move(submission));
-  if (run) log::info(concat("Queued run ", run->number, " with ", run->jobs.size(), " job(s) due"));
-  if (!run || call.query.get("follow") != "true") co_return json_text(run);
+  STOKER_CO_LET(body, co_await call.caller.read_all(kLargestSubmission));
+  STOKER_CO_LET(submission, queue::decode_submission(std::exchange(body, {})));
+  std::vector<workflow::Submission> submissions;
+  submissions.push_back(std::move(submission));
+  STOKER_CO_LET(runs, co_await queue_.submit(std::move(submissions)));
+  const auto& run = runs.front();
+  log::info(concat("Queued run ", run.number, " with ", run.jobs.size(), " job(s) due"));
+  if (call.query.get("follow") != "true") co_return dump_json(describe(run));
 
   // On the same connection, because a daemon that is stopping may accept no other.
   co_await begin_stream(call);
-  const auto ended = co_await follow_run(call, *run);
+  const auto ended = co_await follow_run(call, run);
   Json last;
   last[ended ? "run" : "failure"] = ended ? describe(*ended) : describe(ended.error());
   const auto line = dump_json(last) + "\n";
-  co_await call.stream.write(line);
+  co_await call.caller.write(line);
   co_return std::string();
 }
 
 // The head goes out at once, because the first line may be hours away.
 Task<> ControlApi::begin_stream(const Call& call) {
-  call.stream.when_client_leaves([this] {
+  call.caller.when_client_leaves([this] {
     queue_.changed().notify();
     for (const auto& [id, job] : supervisor_.jobs()) job->progress().notify();
   });
-  co_await call.stream.write("");
+  co_await call.caller.write("");
 }
 
-// A job's end is what brings the next ones in, so looking again after each is enough.
+// A job's end is what brings the next ones in, so looking again after the last is enough.
 Task<Result<queue::RunRecord>> ControlApi::follow_run(const Call& call, queue::RunRecord run) {
   std::string line;
   const LogSink sink = [&](std::string_view lines) {
     line = lines.empty() ? "" : dump_json({{"log", lines}}) + "\n";
-    return call.stream.write(line);
+    return call.caller.write(line);
   };
   for (std::size_t shown = 0; shown < run.jobs.size(); ++shown) {
     STOKER_CO_TRY(co_await stream_log(queue_, supervisor_, run.jobs[shown].number, true, sink));
+    if (shown + 1 < run.jobs.size()) continue;
     STOKER_CO_LET(latest, co_await queue_.run(run.number));
     run = std::move(latest);
   }
@@ -183,7 +184,7 @@ ControlApi::Reply ControlApi::cancel_job(const Call& call) {
 ControlApi::Reply ControlApi::show_log(const Call& call) {
   STOKER_CO_TRY(co_await queue_.job(call.number));
   co_await begin_stream(call);
-  const LogSink sink = [&](std::string_view lines) { return call.stream.write(lines); };
+  const LogSink sink = [&](std::string_view lines) { return call.caller.write(lines); };
   const bool follow = call.query.get("follow") == "true";
   STOKER_CO_TRY(co_await stream_log(queue_, supervisor_, call.number, follow, sink));
   co_return std::string();

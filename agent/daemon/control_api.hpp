@@ -13,8 +13,7 @@ class ControlApi final : public http::Handler {
   ControlApi(queue::LocalQueue& queue, const ServerQueues& servers, Supervisor& supervisor,
              std::string runner_name, std::string token);
 
-  std::optional<http::Response> refuse(const http::Request& head) override;
-  Task<http::Response> handle(const http::Request& request, http::ReplyStream& stream) override;
+  Task<http::Response> handle(const http::Request& request, http::Caller& caller) override;
 
  private:
   struct Call;

@@ -111,6 +111,7 @@ Result<> serve(Settings settings, bool once, platform::ServiceHost& host) {
   Result<> servers_outcome;
   Supervisor supervisor(loop, queues, settings,
                         {.jobs_directory = folder.jobs(),
+                         .store_directory = folder.store(),
                          .once = once,
                          .idle_timeout = settings.idle_timeout,
                          .on_queue_end = [&](const queue::Queue& ended, const Result<>& outcome) {
@@ -127,8 +128,8 @@ Result<> serve(Settings settings, bool once, platform::ServiceHost& host) {
 
   const auto token = random_hex(kTokenBytes);
   ControlApi api(*queue, servers, supervisor, settings.worker.runner_name, token);
-  const auto server =
-      http::Server::listen(loop, settings.control_port, !platform::system().is_windows(), api);
+  const auto server = http::Server::listen(
+      loop, {.port = settings.control_port, .reuse = !platform::system().is_windows()}, api);
   if (!server)
     return server.error().advising("Set control_port to another port, or to 0 for a free one.");
   const auto port = (*server)->port();

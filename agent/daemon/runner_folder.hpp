@@ -15,6 +15,7 @@ class RunnerFolder {
   [[nodiscard]] Path control_file() const { return path_ / "control.json"; }
   [[nodiscard]] Path database() const { return path_ / "queue.db"; }
   [[nodiscard]] Path jobs() const { return path_ / "jobs"; }
+  [[nodiscard]] Path store() const { return path_ / "store"; }
   [[nodiscard]] Path log() const { return path_ / "logs" / "stoker.log"; }
 
   // The folder, and for when it is a project's own root, the entries in it that are the daemon's.
@@ -26,6 +27,7 @@ class RunnerFolder {
             database().concat("-wal"),
             database().concat("-shm"),
             jobs(),
+            store(),
             log(),
             path_ / ".env"};
   }

@@ -76,6 +76,18 @@ Result<> apply_path(Settings& settings, std::string_view text, const Path& base)
   return kRead(settings.worker.*kMember, text, base);
 }
 
+template <store::Limit store::Limits::* kKind>
+Result<> apply_retention(Settings& settings, std::string_view text, const Path& /*base*/) {
+  return read_duration((settings.store.*kKind).retention, text);
+}
+
+template <store::Limit store::Limits::* kKind>
+Result<> apply_store_size(Settings& settings, std::string_view text, const Path& /*base*/) {
+  STOKER_LET(size, parse_size(text));
+  (settings.store.*kKind).size = size;
+  return success();
+}
+
 Result<> apply_name(Settings& settings, std::string_view text, const Path& /*base*/) {
   settings.worker.runner_name = text.empty() ? platform::host_name() : std::string(text);
   return success();
@@ -212,6 +224,15 @@ constexpr auto kSettings = std::to_array<Setting>({
     {"drain_timeout", "DURATION", "0",
      "How long draining waits before it cancels, or 0 for no limit", apply_drain_timeout,
      daemon_only},
+    {"artifacts_retention", "DURATION", "90d", "How long an artifact is kept, or 0 for ever",
+     apply_retention<&store::Limits::artifacts>},
+    {"artifacts_size", "SIZE", "10GiB", "How much of them is kept, or 0 for no limit",
+     apply_store_size<&store::Limits::artifacts>},
+    {"saved_caches_retention", "DURATION", "7d",
+     "How long a cache that a job saved is kept unused, or 0 for ever",
+     apply_retention<&store::Limits::caches>},
+    {"saved_caches_size", "SIZE", "10GiB", "How much of them is kept, or 0 for no limit",
+     apply_store_size<&store::Limits::caches>},
     {"idle_timeout", "DURATION", "0", "Stop after this long with no job, or 0 for never",
      apply_idle_timeout, daemon_only},
     {"protocol_version", "VERSION", queue::github::kProtocolVersion,

@@ -3,6 +3,7 @@
 #include <span>
 
 #include "agent/job/work_order.hpp"
+#include "agent/store/limits.hpp"
 #include "platform/path.hpp"
 
 namespace stoker::daemon {
@@ -13,6 +14,7 @@ inline constexpr std::string_view kRunnerInputPrefix = "ACTIONS_RUNNER_INPUT_";
 struct Settings {
   Path directory;
   WorkerSettings worker;
+  store::Limits store;
   int slots = 0;  // 0 if it is not set: one for each registration, and at least one.
   Duration drain_timeout{};
   Duration idle_timeout{};

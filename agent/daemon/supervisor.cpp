@@ -31,6 +31,9 @@ Supervisor::Supervisor(EventLoop& loop, std::vector<queue::Queue*> queues, const
       launch_{.settings = settings,
               .throw_away = options_.throw_away,
               .strays = [this] { return strays(); }},
+      store_(loop, {.folder = options_.store_directory,
+                    .limits = settings.store,
+                    .survives_restart = !options_.throw_away}),
       tasks_(loop) {
   for (auto* queue : queues_) queue->on_cancel(std::bind_front(&Supervisor::cancel, this));
 }
@@ -44,6 +47,7 @@ Task<Result<>> Supervisor::run() {
     co_await wait_until_draining();
   }
   co_await wait_until_drained();
+  co_await store_.stop();
   stopped_ = true;
   changed_.notify();
   for (auto* queue : queues_) queue->set_demand(queue::Demand::closed);
@@ -132,6 +136,7 @@ Task<> Supervisor::wait_until_drained() {
 void Supervisor::begin(Taken taken, std::optional<journal::Ticket> ticket) {
   const std::string_view verb = ticket ? "Adopting " : "Starting ";
   const auto id = taken.assignment.id;
+  admit_to_store(taken.assignment);
   auto job =
       std::make_shared<SupervisedJob>(loop_, disk_, launch_, folder_of(id),
                                       std::move(taken.assignment), free_slot(), std::move(ticket));
@@ -144,9 +149,24 @@ void Supervisor::begin(Taken taken, std::optional<journal::Ticket> ticket) {
   tasks_.spawn(supervise(*taken.queue, id, std::move(job)));
 }
 
+// Only actions are told where the store is, so a job without any needs no token.
+void Supervisor::admit_to_store(queue::Assignment& assignment) {
+  auto& job = assignment.job;
+  const auto is_action = [](const Step& step) { return !step.uses.empty(); };
+  if (assignment.run_key.empty() || std::ranges::none_of(job.steps, is_action)) return;
+  auto grant = store::Grant::for_job(assignment.id, assignment.run_key, job.contexts["github"]);
+  grant.artifacts = assignment.needs_artifact_service;
+  if (const auto admitted = store_.admit(grant, job); !admitted) {
+    const auto note = admitted.error().during("Artifacts and caches are not available").one_line();
+    log::error(note);
+    job.set_up_notes.push_back(note);
+  }
+}
+
 Task<> Supervisor::supervise(queue::Queue& queue, std::string id,
                              std::shared_ptr<SupervisedJob> job) {
   auto result = co_await job->run();
+  co_await store_.dismiss(id);
   co_await report(queue, id, std::move(result));
   jobs_.erase(id);
   fill_slots();

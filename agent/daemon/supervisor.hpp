@@ -4,6 +4,7 @@
 #include <map>
 
 #include "agent/daemon/supervised_job.hpp"
+#include "agent/store/service.hpp"
 
 namespace stoker::daemon {
 
@@ -12,6 +13,7 @@ class Supervisor {
  public:
   struct Options {
     Path jobs_directory;
+    Path store_directory;
     bool throw_away = false;  // See WorkerLaunch.
     bool once = false;        // Drain after taking one job.
     Duration idle_timeout{};  // Drain after this long with no job, unless it is zero.
@@ -52,6 +54,7 @@ class Supervisor {
   Task<> wait_until_drained();
   void fill_slots();
   void begin(Taken taken, std::optional<journal::Ticket> ticket);
+  void admit_to_store(queue::Assignment& assignment);
   void cancel(const std::string& id, const journal::CancelRequest& request);
   Task<> supervise(queue::Queue& queue, std::string id, std::shared_ptr<SupervisedJob> job);
   Task<> report(queue::Queue& queue, std::string id, JobResult result);
@@ -62,6 +65,7 @@ class Supervisor {
   std::vector<queue::Queue*> queues_;
   Options options_;
   WorkerLaunch launch_;
+  store::Service store_;
   BlockingThread disk_;
   TaskGroup tasks_;
   std::map<std::string, std::shared_ptr<SupervisedJob>> jobs_;

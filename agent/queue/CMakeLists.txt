@@ -5,5 +5,6 @@ stoker_library(queue
     github/protocol.cpp github/registrar.cpp github/registration.cpp github/results_service.cpp
     github/session.cpp github/sign_in.cpp github/step_updates.cpp github/timeline_refusal.cpp
     github/tokens.cpp
-    local/local_queue.cpp local/scheduler.cpp local/store.cpp local/submission_encoding.cpp
+    local/groups.cpp local/local_queue.cpp local/scheduler.cpp local/store.cpp
+    local/submission_encoding.cpp
   USES stoker_workflow stoker_journal)

@@ -15,6 +15,10 @@ struct Assignment {
   std::string id;  // Unique among all queues and over restarts. It names the job's folder.
   Job job;
   std::string runner_name;  // If the queue knows this runner by a name of its own.
+  // If set, the daemon gives the job a cache service. It is the same for all jobs of a run, and
+  // never comes again.
+  std::string run_key;
+  bool needs_artifact_service = false;  // Besides that.
 };
 
 // Whether the daemon has room for a job. There is no way back from `closed`.

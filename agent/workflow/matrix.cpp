@@ -82,7 +82,38 @@ Result<> exclude(std::vector<Object>& rows, const Value& pattern, const Object& 
   return success();
 }
 
+bool is_constant(const Template& node) {
+  return node.kind != Template::Kind::expression && node.kind != Template::Kind::insert &&
+         std::ranges::all_of(node.children, is_constant);
+}
+
+// The fewest rows that its dimensions can give, up to one more than the limit. An item that is
+// computed may be a list, which is spliced in, and that list may be empty.
+std::size_t least_product_of(const Template& matrix) {
+  std::size_t product = 1;
+  for (const auto& [name, values] : matrix.entries()) {
+    if (name.text() == "include") continue;
+    const auto written = std::ranges::count_if(values.children, [](const Template& item) {
+      return item.kind != Template::Kind::expression;
+    });
+    if (values.kind == Template::Kind::sequence && written > 0)
+      product = std::min(product * static_cast<std::size_t>(written), kMostJobs + 1);
+  }
+  return product;
+}
+
 }  // namespace
+
+Result<> check_written_matrix(const Template& matrix) {
+  if (!matrix) return success();
+  if (is_constant(matrix)) {
+    STOKER_LET(value, matrix.evaluate({}));
+    const auto rows = expand_matrix(value);
+    return rows ? success() : rows.error().at(matrix.position);
+  }
+  if (matrix["exclude"] || least_product_of(matrix) <= kMostJobs) return success();
+  return too_many().at(matrix.position);
+}
 
 Result<std::vector<MatrixRow>> expand_matrix(const Value& matrix) {
   if (!matrix.is(Value::Kind::object)) {

@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "agent/expression/value.hpp"
+#include "agent/expression/template.hpp"
 #include "common/result.hpp"
 
 namespace stoker::workflow {
@@ -14,5 +14,8 @@ struct MatrixRow {
 
 // The rows of an evaluated `matrix`, after `exclude` and `include`.
 Result<std::vector<MatrixRow>> expand_matrix(const Value& matrix);
+
+// Refuses a matrix that is wrong whatever its expressions come to.
+Result<> check_written_matrix(const Template& matrix);
 
 }  // namespace stoker::workflow

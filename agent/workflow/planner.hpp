@@ -1,50 +1,44 @@
 #pragma once
 
-#include <map>
-#include <optional>
+#include <climits>
+#include <memory>
 
-#include "agent/job/result.hpp"
-#include "agent/workflow/job_builder.hpp"
+#include "agent/workflow/progress.hpp"
 
 namespace stoker::workflow {
 
-struct PlannedJob {
-  std::string key;  // Unique in its run, and the same in every plan of it.
-  std::string id;   // As in the workflow. Inside a called workflow, "caller/id".
-  JobInstance instance;
-  // Set if the job is not to run: it is skipped, cannot be set up, or is to be cancelled.
-  std::optional<JobResult> verdict;
-};
-
-// The jobs that have been started or queued, by key, with the results of those that have ended.
-using Progress = std::map<std::string, std::optional<JobResult>>;
-
-struct Plan {
-  // Those whose turn has come, ended ones included.
-  std::vector<PlannedJob> jobs;
-  std::optional<Conclusion> conclusion;  // Once all have ended.
-};
-
-// Decides which jobs of a run are due. It keeps no state: a plan follows from the submission and
-// the progress alone, so a restarted daemon arrives at the same one.
+// Decides which jobs of a run are due. It remembers what it has worked out, so that a step costs
+// little in a large run. But all of that follows from the submission and the progress, so a new
+// planner that is given the same progress takes up where an old one stopped.
 class Planner {
  public:
   // Refuses whatever is known to be wrong before a job has run.
   static Result<Planner> create(Submission submission, std::string_view runner_os);
 
-  [[nodiscard]] Plan plan(const Progress& progress) const;
-  [[nodiscard]] Job build(const PlannedJob& job) const {
-    return build_job(job.instance, submission_);
-  }
-  [[nodiscard]] const Submission& submission() const { return submission_; }
+  Planner(Planner&&) noexcept;
+  Planner& operator=(Planner&&) noexcept;
+  ~Planner();
+
+  // Record the changes in the progress and call it again, until they are empty. A new planner's
+  // first answers also name the jobs that are recorded but have not ended.
+  Changes advance(const Progress& progress);
+  // For a job that advance() has named, and that has not ended.
+  [[nodiscard]] Result<Job> build(const std::string& key) const;
+  [[nodiscard]] const Submission& submission() const;
+
+  struct Expected {
+    int stage = 1;  // It comes after jobs of the stage before.
+    PlannedJob job;
+  };
+  // The run as it would go if every job succeeded, and none set an output.
+  [[nodiscard]] std::vector<Expected> rehearse() const { return rehearse(INT_MAX); }
 
  private:
-  class Walk;
+  struct State;
+  explicit Planner(std::unique_ptr<State> state);
+  [[nodiscard]] std::vector<Expected> rehearse(int stages) const;
 
-  Submission submission_;
-  WorkflowSet workflows_;
-  std::string runner_os_;
-  Value inputs_;
+  std::unique_ptr<State> state_;
 };
 
 }  // namespace stoker::workflow

@@ -4,18 +4,14 @@
 
 #include "agent/job/action_reference.hpp"
 #include "agent/workflow/document.hpp"
+#include "agent/workflow/matrix.hpp"
 #include "agent/workflow/steps.hpp"
+#include "agent/workflow/triggers.hpp"
 #include "agent/workflow/workflow_schema.hpp"
 #include "common/suggestion.hpp"
 
 namespace stoker::workflow {
 namespace {
-
-// For a key that takes one value or a list of them.
-std::vector<Template> listed(const Template& node) {
-  if (node.kind == Template::Kind::sequence) return node.children;
-  return node ? std::vector{node} : std::vector<Template>();
-}
 
 bool is_among(std::string_view name, std::initializer_list<std::string_view> names) {
   return std::ranges::find(names, name) != names.end();
@@ -60,11 +56,41 @@ Result<> check_call(const Template& uses) {
       .at(uses.position);
 }
 
+// A group's name may start with its level.
+Result<> check_runner_group(const Template& group) {
+  const auto name = group.text();
+  const auto halves = split_once(name, "/");
+  if (!halves || (is_among(halves->before, {"org", "organization", "ent", "enterprise"}) &&
+                  !halves->after.empty() && !contains(halves->after, "/")))
+    return success();
+  return input_error(concat('"', name, "\" does not name a runner group"),
+                     "Write NAME, organization/NAME or enterprise/NAME.")
+      .at(group.position);
+}
+
+Result<> check_images(const Template& body) {
+  std::vector containers{&body["container"]};
+  for (const auto& service : body["services"].entries()) containers.push_back(&service.value);
+  const auto is_computed = [](const Template::Entry& entry) {
+    return entry.key.kind != Template::Kind::literal;
+  };
+  for (const auto* container : containers) {
+    if (container->kind == Template::Kind::mapping && !(*container)["image"] &&
+        std::ranges::none_of(container->entries(), is_computed))
+      return input_error("the container lacks the key \"image\"", "Add it.")
+          .at(container->position);
+  }
+  return success();
+}
+
 Result<JobDefinition> read_job(const Template& id, const Template& body,
                                const OrderedMap<std::string>& ids) {
   STOKER_TRY(check_id(id));
   STOKER_TRY(check_keys(id, body));
   if (body["uses"]) STOKER_TRY(check_call(body["uses"]));
+  STOKER_TRY(check_runner_group(body["runs-on"]["group"]));
+  STOKER_TRY(check_images(body));
+  STOKER_TRY(check_written_matrix(body["strategy"]["matrix"]));
   STOKER_LET(condition, expression::make_condition(body["if"], job_condition_vocabulary()));
   STOKER_LET(steps, read_steps(body["steps"], StepsOf::job));
   JobDefinition job{
@@ -105,9 +131,23 @@ Result<std::vector<JobDefinition>> order_by_needs(std::vector<JobDefinition> wai
   return ordered;
 }
 
+// GitHub's limit for a workflow is below that of the YAML reader.
+Result<> check_depth(const Template& node, int depth = 1) {
+  constexpr int kDeepest = 50;
+  if (depth > kDeepest && !node.children.empty()) {
+    return input_error(concat("the workflow is nested more than ", kDeepest, " levels deep"),
+                       "Flatten it.")
+        .at(node.position);
+  }
+  for (const auto& child : node.children) STOKER_TRY(check_depth(child, depth + 1));
+  return success();
+}
+
 Result<> read_into(Workflow& workflow) {
   static const auto kSchema = workflow_schema();
   STOKER_LET(document, read_document(workflow.source, kSchema));
+  STOKER_TRY(check_depth(document));
+  STOKER_TRY(check_triggers(document["on"]));
   const auto entries = document["jobs"].entries();
   if (entries.empty()) {
     return input_error("the workflow has no jobs", "Add one.").at(document["jobs"].position);
@@ -126,6 +166,12 @@ Result<> read_into(Workflow& workflow) {
 }
 
 }  // namespace
+
+std::vector<Template> listed(const Template& node) {
+  if (node.kind == Template::Kind::sequence) return node.children;
+  const bool is_empty = node.kind == Template::Kind::literal && node.value.is(Value::Kind::null);
+  return node && !is_empty ? std::vector{node} : std::vector<Template>();
+}
 
 Strings Workflow::triggers() const {
   const auto& on = document["on"];

@@ -26,6 +26,9 @@ struct Workflow {
   [[nodiscard]] Error locate(const Error& error) const { return error.in_file(file, source); }
 };
 
+// For a key that takes one value or a list of them.
+std::vector<Template> listed(const Template& node);
+
 // `file` is for messages.
 Result<Workflow> read_workflow(std::string source, std::string file);
 

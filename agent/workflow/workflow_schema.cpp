@@ -16,6 +16,9 @@ constexpr std::string_view kEvents =
     "registry_package release repository_dispatch schedule status watch workflow_call "
     "workflow_dispatch workflow_run";
 
+constexpr std::string_view kFilters =
+    "types branches branches-ignore tags tags-ignore paths paths-ignore workflows";
+
 // Every place that allows expressions can see github, inputs and vars.
 Type computed(std::string_view more_contexts, const Type& type) {
   Strings contexts{"github", "inputs", "vars"};
@@ -66,7 +69,10 @@ Type trigger_for(std::string_view event) {
   if (event == "workflow_dispatch") return optional(dispatch_trigger());
   if (event == "schedule")
     return sequence_of(mapping({{"cron", non_empty_text(), kRequired}}, any()));
-  return optional(mapping_of(any()));  // GitHub ignores the filters that it does not know.
+  const auto names = optional(one_of({prose(), sequence_of(prose())}));
+  std::vector<Property> filters;
+  for (const auto name : split(kFilters, ' ')) filters.push_back({name, names});
+  return optional(mapping(std::move(filters), any()));  // GitHub ignores those it does not know.
 }
 
 Type triggers() {
@@ -83,7 +89,7 @@ Type permissions() {
 Type concurrency() {
   return one_of({non_empty_text(), mapping({{"group", non_empty_text(), kRequired},
                                             {"cancel-in-progress", boolean()},
-                                            {"queue", non_empty_text()}})});
+                                            {"queue", choice({"single", "max"})}})});
 }
 
 Type run_defaults() {

@@ -12,9 +12,10 @@ namespace {
 constexpr std::size_t kDeepestCall = 10;
 constexpr std::size_t kMostWorkflows = 50;
 
-// In a workflow from another repository, "./" means that repository.
+// In a workflow from another repository, "./" and "$/" mean that repository.
 std::string reference_of(const WorkflowFile& caller, const JobDefinition& job) {
   auto uses = job.called().text();
+  if (uses.starts_with("$/")) uses.front() = '.';
   const auto from = parse_action_reference(caller.reference);
   if (!uses.starts_with("./") || !from || from->kind != ActionReference::Kind::repository)
     return uses;

@@ -17,9 +17,12 @@ struct Response {
   int status = 0;
   std::string content_type;
   std::string body;
+  StringMap headers;  // Besides the type and the length.
 };
 
 inline constexpr int kOk = 200;
+inline constexpr int kCreated = 201;
+inline constexpr int kNoContent = 204;
 inline constexpr int kBadRequest = 400;
 inline constexpr int kUnauthorized = 401;
 inline constexpr int kForbidden = 403;

@@ -5,9 +5,9 @@
 #include <boost/asio/write.hpp>
 #include <boost/beast/core/flat_buffer.hpp>
 #include <boost/beast/core/tcp_stream.hpp>
+#include <boost/beast/http/buffer_body.hpp>
 #include <boost/beast/http/parser.hpp>
 #include <boost/beast/http/read.hpp>
-#include <boost/beast/http/string_body.hpp>
 #include <charconv>
 #include <set>
 
@@ -21,56 +21,79 @@ using asio::ip::tcp;
 using boost::system::error_code;
 using namespace std::chrono_literals;
 
-constexpr std::uint64_t kLargestBody = std::uint64_t{64} * 1024 * 1024;
-constexpr Duration kRequestLimit = 30s;
+constexpr std::size_t kReadSize = std::size_t{64} * 1024;
+constexpr std::size_t kLargestPiece = 4 * kReadSize;
+constexpr std::uint32_t kLargestHead = 32 * 1024;
+constexpr Duration kLongestSilence = 30s;
 constexpr Duration kClosingLimit = 3s;
 constexpr Duration kAcceptRetry = 100ms;
 
 // Heads are written by hand: Beast's serializer would double the time that this file compiles in.
-std::string head_of(int status, std::string_view content_type, std::string_view framing) {
-  const auto reason = beast::http::obsolete_reason(static_cast<beast::http::status>(status));
-  return concat("HTTP/1.1 ", status, " ", std::string(reason), "\r\nContent-Type: ", content_type,
-                "\r\nConnection: close\r\n", framing, "\r\n\r\n");
+std::string head_of(const Response& response, std::string_view framing) {
+  const auto reason =
+      beast::http::obsolete_reason(static_cast<beast::http::status>(response.status));
+  auto head = concat("HTTP/1.1 ", response.status, " ", std::string(reason), "\r\n");
+  if (!response.content_type.empty())
+    head += concat("Content-Type: ", response.content_type, "\r\n");
+  for (const auto& [name, value] : response.headers) head += concat(name, ": ", value, "\r\n");
+  return concat(head, "Connection: close\r\n", framing, "\r\n\r\n");
 }
 
-class Connection final : public ReplyStream {
+class Connection final : public Caller {
  public:
-  explicit Connection(tcp::socket socket) : stream_(std::move(socket)) {}
+  explicit Connection(tcp::socket socket) : stream_(std::move(socket)) {
+    parser_.header_limit(kLargestHead);
+    parser_.body_limit(UINT64_MAX);  // The handler decides how much it reads.
+  }
 
   Task<> serve(Handler& handler) {
-    beast::flat_buffer buffer;
-    beast::http::request_parser<beast::http::string_body> parser;
-    parser.body_limit(kLargestBody);
-    stream_.expires_after(kRequestLimit);
     error_code error;
-    Request request;
-    std::optional<Response> refusal;
-    while (!error && !refusal && !parser.is_done()) {
-      co_await beast::http::async_read_some(stream_, buffer, parser, into(error));
-      if (error || !parser.is_header_done() || !request.method.empty()) continue;
-      request.method = std::string(parser.get().method_string());
-      request.target = std::string(parser.get().target());
-      for (const auto& field : parser.get()) {
+    stream_.expires_after(kLongestSilence);
+    while (!error && !parser_.is_header_done())
+      co_await beast::http::async_read_some(stream_, buffer_, parser_, into(error));
+    Response response{kBadRequest, "text/plain", error.message()};
+    if (!error) {
+      const auto& message = parser_.get();
+      Request request{std::string(message.method_string()), std::string(message.target())};
+      for (const auto& field : message)
         request.headers.set(std::string(field.name_string()), std::string(field.value()));
-      }
-      refusal = handler.refuse(request);
+      awaits_go_ahead_ = equals_ignoring_case(request.headers.get("Expect"), "100-continue");
+      response = co_await handler.handle(request, *this);
     }
-    if (error) {
-      const int status = error == beast::http::error::body_limit ? kPayloadTooLarge : kBadRequest;
-      refusal = Response{status, "text/plain", error.message()};
-    }
-    if (refusal) co_return co_await finish(*refusal);
-
-    request.body = std::move(parser.get().body());
-    const auto response = co_await handler.handle(request, *this);
     co_await finish(response);
+    if (!parser_.is_done()) co_await linger();
+  }
+
+  Task<Result<std::string_view>> read() override {
+    if (parser_.is_done()) co_return std::string_view();
+    if (std::exchange(awaits_go_ahead_, false)) co_await send("HTTP/1.1 100 Continue\r\n\r\n");
+    piece_.resize(
+        std::min<std::uint64_t>(parser_.content_length().value_or(kLargestPiece), kLargestPiece));
+    buffer_.reserve(std::min(piece_.size(), kReadSize));  // Beast reads as much as there is room.
+    auto& room = parser_.get().body();
+    room.data = piece_.data();
+    room.size = piece_.size();
+    while (room.size > 0 && !parser_.is_done()) {
+      error_code error;
+      stream_.expires_after(kLongestSilence);
+      co_await beast::http::async_read_some(stream_, buffer_, parser_, into(error));
+      if (error && error != beast::http::error::need_buffer)
+        co_return input_error(concat("the request's body is not whole: ", error.message()));
+    }
+    co_return std::string_view(piece_.data(), piece_.size() - room.size);
+  }
+
+  Task<bool> begin(const Response& head, std::uint64_t length) override {
+    framing_ = Framing::length;
+    const auto bytes = head_of(head, concat("Content-Length: ", length));
+    co_return co_await send(bytes);
   }
 
   Task<bool> write(std::string_view text) override {
+    if (framing_ == Framing::length) co_return co_await send(text);
     std::string bytes;
-    if (!std::exchange(streaming_, true)) {
-      bytes = head_of(kOk, "text/plain; charset=utf-8", "Transfer-Encoding: chunked");
-    }
+    if (std::exchange(framing_, Framing::chunks) == Framing::undecided)
+      bytes = head_of({kOk, "text/plain; charset=utf-8"}, "Transfer-Encoding: chunked");
     if (!text.empty()) {
       std::array<char, 16> size{};
       bytes.append(size.data(), std::to_chars(size.data(), &size.back(), text.size(), 16).ptr);
@@ -93,6 +116,8 @@ class Connection final : public ReplyStream {
   void close() { stream_.close(); }
 
  private:
+  enum class Framing : std::uint8_t { undecided, length, chunks };
+
   Task<bool> send(std::string_view bytes) {
     if (*abandoned_ || bytes.empty()) co_return !*abandoned_;
     error_code error;
@@ -101,23 +126,36 @@ class Connection final : public ReplyStream {
   }
 
   Task<> finish(const Response& response) {
-    if (!streaming_) {
-      const auto length = concat("Content-Length: ", response.body.size());
-      const auto bytes = head_of(response.status, response.content_type, length) + response.body;
+    if (framing_ == Framing::undecided) {
+      const auto bytes =
+          head_of(response, concat("Content-Length: ", response.body.size())) + response.body;
       co_await send(bytes);
-    } else if (response.status == kOk) {
+    } else if (framing_ == Framing::chunks && response.status == kOk) {
       co_await send("0\r\n\r\n");
     }
   }
 
+  // Closing with bytes unread resets the connection, and the client would never see the refusal.
+  Task<> linger() {
+    error_code error;
+    stream_.socket().shutdown(tcp::socket::shutdown_send, error);
+    piece_.resize(kReadSize);
+    stream_.expires_after(kClosingLimit);
+    while (!error) co_await stream_.async_read_some(asio::buffer(piece_), into(error));
+  }
+
   beast::tcp_stream stream_;
-  bool streaming_ = false;
+  beast::flat_buffer buffer_;
+  beast::http::request_parser<beast::http::buffer_body> parser_;
+  std::string piece_;
+  bool awaits_go_ahead_ = false;
+  Framing framing_ = Framing::undecided;
   std::shared_ptr<bool> abandoned_ = std::make_shared<bool>(false);
 };
 
-class LoopbackServer final : public Server {
+class TcpServer final : public Server {
  public:
-  LoopbackServer(EventLoop& loop, tcp::acceptor acceptor, Handler& handler)
+  TcpServer(EventLoop& loop, tcp::acceptor acceptor, Handler& handler)
       : acceptor_(std::move(acceptor)), handler_(handler), tasks_(loop) {
     tasks_.spawn(accept());
   }
@@ -161,14 +199,26 @@ class LoopbackServer final : public Server {
 
 }  // namespace
 
-Result<std::unique_ptr<Server>> Server::listen(EventLoop& loop, std::uint16_t port,
-                                               bool reuse_address, Handler& handler) {
+Task<Result<std::string>> Caller::read_all(std::size_t limit) {
+  std::string body;
+  while (true) {
+    STOKER_CO_LET(piece, co_await read());
+    if (piece.empty()) co_return body;
+    if (body.size() + piece.size() > limit)
+      co_return input_error(concat("the request is larger than ", limit, " bytes"));
+    body += piece;
+  }
+}
+
+Result<std::unique_ptr<Server>> Server::listen(EventLoop& loop, const Address& address,
+                                               Handler& handler) {
   try {
-    tcp::acceptor acceptor(loop.context(), {asio::ip::address_v4::loopback(), port}, reuse_address);
-    return std::make_unique<LoopbackServer>(loop, std::move(acceptor), handler);
+    tcp::acceptor acceptor(loop.context(), {asio::ip::make_address(address.host), address.port},
+                           address.reuse);
+    return std::make_unique<TcpServer>(loop, std::move(acceptor), handler);
   } catch (const boost::system::system_error& failure) {
-    return machine_error(
-        concat("cannot listen on 127.0.0.1:", port, ": ", failure.code().message()));
+    return machine_error(concat("cannot listen on ", address.host, ":", address.port, ": ",
+                                failure.code().message()));
   }
 }
 

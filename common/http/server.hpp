@@ -2,7 +2,6 @@
 
 #include <cstdint>
 #include <memory>
-#include <optional>
 
 #include "common/async.hpp"
 #include "common/http/message.hpp"
@@ -10,12 +9,20 @@
 
 namespace stoker::http {
 
-// A reply of unknown length. Its head goes out with the first write.
-class ReplyStream {
+// The other end of a request whose head has arrived.
+class Caller {
  public:
-  virtual ~ReplyStream() = default;
-  // False once the client has gone.
-  virtual Task<bool> write(std::string_view text) = 0;
+  virtual ~Caller() = default;
+
+  // The next piece of the body, valid until the next call, and empty at its end. A body that is cut
+  // short ends in an error.
+  virtual Task<Result<std::string_view>> read() = 0;
+  Task<Result<std::string>> read_all(std::size_t limit);
+
+  // Both are false once the client has gone. Without begin(), the reply is text of unknown length,
+  // and its head goes out with the first write.
+  virtual Task<bool> begin(const Response& head, std::uint64_t length) = 0;
+  virtual Task<bool> write(std::string_view bytes) = 0;
   // For a handler that may have nothing to write for long: it can wake up and find that out.
   virtual void when_client_leaves(std::function<void()> wake) = 0;
 };
@@ -23,20 +30,25 @@ class ReplyStream {
 class Handler {
  public:
   virtual ~Handler() = default;
-  // Sees the request before its body is read, so that a stranger costs no memory.
-  virtual std::optional<Response> refuse(const Request& head) = 0;
-  // If the handler wrote to `stream`, only the status of its result counts: any but 200 breaks the
-  // reply off, so that the client can tell that it is not whole.
-  virtual Task<Response> handle(const Request& request, ReplyStream& stream) = 0;
+  // The body is read only if the handler asks, so a stranger costs no memory. If the handler wrote
+  // to `caller`, only the status of its result counts: any but 200 breaks the reply off, so that
+  // the client can tell that it is not whole.
+  virtual Task<Response> handle(const Request& request, Caller& caller) = 0;
 };
 
-// HTTP/1.1 on 127.0.0.1, one request a connection.
+// HTTP/1.1, one request a connection.
 class Server {
  public:
-  // Port 0 takes a free one. `reuse_address` is SO_REUSEADDR, which on Linux lets a restarted
-  // server have its port back, and on Windows lets two share one.
-  static Result<std::unique_ptr<Server>> listen(EventLoop& loop, std::uint16_t port,
-                                                bool reuse_address, Handler& handler);
+  struct Address {
+    std::string host = "127.0.0.1";
+    std::uint16_t port = 0;  // 0 takes a free one.
+    // SO_REUSEADDR, which on Linux lets a restarted server have its port back, and on Windows lets
+    // two share one.
+    bool reuse = false;
+  };
+
+  static Result<std::unique_ptr<Server>> listen(EventLoop& loop, const Address& address,
+                                                Handler& handler);
   virtual ~Server() = default;
 
   [[nodiscard]] virtual std::uint16_t port() const = 0;

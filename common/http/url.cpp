@@ -111,4 +111,17 @@ std::string percent_decode(std::string_view text) {
   return out;
 }
 
+Target Target::parse(std::string_view text) {
+  const auto halves = split_once(text, "?").value_or(Halves{text, {}});
+  Target target;
+  for (const auto segment : split(halves.before, '/')) {
+    if (!segment.empty()) target.segments.push_back(percent_decode(segment));
+  }
+  for (const auto entry : split(halves.after, '&')) {
+    if (const auto pair = split_once(entry, "="))
+      target.query.set(percent_decode(pair->before), percent_decode(pair->after));
+  }
+  return target;
+}
+
 }  // namespace stoker::http

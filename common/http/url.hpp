@@ -4,6 +4,7 @@
 #include <string>
 #include <string_view>
 
+#include "common/ordered_map.hpp"
 #include "common/result.hpp"
 
 namespace stoker::http {
@@ -36,5 +37,13 @@ std::string below(std::string_view base, std::string_view path);
 // All but letters, digits and -._~
 std::string percent_encode(std::string_view text);
 std::string percent_decode(std::string_view text);
+
+// A request's target, decoded.
+struct Target {
+  Strings segments;  // Of the path, without the empty ones.
+  StringMap query;
+
+  static Target parse(std::string_view text);
+};
 
 }  // namespace stoker::http

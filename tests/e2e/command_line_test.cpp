@@ -18,7 +18,8 @@ class CommandLine : public EndToEnd {
 
 TEST_F(CommandLine, AWrongFlagRunsNothingAndRepeatsNoSecret) {
   expect_refusal({"rnu", "ci.yml"}, "Did you mean \"run\"?");
-  expect_refusal({"run"}, "\"stoker run\" needs FILE");
+  expect_refusal({"submit"}, "\"stoker submit\" needs FILE");
+  expect_refusal({"run"}, "there is no workflow in");
   expect_refusal({"run", "absent.yml"}, "cannot read absent.yml: ");
   expect_refusal({"run", "ci.yml", "--secrte=A=hunter2"},
                  "has no option --secrte\n  Did you mean \"--secret\"?");
@@ -129,7 +130,7 @@ TEST_F(CommandLine, HelpListsCommandsAndOptions) {
   EXPECT_THAT(stoker({"--help"}).output, HasSubstr("  submit      Queue a workflow"));
   const auto help = stoker({"run", "--help"});
   EXPECT_EQ(help.exit_code, 0);
-  EXPECT_THAT(help.output, HasSubstr("Usage: stoker run [OPTIONS] FILE\n"));
+  EXPECT_THAT(help.output, HasSubstr("Usage: stoker run [OPTIONS] [FILE]\n"));
   EXPECT_THAT(help.output, HasSubstr("--cancel-grace DURATION"));
 }
 

@@ -96,6 +96,92 @@ TEST_F(Workflows, CtrlCAlsoCancelsTheJobsThatHaveNotBegun) {
   EXPECT_EQ(jobs_of(finish_run(program)), "a=cancelled|b=cancelled|c=cancelled");
 }
 
+TEST_F(Workflows, WithoutAFileItRunsTheWorkflowsThatTheEventTriggers) {
+  const auto write_workflow = [&](std::string_view name, std::string_view on, int exit_code = 0) {
+    write(concat(".github/workflows/", name, ".yml"),
+          concat("on: ", on, "\njobs:\n  ", name, ": {runs-on: x, steps: [{shell: bash, run: exit ",
+                 exit_code, "}]}"));
+  };
+  write_workflow("all", "[push, pull_request]");
+  write_workflow("docs", "{push: {paths: [docs/**]}}", 1);
+  write_workflow("nightly", "{schedule: [{cron: 0 0 * * *}]}");
+  write_workflow("release", "{push: {tags: [v*]}}");
+  write("source.json", R"({"commits": [{"modified": ["src/a.c"]}]})");
+  write("review.json", R"({"action": "labeled", "pull_request": {"number": 7}})");
+  const auto run_all = [&](Strings options) {
+    options.insert(options.begin(), {"run", "--report", (box_.path() / "report.json").string()});
+    auto program = start(options);
+    return finish_run(program);
+  };
+
+  const auto pushed = run_all({});
+  EXPECT_EQ(jobs_of(pushed), "all=success|docs=failure");
+  EXPECT_EQ(pushed.exit_code, 1);
+  EXPECT_THAT(pushed.output, HasSubstr("release.yml does not run: it is only for tags."));
+  EXPECT_THAT(pushed.output, HasSubstr("Run 2: .github/workflows/docs.yml on push"));
+  EXPECT_EQ(jobs_of(run_all({"--payload", "source.json"})), "all=success");
+  EXPECT_EQ(jobs_of(run_all({"--event", "schedule"})), "nightly=success");
+  EXPECT_EQ(jobs_of(run_all({"--job", "all"})), "all=success");
+  EXPECT_EQ(run_all({"--payload", "review.json"}).conclusion(), "skipped");
+  const auto none = stoker({"run", "--event", "release"});
+  EXPECT_EQ(none.exit_code, 2);
+  EXPECT_THAT(none.output, HasSubstr("no workflow is triggered by release"));
+}
+
+TEST_F(Workflows, PathFiltersSeeWhatHasChangedSinceThePayloadsCommit) {
+  NOT_ON_WINDOWS("git");
+  REQUIRE_TOOL("git");
+  write(".github/workflows/docs.yml",
+        "on: {push: {paths: [docs/**]}}\njobs: {t: {runs-on: x, steps: [{run: 'true'}]}}");
+  shell(R"~(git init -q; git add .; git commit -qm first; echo > other
+            echo "{\"before\": \"$(git rev-parse HEAD)\"}" > ../event.json)~");
+  const Strings list{"run", "--list", "--payload", "../event.json"};
+  EXPECT_THAT(stoker(list).output, HasSubstr("its paths leave out every file that has changed"));
+  write("docs/new page.md", "text");
+  EXPECT_THAT(stoker(list).output, HasSubstr("STAGE"));
+  shell("git add .; git commit -qm second");
+  EXPECT_THAT(stoker(list).output, HasSubstr("STAGE"));
+}
+
+TEST_F(Workflows, ListShowsThePlanAndRunsNothing) {
+  write("ci.yml", R"(
+    name: CI
+    on: push
+    jobs:
+      plan: {runs-on: x, strategy: {matrix: {n: [1, 2]}}, steps: [{run: exit 1}]}
+      mac: {runs-on: macos-15, steps: [{run: exit 1}]}
+      build:
+        needs: plan
+        runs-on: x
+        strategy: {matrix: '${{ fromJSON(needs.plan.outputs.m) }}'}
+        steps: [{run: exit 1}]
+      ship: {needs: build, runs-on: x, steps: [{run: exit 1}]})");
+  const auto listed = stoker({"run", "ci.yml", "--list"});
+  EXPECT_EQ(listed.exit_code, 0);
+  EXPECT_EQ(replace_all(listed.output, "runs Windows", "runs Linux"), unindent(R"(
+    CI (ci.yml) on push
+    STAGE  JOB    NAME
+    1      plan   plan (1)
+    1      plan   plan (2)
+    1      mac    mac
+                    Skipped. It runs on macOS, and this machine runs Linux.
+    2      build  build
+                    It can be planned only from the outputs of earlier jobs.
+    3      ship   ship)"));
+}
+
+TEST_F(Workflows, JobsOfOneConcurrencyGroupTakeTurnsThoughSlotsAreFree) {
+  write_job(R"~(
+    strategy: {matrix: {n: [1, 2, 3]}}
+    concurrency: {group: deploy, queue: max}
+    steps: [{run: 'true'}])~");
+  const auto result = run({"--slots", "3"});
+  EXPECT_EQ(jobs_of(result), "t (1)=success|t (2)=success|t (3)=success");
+  for (const std::size_t next : {1U, 2U})
+    EXPECT_GE(result.job(next)["started_at"].to_string(),
+              result.job(next - 1)["completed_at"].to_string());
+}
+
 TEST_F(Workflows, FlagsFillTheContexts) {
   write("ci.yml", R"(
     on:

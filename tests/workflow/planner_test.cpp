@@ -3,43 +3,32 @@
 #include <gmock/gmock.h>
 
 #include "agent/job/encoding.hpp"
-#include "tests/support/files.hpp"
+#include "tests/workflow/submissions.hpp"
 
 namespace stoker::workflow {
 namespace {
 
 using ::testing::HasSubstr;
 
-const JobResult kSuccess{.conclusion = Conclusion::success};
-const JobResult kFailure{.conclusion = Conclusion::failure};
-
-// "RUN" stands for the keys that every job needs.
-WorkflowFile file_of(std::string reference, std::string_view text) {
-  return {.reference = std::move(reference),
-          .text = replace_all(testing::unindent(text), "RUN",
-                              "runs-on: self-hosted, steps: [{run: x}]")};
-}
-
-Submission submission_of(std::string_view jobs) {
-  auto file = file_of("ci.yml", jobs);
-  file.text = concat("on: push\njobs:\n  ", replace_all(file.text, "\n", "\n  "));
-  return {.files = {file}, .github = Object{{"event_name", "push"}}};
-}
-
 // Each due job by name, with its verdict if it has one, and the run's conclusion last.
-std::string plan_of(const Submission& submission, const Progress& progress = {}) {
-  const auto planner = Planner::create(submission, "Linux");
+std::string plan_of(const Submission& submission, const decltype(Progress::jobs)& jobs = {}) {
+  auto planner = Planner::create(submission, "Linux");
   if (!planner) return planner.error().one_line();
-  const auto plan = planner->plan(progress);
-  Strings parts;
-  for (const auto& job : plan.jobs) {
-    const auto known = progress.find(job.key);
-    if (known != progress.end() && known->second) continue;
-    parts.push_back(job.verdict ? concat(job.instance.name, ":", name_of(job.verdict->conclusion))
-                                : job.instance.name);
+  Progress progress{jobs};
+  OrderedMap<std::string> parts;
+  while (true) {
+    const auto changes = planner->advance(progress);
+    for (const auto& job : changes.jobs) {
+      const auto& name = job.instance.name;
+      parts.set(job.key, job.verdict ? concat(name, ":", name_of(job.verdict->conclusion)) : name);
+    }
+    record_unopposed(changes, progress);
+    if (changes.conclusion) parts.set("", concat("=", name_of(*changes.conclusion)));
+    if (changes.empty()) break;
   }
-  if (plan.conclusion) parts.push_back(concat("=", name_of(*plan.conclusion)));
-  return join(parts, "; ");
+  Strings texts;
+  for (const auto& [key, text] : parts) texts.push_back(text);
+  return join(texts, "; ");
 }
 
 TEST(Planner, AJobWaitsForItsNeedsAndSeesTheirWholeLineage) {
@@ -59,8 +48,8 @@ TEST(Planner, ExpandsAMatrixWithExcludeAndInclude) {
     t: {RUN, strategy: {matrix: {os: [a, b], py: [1, 2], exclude: [{os: b, py: 1}], include: [{os: a, gpu: x}, {os: c}]}}}
     u: {RUN, name: 'u-${{ matrix.n.v }}', strategy: {matrix: {n: [{v: 7}]}}})");
   EXPECT_EQ(plan_of(submission), "t (a, 1); t (a, 2); t (b, 2); t (c); u-7");
-  const auto planner = Planner::create(submission, "Linux");
-  EXPECT_EQ(planner->plan({}).jobs.at(1).instance.contexts["matrix"]["gpu"].to_string(), "x");
+  auto planner = Planner::create(submission, "Linux");
+  EXPECT_EQ(planner->advance({}).jobs.at(1).instance.contexts["matrix"]["gpu"].to_string(), "x");
 
   submission.only_job = "t";
   submission.only_matrix = {{"os", "a"}};
@@ -73,7 +62,7 @@ TEST(Planner, KeepsToMaxParallelAndFailsFast) {
   EXPECT_EQ(plan_of(submission), "t (1); t (2)");
   EXPECT_EQ(plan_of(submission, {{"t#0", std::nullopt}, {"t#1", kSuccess}}), "t (1); t (3)");
   EXPECT_EQ(plan_of(submission, {{"t#0", std::nullopt}, {"t#1", kFailure}}),
-            "t (1):cancelled; t (3):cancelled");
+            "t (1):cancelled; t (3):cancelled; =failure");
 
   const auto tolerant =
       submission_of("t: {RUN, continue-on-error: true, strategy: {matrix: {n: [1, 2]}}}");
@@ -96,6 +85,61 @@ TEST(Planner, RefusesAMatrixOfMoreThan256Jobs) {
   EXPECT_THAT(plan_of(submission_of(concat("t: {RUN, strategy: {matrix: {a: ", seven,
                                            ", b: ", seven, ", c: ", seven, "}}}"))),
               HasSubstr("ci.yml:3:67: the matrix has more than 256 jobs"));
+}
+
+TEST(Planner, RefusesAWrittenMatrixThatIsWrongThoughItsJobComesLater) {
+  const auto later = [](std::string_view matrix) {
+    return plan_of(
+        submission_of(concat("a: {RUN}\nb: {needs: a, RUN, strategy: {matrix: ", matrix, "}}")));
+  };
+  const std::string many = "a: &n [1, 2, 3, 4, 5, 6, 7], b: *n, c: *n";
+  EXPECT_THAT(later("{os: []}"), HasSubstr("ci.yml:4:77: the matrix has no values for \"os\""));
+  EXPECT_THAT(later(concat("{", many, "}")), HasSubstr("more than 256"));
+  EXPECT_THAT(later(concat("{", many, ", d: '${{ needs.a.outputs.d }}'}")),
+              HasSubstr("more than 256"));
+  EXPECT_EQ(later(concat("{", many, ", exclude: '${{ needs.a.outputs.x }}'}")), "a");
+}
+
+TEST(Planner, AComputedMatrixOfMoreThan256JobsFailsItsJobWithItsPosition) {
+  auto planner = Planner::create(submission_of(R"(
+    a: {RUN}
+    b: {needs: a, RUN, strategy: {matrix: {n: '${{ fromJSON(needs.a.outputs.n) }}'}}})"),
+                                 "Linux");
+  const auto numbers = concat("[", join(Strings(257, "1"), ","), "]");
+  const auto changes =
+      planner->advance({{{"a", JobResult{Conclusion::success, "", {{"n", numbers}}}}}});
+  EXPECT_THAT(changes.jobs.at(0).verdict.value_or(JobResult()).reason,
+              HasSubstr("ci.yml:4:77: the matrix has more than 256 jobs"));
+}
+
+TEST(Planner, NamesEachJobOfALargeMatrixOnce) {
+  const std::string sixteen = "[0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15]";
+  auto planner = Planner::create(
+      submission_of(concat("t: {RUN, strategy: {matrix: {a: ", sixteen, ", b: ", sixteen, "}}}")),
+      "Linux");
+  Progress progress;
+  const auto first = planner->advance(progress);
+  ASSERT_EQ(first.jobs.size(), 256U);
+  record_unopposed(first, progress);
+  for (const auto& job : first.jobs) {
+    const auto changes = planner->advance(progress);
+    EXPECT_TRUE(changes.empty() && !changes.conclusion);
+    EXPECT_EQ(planner->build(job.key)->name, job.instance.name);
+    progress.jobs[job.key] = kSuccess;
+  }
+  EXPECT_EQ(planner->advance(progress).conclusion, Conclusion::success);
+}
+
+TEST(Planner, RefusesAConcurrencyGroupThatCouldNeverBeHad) {
+  EXPECT_THAT(plan_of(submission_of("t: {RUN, concurrency: Deploy}", "concurrency: deploy")),
+              HasSubstr("ci.yml:3:61: the concurrency group \"Deploy\" would wait for ever"));
+  EXPECT_THAT(plan_of(submission_of(
+                  "t: {RUN, concurrency: {group: g, queue: max, cancel-in-progress: true}}")),
+              HasSubstr("cannot go with cancel-in-progress"));
+  EXPECT_THAT(
+      plan_of(submission_of(
+          "t: {RUN}", "concurrency: {group: g, cancel-in-progress: '${{ github.repository }}'}")),
+      HasSubstr("must be true or false, but is \"octo/app\""));
 }
 
 TEST(Planner, SkipsAJobForAnotherSystem) {
@@ -122,11 +166,12 @@ TEST(Planner, ACalledWorkflowGetsTypedInputsAndOnlyTheSecretsPassed) {
   const auto submission = with_callee(R"(
     call: {uses: ./callee.yml, with: {count: 2}, secrets: {KEY: '${{ secrets.A }}'}}
     next: {needs: call, name: '${{ needs.call.outputs.result }}', RUN})");
-  const auto planner = Planner::create(submission, "Linux");
+  auto planner = Planner::create(submission, "Linux");
   ASSERT_TRUE(planner) << planner.error().one_line();
   // Through the worker's pipe and back.
   const auto job =
-      decode_work_order(encode(WorkOrder{.job = planner->build(planner->plan({}).jobs.at(0))}))
+      decode_work_order(
+          encode(WorkOrder{.job = *planner->build(planner->advance({}).jobs.at(0).key)}))
           ->job;
   EXPECT_EQ(job.name, "call / inner");
   EXPECT_TRUE(job.contexts["inputs"]["count"].is(Value::Kind::number));
@@ -136,6 +181,10 @@ TEST(Planner, ACalledWorkflowGetsTypedInputsAndOnlyTheSecretsPassed) {
   EXPECT_EQ(
       plan_of(submission, {{"call/inner", JobResult{Conclusion::success, "", {{"r", "done"}}}}}),
       "done!");
+}
+
+TEST(Planner, ACallMayNameItsOwnRepositoryWithADollar) {
+  EXPECT_EQ(plan_of(with_callee("c: {uses: $/callee.yml, with: {count: 1}}")), "c / inner");
 }
 
 TEST(Planner, RefusesAWrongCall) {

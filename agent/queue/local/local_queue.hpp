@@ -25,29 +25,40 @@ class LocalQueue final : public Queue {
   Task<Result<>> finish(std::string id, JobResult result) override;
   void on_cancel(CancelHandler handler) override { on_cancel_ = std::move(handler); }
 
-  // A workflow that is wrong is refused, and nothing of it is stored.
-  Task<Result<RunRecord>> submit(workflow::Submission submission);
+  // Hears of each job as it is taken.
+  using TakeHandler = std::function<void(std::int64_t job, const std::string& name)>;
+  void on_take(TakeHandler handler) { on_take_ = std::move(handler); }
+
+  // If one of the workflows is wrong, nothing is stored.
+  Task<Result<std::vector<RunRecord>>> submit(std::vector<workflow::Submission> submissions);
   // A queued job ends at once, and a running one is asked to. Gives the job as it then stands.
   Task<Result<JobRecord>> cancel(std::int64_t number, journal::CancelRequest request);
 
-  Task<Result<>> cancel_queued(std::int64_t run, std::string reason);
+  // All that have not begun, in every run.
+  Task<Result<>> cancel_queued(std::string reason);
 
   // A number that is not known is the caller's fault.
   Task<Result<JobRecord>> job(std::int64_t number);
   Task<Result<RunRecord>> run(std::int64_t number);
   Task<Result<std::vector<JobRecord>>> recent_jobs(std::int64_t limit);
   Task<Result<std::int64_t>> count(JobState state);
+  Task<Result<bool>> is_idle();
 
   // Notified whenever a job is added or changes its state.
   Notifier& changed() { return changed_; }
 
  private:
-  Task<Result<>> complete(std::int64_t job, JobState from, const JobResult& result);
+  // Calls `work` on the thread, and cancels the running jobs that it has made unwanted.
+  template <class Work>
+  Task<std::invoke_result_t<Work>> change(Work work);
+  Task<Result<>> complete(std::int64_t job, bool running, const JobResult& result);
 
   std::unique_ptr<Scheduler> scheduler_;
   BlockingThread thread_;  // After the scheduler, so that it ends first.
   Notifier changed_;
   CancelHandler on_cancel_;
+  TakeHandler on_take_;
+  bool has_taken_ = false;
   Demand demand_ = Demand::none;
 };
 

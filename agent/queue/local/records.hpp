@@ -9,9 +9,12 @@
 
 namespace stoker::queue {
 
-enum class JobState : std::uint8_t { queued, running, completed };
+// A pending job waits for its turn in a concurrency group, and a queued one for a slot.
+enum class JobState : std::uint8_t { pending, queued, running, completed };
 
 std::string_view name_of(JobState state);
+// A name that is not known counts as queued.
+JobState state_named(std::string_view name);
 
 // Times are timestamps as in the log, and empty until they have come.
 struct JobRecord {
@@ -29,6 +32,7 @@ struct JobRecord {
 
 struct RunRecord {
   std::int64_t number = 0;
+  std::string key;  // Random, so that it tells runs of different databases apart.
   std::optional<Conclusion> conclusion;
   std::vector<JobRecord> jobs;  // Those whose turn has come.
 };

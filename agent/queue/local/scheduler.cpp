@@ -8,104 +8,189 @@
 namespace stoker::queue {
 namespace {
 
+constexpr std::size_t kMostLiveRuns = 16;
+
 Result<RunRecord> existing_run(Store& store, std::int64_t number) {
   STOKER_LET(run, store.run(number));
   if (!run) return internal_error(concat("the run ", number, " is missing from the queue"));
   return std::move(*run);
 }
 
-workflow::Progress progress_of(const RunRecord& run) {
-  workflow::Progress progress;
-  for (const auto& job : run.jobs) progress[job.key] = job.result;
-  return progress;
+Result<workflow::Planner> planner_for(Result<workflow::Submission> stored, std::int64_t run,
+                                      std::int64_t run_id) {
+  STOKER_LET(submission, std::move(stored));
+  auto github = submission.github.members();
+  github.set("run_id", std::to_string(run_id));
+  github.set("run_number", std::to_string(run));
+  submission.github = std::move(github);
+  return workflow::Planner::create(std::move(submission), platform::system().os);
 }
 
 }  // namespace
 
-Result<> Scheduler::use_planner(std::int64_t run, workflow::Submission submission) {
-  auto github = submission.github.members();
-  github.set("run_id", std::to_string(run));
-  github.set("run_number", std::to_string(run));
-  submission.github = std::move(github);
-  STOKER_LET(planner, workflow::Planner::create(std::move(submission), platform::system().os));
-  planner_ = std::make_unique<workflow::Planner>(std::move(planner));
-  planned_run_ = run;
+Result<> Scheduler::transaction(const std::function<Result<>()>& work) {
+  const auto unwanted_before = unwanted_.size();
+  auto outcome = store_.transaction([&]() -> Result<> {
+    STOKER_TRY(work());
+    while (!stirred_.empty()) STOKER_TRY(advance(stirred_.extract(stirred_.begin()).value()));
+    return success();
+  });
+  if (!outcome) {
+    // They know of changes that have been rolled back.
+    live_.clear();
+    stirred_.clear();
+    unwanted_.resize(unwanted_before);
+  }
+  return outcome;
+}
+
+Scheduler::LiveRun* Scheduler::find_live(std::int64_t run) {
+  const auto found = std::ranges::find(live_, run, &LiveRun::number);
+  return found == live_.end() ? nullptr : &*found;
+}
+
+Result<Scheduler::LiveRun*> Scheduler::keep(std::int64_t run,
+                                            Result<workflow::Submission> submission) {
+  STOKER_LET(stored, existing_run(store_, run));
+  STOKER_LET(claims, store_.claims_of(run));
+  LiveRun live{.number = run,
+               .key = stored.key,
+               .planner = planner_for(std::move(submission), run, run_id_base_ + run),
+               .progress = {.claims = std::move(claims)}};
+  if (!live.planner && live.planner.error().fault != Fault::input) return live.planner.error();
+  for (auto& job : stored.jobs) {
+    live.progress.jobs[job.key] = std::move(job.result);
+    live.job_numbers[job.key] = job.number;
+  }
+  if (live_.size() == kMostLiveRuns) live_.pop_back();
+  return &live_.emplace_front(std::move(live));
+}
+
+// The result is good until the next call.
+Result<Scheduler::LiveRun*> Scheduler::load(std::int64_t run) {
+  if (const auto found = std::ranges::find(live_, run, &LiveRun::number); found != live_.end()) {
+    live_.splice(live_.begin(), live_, found);
+    return &live_.front();
+  }
+  STOKER_LET(text, store_.submission_of(run));
+  return keep(run, decode_submission(text));
+}
+
+Result<std::vector<RunRecord>> Scheduler::submit(std::vector<workflow::Submission> submissions) {
+  std::vector<RunRecord> records;
+  STOKER_TRY(transaction([&]() -> Result<> {
+    for (auto& submission : submissions) {
+      STOKER_LET(number, store_.add_run(encode(submission)));
+      STOKER_LET(run, keep(number, std::move(submission)));
+      if (!run->planner) return run->planner.error();
+      stirred_.insert(number);
+      records.push_back({.number = number});
+    }
+    return success();
+  }));
+  for (auto& record : records) {
+    STOKER_LET(stored, existing_run(store_, record.number));
+    record = std::move(stored);
+  }
+  return records;
+}
+
+Result<> Scheduler::advance(std::int64_t number) {
+  STOKER_LET(run, load(number));
+  if (!run->planner) return wind_up_damaged(*run);
+  while (true) {
+    const auto changes = run->planner->advance(run->progress);
+    for (const auto& job : changes.jobs) STOKER_TRY(record(*run, job));
+    for (const auto& key : changes.released_claims) STOKER_TRY(leave(*run, key));
+    for (const auto& claim : changes.claims) STOKER_TRY(enter(*run, claim));
+    if (!changes.empty()) continue;
+    stirred_.erase(number);
+    if (!changes.conclusion) return success();
+    live_.pop_front();
+    return store_.complete_run(number, *changes.conclusion);
+  }
+}
+
+// Its jobs fail as they are taken, so nothing may hold them.
+Result<> Scheduler::wind_up_damaged(LiveRun& run) {
+  const auto number = run.number;
+  for (const auto& [key, state] : run.progress.claims) {
+    if (!state.released) STOKER_TRY(leave(run, key));
+  }
+  stirred_.erase(number);
+  bool is_over = true;
+  for (const auto& [key, result] : run.progress.jobs) {
+    if (!result) STOKER_TRY(store_.queue_job(run.job_numbers.at(key)));
+    is_over = is_over && result;
+  }
+  if (!is_over) return success();
+  live_.pop_front();
+  return store_.complete_run(number, Conclusion::failure);
+}
+
+Result<> Scheduler::record(LiveRun& run, const workflow::PlannedJob& job) {
+  if (run.progress.jobs.try_emplace(job.key).second) {
+    STOKER_LET(number, store_.add_job({.run = run.number,
+                                       .key = job.key,
+                                       .job_id = job.id,
+                                       .name = job.instance.name,
+                                       .state = job.held ? JobState::pending : JobState::queued}));
+    run.job_numbers[job.key] = number;
+    if (!job.verdict) return success();
+  }
+  const auto number = run.job_numbers.at(job.key);
+  if (!job.verdict) return job.held ? success() : store_.queue_job(number);
+  STOKER_LET(stored, store_.job(number));
+  if (!stored) return internal_error(concat("the job ", number, " is missing from the queue"));
+  if (stored->state != JobState::running) return complete_job(*stored, *job.verdict);
+  unwanted_.push_back({number, job.verdict->reason});
   return success();
 }
 
-Result<> Scheduler::load_planner(std::int64_t run) {
-  if (planner_ && planned_run_ == run) return success();
-  STOKER_LET(text, store_.submission_of(run));
-  STOKER_LET(submission, decode_submission(text));
-  return use_planner(run, std::move(submission));
+Result<> Scheduler::complete_job(const JobRecord& job, const JobResult& result) {
+  if (auto* run = find_live(job.run)) run->progress.jobs[job.key] = result;
+  stirred_.insert(job.run);
+  return store_.complete_job(job.number, result);
 }
 
-Result<RunRecord> Scheduler::submit(workflow::Submission submission) {
-  RunRecord record;
-  const auto add = [&]() -> Result<> {
-    STOKER_LET(run, store_.add_run(encode(submission)));
-    STOKER_TRY(use_planner(run, std::move(submission)));
-    STOKER_TRY(advance(run));
-    STOKER_LET(stored, existing_run(store_, run));
-    record = std::move(stored);
-    return success();
-  };
-  STOKER_TRY(store_.transaction(add));
-  return record;
+Result<> Scheduler::enter(const LiveRun& run, const workflow::Claim& claim) {
+  const auto repository = run.planner->submission().github["repository"].to_string();
+  return change_group(to_upper(concat(repository, ":", claim.group)),
+                      [&](auto& members) { join_group(members, run.number, claim); });
 }
 
-Result<std::vector<Scheduler::Unwanted>> Scheduler::advance(std::int64_t run) {
-  std::vector<Unwanted> unwanted;
-  STOKER_LET(stored, existing_run(store_, run));
-  if (const auto loaded = load_planner(run); !loaded) {
-    if (loaded.error().fault != Fault::input) return loaded.error();
-    // The submission is damaged. Its jobs fail one by one, and the run ends with the last.
-    const auto ended = [](const JobRecord& job) { return job.result.has_value(); };
-    if (std::ranges::all_of(stored.jobs, ended))
-      STOKER_TRY(store_.complete_run(run, Conclusion::failure));
-    return unwanted;
-  }
-  const auto plan = planner_->plan(progress_of(stored));
-  std::map<std::string_view, const JobRecord*> known;
-  for (const auto& job : stored.jobs) known[job.key] = &job;
-
-  bool plan_is_stale = false;
-  for (const auto& job : plan.jobs) {
-    const auto* record = known[job.key];
-    if (record == nullptr) {
-      STOKER_LET(number,
-                 store_.add_job(
-                     {.run = run, .key = job.key, .job_id = job.id, .name = job.instance.name}));
-      if (job.verdict) STOKER_TRY(store_.complete_job(number, *job.verdict));
-    } else if (job.verdict && record->state == JobState::running) {
-      unwanted.push_back({record->number, job.verdict->reason});
-    } else if (job.verdict && record->state == JobState::queued) {
-      STOKER_TRY(store_.complete_job(record->number, *job.verdict));
-      plan_is_stale = true;
-    }
-  }
-  if (plan_is_stale) return advance(run);
-  if (plan.conclusion) {
-    STOKER_TRY(store_.complete_run(run, *plan.conclusion));
-    planner_.reset();
-  }
-  return unwanted;
+Result<> Scheduler::leave(LiveRun& run, const std::string& key) {
+  run.progress.claims[key].released = true;
+  STOKER_LET(group, store_.release_claim(run.number, key));
+  return change_group(group, admit_next);
 }
 
-Result<Job> Scheduler::build(const JobRecord& record) {
-  STOKER_TRY(load_planner(record.run));
-  STOKER_LET(stored, existing_run(store_, record.run));
-  const auto plan = planner_->plan(progress_of(stored));
-  const auto planned = std::ranges::find(plan.jobs, record.key, &workflow::PlannedJob::key);
-  if (planned == plan.jobs.end()) return input_error("the job is not in its run's plan");
-  return planner_->build(*planned);
+Result<> Scheduler::change_group(const std::string& group,
+                                 const std::function<void(std::vector<GroupMember>&)>& change) {
+  STOKER_LET(before, store_.members_of(group));
+  auto after = before;
+  change(after);
+  for (std::size_t i = 0; i < after.size(); ++i) {
+    const auto& member = after[i];
+    if (i < before.size() && member.state == before[i].state) continue;
+    STOKER_TRY(store_.save_claim(group, member));
+    if (auto* run = find_live(member.run)) run->progress.claims[member.key] = member.state;
+    stirred_.insert(member.run);
+  }
+  return success();
 }
 
 Result<std::optional<Scheduler::Taken>> Scheduler::build_or_fail(const JobRecord& record) {
-  auto job = build(record);
-  if (job) return std::optional(Taken{record.number, std::move(*job)});
-  if (job.error().fault != Fault::input) return job.error();
-  STOKER_TRY(complete(record.number, record.state, {.reason = job.error().one_line()}));
+  // A planner that is new has yet to catch up with its run, which may end the job.
+  while (find_live(record.run) == nullptr) {
+    STOKER_TRY(transaction([&] { return advance(record.run); }));
+    STOKER_LET(current, store_.job(record.number));
+    if (!current || current->state != record.state) return std::optional<Taken>();
+  }
+  STOKER_LET(run, load(record.run));
+  auto job = run->planner ? run->planner->build(record.key) : run->planner.error();
+  if (job) return std::optional(Taken{record.number, run->key, std::move(*job)});
+  STOKER_TRY(transaction([&] { return complete_job(record, {.reason = job.error().one_line()}); }));
   return std::optional<Taken>();
 }
 
@@ -130,33 +215,26 @@ Result<std::vector<Scheduler::Taken>> Scheduler::running() {
   return all;
 }
 
-Result<std::vector<Scheduler::Unwanted>> Scheduler::complete(std::int64_t number, JobState from,
-                                                             const JobResult& result) {
-  std::vector<Unwanted> unwanted;
-  const auto end = [&]() -> Result<> {
+Result<> Scheduler::complete(std::int64_t number, bool running, const JobResult& result) {
+  return transaction([&]() -> Result<> {
     STOKER_LET(job, store_.job(number));
-    if (!job || job->state != from) return success();
-    STOKER_TRY(store_.complete_job(number, result));
-    STOKER_LET(others, advance(job->run));
-    unwanted = std::move(others);
-    return success();
-  };
-  STOKER_TRY(store_.transaction(end));
-  return unwanted;
+    if (!job || job->result || (job->state == JobState::running) != running) return success();
+    return complete_job(*job, result);
+  });
 }
 
-Result<> Scheduler::cancel_queued(std::int64_t run, const std::string& reason) {
-  return store_.transaction([&]() -> Result<> {
-    while (true) {
-      STOKER_LET(stored, existing_run(store_, run));
-      std::erase_if(stored.jobs,
-                    [](const JobRecord& job) { return job.state != JobState::queued; });
-      if (stored.jobs.empty()) return success();
-      for (const auto& job : stored.jobs)
-        STOKER_TRY(store_.complete_job(job.number, {Conclusion::cancelled, reason}));
-      STOKER_TRY(advance(run));
-    }
-  });
+Result<> Scheduler::cancel_queued(const std::string& reason) {
+  while (true) {
+    STOKER_LET(jobs, store_.jobs_in(JobState::queued));
+    STOKER_LET(pending, store_.jobs_in(JobState::pending));
+    jobs.insert(jobs.end(), pending.begin(), pending.end());
+    if (jobs.empty()) return success();
+    const auto cancel = [&]() -> Result<> {
+      for (const auto& job : jobs) STOKER_TRY(complete_job(job, {Conclusion::cancelled, reason}));
+      return success();
+    };
+    STOKER_TRY(transaction(cancel));
+  }
 }
 
 }  // namespace stoker::queue

@@ -1,5 +1,8 @@
 #pragma once
 
+#include <list>
+#include <set>
+
 #include "agent/queue/local/store.hpp"
 #include "agent/workflow/planner.hpp"
 
@@ -11,6 +14,7 @@ class Scheduler {
  public:
   struct Taken {
     std::int64_t number = 0;
+    std::string run_key;
     Job job;
   };
   // A running job that the plan no longer wants.
@@ -19,32 +23,55 @@ class Scheduler {
     std::string reason;
   };
 
-  explicit Scheduler(Store store) : store_(std::move(store)) {}
+  // A run's github.run_id is its number plus `run_id_base`.
+  Scheduler(Store store, std::int64_t run_id_base)
+      : store_(std::move(store)), run_id_base_(run_id_base) {}
 
   Store& store() { return store_; }
 
-  Result<RunRecord> submit(workflow::Submission submission);
+  // Stores all of them or none.
+  Result<std::vector<RunRecord>> submit(std::vector<workflow::Submission> submissions);
   Result<std::optional<Taken>> take();
   Result<std::vector<Taken>> running();
-  // Ends the job if it is in the state `from`, and else does nothing.
-  Result<std::vector<Unwanted>> complete(std::int64_t number, JobState from,
-                                         const JobResult& result);
+  // Ends the job if it is running, or with `running` false if it has not begun.
+  Result<> complete(std::int64_t number, bool running, const JobResult& result);
+  // In every run, and also those that become due because of it.
+  Result<> cancel_queued(const std::string& reason);
 
-  // Also those that become due because of it.
-  Result<> cancel_queued(std::int64_t run, const std::string& reason);
+  // Those that have become so since the last call.
+  std::vector<Unwanted> take_unwanted() { return std::exchange(unwanted_, {}); }
 
  private:
-  Result<> load_planner(std::int64_t run);
-  Result<> use_planner(std::int64_t run, workflow::Submission submission);
-  Result<std::vector<Unwanted>> advance(std::int64_t run);
-  Result<Job> build(const JobRecord& record);
+  // A run's stored state, and its planner.
+  struct LiveRun {
+    std::int64_t number = 0;
+    std::string key;
+    Result<workflow::Planner> planner;  // An error if the submission is damaged.
+    workflow::Progress progress;
+    std::map<std::string, std::int64_t> job_numbers;
+  };
+
+  // Runs `work`, and then advances the runs that it has stirred.
+  Result<> transaction(const std::function<Result<>()>& work);
+  Result<LiveRun*> keep(std::int64_t run, Result<workflow::Submission> submission);
+  Result<LiveRun*> load(std::int64_t run);
+  LiveRun* find_live(std::int64_t run);
+  Result<> advance(std::int64_t run);
+  Result<> wind_up_damaged(LiveRun& run);
+  Result<> record(LiveRun& run, const workflow::PlannedJob& job);
+  Result<> complete_job(const JobRecord& job, const JobResult& result);
+  Result<> enter(const LiveRun& run, const workflow::Claim& claim);
+  Result<> leave(LiveRun& run, const std::string& key);
+  Result<> change_group(const std::string& group,
+                        const std::function<void(std::vector<GroupMember>&)>& change);
   // A job that cannot be built is failed, so that it does not block the queue.
   Result<std::optional<Taken>> build_or_fail(const JobRecord& record);
 
   Store store_;
-  // One is enough: a run's jobs mostly come together, and a long queue must not cost memory.
-  std::int64_t planned_run_ = 0;
-  std::unique_ptr<workflow::Planner> planner_;
+  std::int64_t run_id_base_;
+  std::list<LiveRun> live_;  // The few that were used last: a long queue must not cost memory.
+  std::set<std::int64_t> stirred_;
+  std::vector<Unwanted> unwanted_;
 };
 
 }  // namespace stoker::queue

@@ -3,19 +3,18 @@
 #include <array>
 
 #include "agent/job/encoding.hpp"
+#include "common/crypto.hpp"
 #include "platform/secrets.hpp"
 
 namespace stoker::queue {
 namespace {
-
-constexpr std::int64_t kFormat = 1;
 
 // A submission that was acknowledged survives a power cut, and deleted secrets are overwritten.
 constexpr const char* kOptions =
     "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA secure_delete = ON;";
 
 // AUTOINCREMENT, because a job's number names its folder and must never come again.
-constexpr const char* kTables = R"(
+constexpr const char* kFirstFormat = R"(
   CREATE TABLE runs (
     number INTEGER PRIMARY KEY AUTOINCREMENT,
     submission TEXT,
@@ -33,8 +32,25 @@ constexpr const char* kTables = R"(
     completed_at TEXT,
     UNIQUE (run, key));
   CREATE INDEX jobs_by_state ON jobs (state, number);
-  PRAGMA user_version = 1;
 )";
+
+// A claim stays until its run ends, because the plan depends on how it fared.
+constexpr const char* kSecondFormat = R"(
+  ALTER TABLE runs ADD COLUMN key TEXT;
+  UPDATE runs SET key = lower(hex(randomblob(12)));
+  CREATE TABLE claims (
+    number INTEGER PRIMARY KEY,
+    run INTEGER NOT NULL REFERENCES runs,
+    key TEXT NOT NULL,
+    group_name TEXT NOT NULL,
+    admitted INTEGER NOT NULL,
+    released INTEGER NOT NULL DEFAULT 0,
+    cancellation TEXT NOT NULL,
+    UNIQUE (run, key));
+  CREATE INDEX claims_by_group ON claims (group_name, number) WHERE NOT released;
+)";
+constexpr std::array kFormats{kFirstFormat, kSecondFormat};
+constexpr std::size_t kRunKeyBytes = 12;
 
 JobRecord job_in(const sqlite::Row& row) {
   JobRecord job{.number = row.integer(0),
@@ -42,12 +58,11 @@ JobRecord job_in(const sqlite::Row& row) {
                 .key = row.text(2),
                 .job_id = row.text(3),
                 .name = row.text(4),
+                .state = state_named(row.text(5)),
                 .queued_at = row.text(7),
                 .started_at = row.text(8),
                 .completed_at = row.text(9)};
-  if (row.text(5) == name_of(JobState::running)) job.state = JobState::running;
-  if (row.text(5) == name_of(JobState::completed)) {
-    job.state = JobState::completed;
+  if (job.state == JobState::completed) {
     const auto result = decode_job_result(row.text(6));
     job.result = result ? *result : JobResult{.reason = "Its stored result is damaged."};
   }
@@ -57,20 +72,20 @@ JobRecord job_in(const sqlite::Row& row) {
 }  // namespace
 
 std::string_view name_of(JobState state) {
-  constexpr std::array kNames{"queued", "running", "completed"};
+  constexpr std::array kNames{"pending", "queued", "running", "completed"};
   return kNames.at(static_cast<std::size_t>(state));
+}
+
+JobState state_named(std::string_view name) {
+  for (const auto known : {JobState::pending, JobState::running, JobState::completed}) {
+    if (name == name_of(known)) return known;
+  }
+  return JobState::queued;
 }
 
 Result<Store> Store::open(std::string_view path) {
   STOKER_LET(database, sqlite::Database::open(path));
-  STOKER_LET(format, database.query_integer("PRAGMA user_version"));
-  if (format > kFormat) {
-    return machine_error(
-        concat(path, " is in format ", format, ", and this stoker reads up to ", kFormat),
-        "A newer stoker wrote it. Use that version.");
-  }
-  STOKER_TRY(database.run_script(kOptions));
-  if (format == 0) STOKER_TRY(database.transaction([&] { return database.run_script(kTables); }));
+  STOKER_TRY(database.bring_up_to_date(kOptions, kFormats));
   return Store(std::move(database));
 }
 
@@ -84,8 +99,9 @@ Result<> Store::transaction(const std::function<Result<>()>& work) {
 
 Result<std::int64_t> Store::add_run(std::string_view submission) {
   STOKER_LET(sealed, platform::seal_secret(submission));
-  return database_.query_integer("INSERT INTO runs (submission) VALUES (?) RETURNING number",
-                                 {sealed});
+  return database_.query_integer(
+      "INSERT INTO runs (submission, key) VALUES (?, ?) RETURNING number",
+      {sealed, random_hex(kRunKeyBytes)});
 }
 
 Result<std::string> Store::submission_of(std::int64_t run) {
@@ -97,6 +113,7 @@ Result<std::string> Store::submission_of(std::int64_t run) {
 
 Result<> Store::complete_run(std::int64_t run, Conclusion conclusion) {
   secrets_linger_ = true;
+  STOKER_TRY(database_.execute("DELETE FROM claims WHERE run = ?", {run}));
   return database_.execute("UPDATE runs SET submission = NULL, conclusion = ? WHERE number = ?",
                            {name_of(conclusion), run});
 }
@@ -104,12 +121,11 @@ Result<> Store::complete_run(std::int64_t run, Conclusion conclusion) {
 Result<std::optional<RunRecord>> Store::run(std::int64_t number) {
   std::optional<RunRecord> found;
   STOKER_LET(jobs, select_jobs("WHERE run = ? ORDER BY number", {number}));
-  STOKER_TRY(database_.query("SELECT conclusion FROM runs WHERE number = ?", {number},
-                             [&](const sqlite::Row& row) {
-                               found = RunRecord{.number = number, .jobs = std::move(jobs)};
-                               if (!row.text(0).empty())
-                                 found->conclusion = conclusion_named(row.text(0));
-                             }));
+  STOKER_TRY(database_.query(
+      "SELECT conclusion, key FROM runs WHERE number = ?", {number}, [&](const sqlite::Row& row) {
+        found = RunRecord{.number = number, .key = row.text(1), .jobs = std::move(jobs)};
+        if (!row.text(0).empty()) found->conclusion = conclusion_named(row.text(0));
+      }));
   return found;
 }
 
@@ -117,7 +133,12 @@ Result<std::int64_t> Store::add_job(const JobRecord& job) {
   return database_.query_integer(
       "INSERT INTO jobs (run, key, job_id, name, state, queued_at) VALUES (?, ?, ?, ?, ?, ?) "
       "RETURNING number",
-      {job.run, job.key, job.job_id, job.name, name_of(JobState::queued), timestamp_now()});
+      {job.run, job.key, job.job_id, job.name, name_of(job.state), timestamp_now()});
+}
+
+Result<> Store::queue_job(std::int64_t number) {
+  return database_.execute("UPDATE jobs SET state = ? WHERE number = ? AND state = ?",
+                           {name_of(JobState::queued), number, name_of(JobState::pending)});
 }
 
 Result<> Store::start_job(std::int64_t number) {
@@ -154,13 +175,59 @@ Result<std::vector<JobRecord>> Store::jobs_in(JobState state, std::int64_t limit
 
 Result<std::vector<JobRecord>> Store::recent_jobs(std::int64_t limit) {
   return select_jobs(
-      "WHERE state IN (?, ?) OR number IN (SELECT number FROM jobs ORDER BY number DESC LIMIT ?) "
+      "WHERE state IN (?, ?, ?) OR number IN (SELECT number FROM jobs ORDER BY number DESC LIMIT "
+      "?) "
       "ORDER BY number",
-      {name_of(JobState::queued), name_of(JobState::running), limit});
+      {name_of(JobState::pending), name_of(JobState::queued), name_of(JobState::running), limit});
 }
 
 Result<std::int64_t> Store::count(JobState state) {
   return database_.query_integer("SELECT count(*) FROM jobs WHERE state = ?", {name_of(state)});
+}
+
+Result<bool> Store::has_unfinished_jobs() {
+  STOKER_LET(found, database_.query_integer("SELECT 1 FROM jobs WHERE state IN (?, ?, ?) LIMIT 1",
+                                            {name_of(JobState::pending), name_of(JobState::queued),
+                                             name_of(JobState::running)}));
+  return found != 0;
+}
+
+Result<std::map<std::string, workflow::ClaimState>> Store::claims_of(std::int64_t run) {
+  std::map<std::string, workflow::ClaimState> claims;
+  STOKER_TRY(database_.query(
+      "SELECT key, admitted, released, cancellation FROM claims WHERE run = ?", {run},
+      [&](const sqlite::Row& row) {
+        claims[row.text(0)] = {row.integer(1) != 0, row.integer(2) != 0, row.text(3)};
+      }));
+  return claims;
+}
+
+Result<std::vector<GroupMember>> Store::members_of(std::string_view group) {
+  std::vector<GroupMember> members;
+  STOKER_TRY(database_.query(
+      "SELECT run, key, admitted, cancellation FROM claims WHERE group_name = ? AND NOT released "
+      "ORDER BY number",
+      {group}, [&](const sqlite::Row& row) {
+        members.push_back({row.integer(0), row.text(1), {row.integer(2) != 0, false, row.text(3)}});
+      }));
+  return members;
+}
+
+Result<> Store::save_claim(std::string_view group, const GroupMember& member) {
+  return database_.execute(
+      "INSERT INTO claims (run, key, group_name, admitted, cancellation) "
+      "VALUES (?1, ?2, ?3, ?4, ?5) ON CONFLICT (run, key) DO UPDATE SET admitted = ?4, "
+      "cancellation = ?5",
+      {member.run, member.key, group, std::int64_t{member.state.admitted ? 1 : 0},
+       member.state.cancellation});
+}
+
+Result<std::string> Store::release_claim(std::int64_t run, std::string_view key) {
+  std::string group;
+  STOKER_TRY(database_.query(
+      "UPDATE claims SET released = 1 WHERE run = ? AND key = ? RETURNING group_name", {run, key},
+      [&](const sqlite::Row& row) { group = row.text(0); }));
+  return group;
 }
 
 }  // namespace stoker::queue

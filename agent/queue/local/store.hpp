@@ -1,5 +1,6 @@
 #pragma once
 
+#include "agent/queue/local/groups.hpp"
 #include "agent/queue/local/records.hpp"
 #include "common/sqlite.hpp"
 
@@ -20,6 +21,8 @@ class Store {
   Result<std::optional<RunRecord>> run(std::int64_t number);
 
   Result<std::int64_t> add_job(const JobRecord& job);
+  // If it is pending.
+  Result<> queue_job(std::int64_t number);
   Result<> start_job(std::int64_t number);
   Result<> complete_job(std::int64_t number, const JobResult& result);
   Result<std::optional<JobRecord>> job(std::int64_t number);
@@ -28,6 +31,14 @@ class Store {
   // All that have not ended, and the latest `limit`. Oldest first.
   Result<std::vector<JobRecord>> recent_jobs(std::int64_t limit);
   Result<std::int64_t> count(JobState state);
+  Result<bool> has_unfinished_jobs();
+
+  Result<std::map<std::string, workflow::ClaimState>> claims_of(std::int64_t run);
+  // Those that have not been released, oldest first.
+  Result<std::vector<GroupMember>> members_of(std::string_view group);
+  Result<> save_claim(std::string_view group, const GroupMember& member);
+  // Gives its group.
+  Result<std::string> release_claim(std::int64_t run, std::string_view key);
 
  private:
   explicit Store(sqlite::Database database) : database_(std::move(database)) {}

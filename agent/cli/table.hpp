@@ -1,0 +1,13 @@
+#pragma once
+
+#include "common/text.hpp"
+
+namespace stoker::cli {
+
+// In aligned columns. Every row has as many cells as the first.
+std::string table_of(const std::vector<Strings>& rows);
+
+// Names come from workflows, and must not be able to steer a terminal.
+std::string printable(std::string_view text);
+
+}  // namespace stoker::cli

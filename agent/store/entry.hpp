@@ -1,0 +1,34 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+
+#include "common/time.hpp"
+
+namespace stoker::store {
+
+enum class Kind : std::uint8_t { artifact, cache };
+
+// An artifact or a cache, whole or on its way.
+struct Entry {
+  std::int64_t id = 0;
+  Kind kind = Kind::artifact;
+  std::string repository;
+  std::string scope;    // An artifact's run key, or a cache's ref.
+  std::string name;     // Or key. It is never part of a path.
+  std::string version;  // Of a cache.
+  std::string run_id;
+  std::string owner;  // The job that uploads it.
+  std::string content_type;
+  bool is_whole = false;
+  std::uint64_t size = 0;
+  std::string digest;  // "sha256:" and hex digits.
+  // Timestamps as in the log, which sort by time.
+  std::string created_at;
+  std::string expires_at;  // Empty if it never does.
+
+  [[nodiscard]] bool is_zip() const { return content_type == kZipType; }
+  static constexpr std::string_view kZipType = "application/zip";
+};
+
+}  // namespace stoker::store

@@ -1,0 +1,61 @@
+#pragma once
+
+#include <map>
+
+#include "agent/store/catalog.hpp"
+#include "agent/store/parts.hpp"
+#include "common/http/server.hpp"
+
+namespace stoker::store {
+
+// A store as the event loop uses it: content streams between sockets and files, and what blocks
+// runs on a thread. It opens nothing until it is first used.
+class Storage {
+ public:
+  // What the uploader says that it has sent. An empty digest is not compared.
+  struct Claim {
+    std::uint64_t size = 0;
+    std::string digest;
+  };
+
+  Storage(Path folder, Limits limits, std::function<Strings()> live_runs)
+      : folder_(std::move(folder)), limits_(limits), live_runs_(std::move(live_runs)) {}
+
+  // Calls `work` with the catalog.
+  template <class Work>
+  Task<std::invoke_result_t<Work, Catalog&>> ask(Work work) {
+    co_return co_await disk_.run([&]() -> std::invoke_result_t<Work, Catalog&> {
+      STOKER_TRY(open_catalog());
+      return work(*catalog_);
+    });
+  }
+
+  // Stores the request's body as one part. One that is cut short leaves nothing.
+  Task<Result<>> receive(const Entry& upload, std::string part, http::Caller& caller);
+  Task<Result<>> set_order(const Entry& upload, const Strings& parts);
+  Task<Result<>> order_by_offsets(const Entry& upload);
+  // Makes an upload whole, if it is as claimed, and else drops it. Nothing if its name is taken.
+  Task<Catalog::Found> finish(Entry upload, const Claim& claim);
+  Task<Result<>> abandon_uploads_of(std::string owner);
+
+  Task<Result<>> send(const Entry& entry, const http::Response& head, http::Caller& caller);
+
+  [[nodiscard]] Result<> check_fits(Kind kind, std::uint64_t size) const;
+
+ private:
+  Result<> open_catalog();
+  [[nodiscard]] Parts parts_of(const Entry& upload) const;
+  Task<Result<>> write_draft(const Entry& upload, const Path& draft, http::Caller& caller,
+                             std::uint64_t& written);
+  Task<Catalog::Found> join_and_publish(Entry upload, const Claim& claim);
+
+  Path folder_;
+  Limits limits_;
+  std::function<Strings()> live_runs_;
+  // By owner and upload, so that one that is too large is stopped before it fills the disk.
+  std::map<std::string, std::map<std::int64_t, std::uint64_t>> received_;
+  std::optional<Catalog> catalog_;
+  BlockingThread disk_;  // After the catalog, so that it ends first.
+};
+
+}  // namespace stoker::store

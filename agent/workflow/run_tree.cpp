@@ -1,0 +1,350 @@
+#include "agent/workflow/run_tree.hpp"
+
+#include <algorithm>
+#include <set>
+
+#include "agent/workflow/instances.hpp"
+#include "agent/workflow/outcome.hpp"
+
+namespace stoker::workflow {
+namespace {
+
+// Matrices of calls multiply, and each level can hold 256.
+constexpr std::size_t kMostJobsInRun = 10'000;
+
+// What the claims and matrices around a node ask of it.
+struct Orders {
+  bool held = false;
+  std::string cancellation;  // If set, why. Together with `held`, nothing at all is to run.
+};
+
+std::set<std::string> with_its_needs(const Workflow& workflow, const std::string& id) {
+  std::set<std::string> wanted{id};
+  for (auto job = workflow.jobs.rbegin(); job != workflow.jobs.rend(); ++job) {
+    if (wanted.contains(job->id)) wanted.insert(job->needs.begin(), job->needs.end());
+  }
+  return wanted;
+}
+
+bool has_values(const Value& matrix, const StringMap& wanted) {
+  return std::ranges::all_of(wanted, [&](const auto& pair) {
+    const auto* value = matrix.members().find(pair.first);
+    return value == nullptr || value->to_string() == pair.second;
+  });
+}
+
+void refuse(PlannedJob& job, const Error& error) {
+  const auto& instance = job.instance;
+  job.error = instance.owner->workflow.locate(error.at(instance.definition->body.position));
+  job.verdict = {.reason = job.error->one_line()};
+}
+
+}  // namespace
+
+struct RunTree::Row {
+  enum class Told : std::uint8_t { nothing, held, due, verdict };
+
+  PlannedJob job;
+  bool started = false;
+  bool may_fail = false;
+  Told told = Told::nothing;
+  std::optional<Claim> claim;
+  std::unique_ptr<WorkflowNode> called;
+  std::optional<Outcome> outcome;
+};
+
+struct RunTree::JobNode {
+  const JobDefinition* definition = nullptr;
+  bool started = false;
+  expression::Scope scope;
+  std::optional<bool> outlives_cancellation;
+  std::vector<Row> rows;
+  std::size_t max_parallel = 1;
+  bool fails_fast = false;
+  bool has_failed = false;
+  std::optional<Outcome> outcome;
+  expression::Status lineage;  // Over this job and all that it needs, directly or not.
+};
+
+struct RunTree::WorkflowNode {
+  WorkflowNode(Frame own, const std::string& only_job) : frame(std::move(own)) {
+    const auto& workflow = frame.member->workflow;
+    const auto wanted = with_its_needs(workflow, only_job);
+    for (const auto& job : workflow.jobs) {
+      if (!only_job.empty() && !wanted.contains(job.id)) continue;
+      index[job.id] = jobs.size();
+      jobs.push_back({.definition = &job});
+    }
+  }
+
+  Frame frame;
+  std::vector<JobNode> jobs;
+  std::map<std::string_view, std::size_t> index;
+};
+
+// One pass over what has not ended. Wherever the progress shows that something was begun or
+// decided, that holds, though a cancellation since would have it otherwise.
+class RunTree::Walk {
+ public:
+  Walk(RunTree& tree, const Progress& progress) : tree_(tree), progress_(progress) {}
+
+  Changes whole() {
+    if (const auto outcome = walk_workflow(*tree_.root_, {}))
+      changes_.conclusion = outcome->conclusion;
+    return std::move(changes_);
+  }
+
+ private:
+  // The outcome's outputs are the `jobs` context.
+  std::optional<Outcome> walk_workflow(WorkflowNode& node, const Orders& outer) {
+    const auto orders = within(node.frame.claim, outer);
+    for (auto& job : node.jobs) {
+      if (!job.started && !start_job(node, job, orders)) continue;
+      if (!job.outcome) walk_job(node.frame, job, orders);
+    }
+    Outcome all{.superseded = is_lost(node.frame.claim)};
+    for (const auto& job : node.jobs) {
+      if (!job.outcome) return std::nullopt;
+      all.add({job.outcome->conclusion,
+               {{job.definition->id, job.outcome->as_context()}},
+               job.outcome->superseded});
+    }
+    release(node.frame.claim);
+    return all;
+  }
+
+  Orders within(const std::optional<Claim>& claim, Orders orders) {
+    if (!claim) return orders;
+    const auto known = progress_.claims.find(claim->key);
+    if (known == progress_.claims.end()) {
+      if (!orders.held && orders.cancellation.empty()) changes_.claims.push_back(*claim);
+      orders.held = true;
+    } else {
+      orders.held = orders.held || !known->second.admitted;
+      if (orders.cancellation.empty()) orders.cancellation = known->second.cancellation;
+    }
+    return orders;
+  }
+
+  [[nodiscard]] bool is_lost(const std::optional<Claim>& claim) const {
+    const auto known = claim ? progress_.claims.find(claim->key) : progress_.claims.end();
+    return known != progress_.claims.end() && !known->second.cancellation.empty();
+  }
+
+  void release(const std::optional<Claim>& claim) {
+    if (!claim) return;
+    // What ends in the pass that began it must not disturb the group.
+    std::erase_if(changes_.claims, [&](const Claim& other) { return other.key == claim->key; });
+    const auto known = progress_.claims.find(claim->key);
+    if (known != progress_.claims.end() && !known->second.released)
+      changes_.released_claims.push_back(claim->key);
+  }
+
+  [[nodiscard]] bool has_job_below(const std::string& prefix) const {
+    const auto next = progress_.jobs.lower_bound(prefix);
+    return next != progress_.jobs.end() && next->first.starts_with(prefix);
+  }
+
+  // As on GitHub, a job's condition is asked again, with cancelled() true.
+  static bool outlives(JobNode& job, const Orders& orders) {
+    if (orders.cancellation.empty() || orders.held) return false;
+    if (!job.outlives_cancellation) {
+      auto scope = job.scope;
+      scope.status = both(*scope.status, {.success = false, .cancelled = true});
+      const auto wanted = job.definition->condition.evaluate(scope);
+      job.outlives_cancellation = wanted && wanted->truthy();
+    }
+    return *job.outlives_cancellation;
+  }
+
+  bool start_job(const WorkflowNode& node, JobNode& job, const Orders& orders) {
+    const auto& definition = *job.definition;
+    const auto has_ended = [&](auto& id) {
+      return node.jobs[node.index.at(id)].outcome.has_value();
+    };
+    if (!std::ranges::all_of(definition.needs, has_ended)) return false;
+    Object needs;
+    for (const auto& id : definition.needs) {
+      const auto& need = node.jobs[node.index.at(id)];
+      needs.set(id, need.outcome->as_context());
+      job.lineage = both(job.lineage, need.lineage);
+    }
+    const auto& frame = node.frame;
+    job.scope = {.contexts = frame.contexts, .status = job.lineage};
+    job.scope.contexts.set("needs", std::move(needs));
+    job.started = true;
+
+    const auto& name = definition.body["name"].text();
+    PlannedJob whole{.key = frame.key_prefix + definition.id,
+                     .id = frame.id_prefix + definition.id,
+                     .instance = {.owner = frame.member,
+                                  .definition = &definition,
+                                  .is_called = !frame.key_prefix.empty(),
+                                  .name = frame.name_prefix + (name.empty() ? definition.id : name),
+                                  .secrets = frame.secrets}};
+    if (const auto expanded = expand(frame, job, whole, orders); !expanded)
+      refuse(whole, expanded.error());
+    if (whole.verdict) job.rows.push_back({.job = std::move(whole), .started = true});
+    return true;
+  }
+
+  // Gives the job its rows, or else `whole` a verdict.
+  Result<> expand(const Frame& frame, JobNode& job, PlannedJob& whole, const Orders& orders) {
+    const auto known = progress_.jobs.find(whole.key);
+    const bool has_parts = has_job_below(whole.key + "#") || has_job_below(whole.key + "/");
+    if (known == progress_.jobs.end() && !has_parts && !outlives(job, orders)) {
+      STOKER_LET(wanted, job.definition->condition.evaluate(job.scope));
+      if (!wanted.truthy()) {
+        whole.verdict = {Conclusion::skipped, job.lineage.success
+                                                  ? "Its condition is false."
+                                                  : "A job that it needs did not succeed."};
+        return success();
+      }
+    }
+    const auto strategy = evaluate_strategy(*job.definition, job.scope.contexts);
+    if (known != progress_.jobs.end() && known->second && (!strategy || strategy->has_matrix)) {
+      whole.verdict = known->second;
+      return success();
+    }
+    if (!strategy) return strategy.error();
+    job.max_parallel = strategy->max_parallel;
+    job.fails_fast = strategy->has_matrix && strategy->fail_fast;
+    for (std::size_t i = 0; i < strategy->rows.size(); ++i) {
+      const auto& row = strategy->rows[i];
+      if (!has_values(row.contexts["matrix"], tree_.inputs_.submission.only_matrix)) continue;
+      auto& planned = job.rows.emplace_back(Row{whole}).job;
+      if (strategy->has_matrix) planned.key += concat("#", i);
+      planned.instance.name = frame.name_prefix + row.name;
+      planned.instance.contexts = row.contexts;
+    }
+    return success();
+  }
+
+  void walk_job(const Frame& frame, JobNode& job, const Orders& outer) {
+    auto orders = outer;
+    if (outlives(job, outer)) orders.cancellation.clear();
+    if (job.has_failed && orders.cancellation.empty()) {
+      orders.cancellation = concat("Another job of the matrix \"", job.definition->id,
+                                   "\" failed, and fail-fast is on.");
+    }
+    std::size_t under_way = 0;
+    for (auto& row : job.rows) {
+      if (row.outcome) continue;
+      // Rows start in order, so by now this pass has seen every failure that there is.
+      if (!row.started && under_way >= job.max_parallel && orders.cancellation.empty()) return;
+      if (!row.started) start_row(frame, row, orders);
+      walk_row(row, orders);
+      if (!row.outcome) {
+        ++under_way;
+      } else if (job.fails_fast && row.outcome->conclusion == Conclusion::failure &&
+                 !std::exchange(job.has_failed, true)) {
+        return walk_job(frame, job, outer);
+      }
+    }
+    if (under_way > 0) return;
+    auto& all = job.outcome.emplace();
+    for (const auto& row : std::exchange(job.rows, {})) all.add(*row.outcome);
+    job.lineage = both(job.lineage, all.as_status());
+  }
+
+  void start_row(const Frame& frame, Row& row, const Orders& orders) {
+    row.started = true;
+    ++tree_.rows_started_;
+    auto& job = row.job;
+    const auto& definition = *job.instance.definition;
+    const auto start = [&]() -> Result<> {
+      STOKER_LET(claim, frame.claim_of(definition.body["concurrency"], job.key,
+                                       job.instance.contexts.members()));
+      row.claim = std::move(claim);
+      return definition.called() ? start_call(frame, row, orders) : settle_terms(row);
+    };
+    if (const auto started = start(); !started) refuse(job, started.error());
+  }
+
+  Result<> settle_terms(Row& row) const {
+    auto& instance = row.job.instance;
+    STOKER_LET(terms, evaluate_terms(*instance.definition, instance.contexts.members()));
+    instance.timeout = terms.timeout;
+    row.may_fail = terms.may_fail;
+    const auto& os = tree_.inputs_.runner_os;
+    if (!terms.os.empty() && terms.os != os) {
+      row.job.verdict = {Conclusion::skipped,
+                         concat("It runs on ", terms.os, ", and this machine runs ", os, ".")};
+    }
+    return success();
+  }
+
+  // A call that is not made stands as one job.
+  Result<> start_call(const Frame& frame, Row& row, const Orders& orders) {
+    auto& job = row.job;
+    if (progress_.jobs.contains(job.key)) return success();
+    if (!has_job_below(job.key + "/")) {
+      if (!orders.cancellation.empty()) return success();
+      if (tree_.rows_started_ > kMostJobsInRun) {
+        return input_error(concat("the run has more than ", kMostJobsInRun, " jobs"),
+                           "Make its matrices smaller.");
+      }
+    }
+    const auto& called = tree_.inputs_.workflows.called_by(*frame.member, *job.instance.definition);
+    STOKER_LET(inner, frame.call(called, job, row.claim));
+    row.called = std::make_unique<WorkflowNode>(std::move(inner), "");
+    return success();
+  }
+
+  void walk_row(Row& row, const Orders& outer) {
+    const auto orders = row.job.verdict ? outer : within(row.claim, outer);
+    if (row.called) walk_call(row, orders);
+    if (!row.called && !row.outcome) walk_leaf(row, orders);
+    if (row.outcome) release(row.claim);
+  }
+
+  void walk_call(Row& row, const Orders& orders) {
+    auto outcome = walk_workflow(*row.called, orders);
+    if (!outcome) return;
+    auto outputs = row.called->frame.outputs(std::move(outcome->outputs));
+    row.called.reset();
+    if (!outputs) return refuse(row.job, outputs.error());
+    outcome->outputs = std::move(*outputs);
+    row.outcome = std::move(outcome);
+  }
+
+  void walk_leaf(Row& row, const Orders& orders) {
+    auto& job = row.job;
+    if (const auto known = progress_.jobs.find(job.key);
+        known != progress_.jobs.end() && known->second) {
+      row.outcome = Outcome::of(*known->second);
+      if (row.may_fail && row.outcome->conclusion == Conclusion::failure)
+        row.outcome->conclusion = Conclusion::success;
+      tree_.under_way_.erase(job.key);
+      return;
+    }
+    if (!job.verdict && !orders.cancellation.empty())
+      job.verdict = {Conclusion::cancelled, orders.cancellation};
+    job.held = orders.held;
+    auto news = job.held ? Row::Told::held : Row::Told::due;
+    if (job.verdict) news = Row::Told::verdict;
+    if (std::exchange(row.told, news) == news) return;
+    tree_.under_way_[job.key] = job.instance;
+    changes_.jobs.push_back(job);
+  }
+
+  RunTree& tree_;
+  const Progress& progress_;
+  Changes changes_;
+};
+
+RunTree::RunTree(const RunInputs& inputs, const Frame& root)
+    : inputs_(inputs), root_(std::make_unique<WorkflowNode>(root, inputs.submission.only_job)) {}
+
+RunTree::~RunTree() = default;
+
+Changes RunTree::advance(const Progress& progress) {
+  return Walk(*this, progress).whole();
+}
+
+const JobInstance* RunTree::find(const std::string& key) const {
+  const auto found = under_way_.find(key);
+  return found == under_way_.end() ? nullptr : &found->second;
+}
+
+}  // namespace stoker::workflow

@@ -1,0 +1,39 @@
+#pragma once
+
+#include <memory>
+
+#include "agent/workflow/frame.hpp"
+
+namespace stoker::workflow {
+
+struct RunInputs {
+  Submission submission;
+  WorkflowSet workflows;
+  std::string runner_os;
+};
+
+// A run as far as it has unfolded: a workflow has jobs, a job has rows, and a row is something to
+// run or another workflow. Each expression is evaluated once, and what has ended is not walked
+// again.
+class RunTree {
+ public:
+  RunTree(const RunInputs& inputs, const Frame& root);
+  ~RunTree();
+
+  Changes advance(const Progress& progress);
+  // Null unless the job's turn has come and it has not ended.
+  [[nodiscard]] const JobInstance* find(const std::string& key) const;
+
+ private:
+  struct WorkflowNode;
+  struct JobNode;
+  struct Row;
+  class Walk;
+
+  const RunInputs& inputs_;
+  std::unique_ptr<WorkflowNode> root_;
+  std::map<std::string, JobInstance> under_way_;
+  std::size_t rows_started_ = 0;
+};
+
+}  // namespace stoker::workflow
