@@ -38,7 +38,7 @@ stoker_test(e2e_tests
   SOURCES e2e/*.cpp e2e/github/*.cpp
   WINDOWS e2e/windows/*.cpp
   USES stoker_job)
-set_source_files_properties(e2e/github/fake_github.cpp PROPERTIES
+set_source_files_properties(e2e/depot.cpp e2e/github/fake_github.cpp PROPERTIES
                             COMPILE_DEFINITIONS STOKER_TESTS_SOURCE="${CMAKE_CURRENT_SOURCE_DIR}")
 add_dependencies(e2e_tests stoker puppet)
 

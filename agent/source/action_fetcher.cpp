@@ -86,9 +86,7 @@ Task<Result<>> ActionFetcher::ask_git(ResolvedAction& action) {
     if (action.commit.empty()) action.commit = refs->commit_of(prefix + reference.ref);
   }
   if (!action.commit.empty()) co_return success();
-  co_return input_error(concat("it has no tag or branch '", reference.ref, "'"),
-                        refs->advice_about(reference.ref))
-      .during(activity);
+  co_return refs->missing_name(reference.ref).during(activity);
 }
 
 Task<Result<>> ActionFetcher::unpack(const ResolvedAction& action, const Path& into) {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "agent/source/folders.hpp"
 #include "common/crypto.hpp"
 #include "common/size.hpp"
 #include "platform/file_facts.hpp"
@@ -41,23 +42,6 @@ std::optional<Record> read_record(const Path& file) {
 }
 
 }  // namespace
-
-std::vector<Path> folders_in(const Path& parent) {
-  auto entries = platform::list_directory(parent);
-  if (!entries) return {};
-  std::erase_if(*entries, [](const Path& entry) { return !platform::is_folder(entry); });
-  return *entries;
-}
-
-std::uint64_t tree_size(const Path& path) {
-  const auto facts = platform::facts_of(path);
-  if (!facts || facts->kind != platform::FileFacts::Kind::folder) return facts ? facts->size : 0;
-  std::uint64_t size = 0;
-  if (const auto entries = platform::list_directory(path)) {
-    for (const auto& entry : *entries) size += tree_size(entry);
-  }
-  return size;
-}
 
 std::string Cache::name_for(std::string_view label, std::string_view text) {
   constexpr std::size_t kLongestLabel = 24;  // Shebangs and Windows limit the length of a path.
@@ -135,13 +119,14 @@ Task<Result<>> Cache::update(Key key, Abort& abort, const Fill& work) {
   co_return co_await work(folder);
 }
 
-Result<int> Cache::claim_number(const Key& key) {
+Result<Cache::Claim*> Cache::claim_number(const Key& key) {
+  if (const auto known = claims_.find(folder_of(key)); known != claims_.end())
+    return &known->second;
   for (int number = 1; number <= kMostClaims; ++number) {
     STOKER_LET(file, open_lock(key, concat(number)));
     STOKER_LET(locked, file.try_lock());
     if (!locked) continue;
-    claims_.push_back(std::move(file));
-    return number;
+    return &claims_.emplace(folder_of(key), Claim{number, std::move(file)}).first->second;
   }
   return machine_error(concat("Too many jobs are using ", folder_of(key).string()));
 }
@@ -156,15 +141,6 @@ Result<Path> Cache::claim_folder(const std::string& shelf) {
     return folder_of(key);
   }
   return machine_error(concat("Too many jobs are using ", (root_ / shelf).string()));
-}
-
-Strings Cache::names_on(const std::string& shelf) const {
-  Strings names;
-  for (const auto& folder : folders_in(root_ / shelf)) {
-    if (const auto name = folder.filename().string(); read_record(record_of({shelf, name})))
-      names.push_back(name);
-  }
-  return names;
 }
 
 void Cache::expire(const Key& key, Duration age) {

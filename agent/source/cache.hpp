@@ -1,6 +1,7 @@
 #pragma once
 
 #include <list>
+#include <map>
 
 #include "common/abort.hpp"
 #include "common/text.hpp"
@@ -19,6 +20,12 @@ class Cache {
     std::string name;   // Safe as a file's name.
   };
 
+  struct Claim {
+    int number;
+    platform::File lock;
+    bool is_ready = false;  // For the caller to note that it has prepared what the number names.
+  };
+
   using Fill = std::function<Task<Result<>>(const Path& folder)>;
 
   // A limit of 0 is none.
@@ -33,12 +40,10 @@ class Cache {
   // For an entry that is changed in place: while `work` runs, no other job's does.
   Task<Result<>> update(Key key, Abort& abort, const Fill& work);
   // The lowest number from 1 that no other job has for this key. It is ours until we close.
-  Result<int> claim_number(const Key& key);
+  Result<Claim*> claim_number(const Key& key);
   // Like that, for a folder that the job's own programs may fill. It need not exist.
   Result<Path> claim_folder(const std::string& shelf);
 
-  // Of the entries that are whole.
-  [[nodiscard]] Strings names_on(const std::string& shelf) const;
   // Drops the entry if it was filled longer ago than `age` and no job has it.
   void expire(const Key& key, Duration age);
   // For one that has turned out to be damaged: the next obtain() fills it again.
@@ -68,12 +73,7 @@ class Cache {
   Path root_;
   std::uint64_t limit_;
   std::list<Hold> holds_;
-  std::vector<platform::File> claims_;
+  std::map<Path, Claim> claims_;
 };
-
-// None if it cannot be listed.
-std::vector<Path> folders_in(const Path& parent);
-// Of the files in it and below it.
-std::uint64_t tree_size(const Path& path);
 
 }  // namespace stoker::source

@@ -1,172 +1,257 @@
 #include "agent/source/checkout.hpp"
 
-#include "agent/source/git.hpp"
-#include "platform/files.hpp"
+#include <algorithm>
+
+#include "agent/source/folders.hpp"
+#include "agent/source/kept_checkout.hpp"
+#include "agent/source/server_refs.hpp"
+#include "common/http/url.hpp"
 #include "platform/system.hpp"
 
 namespace stoker::source {
 namespace {
 
-constexpr std::string_view kLeftoverAdvice =
-    "Another program has it open, or another account owns it.";
 constexpr std::string_view kHeads = "refs/heads/";
-constexpr std::string_view kPulls = "refs/pull/";
-constexpr std::string_view kRemoteBranches = "refs/remotes/origin/";
+constexpr std::string_view kTags = "refs/tags/";
 
-// Where a ref of the server is kept here.
-std::string tracking_ref(std::string_view ref) {
-  if (ref.starts_with(kHeads)) return concat(kRemoteBranches, ref.substr(kHeads.size()));
-  if (ref.starts_with(kPulls)) return concat("refs/remotes/pull/", ref.substr(kPulls.size()));
-  return std::string(ref);
-}
-
+// One try, into a folder that is empty or has been made ready for reuse.
 class Checkout {
  public:
-  Checkout(ProgramRunner& runner, const CheckoutRequest& request)
-      : runner_(runner),
-        request_(request),
-        git_(runner, request.directory),
-        url_(repository_url(request.server_url, request.repository)),
-        remote_(request.local_source.empty() ? "origin" : request.local_source.string()),
-        ref_(request.ref),
-        commit_(request.commit) {
-    if (is_commit_id(ref_)) commit_ = std::exchange(ref_, {});
-    git_.authenticate(request.server_url, request.token);
+  Checkout(const Workbench& bench, const CheckoutRequest& request, const RefPlan& plan)
+      : bench_(bench), request_(request), plan_(plan), git_(bench.runner, request.directory) {
+    git_.set_variable("GIT_LFS_SKIP_SMUDGE", "1");
   }
 
-  Task<Result<CheckedOut>> run() {
-    const bool reusable = co_await reuse();
-    if (!reusable) STOKER_CO_TRY(co_await in_group("Initializing the repository", initialize()));
-    const auto fetched = co_await in_group("Fetching the repository", fetch());
-    if (!fetched) co_return fetched.error().during(concat("Cannot fetch from ", url_));
-    STOKER_CO_TRY(co_await in_group("Checking out the ref", switch_to_ref()));
-    STOKER_CO_LET(commit, co_await git_.run("log", "-1", "--format=%H"));
-    co_return CheckedOut{ref_, commit};
+  // `mirror` is null for a local source.
+  Task<Result<>> take_refs(Mirror* mirror) {
+    const bool is_new = !platform::is_folder(request_.directory / ".git");
+    const bool uses_sha256 =
+        mirror != nullptr ? mirror->uses_sha256() : is_sha256_id(wanted().commit);
+    if (is_new) STOKER_CO_TRY(co_await initialize(uses_sha256));
+    if (mirror == nullptr) co_return co_await fetch_from(request_.local_source, false);
+
+    // Only at these depths is it plain where history ends.
+    const bool can_copy = wanted().depth == 1 || (wanted().depth == 0 && !mirror->is_shallow());
+    if (is_new && can_copy && !plan_.follows_tags) co_return co_await copy_from(*mirror);
+    co_return co_await fetch_from(mirror->folder(), true);
+  }
+
+  // Gives the commit.
+  Task<Result<std::string>> switch_to_ref() {
+    STOKER_CO_LET(ref, co_await whole_ref());
+    const auto& commit = wanted().commit;
+    Strings target{"--detach", commit.empty() ? local_name_of(ref) : commit};
+    if (!commit.empty()) STOKER_CO_TRY(co_await pin(ref));
+    if (ref.starts_with(kHeads)) target = {"-B", ref.substr(kHeads.size()), local_name_of(ref)};
+    STOKER_CO_TRY(
+        co_await git_.run("-c", "checkout.workers=0", "checkout", "--force", target, "--"));
+    co_return co_await git_.run("log", "-1", "--format=%H");
   }
 
  private:
-  Task<Result<>> in_group(std::string_view title, Task<Result<>> work) {
-    runner_.say(concat("##[group]", title));
-    auto result = co_await std::move(work);
-    runner_.say("##[endgroup]");
-    co_return result;
-  }
+  [[nodiscard]] const RefRequest& wanted() const { return request_.wanted; }
 
-  // Whatever goes wrong here, starting afresh mends it.
-  Task<bool> reuse() {
-    if (!platform::is_folder(request_.directory / ".git")) co_return false;
-    const auto origin = co_await git_.ask("config", "--local", "--get", "remote.origin.url");
-    if (!origin || *origin != url_) co_return false;
-    const auto cleaned = co_await in_group("Cleaning the repository", clean());
-    co_return cleaned.has_value();
-  }
-
-  Task<Result<>> clean() {
-    for (const auto* lock : {"index.lock", "shallow.lock"}) {
-      STOKER_CO_TRY(platform::remove_tree(request_.directory / ".git" / lock));
-    }
-    // An earlier job's refs must not pass for the server's.
-    STOKER_CO_TRY(co_await git_.ask("checkout", "--detach"));
-    STOKER_CO_LET(refs, co_await git_.ask("for-each-ref", "--format=%(refname)", "refs/heads",
-                                          "refs/remotes"));
-    for (const auto ref : split_lines(refs))
-      STOKER_CO_TRY(co_await git_.ask("update-ref", "-d", ref));
-    if (request_.clean) {
-      STOKER_CO_TRY(co_await git_.run("clean", "-ffdx"));
-      STOKER_CO_TRY(co_await git_.run("reset", "--hard", "HEAD"));
-    }
-    co_return success();
-  }
-
-  Task<Result<>> initialize() {
+  Task<Result<>> initialize(bool uses_sha256) {
     STOKER_CO_TRY(empty_directory(request_.directory));
-    STOKER_CO_TRY(co_await git_.run("init", "--quiet"));
-    STOKER_CO_TRY(co_await git_.run("remote", "add", "origin", url_));
+    STOKER_CO_TRY(co_await git_.run("init", "--quiet", object_format_option(uses_sha256)));
+    STOKER_CO_TRY(co_await git_.run("remote", "add", "origin", request_.remote.url()));
     STOKER_CO_TRY(co_await git_.run("config", "--local", "gc.auto", "0"));
     if (platform::system().is_windows())
       STOKER_CO_TRY(co_await git_.run("config", "--local", "core.longpaths", "true"));
     co_return success();
   }
 
-  // A bare name is a branch if there is one, and else a tag.
-  Task<Result<>> qualify_ref() {
-    if (ref_.starts_with("refs/") || (ref_.empty() && !commit_.empty())) co_return success();
-    const auto candidates =
-        ref_.empty() ? Strings{"HEAD"} : Strings{concat(kHeads, ref_), "refs/tags/" + ref_};
-    STOKER_CO_LET(listing, co_await git_.ask("ls-remote", "--symref", remote_, candidates));
-    for (const auto& candidate : candidates) {
-      for (const auto line : split_lines(listing)) {
-        const auto columns = split_once(line, "\t");
-        if (!columns || columns->after != candidate) continue;
-        const auto target = split_once(columns->before, "ref: ");
-        ref_ = target ? target->after : candidate;
-        co_return success();
-      }
-    }
-    co_return input_error(
-        ref_.empty() ? "it has no default branch" : concat("it has no branch or tag '", ref_, "'"),
-        "Check the input \"ref\".");
+  [[nodiscard]] Strings fetch_arguments(const Path& from, bool is_mirror) const {
+    Strings arguments{"--quiet", "--prune", "--no-recurse-submodules"};
+    if (!plan_.follows_tags) arguments.emplace_back("--no-tags");
+    arguments.insert(arguments.end(), {"--", from.string()});
+    for (const auto& transfer : plan_.transfers)
+      arguments.push_back(
+          concat("+", is_mirror ? transfer.name : transfer.source, ":", transfer.local));
+    return arguments;
   }
 
-  Task<Result<>> fetch() {
-    STOKER_CO_TRY(co_await qualify_ref());
-    Strings options{"--no-recurse-submodules", request_.fetch_tags ? "--tags" : "--no-tags",
-                    "--force"};
-    if (request_.depth > 0) {
-      options.push_back(concat("--depth=", request_.depth));
+  Task<Result<>> fetch_from(Path from, bool is_mirror) {
+    Strings depth;
+    if (wanted().depth > 0) {
+      depth = {concat("--depth=", wanted().depth)};
     } else if (platform::path_exists(request_.directory / ".git/shallow")) {
-      options.emplace_back("--unshallow");
+      depth = {"--unshallow"};
     }
-    if (request_.depth <= 0) {
-      STOKER_CO_TRY(co_await git_.run("fetch", options, remote_,
-                                      "+refs/heads/*:refs/remotes/origin/*",
-                                      "+refs/tags/*:refs/tags/*"));
-      std::erase(options, "--unshallow");
-    }
-    // Last and alone, so that the commit asked for wins over where its branch has moved.
-    const auto refspec =
-        ref_.empty() ? commit_
-                     : concat("+", commit_.empty() ? ref_ : commit_, ":", tracking_ref(ref_));
-    STOKER_CO_TRY(co_await git_.run("fetch", options, remote_, refspec));
+    const auto arguments = fetch_arguments(from, is_mirror);
+    STOKER_CO_TRY(co_await git_.run("-c", "protocol.version=2", "fetch", depth, arguments));
     co_return success();
   }
 
-  Task<Result<>> switch_to_ref() {
-    Strings target{"--detach", ref_.empty() ? commit_ : tracking_ref(ref_)};
-    if (ref_.starts_with(kHeads)) target = {"-B", ref_.substr(kHeads.size()), tracking_ref(ref_)};
-    STOKER_CO_TRY(co_await git_.run("checkout", "--force", target));
+  // A fetch unpacks and hashes every object. With the mirror's objects in sight it only writes the
+  // refs, and packing what those reach is little more than a copy.
+  Task<Result<>> copy_from(Mirror& mirror) {
+    if (wanted().depth > 0) {
+      STOKER_CO_LET(tips, co_await mirror.tips_of(plan_));
+      if (tips.empty()) co_return success();
+      STOKER_CO_TRY(platform::write_file(request_.directory / ".git/shallow", tips + "\n"));
+    }
+    Git borrowing(git_, request_.directory);
+    borrowing.borrow_objects_of(mirror.folder());
+    const auto arguments = fetch_arguments(mirror.folder(), true);
+    STOKER_CO_TRY(co_await borrowing.run("fetch", "--no-auto-gc", arguments));
+    // A commit that gets no ref must be reached too.
+    if (plan_.transfers.back().local.empty())
+      STOKER_CO_TRY(co_await borrowing.ask("update-ref", "--no-deref", "HEAD", wanted().commit));
+    STOKER_CO_TRY(co_await borrowing.run("repack", "-adnq", "--window=0"));
     co_return success();
   }
 
-  ProgramRunner& runner_;
+  // A bare name is a branch if there is one, and else a tag.
+  Task<Result<std::string>> whole_ref() {
+    const auto& ref = wanted().ref;
+    if (!wanted().commit.empty()) co_return ref;
+    const auto candidates =
+        ref.starts_with("refs/") ? Strings{ref} : Strings{concat(kHeads, ref), concat(kTags, ref)};
+    for (const auto& candidate : candidates) {
+      const auto name = local_name_of(candidate);
+      const auto found = co_await git_.ask("show-ref", "--verify", "--quiet", name);
+      if (found) co_return candidate;
+    }
+    Git outside(bench_.runner, bench_.temp);
+    outside.authenticate(request_.remote.server_url, request_.remote.token);
+    auto url = request_.remote.url();
+    STOKER_CO_LET(refs, co_await ServerRefs::list(outside, std::move(url), bench_.abort));
+    co_return refs.missing_name(ref);
+  }
+
+  // The commit that was asked for wins over where its branch has moved. A tag must not have moved.
+  Task<Result<>> pin(const std::string& ref) {
+    const auto name = local_name_of(ref);
+    if (!ref.starts_with(kHeads) && !ref.starts_with(kTags)) co_return success();
+    const auto peeled = name + "^{commit}";
+    const auto found = co_await git_.ask("rev-parse", "--verify", "--quiet", peeled);
+    if (found && equals_ignoring_case(*found, wanted().commit)) co_return success();
+    if (ref.starts_with(kTags) && !wanted().has_old_tag_rules) {
+      co_return input_error(concat("its tag ", ref, " no longer points to ", wanted().commit),
+                            "It was moved or removed after the run had been triggered.");
+    }
+    STOKER_CO_TRY(co_await git_.run("update-ref", name, wanted().commit));
+    co_return success();
+  }
+
+  const Workbench& bench_;
   const CheckoutRequest& request_;
+  const RefPlan& plan_;
   Git git_;
-  std::string url_;
-  std::string remote_;
-  std::string ref_;
-  std::string commit_;
 };
+
+// Whatever fails on this machine is mended by starting afresh: first the checkout, then its mirror.
+class Repairer {
+ public:
+  Repairer(const Workbench& bench, const CheckoutRequest& request)
+      : bench_(bench), request_(request), plan_(plan_refs(request.wanted)) {}
+
+  Task<Result<std::string>> run() {
+    const bool reuses = co_await prepare_for_reuse(bench_.runner, request_);
+    if (!reuses) STOKER_CO_TRY(empty_directory(request_.directory));
+    auto commit = co_await attempt();
+    if (reuses && may_be_damage(commit)) {
+      STOKER_CO_TRY(start_afresh("the workspace", commit.error()));
+      commit = co_await attempt();
+    }
+    if (request_.local_source.empty() && may_be_damage(commit)) {
+      STOKER_CO_TRY(start_afresh("the mirror", commit.error()));
+      distrusts_mirror_ = true;
+      commit = co_await attempt();
+    }
+    co_return commit;
+  }
+
+ private:
+  [[nodiscard]] bool may_be_damage(const Result<std::string>& outcome) const {
+    return !outcome && !server_has_failed_ && outcome.error().fault != Fault::input &&
+           !bench_.abort.triggered();
+  }
+
+  Result<> start_afresh(std::string_view suspect, const Error& failure) {
+    bench_.runner.say(concat("Making ", suspect, " anew, after: ", failure.message));
+    return empty_directory(request_.directory);
+  }
+
+  Task<Result<>> through_mirror(Checkout& checkout, const Path& folder) {
+    Mirror mirror(bench_, request_.remote, folder);
+    if (distrusts_mirror_) STOKER_CO_TRY(mirror.discard());
+    bench_.runner.say(
+        concat("Fetching ", request_.remote.url(), " through the mirror ", folder.string()));
+    const auto refreshed = co_await mirror.refresh(request_.wanted, plan_);
+    server_has_failed_ = !refreshed;
+    STOKER_CO_TRY(refreshed);
+    co_return co_await checkout.take_refs(&mirror);
+  }
+
+  Task<Result<>> fetch(Checkout& checkout) {
+    if (!request_.local_source.empty()) co_return co_await checkout.take_refs(nullptr);
+    const Cache::Fill work = [&](const Path& folder) { return through_mirror(checkout, folder); };
+    auto key = Mirror::key_for(request_.remote);
+    co_return co_await bench_.cache.update(std::move(key), bench_.abort, work);
+  }
+
+  Task<Result<std::string>> attempt() {
+    Checkout checkout(bench_, request_, plan_);
+    STOKER_CO_TRY(co_await bench_.runner.in_group("Fetching the repository", fetch(checkout)));
+    co_return co_await bench_.runner.in_group("Checking out the ref", checkout.switch_to_ref());
+  }
+
+  const Workbench& bench_;
+  const CheckoutRequest& request_;
+  RefPlan plan_;
+  bool distrusts_mirror_ = false;
+  bool server_has_failed_ = false;
+};
+
+Task<Result<>> update_submodules(ProgramRunner& runner, const CheckoutRequest& request) {
+  Git git(runner, request.directory);
+  git.set_variable("GIT_LFS_SKIP_SMUDGE", "1");
+  git.authenticate(request.remote.server_url, request.remote.token);
+  for (const auto& [key, value] : ssh_rewrite_for(request.remote.server_url))
+    git.configure(key, value);
+  Strings nesting;
+  if (request.submodules == Submodules::recursive) nesting = {"--recursive"};
+  auto options = nesting;
+  if (request.wanted.depth > 0) options.push_back(concat("--depth=", request.wanted.depth));
+
+  STOKER_CO_TRY(co_await git.run("submodule", "sync", nesting));
+  STOKER_CO_TRY(co_await git.run("submodule", "update", "--init", "--force", "--jobs=4", options));
+  STOKER_CO_TRY(co_await git.run("submodule", "foreach", nesting, "git config --local gc.auto 0"));
+  co_return success();
+}
+
+Task<Result<CheckedOut>> check_out_ref(const Workbench& bench, CheckoutRequest request) {
+  if (request.wanted.ref.empty() && request.wanted.commit.empty()) {
+    Git outside(bench.runner, bench.temp);
+    outside.authenticate(request.remote.server_url, request.remote.token);
+    auto url = request.remote.url();
+    STOKER_CO_LET(branch, co_await default_branch_of(outside, std::move(url), bench.abort));
+    request.wanted.ref = branch;
+  }
+  Repairer repairer(bench, request);
+  STOKER_CO_LET(commit, co_await repairer.run());
+  if (request.submodules != Submodules::none) {
+    STOKER_CO_TRY(co_await bench.runner.in_group("Fetching submodules",
+                                                 update_submodules(bench.runner, request)));
+  }
+  co_return CheckedOut{request.wanted.ref, commit};
+}
 
 }  // namespace
 
-Task<Result<CheckedOut>> check_out(ProgramRunner& runner, const CheckoutRequest& request) {
-  Checkout checkout(runner, request);
-  co_return co_await checkout.run();
+StringMap ssh_rewrite_for(std::string_view server_url) {
+  const auto url = http::Url::parse(server_url);
+  if (!url) return {};
+  return {{concat("url.", repository_url(server_url, ""), ".insteadOf"),
+           concat("git@", url->host, ":")}};
 }
 
-// The folder itself stays, because processes of the job may stand in it.
-Result<> empty_directory(const Path& directory) {
-  STOKER_TRY(platform::make_directory(directory));
-  STOKER_LET(entries, platform::list_directory(directory));
-  for (const auto& entry : entries) {
-    if (const auto removed = platform::remove_tree(entry); !removed)
-      return removed.error().advising(std::string(kLeftoverAdvice));
-  }
-  return success();
-}
-
-bool is_about_leftovers(const Error& error) {
-  return error.advice == kLeftoverAdvice;
+Task<Result<CheckedOut>> check_out(const Workbench& bench, const CheckoutRequest& request) {
+  auto result = co_await check_out_ref(bench, request);
+  if (!result) co_return result.error().during(concat("Cannot check out ", request.remote.url()));
+  co_return result;
 }
 
 }  // namespace stoker::source

@@ -1,20 +1,18 @@
 #pragma once
 
-#include "agent/source/program_runner.hpp"
+#include "agent/source/mirror.hpp"
 
 namespace stoker::source {
 
+enum class Submodules : std::uint8_t { none, direct, recursive };
+
 struct CheckoutRequest {
   Path directory;
-  std::string server_url;
-  std::string repository;
-  std::string token;
-  std::string ref;         // Empty for the default branch.
-  std::string commit;      // If set, it is taken wherever the ref points by now.
-  Path local_source;       // If set, a repository on this machine to fetch from instead.
-  std::int64_t depth = 1;  // 0 for all history.
-  bool fetch_tags = false;
+  Remote remote;
+  RefRequest wanted;  // With neither a ref nor a commit, the default branch.
+  Path local_source;  // If set, a repository on this machine to fetch from instead.
   bool clean = true;
+  Submodules submodules = Submodules::none;
 };
 
 struct CheckedOut {
@@ -22,10 +20,10 @@ struct CheckedOut {
   std::string commit;
 };
 
-Task<Result<CheckedOut>> check_out(ProgramRunner& runner, const CheckoutRequest& request);
+// Leaves what actions/checkout would. It owes nothing to the mirror afterwards.
+Task<Result<CheckedOut>> check_out(const Workbench& bench, const CheckoutRequest& request);
 
-Result<> empty_directory(const Path& directory);
-// Whether the error is that of a folder that could not be emptied.
-bool is_about_leftovers(const Error& error);
+// With it, a submodule that names the server by SSH is fetched over HTTPS, with the token.
+StringMap ssh_rewrite_for(std::string_view server_url);
 
 }  // namespace stoker::source

@@ -26,7 +26,21 @@ class ProgramRunner {
   virtual ~ProgramRunner() = default;
 
   [[nodiscard]] virtual std::optional<Path> find(std::string_view program) const = 0;
+  // Without the folders that steps have added.
+  [[nodiscard]] virtual std::optional<Path> find_for_runner(std::string_view program) const {
+    return find(program);
+  }
+  // As a program would get it.
+  [[nodiscard]] virtual std::string variable(std::string_view name) const = 0;
   virtual void say(std::string_view line) = 0;
+
+  template <class T>
+  Task<T> in_group(std::string title, Task<T> work) {
+    say(concat("##[group]", title));
+    auto result = co_await std::move(work);
+    say("##[endgroup]");
+    co_return result;
+  }
 
   // Standard output without its last line ending. Failure includes any exit code but 0.
   Task<Result<std::string>> run(Invocation invocation);
@@ -44,6 +58,9 @@ class SilentRunner final : public ProgramRunner {
       : loop_(loop), environment_(std::move(environment)) {}
 
   [[nodiscard]] std::optional<Path> find(std::string_view program) const override;
+  [[nodiscard]] std::string variable(std::string_view name) const override {
+    return environment_.get(name);
+  }
   void say(std::string_view /*line*/) override {}
   // Whether Ctrl-C has ended a program, which a caller may have taken for a plain "no".
   [[nodiscard]] bool interrupted() const { return interrupted_; }

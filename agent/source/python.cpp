@@ -1,9 +1,12 @@
 #include "agent/source/python.hpp"
 
-#include <algorithm>
+#include <set>
 
+#include "agent/source/python_builds.hpp"
+#include "agent/source/replica.hpp"
+#include "agent/source/tool_cache.hpp"
 #include "common/crypto.hpp"
-#include "platform/files.hpp"
+#include "common/unicode.hpp"
 #include "platform/system.hpp"
 
 namespace stoker::source {
@@ -11,141 +14,142 @@ namespace {
 
 constexpr int kNewestMinorTried = 20;
 
+// One that is not the job's own.
+struct Installed {
+  Path program;
+  Release version;
+  Path prefix;
+  StringMap environment;  // What it needs to start.
+  bool has_pip = true;
+  bool has_headers = true;
+};
+
+// The version, the prefix, and words for what it has.
+constexpr std::string_view kProbe = R"(import importlib.util as u, os, sys, sysconfig as c
+v = sys.version_info
+print('%d.%d.%d' % v[:3] + ('' if v[3] == 'final' else '-%s.%d' % (v[3].replace('candidate', 'rc'), v[4])))
+print(sys.base_prefix)
+print(sys.implementation.name, 'pip' * bool(u.find_spec('pip')), 'free' * bool(c.get_config_var('Py_GIL_DISABLED')),
+      'headers' * os.path.exists(c.get_path('include') + '/Python.h'), 'venv' * (sys.prefix != sys.base_prefix)))";
+
 class PythonFinder {
  public:
-  PythonFinder(ProgramRunner& runner, const PythonRequest& request)
-      : runner_(runner), request_(request), cache_(request.tool_cache / "Python") {}
+  PythonFinder(const Workbench& bench, const PythonRequest& request)
+      : bench_(bench), request_(request) {}
 
   Task<Result<Python>> find() {
-    STOKER_CO_TRY(platform::make_directory(request_.scratch));
-    if (auto cached = from_cache()) co_return std::move(*cached);
-    for (const auto& program : system_pythons()) {
-      const auto version = co_await version_of(program);
-      if (!version) continue;
-      if (request_.spec.matches(*version)) co_return co_await wrap(program, *version);
-      seen_.push_back(concat(format_version(*version), " at ", program.string()));
+    const auto cached = in_tool_cache();
+    if (cached && !request_.wants_latest) co_return co_await wrap(*cached);
+    const auto own = co_await on_path();
+    if (own && own->has_headers && !request_.wants_latest) co_return co_await wrap(*own);
+
+    auto provisioned = co_await provision();
+    if (provisioned || bench_.abort.triggered()) co_return provisioned;
+    if (const auto& other = cached ? cached : own) {
+      bench_.runner.say(concat("No other Python can be fetched: ", provisioned.error().message));
+      co_return co_await wrap(*other);
     }
-    for (const auto* installer : {"micromamba", "mamba", "conda"}) {
-      if (runner_.find(installer)) co_return co_await provision(installer);
-    }
-    co_return machine_error(
-        concat("Python ", request_.spec.text(), " is neither in ", cache_.string(),
-               " nor on PATH (found: ", seen_.empty() ? "none" : join(seen_, ", "), ")"),
-        "Install it, or put micromamba, mamba or conda on PATH so that it can be fetched.");
+    co_return machine_error(concat("Python ", request_.text, " is neither in the tool cache ",
+                                   bench_.settings.tool_cache, " nor on PATH (found: ",
+                                   seen_.empty() ? "none" : join(seen_, ", "),
+                                   "), and cannot be fetched: ", provisioned.error().message),
+                            "Check the version, or install it on this machine.");
   }
 
  private:
-  // The layout is that of actions/toolkit, so the real action shares the cache.
-  [[nodiscard]] Path marker_in(const Path& folder) const {
-    return folder / (request_.architecture + ".complete");
-  }
-
-  std::optional<Python> from_cache() {
-    std::optional<Python> best;
-    const auto folders = platform::list_directory(cache_);
-    for (const auto& folder : folders ? *folders : std::vector<Path>()) {
-      const auto version = parse_version(folder.filename().string());
-      const auto prefix = folder / request_.architecture;
-      if (!version || !platform::path_exists(marker_in(folder)) || !platform::is_folder(prefix))
-        continue;
-      seen_.push_back(concat(format_version(*version), " in the tool cache"));
-      if (!request_.spec.matches(*version) || (best && *version < best->version)) continue;
-      // conda's builds need no library path, and theirs would shadow the system's libraries.
-      best =
-          Python{*version, prefix,
-                 !platform::is_folder(prefix / "conda-meta") && !platform::system().is_windows()};
+  std::optional<Installed> in_tool_cache() {
+    std::optional<Installed> best;
+    for (const auto& tool :
+         ToolCache::list(bench_.settings.tool_cache, "Python", architecture_for(request_))) {
+      const auto version = Release::parse(tool.version);
+      if (!version) continue;
+      seen_.push_back(concat(tool.version, " in the tool cache"));
+      if (!request_.range.matches(*version) || (best && *version < best->version)) continue;
+      best = {Python{.prefix = tool.folder}.interpreter(),
+              *version,
+              tool.folder,
+              {{"LD_LIBRARY_PATH", (tool.folder / "lib").string()}}};
     }
     return best;
   }
 
-  [[nodiscard]] std::vector<Path> system_pythons() const {
+  // Only the runner's PATH counts: the job's may lead to a Python that an earlier step has set up.
+  Task<std::optional<Installed>> on_path() {
     Strings names{"python3", "python"};
-    for (int minor = kNewestMinorTried; minor > 0; --minor)
-      names.push_back(concat("python3.", minor));
-    std::vector<Path> programs;
+    for (int minor = kNewestMinorTried; minor > 0; --minor) {
+      if (request_.range.may_match_series(3, minor))
+        names.push_back(concat("python3.", minor, request_.is_free_threaded ? "t" : ""));
+    }
+    std::optional<Installed> best;
+    std::set<Path> tried;
     for (const auto& name : names) {
-      if (const auto program = runner_.find(name)) programs.push_back(*program);
+      const auto program = bench_.runner.find_for_runner(name);
+      if (!program || !tried.insert(platform::resolve(*program)).second) continue;
+      const auto found = co_await probe(*program);
+      if (!found) continue;
+      seen_.push_back(concat(found->version.text(), " at ", program->string(),
+                             found->has_pip ? "" : " without pip"));
+      if (!found->has_pip || !request_.range.matches(found->version)) continue;
+      if (found->has_headers) co_return found;
+      if (!best) best = found;
     }
-    return programs;
+    co_return best;
   }
 
-  Task<Result<std::string>> ask(const Path& python, std::string_view code) {
-    return runner_.run(
-        {python.string(), {"-I", "-c", std::string(code)}, request_.scratch, {}, Echo::nothing});
+  // Nothing for another kind of Python, or one that does not run, such as a stale shim.
+  Task<std::optional<Installed>> probe(Path program) {
+    Invocation ask{
+        program.string(), {"-I", "-c", std::string(kProbe)}, bench_.temp, {}, Echo::nothing};
+    const auto answer = co_await bench_.runner.run(std::move(ask));
+    const auto lines = answer ? split_lines(*answer) : std::vector<std::string_view>();
+    const auto version = lines.size() == 3 ? Release::parse(lines[0]) : std::nullopt;
+    if (!version || !contains(lines[2], "cpython") ||
+        contains(lines[2], "free") != request_.is_free_threaded)
+      co_return std::nullopt;
+    // A new environment sees the pip of the base, not that of another environment.
+    const bool has_pip = contains(lines[2], "pip") && !contains(lines[2], "venv");
+    co_return Installed{program, *version, to_valid_utf8(lines[1]),
+                        {},      has_pip,  contains(lines[2], "headers")};
   }
 
-  // Nothing for a program that does not run, such as a version manager's stale shim.
-  Task<std::optional<Version>> version_of(Path python) {
-    const auto answer =
-        co_await ask(python, "import sys; print('%d.%d.%d' % sys.version_info[:3])");
-    co_return answer ? parse_version(*answer) : std::nullopt;
-  }
+  // What the job installs lands in the environment, so the Python itself is never changed.
+  // Borrowing its pip takes a hundredth of the time of installing one.
+  Task<Result<Python>> wrap(const Installed& base) {
+    const auto prefix =
+        bench_.temp /
+        concat("python-", sha256_hex(base.prefix.string() + base.version.text()).substr(0, 8));
+    const bool is_cached = !base.environment.empty();
+    const Python python{base.version, prefix, (is_cached ? base.prefix : prefix) / "lib",
+                        base.prefix / "lib/pkgconfig"};
+    bench_.runner.say(concat("Using ", base.program.string(), " through a virtual environment"));
+    if (is_cached) ToolCache::mark_as_used(base.prefix);
+    if (platform::path_exists(python.interpreter())) co_return python;  // An earlier step made it.
 
-  // What the job installs lands in the environment, so the system's Python is never changed.
-  // Borrowing the system's pip takes a hundredth of the time of installing one.
-  Task<Result<Python>> wrap(Path program, Version version) {
-    const Python python{std::move(version), request_.scratch};
-    runner_.say(concat("Using ", program.string(), " through a virtual environment"));
-    Invocation create{
-        program.string(),
-        {"-m", "venv", "--without-pip", "--system-site-packages", python.prefix.string()},
-        request_.scratch};
-    STOKER_CO_TRY(co_await runner_.run(std::move(create)));
-    for (const auto* name : {"pip", "pip3"}) {
-      const auto script = python.scripts() / name;
-      STOKER_CO_TRY(
-          platform::write_file(script, "#!/bin/sh\nexec \"${0%/*}/python\" -m pip \"$@\"\n"));
-      STOKER_CO_TRY(platform::make_executable(script));
-      if (!platform::system().is_windows()) continue;
-      STOKER_CO_TRY(
-          platform::write_file(Path(script).concat(".cmd"), "@\"%~dp0python.exe\" -m pip %*\r\n"));
-    }
+    Invocation create{base.program.string(),
+                      {"-m", "venv", "--without-pip", "--system-site-packages", prefix.string()},
+                      bench_.temp,
+                      base.environment};
+    STOKER_CO_TRY(co_await bench_.runner.run(std::move(create)));
+    STOKER_CO_TRY(write_pip_launchers(python));
     co_return python;
   }
 
-  // A conda environment cannot be moved, and its version is known only once it is made. So it is
-  // made aside, and the cache gets a link to it.
-  Task<Result<Python>> provision(std::string installer) {
-    const auto home = cache_ / ".conda" / concat(request_.architecture, "-", random_hex(6));
-    STOKER_CO_TRY(platform::make_directory(home.parent_path()));
-    auto entered = co_await install_into(home, installer);
-    if (!entered || !*entered) STOKER_CO_TRY(platform::remove_tree(home));
-    if (!entered)
-      co_return entered.error().during(
-          concat("Cannot get Python ", request_.spec.text(), " from conda-forge"));
-    if (auto cached = from_cache()) co_return std::move(*cached);
-    co_return machine_error(
-        concat(installer, " installed another Python than ", request_.spec.text()));
+  Task<Result<Python>> provision() {
+    const auto inputs = concat(request_.range.for_conda(), " ", architecture_for(request_));
+    const Cache::Key key{"python", Cache::name_for("python", inputs)};
+    if (request_.wants_latest && bench_.settings.conda_refresh > Duration())
+      bench_.cache.expire(key, bench_.settings.conda_refresh);
+    const Cache::Fill install = [&](const Path& prefix) {
+      return install_python(bench_, request_, prefix);
+    };
+    STOKER_CO_LET(prefix, co_await obtain_replica(bench_, key, install));
+    auto python = installed_python(prefix);
+    if (!python) bench_.cache.distrust(key);
+    co_return python;
   }
 
-  // False if another job has put the same version into the cache meanwhile.
-  Task<Result<bool>> install_into(const Path& home, const std::string& installer) {
-    Invocation create{
-        installer,
-        {"create", "--yes", "--quiet", "--prefix", home.string(), "--override-channels",
-         "--channel", "conda-forge", concat("python=", request_.spec.text()), "pip"},
-        request_.scratch};
-    STOKER_CO_TRY(co_await runner_.run(std::move(create)));
-    const Python installed{.prefix = home};
-    const auto version = co_await version_of(installed.interpreter());
-    if (!version) co_return machine_error("the Python that was installed does not run");
-
-    const auto folder = cache_ / format_version(*version);
-    const auto prefix = folder / request_.architecture;
-    STOKER_CO_TRY(platform::make_directory(folder));
-    // A link appears whole or not at all. Anything else without its marker is a broken download.
-    const bool usable = platform::is_folder(prefix) &&
-                        (platform::is_link(prefix) || platform::path_exists(marker_in(folder)));
-    if (!usable) STOKER_CO_TRY(platform::remove_tree(prefix));
-    const auto linked = platform::link_directory(home, prefix);
-    if (!linked && !platform::is_folder(prefix)) co_return linked.error();
-    STOKER_CO_TRY(platform::write_file(marker_in(folder), ""));
-    co_return linked.has_value();
-  }
-
-  ProgramRunner& runner_;
+  const Workbench& bench_;
   const PythonRequest& request_;
-  Path cache_;
   Strings seen_;
 };
 
@@ -161,8 +165,8 @@ Path Python::interpreter() const {
   return (platform::is_file(prefix / "pyvenv.cfg") ? scripts() : prefix) / "python.exe";
 }
 
-Task<Result<Python>> provide_python(ProgramRunner& runner, const PythonRequest& request) {
-  PythonFinder finder(runner, request);
+Task<Result<Python>> provide_python(const Workbench& bench, const PythonRequest& request) {
+  PythonFinder finder(bench, request);
   co_return co_await finder.find();
 }
 

@@ -1,29 +1,30 @@
 #pragma once
 
-#include "agent/source/program_runner.hpp"
-#include "agent/source/version_spec.hpp"
+#include "agent/source/version_range.hpp"
+#include "agent/source/workbench.hpp"
 
 namespace stoker::source {
 
 struct PythonRequest {
-  VersionSpec spec;
-  Path tool_cache;
-  std::string architecture;  // As in the tool cache: "x64", "arm64".
-  Path scratch;              // A new folder that goes with the job.
+  std::string text;  // As the workflow wrote it.
+  VersionRange range;
+  bool is_free_threaded = false;
+  bool wants_latest = false;
 };
 
+// A Python that is the job's own: what it installs there is gone for the next.
 struct Python {
-  Version version;
+  Release version;
   Path prefix;
-  // GitHub's builds find their own shared library only through LD_LIBRARY_PATH.
-  bool needs_library_path = false;
+  Path libraries;  // Where libpython is, and no library that would shadow one of the system's.
+  Path package_configs;
 
   [[nodiscard]] Path scripts() const;
   [[nodiscard]] Path interpreter() const;
 };
 
-// Takes the first there is of: the newest match in the tool cache, a virtual environment over a
-// matching Python on PATH, and a build from conda-forge, which then joins the tool cache.
-Task<Result<Python>> provide_python(ProgramRunner& runner, const PythonRequest& request);
+// Takes the first there is of: the newest match in the tool cache, a match on PATH that has pip and
+// its headers, one of GitHub's builds, conda-forge's build, and a match on PATH that has pip.
+Task<Result<Python>> provide_python(const Workbench& bench, const PythonRequest& request);
 
 }  // namespace stoker::source

@@ -54,6 +54,15 @@ Task<Result<ServerRefs>> ServerRefs::list(Git& git, std::string url, Abort& abor
   co_return refs;
 }
 
+bool ServerRefs::has_branch_or_tag(std::string_view name) const {
+  return commits_.contains(concat("refs/heads/", name)) ||
+         commits_.contains(concat("refs/tags/", name));
+}
+
+Error ServerRefs::missing_name(std::string_view name) const {
+  return input_error(concat("it has no branch or tag '", name, "'"), advice_about(name));
+}
+
 bool ServerRefs::uses_sha256() const {
   return !commits_.empty() && is_sha256_id(commits_.begin()->second);
 }

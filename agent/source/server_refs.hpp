@@ -16,6 +16,8 @@ class ServerRefs {
   [[nodiscard]] const std::string& commit_of(std::string_view ref) const {
     return commits_.get(ref);
   }
+  [[nodiscard]] bool has_branch_or_tag(std::string_view name) const;
+  [[nodiscard]] Error missing_name(std::string_view name) const;
   [[nodiscard]] bool uses_sha256() const;
   // For a name that is not there: the one that may be meant, or some that are.
   [[nodiscard]] std::string advice_about(std::string_view name) const;

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "agent/source/cache.hpp"
+#include "agent/source/folders.hpp"
 #include "common/size.hpp"
 #include "platform/file_facts.hpp"
 #include "platform/system.hpp"
@@ -39,6 +39,11 @@ std::vector<ToolCache::Tool> ToolCache::list(const Path& root, std::string_view 
   return tools;
 }
 
+// The tool cache may be read-only, and then nothing is evicted from it either.
+void ToolCache::mark_as_used(const Path& folder) {
+  static_cast<void>(platform::write_file(marker_of(folder), ""));
+}
+
 Result<File> ToolCache::open_lock() const {
   return File::open(root_ / ".jobs.lock", File::Mode::append_private);
 }
@@ -61,9 +66,9 @@ Strings ToolCache::close(const Strings& added_paths) {
   bool any_was_used = false;
   for (const auto& tool : tools) {
     const auto is_in_it = [&](const Path& path) { return platform::is_inside(path, tool.folder); };
-    if (std::ranges::any_of(added_paths, is_in_it) &&
-        platform::write_file(marker_of(tool.folder), ""))
-      any_was_used = true;
+    if (std::ranges::none_of(added_paths, is_in_it)) continue;
+    mark_as_used(tool.folder);
+    any_was_used = true;
   }
   auto file = open_lock();
   const auto is_alone = any_was_used && file ? file->try_lock() : Result<bool>(false);

@@ -20,6 +20,8 @@ class ToolCache {
   static std::vector<Tool> list(const Path& root, std::string_view name,
                                 std::string_view architecture);
 
+  static void mark_as_used(const Path& folder);
+
   // Actions do not say what they use, so nothing is evicted while any job has it open.
   Result<> open();
   // Marks the tools that hold `added_paths` as used. If there are any, and no other job runs, the

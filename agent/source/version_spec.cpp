@@ -1,7 +1,5 @@
 #include "agent/source/version_spec.hpp"
 
-#include <algorithm>
-
 #include "common/text.hpp"
 
 namespace stoker::source {
@@ -20,19 +18,6 @@ std::string format_version(const Version& version) {
   Strings parts;
   for (const auto number : version) parts.push_back(std::to_string(number));
   return join(parts, ".");
-}
-
-std::optional<VersionSpec> VersionSpec::parse(std::string_view text) {
-  text = trim(text);
-  while (text.ends_with(".x") || text.ends_with(".X") || text.ends_with(".*"))
-    text.remove_suffix(2);
-  auto prefix = parse_version(text);
-  if (!prefix) return std::nullopt;
-  return VersionSpec(std::move(*prefix));
-}
-
-bool VersionSpec::matches(const Version& version) const {
-  return std::ranges::mismatch(prefix_, version).in1 == prefix_.end();
 }
 
 }  // namespace stoker::source

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "agent/source/folders.hpp"
 #include "agent/source/git.hpp"
 #include "agent/source/project.hpp"
 #include "platform/files.hpp"
@@ -66,8 +67,10 @@ Task<Result<>> apply_changes(ProgramRunner& runner, const CheckoutRequest& reque
 
 }  // namespace
 
-Task<Result<CheckedOut>> check_out_working_tree(ProgramRunner& runner, CheckoutRequest request,
+Task<Result<CheckedOut>> check_out_working_tree(const Workbench& bench, CheckoutRequest request,
                                                 const WorkingTreeOptions& options) {
+  auto& runner = bench.runner;
+  auto& commit = request.wanted.commit;
   const auto root = request.local_source;
   if (!platform::is_folder(root)) {
     co_return machine_error(concat("The working tree ", root.string(), " is gone"),
@@ -76,11 +79,11 @@ Task<Result<CheckedOut>> check_out_working_tree(ProgramRunner& runner, CheckoutR
   runner.say(concat("Taking the working tree ", root.string()));
   CheckedOut result;
   // A run submitted with no commit has zeros for one.
-  if (request.commit.find_first_not_of('0') == std::string::npos) {
+  if (commit.find_first_not_of('0') == std::string::npos) {
     STOKER_CO_TRY(empty_directory(request.directory));
-    request.commit.clear();
+    commit.clear();
   } else {
-    STOKER_CO_LET(head, co_await check_out(runner, request));
+    STOKER_CO_LET(head, co_await check_out(bench, request));
     result = head;
   }
   if (!platform::path_exists(root / ".git")) {
@@ -88,9 +91,9 @@ Task<Result<CheckedOut>> check_out_working_tree(ProgramRunner& runner, CheckoutR
     co_return result;
   }
   const auto project = co_await describe_project(runner, root);
-  if (project.commit == request.commit) {
+  if (project.commit == commit) {
     STOKER_CO_TRY(co_await apply_changes(runner, request, options));
-  } else if (request.commit.empty()) {
+  } else if (commit.empty()) {
     co_return input_error("The working tree has had its first commit since the run was submitted",
                           "Submit it again.");
   } else {

@@ -11,8 +11,8 @@ struct WorkingTreeOptions {
 
 // Checks out the folder `request.local_source` as it stands, and only reads from it: HEAD plus
 // all that is changed, added or deleted and not ignored. Outside git it is a plain copy. If HEAD is
-// no longer `request.commit`, it takes that commit and no changes.
-Task<Result<CheckedOut>> check_out_working_tree(ProgramRunner& runner, CheckoutRequest request,
+// no longer the wanted commit, it takes that commit and no changes.
+Task<Result<CheckedOut>> check_out_working_tree(const Workbench& bench, CheckoutRequest request,
                                                 const WorkingTreeOptions& options);
 
 }  // namespace stoker::source

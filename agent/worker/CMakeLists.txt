@@ -7,5 +7,6 @@ stoker_library(worker
     background_steps.cpp housekeeping.cpp step_tools.cpp workflow_command.cpp workspace.cpp
     actions/action_library.cpp
     actions/action_step.cpp actions/composite_action.cpp actions/inputs.cpp actions/node_action.cpp
-    builtin/builtin.cpp builtin/checkout.cpp builtin/setup_python.cpp
+    builtin/builtin.cpp builtin/checkout.cpp builtin/conda_environment.cpp builtin/git_credentials.cpp
+    builtin/setup_micromamba.cpp builtin/setup_miniconda.cpp builtin/setup_python.cpp
   USES stoker_workflow stoker_journal stoker_source)

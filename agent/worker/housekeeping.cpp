@@ -1,6 +1,6 @@
 #include "agent/worker/housekeeping.hpp"
 
-#include "agent/source/checkout.hpp"
+#include "agent/source/folders.hpp"
 #include "agent/source/tool_cache.hpp"
 
 namespace stoker::worker {

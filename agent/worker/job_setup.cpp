@@ -1,6 +1,6 @@
 #include "agent/worker/job_setup.hpp"
 
-#include "agent/source/checkout.hpp"
+#include "agent/source/folders.hpp"
 #include "agent/worker/actions/action_library.hpp"
 #include "common/version.hpp"
 #include "platform/system.hpp"
@@ -46,6 +46,15 @@ Result<bool> needs_containers(const RunningJob& job) {
   return needed;
 }
 
+// Two condas must not fill one folder at once, so each job that runs has one of several. A job
+// that never calls conda must not fail for want of it.
+void lend_package_cache(RunningJob& job) {
+  constexpr std::string_view kVariable = "CONDA_PKGS_DIRS";
+  if (job.runner_environment.contains(kVariable)) return;
+  if (const auto folder = job.cache.claim_folder("conda-packages"))
+    job.runner_environment.set(kVariable, folder->string());
+}
+
 void print_called_workflow(const Job& job, StepLog& log) {
   if (!job.called_workflow) return;
   log.info(
@@ -88,6 +97,7 @@ Task<Result<>> set_up_job(RunningJob& job, StepLog& log) {
   log.info("Prepare workflow directory");
   STOKER_CO_TRY(job.prepare());
   STOKER_CO_TRY(job.tool_cache.open());
+  lend_package_cache(job);
   if (job.order.settings.cleans_workspace && !source::empty_directory(job.places().workspace))
     STOKER_CO_TRY(job.move_to_fresh_workspace());
 

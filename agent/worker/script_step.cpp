@@ -96,6 +96,7 @@ Task<Result<Conclusion>> run_script(RunningStep& step) {
   if (!script) co_return step.invalid(script.error());
   const auto candidates = script->shell.empty() ? default_shells() : Strings{script->shell};
   STOKER_CO_LET(shell, first_shell_found(candidates, step.job.search_path()));
+  if (const auto* hook = step.job.state.shell_hooks.find(shell.extension)) shell.begin_with(*hook);
   const auto file = step.temporary_path(shell.extension);
   STOKER_CO_TRY(platform::write_file(
       file, shell.file_content(script->text, platform::system().is_windows())));

@@ -33,6 +33,14 @@ bool is_named(std::string_view program, std::string_view name) {
   return file.substr(0, file.rfind('.')) == name;
 }
 
+// PowerShell takes the typographic ones for quotation marks too.
+std::string with_quotes_doubled(std::string_view text) {
+  std::string doubled(text);
+  for (const std::string_view quote : {"'", "‘", "’", "‚", "‛"})
+    doubled = replace_all(doubled, quote, concat(quote, quote));
+  return doubled;
+}
+
 Error invalid_shell() {
   return input_error(
       "Invalid shell option. Shell must be a valid built-in (bash, sh, cmd, powershell, pwsh) or a "
@@ -116,6 +124,12 @@ Result<> Shell::check() const {
   return success();
 }
 
+void Shell::begin_with(std::string_view hook_file) {
+  const auto quoted =
+      extension == ".sh" ? quote_for_sh(hook_file) : quote_for_powershell(hook_file);
+  prologue.insert(0, concat(". ", quoted, "; "));
+}
+
 std::string Shell::file_content(std::string_view script, bool on_windows) const {
   auto content = concat(prologue, script, epilogue);
   if (!on_windows || extension == ".sh") return content;
@@ -140,17 +154,22 @@ Result<std::string> Shell::line_for(std::string_view script_path) const {
 
 Result<Strings> Shell::arguments_for(std::string_view script_path) const {
   const bool in_powershell_quotes = extension == ".ps1" && contains(argument_template, "'{0}'");
-  std::string path(script_path);
-  // PowerShell takes the typographic ones for quotation marks too.
-  for (const std::string_view quote : {"'", "‘", "’", "‚", "‛"}) {
-    if (in_powershell_quotes) path = replace_all(path, quote, concat(quote, quote));
-  }
+  const auto path =
+      in_powershell_quotes ? with_quotes_doubled(script_path) : std::string(script_path);
   auto arguments = split_arguments(argument_template);
   for (auto& argument : arguments) {
     STOKER_LET(filled, fill_in(argument, path));
     argument = std::move(filled);
   }
   return arguments;
+}
+
+std::string quote_for_sh(std::string_view text) {
+  return concat("'", replace_all(text, "'", R"('\'')"), "'");
+}
+
+std::string quote_for_powershell(std::string_view text) {
+  return concat("'", with_quotes_doubled(text), "'");
 }
 
 }  // namespace stoker::worker

@@ -17,6 +17,8 @@ struct Shell {
 
   // An error if the template has no place for the script.
   [[nodiscard]] Result<> check() const;
+  // Has the script read that file first, on its first line, so that line numbers stay.
+  void begin_with(std::string_view hook_file);
   // What the script's file holds. On Windows, only a shell of Unix gets LF for line endings.
   [[nodiscard]] std::string file_content(std::string_view script, bool on_windows) const;
 
@@ -34,5 +36,9 @@ Shell parse_shell(std::string_view text);
 // By Windows' rules on every system, as the official runner does: white space separates, double
 // quotes group, \" is a quote, and single quotes are ordinary.
 Strings split_arguments(std::string_view text);
+
+// As one word of a script.
+std::string quote_for_sh(std::string_view text);
+std::string quote_for_powershell(std::string_view text);
 
 }  // namespace stoker::worker

@@ -3,6 +3,7 @@
 #include "agent/journal/line_splitter.hpp"
 #include "agent/worker/step_process.hpp"
 #include "platform/programs.hpp"
+#include "platform/system.hpp"
 #include "platform/trust_store.hpp"
 
 namespace stoker::worker {
@@ -30,6 +31,16 @@ Task<> StepTools::watch() {
 
 std::optional<Path> StepTools::find(std::string_view program) const {
   return platform::find_program(program, step_.job.search_path());
+}
+
+std::optional<Path> StepTools::find_for_runner(std::string_view program) const {
+  return platform::find_program(program,
+                                step_.job.runner_environment.get(platform::system().path_variable));
+}
+
+std::string StepTools::variable(std::string_view name) const {
+  const auto declared = step_.declared_environment();
+  return (declared.contains(name) ? declared : step_.job.runner_environment).get(name);
 }
 
 // A tool's output is never taken for commands: it may quote a commit's message or a file's name.

@@ -26,6 +26,8 @@ class StepTools final : public source::ProgramRunner {
   }
 
   [[nodiscard]] std::optional<Path> find(std::string_view program) const override;
+  [[nodiscard]] std::optional<Path> find_for_runner(std::string_view program) const override;
+  [[nodiscard]] std::string variable(std::string_view name) const override;
   void say(std::string_view line) override { step_.log.info(line); }
 
  private:

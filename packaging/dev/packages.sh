@@ -90,3 +90,26 @@ want_from_conda_forge() {
   fi
   PATH=$PATH:$prefix/bin
 }
+
+# The tests install real packages, but from a folder. Each entry is solved by itself.
+TEST_CONDA_ENVIRONMENTS=('python=3.10 pytest pip six' conda nodejs=24)
+
+want_conda_channel() {
+  local channels=$DEV_CACHE/channels wanted=${TEST_CONDA_ENVIRONMENTS[*]} entry specs
+  if [[ $(cat "$channels/complete" 2>/dev/null) == "$wanted" ]]; then return; fi
+  if ! command -v micromamba >/dev/null; then
+    echo "Skipping the tests of conda environments, which need micromamba." >&2
+    return
+  fi
+  echo "Fetching $wanted from conda-forge into $channels" >&2
+  rm -rf "$channels"
+  for entry in "${TEST_CONDA_ENVIRONMENTS[@]}"; do
+    read -ra specs <<<"$entry"
+    CONDA_PKGS_DIRS=$channels/cache micromamba create --yes --quiet --download-only \
+      --prefix "$channels/cache/unused" --override-channels --channel conda-forge "${specs[@]}" >/dev/null
+    rm -rf "$channels/cache/unused"
+  done
+  python3 packaging/dev/conda_channel.py "$channels/cache" "$channels/conda-forge"
+  rm -rf "$channels/cache"
+  echo "$wanted" >"$channels/complete"
+}

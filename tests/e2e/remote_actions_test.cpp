@@ -90,7 +90,7 @@ TEST_F(RemoteActions, WhatIsMissingFailsSetUpWithWhatThereIs) {
   EXPECT_EQ(no_ref.steps(), "Set up job=failure");
   EXPECT_THAT(no_ref.errors(),
               HasSubstr("`octo/say@v9` at " + file_url(box_.path()) +
-                        "/server/octo/say: it has no tag or branch 'v9'. It has main, v1."));
+                        "/server/octo/say: it has no branch or tag 'v9'. It has main, v1."));
   EXPECT_THAT(run_steps("- uses: octo/absent@v1").errors(),
               HasSubstr("Check the repository's name, and that the token may read it."));
 }

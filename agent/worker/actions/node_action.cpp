@@ -1,26 +1,22 @@
 #include "agent/worker/actions/node_action.hpp"
 
+#include "agent/source/node.hpp"
 #include "agent/worker/actions/inputs.hpp"
 #include "agent/worker/step_process.hpp"
-#include "platform/programs.hpp"
-#include "platform/system.hpp"
+#include "agent/worker/step_tools.hpp"
 
 namespace stoker::worker {
 namespace {
 
-// The runner's own comes first, so that a job's choice of node does not change how actions run.
-Result<Path> find_node(const RunningJob& job, std::string_view runtime) {
-  const bool wants_24 = runtime == "node24" || job.order.job.prefers_node24;
-  for (const auto* version : {wants_24 ? "node24" : "node20", wants_24 ? "node20" : "node24"}) {
-    const auto folder = Path(job.order.settings.externals) / version / "bin";
-    if (auto node = platform::find_program("node", folder.string())) return std::move(*node);
-  }
-  for (const auto& folders :
-       {job.runner_environment.get(platform::system().path_variable), job.search_path()}) {
-    if (auto node = platform::find_program("node", folders)) return std::move(*node);
-  }
-  return machine_error("The action needs Node.js, and node was not found",
-                       "Install Node.js 20 or later, or add its folder to the runner's PATH.");
+// A job's own choice of node does not change how its actions run.
+Task<Result<Path>> node_for(RunningStep& step, const std::string& runtime) {
+  auto& job = step.job;
+  const int major = runtime == "node24" || job.order.job.prefers_node24 ? 24 : 20;
+  if (const auto known = job.state.nodes.find(major); known != job.state.nodes.end())
+    co_return known->second;
+  StepTools tools(step);
+  STOKER_CO_LET(node, co_await tools.watching(source::provide_node(tools.bench(), major)));
+  co_return job.state.nodes[major] = node;
 }
 
 const std::string& script_for(Stage stage, const workflow::Action& action) {
@@ -60,7 +56,7 @@ Task<Result<Conclusion>> run_node_action(RunningStep& step, const LoadedAction& 
   const auto script = action.directory / script_for(step.stage, definition);
   if (!platform::is_file(script))
     co_return input_error(concat("File not found: '", script.string(), "'"));
-  STOKER_CO_LET(node, find_node(step.job, definition.runtime));
+  STOKER_CO_LET(node, co_await node_for(step, definition.runtime));
   const platform::Command command{
       node, {script.string()}, step.job.places().workspace, environment_for(step, inputs)};
   STOKER_CO_LET(exit_code, co_await run_logged(step, command));

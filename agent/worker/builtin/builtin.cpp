@@ -1,12 +1,16 @@
 #include "agent/worker/builtin/builtin.hpp"
 
 #include "agent/worker/actions/inputs.hpp"
+#include "agent/worker/step_tools.hpp"
+#include "common/unicode.hpp"
+#include "common/yaml.hpp"
 
 namespace stoker::worker {
 namespace {
 
 auto all_builtins() {
-  return std::array{&builtin_checkout(), &builtin_setup_python()};
+  return std::array{&builtin_checkout(), &builtin_setup_python(), &builtin_setup_miniconda(),
+                    &builtin_setup_micromamba()};
 }
 
 StringMap trimmed(const StringMap& inputs) {
@@ -63,12 +67,27 @@ Task<Result<Conclusion>> run_builtin(RunningStep& step, const Builtin& builtin) 
   print_action_header(step, inputs);
   step.log.info(concat("Using stoker's built-in ", builtin.repository));
   const auto plain = trimmed(inputs);
-  STOKER_CO_TRY(co_await builtin.run(step, plain));
+  StepTools tools(step);
+  STOKER_CO_TRY(co_await tools.watching(builtin.run(step, tools.bench(), plain)));
   co_return Conclusion::success;
 }
 
 bool is_on(std::string_view input) {
   return equals_ignoring_case(input, "true");
+}
+
+bool is_plain_name(std::string_view name) {
+  return name.find_first_of("/\\:") == std::string_view::npos && name != "." && name != "..";
+}
+
+Result<std::string> read_workspace_file(const RunningStep& step, const std::string& name) {
+  const auto file = (step.job.places().workspace / name).lexically_normal();
+  if (!platform::is_file(file)) {
+    return input_error(concat("There is no file ", file.string()),
+                       "Check the input, and that a checkout comes before this step.");
+  }
+  STOKER_LET(bytes, platform::read_file(file, yaml::kLargestDocument));
+  return to_valid_utf8(decode_text(bytes));
 }
 
 }  // namespace stoker::worker

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "agent/job/action_reference.hpp"
+#include "agent/source/workbench.hpp"
 #include "agent/worker/running_step.hpp"
 
 namespace stoker::worker {
@@ -19,11 +20,13 @@ struct Builtin {
   std::vector<Input> inputs;  // All that the real action has, in its order.
   // Both get every input, trimmed. The first says why the real action is needed, if it is.
   std::string (*objection)(const RunningStep& step, const StringMap& inputs);
-  Task<Result<>> (*run)(RunningStep& step, const StringMap& inputs);
+  Task<Result<>> (*run)(RunningStep& step, const source::Workbench& bench, const StringMap& inputs);
 };
 
 const Builtin& builtin_checkout();
 const Builtin& builtin_setup_python();
+const Builtin& builtin_setup_miniconda();
+const Builtin& builtin_setup_micromamba();
 
 // Null also if the operator has turned them off.
 const Builtin* find_builtin(const RunningJob& job, const ActionReference& reference);
@@ -37,5 +40,10 @@ std::string does_not_support(std::string_view what);
 
 // As actions read a boolean input.
 bool is_on(std::string_view input);
+
+// Whether it can be a folder's name, and is no path.
+bool is_plain_name(std::string_view name);
+// A text file that an input names.
+Result<std::string> read_workspace_file(const RunningStep& step, const std::string& name);
 
 }  // namespace stoker::worker

@@ -1,69 +1,78 @@
 #include "agent/source/checkout.hpp"
 
-#include "agent/source/git.hpp"
+#include "agent/source/folders.hpp"
+#include "agent/source/version_spec.hpp"
 #include "agent/source/working_tree.hpp"
-#include "agent/worker/actions/action_step.hpp"
-#include "agent/worker/actions/inputs.hpp"
 #include "agent/worker/builtin/builtin.hpp"
-#include "agent/worker/step_tools.hpp"
+#include "agent/worker/builtin/git_credentials.hpp"
 
 namespace stoker::worker {
 namespace {
 
-// The key in the step's saved state.
-constexpr std::string_view kCredentialsFile = "credentials";
-// Where a checkout's configuration finds the token. The file is in the job's temporary folder, so
-// it goes with the job even if the post stage never runs.
-constexpr std::string_view kIncludeKey = "include.path";
+// A commit is taken for a recent version.
+bool has_old_tag_rules(const RunningStep& step) {
+  const auto ref = parse_action_reference(step.step.uses)->ref;
+  const auto version = source::parse_version(ref.substr(ref.starts_with('v') ? 1 : 0));
+  return version && *version != source::Version{6} && *version < source::Version{6, 0, 2};
+}
 
-Result<source::CheckoutRequest> request_from(const StringMap& inputs, const RunningJob& job) {
+source::Submodules submodules_in(const std::string& input) {
+  if (equals_ignoring_case(input, "recursive")) return source::Submodules::recursive;
+  return is_on(input) ? source::Submodules::direct : source::Submodules::none;
+}
+
+// Fills in what a checkout of the job's own repository takes by default.
+void aim_at_own_commit(source::CheckoutRequest& request, const RunningJob& job, bool names_server) {
   const auto& github = job.context("github");
-  const auto& workspace = job.places().workspace;
+  auto& wanted = request.wanted;
+  const auto names = [&](std::string_view key) { return wanted.ref == github[key].to_string(); };
+  const auto& working_tree = job.order.job.working_tree;
+  const bool is_local = !working_tree.empty() && !names_server &&
+                        (wanted.ref.empty() || names("ref") || names("ref_name") || names("sha"));
+  if (is_local) request.local_source = working_tree;
+  if (!is_local && !wanted.ref.empty()) return;
+  wanted.ref = github["ref"].to_string();
+  wanted.commit = github["sha"].to_string();
+  // A merged pull request's event names its branch so.
+  if (!wanted.ref.empty() && !wanted.ref.starts_with("refs/")) wanted.ref.insert(0, "refs/heads/");
+}
+
+Result<source::CheckoutRequest> request_from(const StringMap& inputs, const RunningStep& step) {
+  const auto& github = step.job.context("github");
+  const auto& workspace = step.job.places().workspace;
   const auto or_else = [&](std::string_view input, std::string_view key) {
     return inputs.get(input).empty() ? github[key].to_string() : inputs.get(input);
   };
   source::CheckoutRequest request{
       .directory = platform::resolve(workspace / inputs.get("path")),
-      .server_url = or_else("github-server-url", "server_url"),
-      .repository = or_else("repository", "repository"),
-      .token = inputs.get("token"),
-      .ref = inputs.get("ref"),
-      .fetch_tags = is_on(inputs.get("fetch-tags")),
-      .clean = inputs.get("clean").empty() || is_on(inputs.get("clean"))};
-  if (!is_repository_name(request.repository)) {
-    return input_error(concat("Invalid repository '", request.repository, "'"),
+      .remote = {or_else("github-server-url", "server_url"), or_else("repository", "repository"),
+                 inputs.get("token")},
+      .wanted = {.ref = inputs.get("ref"),
+                 .fetch_tags = is_on(inputs.get("fetch-tags")),
+                 .has_old_tag_rules = has_old_tag_rules(step)},
+      .clean = inputs.get("clean").empty() || is_on(inputs.get("clean")),
+      .submodules = submodules_in(inputs.get("submodules"))};
+
+  if (!is_repository_name(request.remote.repository)) {
+    return input_error(concat("Invalid repository '", request.remote.repository, "'"),
                        "Write it as owner/name.");
   }
   if (!platform::is_inside(request.directory, platform::resolve(workspace))) {
     return input_error(concat("Repository path '", request.directory.string(), "' is not under '",
                               workspace.string(), "'"));
   }
-  if (const auto& depth = inputs.get("fetch-depth"); !depth.empty()) {
-    const auto number = parse_integer(depth);
-    if (!number)
-      return input_error(concat("Invalid fetch-depth '", depth, "'"),
-                         "Write a whole number, or 0 for all history.");
-    request.depth = *number;
-  }
-
-  const auto names_own = [&](std::string_view key) {
-    return request.ref == github[key].to_string();
-  };
-  if (equals_ignoring_case(request.repository, github["repository"].to_string())) {
-    const auto& working_tree = job.order.job.working_tree;
-    if (!working_tree.empty() &&
-        (request.ref.empty() || names_own("ref") || names_own("ref_name") || names_own("sha"))) {
-      request.local_source = working_tree;
-    } else if (request.ref.empty()) {
-      request.ref = github["ref"].to_string();
-      request.commit = github["sha"].to_string();
-    }
-  }
+  auto& wanted = request.wanted;
+  if (const auto& depth = inputs.get("fetch-depth"); !depth.empty())
+    wanted.depth = std::max<std::int64_t>(parse_integer(depth).value_or(0), 0);
+  if (equals_ignoring_case(request.remote.repository, github["repository"].to_string()))
+    aim_at_own_commit(request, step.job, !inputs.get("github-server-url").empty());
+  if (source::is_commit_id(wanted.ref)) wanted.commit = std::exchange(wanted.ref, {});
   return request;
 }
 
-Task<Result<source::CheckedOut>> take_working_tree(RunningStep& step, StepTools& tools,
-                                                   source::CheckoutRequest request) {
+Task<Result<source::CheckedOut>> take_working_tree(RunningStep& step,
+                                                   const source::Workbench& bench,
+                                                   const source::CheckoutRequest& request) {
   const auto& order = step.job.order;
   const auto& tree = request.local_source;
   // A checkout begins by emptying its folder.
@@ -78,48 +87,19 @@ Task<Result<source::CheckedOut>> take_working_tree(RunningStep& step, StepTools&
   for (const auto& path : order.job.private_paths) {
     if (!platform::is_inside(tree, path)) options.private_paths.emplace_back(path);
   }
-  const auto& github = step.job.context("github");
-  request.ref = github["ref"].to_string();
-  request.commit = github["sha"].to_string();
-  co_return co_await source::check_out_working_tree(tools, std::move(request), options);
+  co_return co_await source::check_out_working_tree(bench, request, options);
 }
 
-Task<Result<Conclusion>> remove_credentials(RunningStep& step, Path directory) {
-  print_action_header(step, {});
-  const auto& file = step.saved_state->get(kCredentialsFile);
-  if (file.empty()) co_return Conclusion::success;
-  STOKER_CO_TRY(platform::remove_tree(file));
-  StepTools tools(step);
-  source::Git git(tools, directory);
-  // The job may have removed the checkout. An include that leads nowhere does no harm.
-  static_cast<void>(
-      co_await git.ask("config", "--local", "--unset-all", "--fixed-value", kIncludeKey, file));
-  co_return Conclusion::success;
-}
-
-Task<Result<>> persist_credentials(RunningStep& step, StepTools& tools,
-                                   const source::CheckoutRequest& request) {
-  const auto file = step.temporary_path(".gitconfig").string();
-  const auto config =
-      concat("[http \"", source::repository_url(request.server_url, ""),
-             "\"]\n\textraheader = ", source::authorization_header(request.token), "\n");
-  STOKER_CO_TRY(platform::replace_private_file(file, config, platform::Durability::cached));
-  step.saved_state->set(kCredentialsFile, file);
-  source::Git git(tools, request.directory);
-  STOKER_CO_TRY(co_await git.ask("config", "--local", "--add", kIncludeKey, file));
-  co_return success();
-}
-
-Task<Result<source::CheckedOut>> take(RunningStep& step, StepTools& tools,
+Task<Result<source::CheckedOut>> take(RunningStep& step, const source::Workbench& bench,
                                       const source::CheckoutRequest& request) {
-  if (request.local_source.empty()) return source::check_out(tools, request);
-  return take_working_tree(step, tools, request);
+  if (request.local_source.empty()) return source::check_out(bench, request);
+  return take_working_tree(step, bench, request);
 }
 
 // Only a checkout of the whole workspace may move: it would have emptied that anyway.
-Task<Result<source::CheckedOut>> take_somewhere(RunningStep& step, StepTools& tools,
+Task<Result<source::CheckedOut>> take_somewhere(RunningStep& step, const source::Workbench& bench,
                                                 source::CheckoutRequest& request) {
-  auto result = co_await take(step, tools, request);
+  auto result = co_await take(step, bench, request);
   if (result || !source::is_about_leftovers(result.error()) ||
       request.directory != platform::resolve(step.job.places().workspace)) {
     co_return result;
@@ -128,27 +108,41 @@ Task<Result<source::CheckedOut>> take_somewhere(RunningStep& step, StepTools& to
   request.directory = step.job.places().workspace;
   step.log.warning(concat("The workspace cannot be emptied, so the job goes on in ",
                           request.directory.string(), ": ", result.error().one_line()));
-  co_return co_await take(step, tools, request);
+  co_return co_await take(step, bench, request);
 }
 
-Task<Result<>> run_checkout(RunningStep& step, const StringMap& inputs) {
-  STOKER_CO_LET(request, request_from(inputs, step.job));
-  step.job.journal.masker().add(request.token);
-  step.log.info(concat("Syncing repository: ", request.repository));
-
-  StepTools tools(step);
-  const auto taken = co_await take_somewhere(step, tools, request);
-  register_post_stage(step, Template::expression("always()"),
-                      [directory = request.directory](RunningStep& post) {
-                        return remove_credentials(post, directory);
-                      });
+Task<Result<>> run_checkout(RunningStep& step, const source::Workbench& bench,
+                            const StringMap& inputs) {
+  STOKER_CO_LET(request, request_from(inputs, step));
+  const auto& token = request.remote.token;
+  if (!token.empty()) step.job.journal.masker().add(token);
+  step.log.info(concat("Syncing repository: ", request.remote.repository));
+  const auto taken = co_await take_somewhere(step, bench, request);
+  remove_credentials_after_job(step, request.directory);
   STOKER_CO_TRY(taken);
-  const auto& result = *taken;
-  step.outputs.set("ref", inputs.get("ref").empty() ? result.ref : inputs.get("ref"));
-  step.outputs.set("commit", result.commit);
-  if (!is_on(inputs.get("persist-credentials")) || request.token.empty() || result.commit.empty())
+
+  const auto& given = inputs.get("ref");
+  step.outputs.set("ref", given.empty() || request.local_source.empty() ? taken->ref : given);
+  step.outputs.set("commit", taken->commit);
+  if (!is_on(inputs.get("persist-credentials")) || token.empty() || taken->commit.empty())
     co_return success();
-  co_return co_await persist_credentials(step, tools, request);
+  co_return co_await persist_credentials(step, bench.runner, request);
+}
+
+// Whether a fork's code may be checked out with the base's secrets at hand depends on the action's
+// version, so that is left to the action.
+std::string objection_to_checkout(const RunningStep& step, const StringMap& inputs) {
+  const auto& github = step.job.context("github");
+  const auto name = github["event_name"].to_string();
+  const auto& event = github["event"];
+  const auto& head = name == "workflow_run" ? event["workflow_run"]["head_repository"]
+                                            : event["pull_request"]["head"]["repo"];
+  const bool is_fork = (name == "workflow_run" || name == "pull_request_target") && head.truthy() &&
+                       head["id"].to_string() != event["repository"]["id"].to_string();
+  const bool is_default =
+      inputs.get("ref").empty() && inputs.get("repository") == github["repository"].to_string();
+  if (!is_fork || is_default || is_on(inputs.get("allow-unsafe-pr-checkout"))) return {};
+  return concat("it decides what may be checked out for a fork's ", name);
 }
 
 }  // namespace
@@ -166,17 +160,18 @@ const Builtin& builtin_checkout() {
                                   {"persist-credentials", "true"},
                                   {"path"},
                                   {"clean", "true"},
-                                  {"filter"},
+                                  {"filter", "", default_only},
                                   {"sparse-checkout", "", default_only},
                                   {"sparse-checkout-cone-mode", "true"},
                                   {"fetch-depth", "1"},
                                   {"fetch-tags", "false"},
                                   {"show-progress", "true"},
                                   {"lfs", "false", default_only},
-                                  {"submodules", "false", default_only},
+                                  {"submodules", "false"},
                                   {"set-safe-directory", "true"},
-                                  {"github-server-url"}},
-                                 [](const RunningStep&, const StringMap&) { return std::string(); },
+                                  {"github-server-url"},
+                                  {"allow-unsafe-pr-checkout"}},
+                                 objection_to_checkout,
                                  run_checkout};
   return kCheckout;
 }

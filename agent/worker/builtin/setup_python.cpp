@@ -1,88 +1,155 @@
+#include "agent/expression/json_text.hpp"
 #include "agent/source/python.hpp"
+#include "agent/source/python_version_file.hpp"
+#include "agent/source/tool_cache.hpp"
 #include "agent/worker/builtin/builtin.hpp"
-#include "agent/worker/step_tools.hpp"
+#include "agent/worker/problem_matcher.hpp"
 #include "platform/system.hpp"
 
 namespace stoker::worker {
 namespace {
 
-constexpr std::size_t kLargestVersionFile = 4096;
+constexpr std::string_view kUsualFile = ".python-version";
 
-Result<source::VersionSpec> spec_from(const StringMap& inputs, const Path& workspace) {
-  auto text = inputs.get("python-version");
-  if (const auto file = workspace / ".python-version"; text.empty() && platform::is_file(file)) {
-    STOKER_LET(bytes, platform::read_file(file, kLargestVersionFile));
-    text = decode_text(bytes);
+// A traceback's last frame, where that raises with a plain message.
+constexpr std::string_view kTracebackMatcher =
+    R"~({"problemMatcher": [{"owner": "python", "pattern": [
+  {"regexp": "^\\s*File \"(.+)\", line (\\d+), in ", "file": 1, "line": 2},
+  {"regexp": "^\\s*raise .*\\('(.*)'\\)$", "message": 1}]}]})~";
+
+Result<Strings> versions_asked_for(const RunningStep& step, const StringMap& inputs) {
+  Strings versions;
+  for (const auto line : split_lines(inputs.get("python-version"))) {
+    if (!trim(line).empty()) versions.emplace_back(trim(line));
   }
-  if (auto spec = source::VersionSpec::parse(text.empty() ? "3" : text)) return std::move(*spec);
-  return input_error(
-      concat("The built-in actions/setup-python does not support the version '", trim(text), "'"),
-      "Write one version of CPython, such as '3.x', '3.12' or '3.12.4'.");
+  if (!versions.empty()) return versions;
+  auto file = inputs.get("python-version-file");
+  if (file.empty() && !platform::is_file(step.job.places().workspace / kUsualFile)) return versions;
+  if (file.empty()) file = kUsualFile;
+  STOKER_LET(text, read_workspace_file(step, file));
+  return source::python_versions_in(text, Path(file).filename().string());
 }
 
-void export_variables(RunningStep& step, const source::Python& python) {
-  auto& state = step.job.state;
-  const auto prefix = python.prefix.string();
-  const auto libraries = python.prefix / "lib";
-  state.environment.set("pythonLocation", prefix);
-  state.environment.set("PKG_CONFIG_PATH", (libraries / "pkgconfig").string());
-  for (const auto* name : {"Python_ROOT_DIR", "Python2_ROOT_DIR", "Python3_ROOT_DIR"}) {
-    state.environment.set(name, prefix);
-  }
-  if (python.needs_library_path) {
-    const auto earlier = step.process_environment().get("LD_LIBRARY_PATH");
-    state.environment.set("LD_LIBRARY_PATH",
-                          concat(libraries.string(), earlier.empty() ? "" : ":", earlier));
-  }
-  state.add_path(prefix);
-  state.add_path(python.scripts().string());
+std::optional<source::PythonRequest> request_for(const std::string& version,
+                                                 const StringMap& inputs) {
+  auto plain = replace_all(version, "t-dev", "-dev");
+  if (plain.ends_with('t')) plain.pop_back();
+  const auto range = source::VersionRange::parse(plain, is_on(inputs.get("allow-prereleases")));
+  if (!range) return std::nullopt;
+  return source::PythonRequest{version, *range,
+                               plain != version || is_on(inputs.get("freethreaded")),
+                               is_on(inputs.get("check-latest"))};
 }
 
-Task<Result<>> run_setup_python(RunningStep& step, const StringMap& inputs) {
-  const auto& places = step.job.places();
-  STOKER_CO_LET(spec, spec_from(inputs, places.workspace));
-  const auto architecture = to_lower(platform::system().architecture);
+std::string objection_to_setup_python(const RunningStep& step, const StringMap& inputs) {
   if (const auto& wanted = inputs.get("architecture");
-      !wanted.empty() && to_lower(wanted) != architecture) {
-    co_return input_error(concat("The built-in actions/setup-python has no Python for ", wanted,
-                                 " on this ", architecture, " machine"));
+      !wanted.empty() && to_lower(wanted) != source::tool_architecture())
+    return does_not_support(concat("the architecture ", wanted, " on this machine"));
+  if (const auto& cache = inputs.get("cache"); !cache.empty() && cache != "pip")
+    return does_not_support(concat("'cache: ", cache, "'"));
+  const auto versions = versions_asked_for(step, inputs);
+  for (const auto& version : versions ? *versions : Strings()) {
+    if (!request_for(version, inputs))
+      return does_not_support(concat("the version '", version, "'"));
   }
-  const source::PythonRequest request{spec, places.tool_cache, architecture,
-                                      step.temporary_path("-python")};
-  StepTools tools(step);
-  step.log.begin_group("Installed versions");
-  const auto python = co_await source::provide_python(tools, request);
-  const auto version = python ? source::format_version(python->version) : "";
-  if (python) step.log.info(concat("Successfully set up CPython (", version, ")"));
-  step.log.end_group();
-  if (!python) co_return python.error();
+  return {};
+}
 
-  if (is_on(inputs.get("update-environment"))) export_variables(step, *python);
-  step.outputs.set("python-version", version);
-  step.outputs.set("python-path", python->interpreter().string());
+void export_variables(RunningStep& step, const source::Python& python, std::string& library_path) {
+  const auto prefix = python.prefix.string();
+  step.export_variable("pythonLocation", prefix);
+  step.export_variable("PKG_CONFIG_PATH", python.package_configs.string());
+  for (const auto* name : {"Python_ROOT_DIR", "Python2_ROOT_DIR", "Python3_ROOT_DIR"})
+    step.export_variable(name, prefix);
+  if (!platform::system().is_windows()) {
+    const auto own = python.libraries.string();
+    if (!contains(concat(":", library_path, ":"), concat(":", own, ":")))
+      library_path = concat(own, library_path.empty() ? "" : ":", library_path);
+    step.export_variable("LD_LIBRARY_PATH", library_path);
+  }
+  step.add_path(prefix);
+  step.add_path(python.scripts().string());
+}
+
+Task<Result<>> pin_pip(const source::Workbench& bench, const source::Python& python,
+                       const std::string& version) {
+  if (version.empty()) co_return success();
+  if (!source::parse_version(version))
+    co_return input_error(concat("Invalid pip-version \"", version, '"'),
+                          "Write one such as 25 or 25.1.");
+  source::Invocation install{python.interpreter().string(),
+                             {"-m", "pip", "install", "--upgrade", "pip==" + version},
+                             bench.temp};
+  if (!platform::system().is_windows())
+    install.environment.set("LD_LIBRARY_PATH", python.libraries.string());
+  STOKER_CO_TRY(co_await bench.runner.run(std::move(install)));
   co_return success();
+}
+
+// The last one comes first on PATH, and gives the outputs.
+Task<Result<>> set_up_each(RunningStep& step, const source::Workbench& bench,
+                           const StringMap& inputs, const Strings& versions) {
+  auto library_path = step.process_environment().get("LD_LIBRARY_PATH");
+  for (const auto& version : versions) {
+    const auto request = request_for(version, inputs);
+    if (!request) co_return input_error(concat("The version '", version, "' cannot be read"));
+    STOKER_CO_LET(python, co_await source::provide_python(bench, *request));
+    const auto name = python.version.text() + (request->is_free_threaded ? "t" : "");
+    step.log.info(concat("Successfully set up CPython (", name, ")"));
+    if (is_on(inputs.get("update-environment"))) export_variables(step, python, library_path);
+    step.outputs.set("python-version", name);
+    step.outputs.set("python-path", python.interpreter().string());
+    STOKER_CO_TRY(co_await pin_pip(bench, python, inputs.get("pip-version")));
+  }
+  co_return success();
+}
+
+Result<> add_traceback_matcher(JobState& state) {
+  STOKER_LET(document, expression::from_json_text(kTracebackMatcher));
+  STOKER_LET(matchers, read_problem_matchers(document));
+  std::erase_if(state.matchers, [](const auto& other) { return other->owner() == "python"; });
+  state.matchers.insert(state.matchers.begin(), matchers.front());
+  return success();
+}
+
+Task<Result<>> run_setup_python(RunningStep& step, const source::Workbench& bench,
+                                const StringMap& inputs) {
+  STOKER_CO_LET(versions, versions_asked_for(step, inputs));
+  if (!inputs.get("python-version").empty() && !inputs.get("python-version-file").empty())
+    step.log.warning("python-version is given, so python-version-file is not read.");
+  if (versions.empty()) {
+    step.log.warning(
+        "Neither the inputs nor a version file name a version, so Python stays as it is on PATH.");
+  } else {
+    STOKER_CO_TRY(co_await bench.runner.in_group("Installed versions",
+                                                 set_up_each(step, bench, inputs, versions)));
+  }
+  if (!inputs.get("cache").empty()) {
+    step.log.info("pip's own cache stays on this machine, so there is nothing to restore.");
+    step.outputs.set("cache-hit", "false");
+  }
+  co_return add_traceback_matcher(step.job.state);
 }
 
 }  // namespace
 
 const Builtin& builtin_setup_python() {
   using enum Builtin::Input::Use;
-  static const Builtin kSetupPython{
-      "actions/setup-python",
-      {{"python-version"},
-       {"python-version-file", "", default_only},
-       {"cache"},
-       {"architecture"},
-       {"check-latest", "false"},
-       {"token", "github.token"},
-       {"cache-dependency-path"},
-       {"update-environment", "true"},
-       {"allow-prereleases", "false"},
-       {"freethreaded", "false", default_only},
-       {"pip-version", "", default_only},
-       {"pip-install", "", default_only}},
-      [](const RunningStep&, const StringMap&) { return std::string(); },
-      run_setup_python};
+  static const Builtin kSetupPython{"actions/setup-python",
+                                    {{"python-version"},
+                                     {"python-version-file"},
+                                     {"cache"},
+                                     {"architecture"},
+                                     {"check-latest", "false"},
+                                     {"token", "github.token"},
+                                     {"cache-dependency-path"},
+                                     {"update-environment", "true"},
+                                     {"allow-prereleases", "false"},
+                                     {"freethreaded", "false"},
+                                     {"pip-version"},
+                                     {"pip-install", "", default_only}},
+                                    objection_to_setup_python,
+                                    run_setup_python};
   return kSetupPython;
 }
 

@@ -1,0 +1,39 @@
+#pragma once
+
+#include "agent/source/conda.hpp"
+#include "agent/source/environment_file.hpp"
+#include "agent/worker/running_step.hpp"
+
+// What the two conda actions share.
+namespace stoker::worker {
+
+// An empty name gives an empty one.
+Result<source::EnvironmentFile> read_environment_file(const RunningStep& step,
+                                                      const std::string& name);
+
+// Each once, in order, and without the word "nodefaults".
+Strings merge_channels(const std::vector<Strings>& lists);
+
+// The environment that `recipe` and the rest of `file` describe, as ROOT/envs/NAME. pip finds the
+// files that its requirements name in `pip_directory`.
+Task<Result<Path>> provide_named_environment(const source::Workbench& bench,
+                                             source::CondaRecipe recipe,
+                                             const source::EnvironmentFile& file,
+                                             const Path& pip_directory, Path link);
+
+// Makes it the active one in every later step, as `conda activate` would.
+Task<Result<>> activate(RunningStep& step, const source::Workbench& bench, const Path& prefix,
+                        const std::string& name, const StringMap& variables);
+
+struct ShellHooks {
+  std::string posix;
+  std::string powershell;
+  // For a login shell, whose profile may have set PATH anew.
+  std::vector<Path> folders;
+  bool makes_login_shells_strict = false;
+};
+
+// Has later scripts read these first, which gives them the functions that `activate` needs.
+Result<> install_shell_hooks(RunningStep& step, const ShellHooks& hooks);
+
+}  // namespace stoker::worker

@@ -1,0 +1,77 @@
+#include "agent/worker/builtin/git_credentials.hpp"
+
+#include "agent/worker/actions/action_step.hpp"
+#include "agent/worker/actions/inputs.hpp"
+#include "agent/worker/step_tools.hpp"
+
+namespace stoker::worker {
+namespace {
+
+// Keys in the step's saved state, for the files.
+constexpr std::string_view kOwnFile = "credentials";
+constexpr std::string_view kSubmodulesFile = "submodule_credentials";
+
+// For a key such as "http.https://host/.extraheader".
+std::string config_entry(std::string_view key, std::string_view value) {
+  const auto first = key.find('.');
+  const auto last = key.rfind('.');
+  return concat("[", key.substr(0, first), " \"", key.substr(first + 1, last - first - 1),
+                "\"]\n\t", key.substr(last + 1), " = ", value, "\n");
+}
+
+Strings config_command(bool in_submodules, const Strings& verb, const std::string& file) {
+  Strings command{"config", "--local"};
+  command.insert(command.end(), verb.begin(), verb.end());
+  command.insert(command.end(), {"include.path", file});
+  if (in_submodules)
+    command.insert(command.begin(), {"submodule", "foreach", "--recursive", "git"});
+  return command;
+}
+
+Task<Result<Conclusion>> remove_credentials(RunningStep& step, Path directory) {
+  print_action_header(step, {});
+  StepTools tools(step);
+  source::Git git(tools, directory);
+  for (const auto key : {kOwnFile, kSubmodulesFile}) {
+    const auto file = step.saved_state->get(key);
+    if (file.empty()) continue;
+    STOKER_CO_TRY(platform::remove_tree(file));
+    const auto command =
+        config_command(key == kSubmodulesFile, {"--unset-all", "--fixed-value"}, file);
+    // The job may have removed the checkout. An include that leads nowhere does no harm.
+    static_cast<void>(co_await git.ask(command));
+  }
+  co_return Conclusion::success;
+}
+
+}  // namespace
+
+Task<Result<>> persist_credentials(RunningStep& step, source::ProgramRunner& runner,
+                                   const source::CheckoutRequest& request) {
+  const auto& remote = request.remote;
+  auto config = config_entry(source::header_key_for(remote.server_url),
+                             source::authorization_header(remote.token));
+  source::Git git(runner, request.directory);
+  for (const auto key : {kOwnFile, kSubmodulesFile}) {
+    if (key == kSubmodulesFile) {
+      if (request.submodules == source::Submodules::none) break;
+      for (const auto& [name, value] : source::ssh_rewrite_for(remote.server_url))
+        config += config_entry(name, value);
+    }
+    const auto file = step.temporary_path(concat(".", key, ".gitconfig")).string();
+    STOKER_CO_TRY(platform::replace_private_file(file, config, platform::Durability::cached));
+    step.saved_state->set(key, file);
+    const auto command = config_command(key == kSubmodulesFile, {"--add"}, file);
+    STOKER_CO_TRY(co_await git.ask(command));
+  }
+  co_return success();
+}
+
+void remove_credentials_after_job(const RunningStep& step, Path directory) {
+  register_post_stage(step, Template::expression("always()"),
+                      [directory = std::move(directory)](RunningStep& post) {
+                        return remove_credentials(post, directory);
+                      });
+}
+
+}  // namespace stoker::worker
