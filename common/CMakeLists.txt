@@ -1,6 +1,6 @@
 stoker_library(common
   SOURCES
-    abort.cpp asio_library.cpp async.cpp cipher.cpp crypto.cpp error.cpp gzip.cpp json.cpp log.cpp regex.cpp size.cpp sqlite.cpp
+    abort.cpp asio_library.cpp async.cpp cipher.cpp crypto.cpp error.cpp escape_sequences.cpp gzip.cpp json.cpp log.cpp regex.cpp size.cpp sqlite.cpp
     suggestion.cpp tar.cpp text.cpp time.cpp unicode.cpp upper_case.cpp version.cpp yaml.cpp
     zip.cpp
     http/backoff.cpp http/client.cpp http/connection.cpp http/exchange.cpp http/proxy.cpp

@@ -53,6 +53,9 @@
 # Whether a process that changes RUNNER_TRACKING_ID outlives its job.
 #allow_detached_processes: true
 
+# Your own rules for finding the line that explains a failure.
+#failure_rules: rules.yml
+
 # How long a stop waits for running jobs before it cancels them.
 #drain_timeout: 0
 

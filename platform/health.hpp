@@ -6,7 +6,7 @@
 #include "common/result.hpp"
 #include "platform/path.hpp"
 
-// What `stoker doctor` asks of the system. An error says what is amiss and how to mend it.
+// How the machine is doing. An error says what is amiss and how to mend it.
 namespace stoker::platform {
 
 struct DiskSpace {
@@ -15,6 +15,10 @@ struct DiskSpace {
 };
 // Of the nearest folder at or above `path` that exists.
 Result<DiskSpace> disk_space(const Path& path);
+
+// How many processes have been killed for want of memory: in our cgroup if it keeps count, and else
+// on the machine. Windows kills none.
+std::int64_t count_memory_kills();
 
 // Each describes what it found.
 Result<std::string> check_clock_is_kept();

@@ -9,6 +9,7 @@
 #include "common/result.hpp"
 #include "platform/path.hpp"
 #include "platform/process_id.hpp"
+#include "platform/usage.hpp"
 
 namespace stoker::platform {
 
@@ -44,6 +45,8 @@ class ProcessTree {
   [[nodiscard]] virtual bool output_closed() const = 0;
   // Whether any process is left that a signal of this urgency could end. Needs adopt_orphans().
   [[nodiscard]] virtual bool any_left(Urgency urgency = Urgency::kill) const = 0;
+  // Once the first process has ended.
+  [[nodiscard]] virtual Usage usage() const = 0;
 
   virtual void signal(Urgency urgency) = 0;
   // Passes on what is in the pipes now, without waiting for more.

@@ -27,7 +27,7 @@ endfunction()
 
 stoker_test(unit_tests
   SOURCES
-    cli/*.cpp common/*.cpp expression/*.cpp journal/*.cpp platform/*.cpp queue/*.cpp
+    cli/*.cpp common/*.cpp digest/*.cpp expression/*.cpp journal/*.cpp platform/*.cpp queue/*.cpp
     source/*.cpp store/*.cpp worker/*.cpp workflow/*.cpp
   USES stoker_cli)
 
@@ -35,11 +35,12 @@ stoker_test(unit_tests
 stoker_test(allocation_test SOURCES allocation/*.cpp USES stoker_worker)
 
 stoker_test(e2e_tests
-  SOURCES e2e/*.cpp e2e/github/*.cpp
+  SOURCES e2e/*.cpp e2e/gitea/*.cpp e2e/github/*.cpp e2e/page/*.cpp
   WINDOWS e2e/windows/*.cpp
   USES stoker_job)
-set_source_files_properties(e2e/depot.cpp e2e/github/fake_github.cpp PROPERTIES
-                            COMPILE_DEFINITIONS STOKER_TESTS_SOURCE="${CMAKE_CURRENT_SOURCE_DIR}")
+set_source_files_properties(
+  e2e/depot.cpp e2e/gitea/gitea_server.cpp e2e/github/fake_github.cpp e2e/page/browser.cpp
+  PROPERTIES COMPILE_DEFINITIONS STOKER_TESTS_SOURCE="${CMAKE_CURRENT_SOURCE_DIR}")
 add_dependencies(e2e_tests stoker puppet)
 
 add_executable(puppet e2e/puppet/main.cpp)

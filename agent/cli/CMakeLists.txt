@@ -1,12 +1,5 @@
 stoker_library(cli
-  SOURCES
-    all_commands.cpp artifact_table.cpp artifacts.cpp cancel.cpp check.cpp command.cpp
-    command_line.cpp completion.cpp daemon_client.cpp doctor.cpp drain.cpp eval.cpp
-    github_context.cpp job_table.cpp jobs.cpp logs.cpp
-    man_page.cpp plan_table.cpp project_workflows.cpp register.cpp remove.cpp report.cpp run.cpp runner_inputs.cpp
-    secrets_file.cpp service.cpp start.cpp status.cpp submission.cpp
-    submit.cpp table.cpp worker.cpp
-    doctor/machine.cpp doctor/network.cpp doctor/tools.cpp
+  SOURCES *.cpp */*.cpp
   USES stoker_daemon stoker_worker stoker_service
   HIDES cli11)
 

@@ -4,12 +4,15 @@
 #include <algorithm>
 #include <array>
 
+#include "agent/digest/rules.hpp"
 #include "agent/queue/github/protocol.hpp"
 #include "agent/source/version_spec.hpp"
 #include "common/http/proxy.hpp"
 #include "common/log.hpp"
 #include "common/size.hpp"
 #include "common/suggestion.hpp"
+#include "common/unicode.hpp"
+#include "common/yaml.hpp"
 #include "platform/files.hpp"
 #include "platform/system.hpp"
 
@@ -165,6 +168,16 @@ Result<> apply_ca_file(Settings& settings, std::string_view text, const Path& ba
   return input_error(concat("there is no file ", file), "Name a file of certificates in PEM form.");
 }
 
+Result<> apply_failure_rules(Settings& settings, std::string_view text, const Path& base) {
+  if (text.empty()) return success();
+  STOKER_TRY(refuse_tilde(text));
+  const auto file = (base / text).lexically_normal();
+  STOKER_LET(bytes, platform::read_file(file, yaml::kLargestDocument));
+  settings.worker.failure_rules = decode_text(bytes);
+  STOKER_TRY(digest::read_rules(settings.worker.failure_rules, file.string()));
+  return success();
+}
+
 Result<> apply_log_level(Settings& settings, std::string_view text, const Path& /*base*/) {
   settings.log_level = to_lower(text);
   const auto levels = log::level_names();
@@ -221,6 +234,8 @@ constexpr auto kSettings = std::to_array<Setting>({
      "https://raw.githubusercontent.com/actions/python-versions/main/versions-manifest.json",
      "The list of GitHub's builds of Python, or none",
      apply_download_url<&WorkerSettings::python_manifest_url>},
+    {"failure_rules", "FILE", "", "More rules for finding the line that explains a failure",
+     apply_failure_rules},
     {"drain_timeout", "DURATION", "0",
      "How long draining waits before it cancels, or 0 for no limit", apply_drain_timeout,
      daemon_only},

@@ -1,3 +1,3 @@
 stoker_library(job
-  SOURCES action_reference.cpp encoding.cpp result.cpp wire.cpp
+  SOURCES *.cpp
   USES stoker_expression)

@@ -70,12 +70,15 @@ STOKER_JSON_FIELDS(ActionService, url, token, dependencies, archives_take_bearer
 STOKER_JSON_FIELDS(Job, name, file, called_workflow, environment, run_defaults, steps, outputs,
                    environment_url, container, services, timeout, contexts, secrets, token, masks,
                    debug, working_tree, private_paths, mask_patterns, set_up_notes, step_variables,
-                   action_variables, action_service, prefers_node24, refusal, most_background_steps)
+                   action_variables, action_service, prefers_node24, refusal, most_background_steps,
+                   actions_url)
+STOKER_JSON_FIELDS(ContainerSettings, engine, pull, start_timeout, is_required,
+                   shares_engine_socket, allows_privileged, allowed_volumes)
 STOKER_JSON_FIELDS(WorkerSettings, runner_name, work_directory, tool_cache, hook_job_started,
                    hook_job_completed, hook_timeout, cancel_grace, cancel_timeout,
                    allow_detached_processes, network, externals, builtin_actions, cleans_workspace,
                    cache_directory, cache_size, tool_cache_size, conda_refresh, node_url,
-                   micromamba_url, python_manifest_url)
+                   micromamba_url, python_manifest_url, containers, failure_rules)
 STOKER_JSON_FIELDS(WorkOrder, job, settings, slot, tracking_id, ends_with_daemon, cause_of_death,
                    strays)
 

@@ -83,6 +83,7 @@ struct Job {
   StringMap step_variables;    // For every step's process.
   StringMap action_variables;  // For those of actions too.
   std::optional<ActionService> action_service;
+  std::string actions_url;      // Where "owner/name@ref" comes from, if not github.server_url.
   bool prefers_node24 = false;  // For actions that ask for node20.
   std::string refusal;          // If set, the job fails for this reason, and nothing of it runs.
 };

@@ -6,6 +6,7 @@
 #include "agent/job/result.hpp"
 #include "common/json.hpp"
 #include "platform/process_id.hpp"
+#include "platform/usage.hpp"
 
 namespace stoker {
 
@@ -27,10 +28,13 @@ inline void from_json(const Json& json, Severity& severity) {
 }
 
 STOKER_JSON_FIELDS(Annotation, severity, message, title, file, line, end_line, column, end_column)
-STOKER_JSON_FIELDS(JobResult, conclusion, reason, outputs, environment_url)
+STOKER_JSON_FIELDS(Digest, step, rule, failure_lines, failure_captures, failure_context,
+                   explanation)
+STOKER_JSON_FIELDS(JobResult, conclusion, reason, outputs, environment_url, digest)
 
 namespace platform {
 STOKER_JSON_FIELDS(ProcessId, pid, birth)
+STOKER_JSON_FIELDS(Usage, cpu, peak_memory)
 }  // namespace platform
 
 }  // namespace stoker

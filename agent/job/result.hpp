@@ -34,11 +34,22 @@ struct Annotation {
   int end_column = 0;
 };
 
+// Why a job did not succeed, as its log tells. The names are those of PyTorch's log classifier.
+struct Digest {
+  std::string step;
+  std::string rule;
+  Strings failure_lines;     // The one line that explains it.
+  Strings failure_captures;  // What of that line stays the same from job to job.
+  Strings failure_context;   // Other lines that bear on it.
+  std::string explanation;   // What the line means, where it does not say so itself.
+};
+
 struct JobResult {
   Conclusion conclusion = Conclusion::failure;
   std::string reason;  // Why it did not succeed, in one line.
   StringMap outputs;
   std::string environment_url;
+  std::optional<Digest> digest;
 };
 
 }  // namespace stoker

@@ -9,6 +9,18 @@
 
 namespace stoker {
 
+struct ContainerSettings {
+  enum class Pull : std::uint8_t { always, missing, never };
+
+  std::string engine;  // Empty to look for one.
+  Pull pull = Pull::always;
+  Duration start_timeout{};
+  bool is_required = false;
+  bool shares_engine_socket = false;
+  bool allows_privileged = false;
+  Strings allowed_volumes;  // Folders of the host.
+};
+
 // The operator's settings, as far as a worker needs them.
 struct WorkerSettings {
   std::string runner_name;
@@ -33,6 +45,9 @@ struct WorkerSettings {
   std::string node_url;
   std::string micromamba_url;
   std::string python_manifest_url;
+
+  ContainerSettings containers;
+  std::string failure_rules;  // The text of their file.
 };
 
 // All that a worker reads from its pipe.

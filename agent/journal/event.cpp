@@ -9,7 +9,7 @@ namespace stoker::journal {
 STOKER_JSON_FIELDS(StepPlanned, step, name, key, is_background)
 STOKER_JSON_FIELDS(StepResumed, step)
 STOKER_JSON_FIELDS(StepBegan, step, name)
-STOKER_JSON_FIELDS(StepEnded, step, name, conclusion)
+STOKER_JSON_FIELDS(StepEnded, step, name, conclusion, usage)
 STOKER_JSON_FIELDS(Annotated, step, annotation)
 STOKER_JSON_FIELDS(Summarized, step, markdown)
 STOKER_JSON_FIELDS(JobEnded, result)

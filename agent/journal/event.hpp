@@ -5,6 +5,7 @@
 #include <variant>
 
 #include "agent/job/result.hpp"
+#include "platform/usage.hpp"
 
 namespace stoker::journal {
 
@@ -30,6 +31,7 @@ struct StepEnded {
   int step = 0;
   std::string name;  // It may have been evaluated since the step began.
   Conclusion conclusion = Conclusion::failure;
+  platform::Usage usage;
 };
 
 struct Annotated {

@@ -23,6 +23,7 @@ void add_to(Transcript& transcript, Event event) {
     step.name = std::move(ended->name);
     step.conclusion = ended->conclusion;
     step.completed_at = event.time;
+    step.usage = ended->usage;
   } else if (auto* annotated = std::get_if<Annotated>(&event.what)) {
     transcript.annotations.push_back(std::move(*annotated));
   } else if (auto* summarized = std::get_if<Summarized>(&event.what)) {
@@ -30,6 +31,13 @@ void add_to(Transcript& transcript, Event event) {
   } else if (auto* last = std::get_if<JobEnded>(&event.what)) {
     transcript.result = std::move(last->result);
   }
+}
+
+// The step whose lines follow this event, if it says.
+std::optional<int> speaker_after(const Event& event) {
+  if (const auto* began = std::get_if<StepBegan>(&event.what)) return began->step;
+  if (const auto* resumed = std::get_if<StepResumed>(&event.what)) return resumed->step;
+  return std::nullopt;
 }
 
 }  // namespace
@@ -59,11 +67,20 @@ Result<std::string_view> Reader::next(std::uint64_t end) {
 Result<Transcript> read_transcript(const JobFolder& folder) {
   Transcript transcript;
   Reader reader(folder.events());
+  std::optional<int> speaker;
   while (true) {
     STOKER_LET(lines, reader.next());
     if (lines.empty()) return transcript;
     for (const auto line : split(lines.substr(0, lines.size() - 1), '\n')) {
-      if (auto event = decode_event(line)) add_to(transcript, std::move(*event));
+      auto event = decode_event(line);
+      if (!event) continue;
+      const auto next_speaker = speaker_after(*event);
+      const auto offset = event->log_offset;
+      add_to(transcript, std::move(*event));
+      if (!next_speaker) continue;
+      if (speaker) step_numbered(transcript, *speaker).log.back().end = offset;
+      step_numbered(transcript, *next_speaker).log.push_back({offset});
+      speaker = next_speaker;
     }
   }
 }

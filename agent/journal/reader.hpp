@@ -26,6 +26,11 @@ class Reader {
   std::string buffer_;
 };
 
+struct LogRange {
+  std::uint64_t begin = 0;
+  std::uint64_t end = UINT64_MAX;
+};
+
 struct StepRecord {
   int number = 0;
   std::string name;
@@ -33,6 +38,8 @@ struct StepRecord {
   std::string started_at;
   std::string completed_at;
   std::string summary;
+  platform::Usage usage;
+  std::vector<LogRange> log;  // Several if it ran beside others.
 };
 
 // What a job's events add up to.

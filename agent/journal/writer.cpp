@@ -30,11 +30,13 @@ Result<Writer> Writer::open(const JobFolder& folder, std::function<void()> on_pe
   STOKER_LET(log, open_at_line_start(folder.log()));
   STOKER_LET(events, open_at_line_start(folder.events()));
   STOKER_LET(size, log.size());
-  return Writer(std::move(log), std::move(events), size, std::move(on_pending));
+  return Writer(folder, std::move(log), std::move(events), size, std::move(on_pending));
 }
 
-Writer::Writer(File log, File events, std::uint64_t log_size, std::function<void()> on_pending)
-    : log_file_(std::move(log)),
+Writer::Writer(JobFolder folder, File log, File events, std::uint64_t log_size,
+               std::function<void()> on_pending)
+    : folder_(std::move(folder)),
+      log_file_(std::move(log)),
       event_file_(std::move(events)),
       flushed_size_(log_size),
       on_pending_(std::move(on_pending)) {}

@@ -17,6 +17,7 @@ class Writer {
   // Appends to what is there. `on_pending` is called when there is newly something to flush.
   static Result<Writer> open(const JobFolder& folder, std::function<void()> on_pending);
 
+  [[nodiscard]] const JobFolder& folder() const { return folder_; }
   Masker& masker() { return masker_; }
 
   // One record: a timestamp, the tag, and the text, which may have several lines.
@@ -34,12 +35,13 @@ class Writer {
   Result<> flush();
 
  private:
-  Writer(platform::File log, platform::File events, std::uint64_t log_size,
+  Writer(JobFolder folder, platform::File log, platform::File events, std::uint64_t log_size,
          std::function<void()> on_pending);
   std::string_view timestamp();
   void note_pending();
   void write_out();
 
+  JobFolder folder_;
   platform::File log_file_;
   platform::File event_file_;
   std::uint64_t flushed_size_;

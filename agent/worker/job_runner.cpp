@@ -9,6 +9,7 @@
 #include "agent/worker/job_completion.hpp"
 #include "agent/worker/job_setup.hpp"
 #include "agent/worker/orphans.hpp"
+#include "agent/worker/post_mortem.hpp"
 #include "agent/worker/step_runner.hpp"
 
 namespace stoker::worker {
@@ -62,7 +63,7 @@ class JobRunner {
       if (step.number == 1) hook_is_due = step.conclusion == Conclusion::success;
       if (step.name == step_name_of(Hook::job_completed)) hook_is_due = false;
     }
-    auto log = begin("Recover job");
+    auto log = begin(kRecoveryStep);
     log.error(job_.order.cause_of_death);
     result_.reason = job_.order.cause_of_death;
     const auto prepared = job_.prepare();
@@ -97,7 +98,10 @@ class JobRunner {
       end(log, Conclusion::cancelled);
       co_return false;
     }
-    if (!done) log.error(done.error());
+    if (!done) {
+      log.error(done.error());
+      result_.digest = post_mortem_.explain(log, Conclusion::failure);
+    }
     end(log, done ? Conclusion::success : Conclusion::failure);
     co_return done.has_value();
   }
@@ -196,6 +200,9 @@ class JobRunner {
     co_await end_orphans(job_, log);
     if (const auto removed = remove_temp(); !removed) log.warning(removed.error().one_line());
     tidy_up_after(job_, log);
+    if (was_cancelled_ || job_.state.failed || !evaluated)
+      result_.digest =
+          post_mortem_.explain(log, was_cancelled_ ? Conclusion::cancelled : Conclusion::failure);
     end(log, evaluated ? Conclusion::success : Conclusion::failure);
   }
 
@@ -215,6 +222,7 @@ class JobRunner {
   }
 
   RunningJob& job_;
+  PostMortem post_mortem_{job_};
   std::shared_ptr<Frame> frame_ = std::make_shared<Frame>();
 
   int last_number_ = 0;

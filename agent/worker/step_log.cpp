@@ -18,7 +18,7 @@ StepLog::StepLog(journal::Writer& journal, int number, std::string_view name, bo
 }
 
 void StepLog::end(Conclusion conclusion) {
-  journal_.record(journal::StepEnded{number_, name_, conclusion});
+  journal_.record(journal::StepEnded{number_, name_, conclusion, usage_});
 }
 
 void StepLog::write(std::string_view tag, std::string_view text) {

@@ -30,6 +30,7 @@ class StepLog {
   // The log shows `line` if one is given, and else the message.
   void annotate(Annotation annotation, std::string_view line = {});
   void summarize(std::string_view markdown);
+  void add_usage(const platform::Usage& usage) { usage_ += usage; }
 
   [[nodiscard]] const std::string& name() const { return name_; }
   // The step's name and its last error, for saying why a job failed.
@@ -44,6 +45,7 @@ class StepLog {
   std::int64_t lines_ = 0;
   std::string name_;
   std::string last_error_;
+  platform::Usage usage_;
   std::array<int, 3> annotations_kept_{};
 };
 

@@ -4,6 +4,7 @@
 
 #include "agent/journal/secret_forms.hpp"
 #include "agent/worker/annotations.hpp"
+#include "common/escape_sequences.hpp"
 
 namespace stoker::worker {
 namespace {
@@ -43,7 +44,7 @@ bool StepOutput::match(StreamState& stream, std::string_view line) {
     std::erase_if(stream.matchers,
                   [&](auto& entry) { return std::ranges::count(matchers, entry.first) == 0; });
   }
-  line = without_colour(line);
+  line = without_escape_sequences(line, plain_);
   for (const auto& matcher : matchers) {
     auto& state = stream.matchers[matcher];
     if (state.given_up) continue;
@@ -81,23 +82,6 @@ bool StepOutput::report(const ProblemMatcher::Problem& problem, std::string_view
   }
   step_.log.annotate(std::move(annotation), line);
   return true;
-}
-
-// Removes ESC [ ... m, and the ESC [ K that compilers put after it.
-std::string_view StepOutput::without_colour(std::string_view line) {
-  if (line.find('\x1b') == std::string_view::npos) return line;
-  plain_.clear();
-  while (const auto halves = split_once(line, "\x1b[")) {
-    plain_ += halves->before;
-    line = halves->after;
-    const auto end = line.find_first_not_of("0123456789;:");
-    if (end != std::string_view::npos && (line[end] == 'm' || line[end] == 'K')) {
-      line.remove_prefix(end + 1);
-    } else {
-      plain_ += "\x1b[";
-    }
-  }
-  return plain_.append(line);
 }
 
 }  // namespace stoker::worker

@@ -34,7 +34,6 @@ class StepOutput {
   void take(StreamState& stream, journal::Line line);
   bool match(StreamState& stream, std::string_view line);
   bool report(const ProblemMatcher::Problem& problem, std::string_view line);
-  std::string_view without_colour(std::string_view line);
 
   RunningStep& step_;
   CommandHandler commands_;

@@ -52,6 +52,7 @@ Task<Result<int>> supervise(RunningStep& step, const platform::Command& command,
   }
   if (step.stopped) co_await end_tree(*tree, changed, step.job.order.settings.cancel_grace);
   tree->drain_output();
+  step.log.add_usage(tree->usage());
   if (step.stopped) co_return was_stopped();
   co_return tree->exit_code().value_or(0);
 }

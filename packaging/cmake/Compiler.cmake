@@ -56,12 +56,15 @@ else()
   add_link_options(-static-libstdc++ -static-libgcc)
 endif()
 
-# stoker_library(NAME SOURCES file... [LINUX file...] [WINDOWS file...] [USES target...] [HIDES target...])
+# stoker_library(NAME SOURCES pattern... [LINUX pattern...] [WINDOWS pattern...]
+#                [USES target...] [HIDES target...])
 # USES shows in the library's headers; HIDES stays behind them.
 function(stoker_library name)
   cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;LINUX;WINDOWS;USES;HIDES")
   string(TOUPPER "${CMAKE_SYSTEM_NAME}" system)
-  add_library(stoker_${name} STATIC ${arg_SOURCES} ${arg_${system}})
+  file(GLOB sources CONFIGURE_DEPENDS ${arg_SOURCES} ${arg_${system}})
+  list(FILTER sources EXCLUDE REGEX "/main\\.cpp$")
+  add_library(stoker_${name} STATIC ${sources})
   target_include_directories(stoker_${name} PUBLIC "${PROJECT_SOURCE_DIR}")
   target_link_libraries(stoker_${name} PUBLIC ${arg_USES} PRIVATE ${arg_HIDES})
 endfunction()

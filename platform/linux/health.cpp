@@ -3,6 +3,7 @@
 #include <sys/stat.h>
 #include <sys/statvfs.h>
 #include <sys/timex.h>
+#include <unistd.h>
 
 #include "common/text.hpp"
 #include "platform/files.hpp"
@@ -36,6 +37,19 @@ Result<DiskSpace> disk_space(const Path& path) {
     return file_error("measure the disk of", path, last_error());
   return DiskSpace{std::uint64_t{disk.f_bavail} * disk.f_frsize,
                    std::uint64_t{disk.f_blocks} * disk.f_frsize};
+}
+
+std::int64_t count_memory_kills() {
+  const auto cgroup = cgroup_of(::getpid());
+  const bool keeps_count = !cgroup.empty() && is_file(cgroup / "memory.events");
+  const auto table =
+      read_file(keeps_count ? cgroup / "memory.events" : "/proc/vmstat", kLargestTable);
+  if (!table) return 0;
+  for (const auto line : split_lines(*table)) {
+    const auto entry = split_once(line, " ");
+    if (entry && entry->before == "oom_kill") return parse_integer(entry->after).value_or(0);
+  }
+  return 0;
 }
 
 Result<std::string> check_clock_is_kept() {

@@ -119,6 +119,7 @@ class SessionTree final : public ProcessTree {
 
   [[nodiscard]] std::int64_t pid() const override { return leader_->pid; }
   [[nodiscard]] std::optional<int> exit_code() const override { return leader_->exit_code; }
+  [[nodiscard]] Usage usage() const override { return leader_->usage; }
   [[nodiscard]] bool output_closed() const override { return pump_->closed(); }
 
   [[nodiscard]] bool any_left(Urgency urgency) const override {

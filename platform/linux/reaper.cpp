@@ -1,5 +1,6 @@
 #include "platform/linux/reaper.hpp"
 
+#include <sys/resource.h>
 #include <sys/wait.h>
 
 #include <csignal>
@@ -7,6 +8,19 @@
 #include "platform/linux/signal_watch.hpp"
 
 namespace stoker::platform {
+
+namespace {
+
+Usage usage_in(const rusage& figures) {
+  const auto time = [](const timeval& value) {
+    return std::chrono::seconds(value.tv_sec) + std::chrono::microseconds(value.tv_usec);
+  };
+  constexpr std::uint64_t kKibibyte = 1024;
+  return {std::chrono::round<Duration>(time(figures.ru_utime) + time(figures.ru_stime)),
+          kKibibyte * static_cast<std::uint64_t>(figures.ru_maxrss)};
+}
+
+}  // namespace
 
 asio::io_context::id Reaper::id;
 
@@ -34,13 +48,15 @@ void Reaper::wait() {
 void Reaper::collect() {
   constexpr int kSignalBase = 128;
   int status = 0;
-  for (pid_t pid = 0; (pid = ::waitpid(-1, &status, WNOHANG)) > 0;) {
+  rusage figures{};
+  for (pid_t pid = 0; (pid = ::wait4(-1, &status, WNOHANG, &figures)) > 0;) {
     for (const auto& watched : children_) {
       const auto child = watched.lock();
       if (!child) continue;
       if (child->pid == pid && !child->exit_code) {
         child->exit_code =
             WIFSIGNALED(status) ? kSignalBase + WTERMSIG(status) : WEXITSTATUS(status);
+        child->usage = usage_in(figures);
       }
       child->changed.notify();
     }

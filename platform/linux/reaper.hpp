@@ -8,6 +8,7 @@
 #include <optional>
 
 #include "common/async.hpp"
+#include "platform/usage.hpp"
 
 namespace stoker::platform {
 
@@ -19,6 +20,7 @@ class Reaper : public asio::io_context::service {
     pid_t pid;
     Notifier& changed;  // Notified when any child ends, as that may have been this one's last heir.
     std::optional<int> exit_code;
+    Usage usage;  // Its own, and that of the descendants that were waited for.
   };
 
   static asio::io_context::id id;  // NOLINT(readability-identifier-naming): Asio looks for it.

@@ -17,6 +17,10 @@ Result<DiskSpace> disk_space(const Path& path) {
   return DiskSpace{free.QuadPart, total.QuadPart};
 }
 
+std::int64_t count_memory_kills() {
+  return 0;
+}
+
 // The time service is started on demand, so whether it runs says nothing. Its setting does.
 Result<std::string> check_clock_is_kept() {
   std::array<wchar_t, MAX_PATH> source{};

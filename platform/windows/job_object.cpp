@@ -35,6 +35,19 @@ std::vector<DWORD> processes_in(const Handle& job) {
   }
 }
 
+Usage usage_of(const Handle& job) {
+  JOBOBJECT_BASIC_ACCOUNTING_INFORMATION times{};
+  JOBOBJECT_EXTENDED_LIMIT_INFORMATION memory{};
+  ::QueryInformationJobObject(job.get(), JobObjectBasicAccountingInformation, &times, sizeof(times),
+                              nullptr);
+  ::QueryInformationJobObject(job.get(), JobObjectExtendedLimitInformation, &memory, sizeof(memory),
+                              nullptr);
+  constexpr std::int64_t kTicksPerMillisecond = 10'000;
+  return {Duration((times.TotalUserTime.QuadPart + times.TotalKernelTime.QuadPart) /
+                   kTicksPerMillisecond),
+          memory.PeakProcessMemoryUsed};
+}
+
 Handle open_process(DWORD pid, DWORD access) {
   return Handle(
       ::OpenProcess(SYNCHRONIZE | PROCESS_QUERY_LIMITED_INFORMATION | access, FALSE, pid));

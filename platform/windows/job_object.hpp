@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "platform/process_id.hpp"
+#include "platform/usage.hpp"
 #include "platform/windows/win32.hpp"
 
 namespace stoker::platform {
@@ -13,6 +14,8 @@ Result<Handle> make_job_object();
 
 // Its live processes, those of nested jobs included.
 std::vector<DWORD> processes_in(const Handle& job);
+// Of all that have ever been in it.
+Usage usage_of(const Handle& job);
 
 // For waiting on it and asking about it, and for whatever `access` adds.
 Handle open_process(DWORD pid, DWORD access = 0);

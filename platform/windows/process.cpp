@@ -48,6 +48,7 @@ class JobTree final : public ProcessTree {
   [[nodiscard]] std::optional<int> exit_code() const override {
     return exit_code_of(leader_.process);
   }
+  [[nodiscard]] Usage usage() const override { return usage_of(job_); }
   [[nodiscard]] bool output_closed() const override { return pump_->closed(); }
 
   // The answer can change only when the process that it rests on ends, so that one is watched.

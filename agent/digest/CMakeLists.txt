@@ -1,0 +1,3 @@
+stoker_library(digest
+  SOURCES *.cpp
+  USES stoker_job)

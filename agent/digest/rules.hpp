@@ -1,0 +1,44 @@
+#pragma once
+
+#include <vector>
+
+#include "common/result.hpp"
+#include "common/text.hpp"
+
+namespace stoker::digest {
+
+// How much a line says about a failure. The highest that a step has wins.
+enum class Weight : std::uint8_t {
+  detail,       // Only ever shown beside another line of its tool.
+  exit_code,    // The runner's own last word.
+  wrapper,      // A program says that one which it started has failed.
+  symptom,      // Something went wrong, though perhaps not what failed the step.
+  crash,        // The step died, whatever it had printed before.
+  verdict,      // A test runner, compiler or installer says what failed.
+  root_cause,   // What lies behind such a verdict.
+  by_operator,  // The operator knows these logs better.
+  stopped,      // The step was not let finish.
+};
+
+struct Rule {
+  // Of several lines that match: a compiler's first error causes the rest, but the last exception
+  // is the one that nothing caught.
+  enum class Pick : std::uint8_t { first, last };
+
+  std::string name;  // Rules whose names agree up to a colon are of one tool.
+  Weight weight = Weight::by_operator;
+  Pick pick = Pick::first;
+  std::string literal;  // What every matching line has. It spares most lines the pattern.
+  std::string pattern;  // Its groups are the captures, or else the whole match is.
+  std::string explanation;
+
+  [[nodiscard]] std::string_view tool() const {
+    return std::string_view(name).substr(0, name.find(':'));
+  }
+};
+
+// Those of an operator's YAML file, and then stoker's own. A line belongs to the first that
+// matches.
+Result<std::vector<Rule>> read_rules(std::string_view text, std::string_view file);
+
+}  // namespace stoker::digest

@@ -1,0 +1,78 @@
+#include "agent/worker/post_mortem.hpp"
+
+#include <algorithm>
+
+#include "agent/digest/log_scanner.hpp"
+#include "agent/journal/reader.hpp"
+#include "platform/health.hpp"
+
+namespace stoker::worker {
+namespace {
+
+// Of the step's log, from its end. It bounds how long a failed job keeps its slot.
+constexpr std::uint64_t kMostBytesRead = std::uint64_t{16} * 1024 * 1024;
+
+Result<> scan(const Path& file, const std::vector<journal::LogRange>& ranges,
+              digest::LogScanner& scanner) {
+  const auto size = platform::size_of(file);
+  const auto length_of = [&](const journal::LogRange& range) {
+    return std::min(range.end, size) - std::min(range.begin, size);
+  };
+  std::uint64_t left = 0;
+  for (const auto& range : ranges) left += length_of(range);
+  for (const auto& range : ranges) {
+    const auto skipped = std::min(length_of(range), left - std::min(left, kMostBytesRead));
+    left -= length_of(range);
+    journal::Reader reader(file, range.begin + skipped);
+    while (true) {
+      STOKER_LET(lines, reader.next(range.end));
+      if (lines.empty()) break;
+      scanner.feed(lines);
+    }
+  }
+  return success();
+}
+
+}  // namespace
+
+PostMortem::PostMortem(RunningJob& job)
+    : job_(job), earlier_memory_kills_(platform::count_memory_kills()) {}
+
+Result<std::optional<Digest>> PostMortem::read_back(Conclusion conclusion) {
+  STOKER_TRY(job_.journal.flush());
+  const auto& folder = job_.journal.folder();
+  STOKER_LET(transcript, journal::read_transcript(folder));
+  const auto& steps = transcript.steps;
+  if (steps.empty()) return std::optional<Digest>();
+  const auto found = std::ranges::find_if(steps, [&](const journal::StepRecord& step) {
+    // A worker that died has left its step unfinished, and only a later one says why.
+    return job_.order.cause_of_death.empty() ? step.conclusion == conclusion
+                                             : step.name == kRecoveryStep;
+  });
+  const auto& step = found == steps.end() ? steps.back() : *found;
+
+  STOKER_LET(rules, digest::read_rules(job_.order.settings.failure_rules, "failure_rules"));
+  digest::LogScanner scanner(std::move(rules));
+  STOKER_TRY(scan(folder.log(), step.log, scanner));
+  auto digest = scanner.finish(platform::count_memory_kills() > earlier_memory_kills_);
+  if (digest) digest->step = step.name;
+  return digest;
+}
+
+std::optional<Digest> PostMortem::explain(StepLog& log, Conclusion conclusion) {
+  auto digest = read_back(conclusion);
+  if (!digest) log.info(digest.error().during("Cannot tell why the job failed").one_line());
+  if (!digest || !*digest) return std::nullopt;
+  // A later step may have masked what this one printed, and colours may have hidden a secret.
+  auto& found = **digest;
+  for (auto* lines : {&found.failure_lines, &found.failure_captures, &found.failure_context}) {
+    for (auto& line : *lines) line = job_.journal.masker().mask(line);
+  }
+  if (conclusion == Conclusion::failure) {
+    log.info("Why this job failed");
+    for (const auto& line : digest::describe(found)) log.info("  " + line);
+  }
+  return std::move(found);
+}
+
+}  // namespace stoker::worker

@@ -1,0 +1,24 @@
+#pragma once
+
+#include "agent/worker/running_job.hpp"
+
+namespace stoker::worker {
+
+inline constexpr std::string_view kRecoveryStep = "Recover job";
+
+// Finds out from a job's own log why it did not succeed. Make it before the job begins.
+class PostMortem {
+ public:
+  explicit PostMortem(RunningJob& job);
+
+  // A failure's digest is also logged.
+  std::optional<Digest> explain(StepLog& log, Conclusion conclusion);
+
+ private:
+  Result<std::optional<Digest>> read_back(Conclusion conclusion);
+
+  RunningJob& job_;
+  std::int64_t earlier_memory_kills_;
+};
+
+}  // namespace stoker::worker

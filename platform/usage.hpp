@@ -1,0 +1,22 @@
+#pragma once
+
+#include <algorithm>
+#include <cstdint>
+
+#include "common/time.hpp"
+
+namespace stoker::platform {
+
+// What some processes have cost.
+struct Usage {
+  Duration cpu{};
+  std::uint64_t peak_memory = 0;  // In bytes, of the largest one.
+
+  Usage& operator+=(const Usage& other) {
+    cpu += other.cpu;
+    peak_memory = std::max(peak_memory, other.peak_memory);
+    return *this;
+  }
+};
+
+}  // namespace stoker::platform
