@@ -23,7 +23,11 @@ void Findings::look_at(std::string_view line) {
   for (std::size_t rule = 0; rule < rules_.size(); ++rule) {
     if (!contains(line, rules_[rule].literal)) continue;
     auto& pattern = patterns_[rule];
-    if (!pattern) pattern = std::move(Regex::compile(rules_[rule].pattern).value());
+    if (!pattern) {
+      auto compiled = Regex::compile(rules_[rule].pattern);
+      if (!compiled) continue;
+      pattern = std::move(*compiled);
+    }
     if (const auto found = pattern->search(line); !found || !*found) continue;
     keep(rule, line);
     return;
@@ -31,25 +35,40 @@ void Findings::look_at(std::string_view line) {
 }
 
 void Findings::keep(std::size_t rule, std::string_view line) {
+  const auto weight = rules_[rule].weight;
+  if (weight == Weight::lead_in) {
+    lead_in_ = {rules_[rule].tool(), std::string(line)};
+    return;
+  }
+  if (weight == Weight::follow_up) {
+    for (auto& [other, matches] : matches_) {
+      if (matches.back().number + 1 == lines_) matches.back().place = line;
+    }
+    return;
+  }
+  std::string place;
+  if (lead_in_.first == rules_[rule].tool()) place = std::exchange(lead_in_, {}).second;
   auto& kept = matches_[rule];
   if (rules_[rule].pick == Rule::Pick::last) kept.clear();
   if (kept.size() == kMatchesPerRule) return;
   auto captures = captures_of(patterns_[rule].value());
   if (std::ranges::find(kept, captures, &Match::captures) == kept.end())
-    kept.push_back({lines_, std::string(line), std::move(captures)});
+    kept.push_back({lines_, std::string(line), std::move(captures), std::move(place)});
 }
 
 Strings Findings::context_of(std::size_t rule) const {
   const auto& chosen = matches_.at(rule).front();
   std::map<std::uint64_t, std::string> lines;
   for (const auto& [other, matches] : matches_) {
-    if (rules_[other].tool() != rules_[rule].tool() || rules_[other].weight == Weight::exit_code)
+    if (rules_[other].tool() != rules_[rule].tool() || rules_[other].weight == Weight::exit_code ||
+        rules_[other].weight == Weight::wrapper)
       continue;
     for (const auto& match : matches) {
       if (&match != &chosen) lines.emplace(match.number, match.line);
     }
   }
   Strings context;
+  if (!chosen.place.empty()) context.push_back(chosen.place);
   for (auto& [number, line] : lines) context.push_back(std::move(line));
   return context;
 }

@@ -16,7 +16,10 @@ class Findings {
 
   // A line without timestamp or colour.
   void look_at(std::string_view line);
-  void clear() { matches_.clear(); }
+  void clear() {
+    matches_.clear();
+    lead_in_ = {};
+  }
 
   struct Verdict {
     Weight weight;
@@ -29,6 +32,7 @@ class Findings {
     std::uint64_t number;
     std::string line;
     Strings captures;
+    std::string place;  // Its lead-in or follow-up.
   };
 
   void keep(std::size_t rule, std::string_view line);
@@ -37,6 +41,7 @@ class Findings {
   std::vector<Rule> rules_;
   std::vector<std::optional<Regex>> patterns_;         // Compiled when first needed.
   std::map<std::size_t, std::vector<Match>> matches_;  // By rule. The one that it picks is first.
+  std::pair<std::string_view, std::string> lead_in_;   // The tool and the line.
   std::uint64_t lines_ = 0;
 };
 

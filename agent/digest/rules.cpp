@@ -25,8 +25,8 @@ constexpr auto kOwnRules = std::to_array<OwnRule>({
   {"runner:timeout", stopped, first, "##[error]", R"(^##\[error\](.*(?:has timed out|has exceeded the maximum).*))"},
   {"runner:cancelled", stopped, first, "##[error]", R"(^##\[error\]The operation was canceled\.)"},
   {"runner:signal", crash, first, "##[error]", R"(^##\[error\](Process completed with exit code (?:13[2-9]|14[13]|-10737\d+)\.))"},
-  {"runner:exit", exit_code, first, "##[error]", R"(^##\[error\]((?:Process completed with exit code|.* failed with exit code) -?\d+\.?)$)"},
-  {"runner:artifact", root_cause, first, "Artifact not found", R"(Artifact not found for name: (.+))"},
+  {kExitCodeRule, exit_code, first, "##[error]", R"(^##\[error\]((?:Process completed with exit code|.* failed with exit code) -?\d+\.?)$)"},
+  {kMissingArtifactRule, root_cause, first, "Artifact not found", R"(Artifact not found for name: (.+?)(?: Please ensure .*)?$)"},
 
   {"pytest:failed", verdict, first, "FAILED ", R"(^FAILED ([^\s\[(]+(?:\[.*?\](?= - |$))?)(?: - .*)?$)"},
   {"pytest:error", verdict, first, "ERROR ", R"(^ERROR ([^\s\[]+\.py[^\s\[]*(?:\[.*?\](?= - |$))?)(?: - .*)?$)"},
@@ -39,7 +39,7 @@ constexpr auto kOwnRules = std::to_array<OwnRule>({
   {"python:subprocess", wrapper, last, "CalledProcessError", R"(^subprocess\.CalledProcessError: .*)"},
   {"python:command", wrapper, last, "exit code", R"(^\w+Error: Command .* failed with exit code \d+)"},
   {"python:exception", symptom, last, "", R"(^(?:\w+\.)*[A-Z]\w*(?:Error|Exception|Interrupt)(?:: .*)?$)"},
-  {"python:place", detail, last, "File \"", R"(^  File ".*", line \d+)"},
+  {"python:place", lead_in, last, "File \"", R"(^  File ".*", line \d+)"},
 
   {"gtest:failed", verdict, first, "[  FAILED  ]", R"(^(?:\d+: )?\[  FAILED  \] ([\w/]+\.[\w/]+))"},
   {"gtest:place", detail, first, ": Failure", R"(:\d+: Failure$)"},
@@ -57,7 +57,7 @@ constexpr auto kOwnRules = std::to_array<OwnRule>({
   {"cargo:compile", verdict, first, "error[E", R"(^error\[E\d+\]: .*)"},
   {"cargo:test", verdict, first, "... FAILED", R"(^test (\S+) \.\.\. FAILED$)"},
   {"cargo:panic", detail, first, "panicked at", R"(^thread '.*' (?:\(\d+\) )?panicked at)"},
-  {"cargo:place", detail, last, "--> ", R"(^ +--> \S+:\d+:\d+$)"},
+  {"cargo:place", follow_up, first, "--> ", R"(^ +--> \S+:\d+:\d+$)"},
   {"cargo:gave-up", wrapper, first, "error: ", R"(^error: (?:could not compile|test failed|aborting due to).*)"},
 
   {"go:test", verdict, first, "--- FAIL: ", R"(^\s*--- FAIL: (\S+))"},

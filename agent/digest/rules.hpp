@@ -10,6 +10,8 @@ namespace stoker::digest {
 // How much a line says about a failure. The highest that a step has wins.
 enum class Weight : std::uint8_t {
   detail,       // Only ever shown beside another line of its tool.
+  lead_in,      // Such a line that belongs to the next match of its tool.
+  follow_up,    // And one that belongs to the match right above it.
   exit_code,    // The runner's own last word.
   wrapper,      // A program says that one which it started has failed.
   symptom,      // Something went wrong, though perhaps not what failed the step.
@@ -19,6 +21,9 @@ enum class Weight : std::uint8_t {
   by_operator,  // The operator knows these logs better.
   stopped,      // The step was not let finish.
 };
+
+inline constexpr const char* kExitCodeRule = "runner:exit";
+inline constexpr const char* kMissingArtifactRule = "runner:artifact";
 
 struct Rule {
   // Of several lines that match: a compiler's first error causes the rest, but the last exception
