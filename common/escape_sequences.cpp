@@ -7,8 +7,10 @@ namespace {
 
 constexpr char kEscape = '\x1b';
 
-// Of the sequence that `text` starts with, as ECMA-48 frames them.
-std::size_t length_of_sequence(std::string_view text) {
+}  // namespace
+
+// As ECMA-48 frames them.
+std::size_t length_of_escape_sequence(std::string_view text) {
   if (text.starts_with("\x1b]")) {
     const auto end = text.find_first_of("\a\x1b", 2);
     return end == std::string_view::npos ? text.size() : end + (text[end] == kEscape ? 2 : 1);
@@ -20,15 +22,14 @@ std::size_t length_of_sequence(std::string_view text) {
   return last + 1;
 }
 
-}  // namespace
-
 std::string_view without_escape_sequences(std::string_view line, std::string& buffer) {
   auto start = line.find(kEscape);
   if (start == std::string_view::npos) return line;
   buffer.clear();
   for (; start != std::string_view::npos; start = line.find(kEscape)) {
     buffer += line.substr(0, start);
-    line.remove_prefix(std::min(line.size(), start + length_of_sequence(line.substr(start))));
+    line.remove_prefix(
+        std::min(line.size(), start + length_of_escape_sequence(line.substr(start))));
   }
   return buffer += line;
 }

@@ -31,12 +31,18 @@ exec 3<"$scratch/daemon-log"
 read -r first_line <&3
 echo "$first_line"
 
+show "stoker status"
+"$stoker" status
 show "stoker submit .github/workflows/ci.yml"
 "$stoker" submit .github/workflows/ci.yml
 show "stoker logs -f 1"
 "$stoker" logs -f 1
 show "stoker jobs --json"
 "$stoker" jobs --json | tee "$scratch/jobs.json"
+if [[ -t 0 && -t 1 ]]; then
+  printf '\n%s\n' "$("$stoker" status | grep ^Page)"
+  read -rp "Press Enter to stop the daemon. "
+fi
 show "stoker drain --wait"
 "$stoker" drain --wait
 grep -q '"conclusion": "success"' "$scratch/jobs.json"

@@ -68,6 +68,9 @@
 # The control API's port on 127.0.0.1. 0 takes a free one.
 #control_port: 0
 
+# A name of this machine. With it, other machines can reach that port too.
+#control_host: ci.example.com
+
 # The proxies that stoker itself uses, as http://USER:PASSWORD@HOST:PORT, and what it reaches
 # directly. Empty takes the usual variables, which jobs get too; none takes nothing.
 #https_proxy:

@@ -28,6 +28,7 @@ void write_error(std::string_view text);
 // Blocks until standard input has given a whole line. The writer must send nothing after it.
 Result<std::string> read_input_line();
 
+bool output_is_terminal();
 bool input_is_terminal();
 // The same from a terminal, without its line ending. A secret is not shown as it is typed.
 enum class Echo : std::uint8_t { on, off };

@@ -27,7 +27,7 @@ endfunction()
 
 stoker_test(unit_tests
   SOURCES
-    cli/*.cpp common/*.cpp digest/*.cpp expression/*.cpp journal/*.cpp platform/*.cpp queue/*.cpp
+    cli/*.cpp common/*.cpp daemon/*.cpp digest/*.cpp expression/*.cpp journal/*.cpp platform/*.cpp queue/*.cpp
     source/*.cpp store/*.cpp worker/*.cpp workflow/*.cpp
   USES stoker_cli)
 

@@ -2,6 +2,7 @@
 
 #include "agent/cli/artifact_table.hpp"
 #include "agent/cli/command.hpp"
+#include "agent/daemon/api_json.hpp"
 #include "agent/daemon/runner_folder.hpp"
 #include "agent/store/extraction.hpp"
 #include "common/json.hpp"
@@ -12,17 +13,6 @@ namespace stoker::cli {
 namespace {
 
 using Artifacts = std::vector<store::Entry>;
-
-Json describe(const store::Entry& artifact) {
-  return {{"id", artifact.id},
-          {"run", parse_integer(artifact.run_id)},
-          {"repository", artifact.repository},
-          {"name", artifact.name},
-          {"size", artifact.size},
-          {"digest", artifact.digest},
-          {"created_at", artifact.created_at},
-          {"expires_at", artifact.expires_at.empty() ? Json() : Json(artifact.expires_at)}};
-}
 
 Result<Artifacts> select(Artifacts artifacts, const Arguments& arguments) {
   if (arguments.has("--run")) {
@@ -69,7 +59,7 @@ Result<int> list_or_extract(const Arguments& arguments) {
   if (arguments.has("--extract")) return extract(store, artifacts, arguments);
   if (!arguments.has("--json")) return print(artifact_table(artifacts));
   auto json = Json::array();
-  for (const auto& artifact : artifacts) json.push_back(describe(artifact));
+  for (const auto& artifact : artifacts) json.push_back(daemon::describe(artifact));
   return print(dump_json(json, 2) + "\n");
 }
 

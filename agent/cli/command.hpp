@@ -48,6 +48,7 @@ Command start_command();
 Command submit_command();
 Command jobs_command();
 Command logs_command();
+Command why_command();
 Command cancel_command();
 Command status_command();
 Command drain_command();

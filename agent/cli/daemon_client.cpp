@@ -36,15 +36,20 @@ Result<std::string> DaemonClient::post(std::string_view target, std::string body
   return send("POST", target, std::move(body), {});
 }
 
-Result<> DaemonClient::print_log(std::int64_t job, bool follow) {
-  STOKER_TRY(send("GET", concat("/v1/jobs/", job, "/log", follow ? "?follow=true" : ""), {},
-                  platform::write_output));
-  return success();
+Result<> DaemonClient::print_log(const queue::JobRecord& job, bool follow, Screen& screen) {
+  const auto sent =
+      send("GET", concat("/v1/jobs/", job.number, "/log", follow ? "?follow=true" : ""), {},
+           [&](std::string_view bytes) {
+             return platform::write_output(screen.show(job.number, job.name, bytes));
+           });
+  STOKER_TRY(platform::write_output(screen.end(job.number)));
+  return sent ? success() : sent.error();
 }
 
-Result<queue::RunRecord> DaemonClient::submit_and_follow(std::string submission) {
+Result<queue::RunRecord> DaemonClient::submit_and_follow(std::string submission, Screen& screen) {
   Result<queue::RunRecord> ended = server_error("the daemon's reply ended before the run did");
   std::string pending;
+  std::int64_t shown = 0;
   const auto take_lines = [&](std::string_view bytes) -> Result<> {
     pending += bytes;
     while (const auto halves = split_once(pending, "\n")) {
@@ -52,7 +57,11 @@ Result<queue::RunRecord> DaemonClient::submit_and_follow(std::string submission)
       pending.erase(0, halves->before.size() + 1);
       if (message.contains("run")) ended = daemon::run_from(message["run"]);
       if (message.contains("failure")) ended = daemon::error_from(message["failure"]);
-      STOKER_TRY(platform::write_output(message.value("log", "")));
+      const auto job = message.value("job", std::int64_t{0});
+      if (job != shown) STOKER_TRY(platform::write_output(screen.end(std::exchange(shown, job))));
+      if (message.contains("log"))
+        STOKER_TRY(platform::write_output(
+            screen.show(job, message.value("name", ""), message.value("log", ""))));
     }
     return success();
   };
@@ -113,6 +122,11 @@ Result<queue::RunRecord> read_run(std::string_view json) {
   return daemon::run_from(run);
 }
 
+Result<std::vector<journal::StepRecord>> read_steps(std::string_view json) {
+  STOKER_LET(transcript, parse_reply(json));
+  return daemon::steps_from(transcript);
+}
+
 Result<std::string> describe_status(std::string_view json) {
   STOKER_LET(status, parse_reply(json));
   std::string registrations;
@@ -128,7 +142,8 @@ Result<std::string> describe_status(std::string_view json) {
                 status.value("queued", 0), " job(s) queued",
                 pending > 0 ? concat(", ", pending, " waiting for a concurrency group") : "",
                 "\nstoker ", status.value("version", ""), ", pid ", status.value("pid", 0),
-                ", since ", status.value("started_at", ""), "\n", registrations);
+                ", since ", status.value("started_at", ""), "\n", registrations,
+                "Page: ", status.value("page", ""), "\n");
 }
 
 Result<int> print_json(std::string_view json) {

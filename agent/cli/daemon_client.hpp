@@ -1,7 +1,9 @@
 #pragma once
 
 #include "agent/cli/command.hpp"
+#include "agent/cli/screen.hpp"
 #include "agent/daemon/control_file.hpp"
+#include "agent/journal/reader.hpp"
 #include "agent/queue/local/records.hpp"
 #include "common/async.hpp"
 #include "common/http/client.hpp"
@@ -16,9 +18,9 @@ class DaemonClient {
   Result<std::string> get(std::string_view target) { return send("GET", target, {}, {}); }
   Result<std::string> post(std::string_view target, std::string body = {});
   // To standard output.
-  Result<> print_log(std::int64_t job, bool follow);
+  Result<> print_log(const queue::JobRecord& job, bool follow, Screen& screen);
   // Submits, prints the logs of all the run's jobs, and gives the run as it has ended.
-  Result<queue::RunRecord> submit_and_follow(std::string submission);
+  Result<queue::RunRecord> submit_and_follow(std::string submission, Screen& screen);
   Result<bool> is_draining();
 
   [[nodiscard]] const platform::ProcessId& process() const { return address_.daemon; }
@@ -41,6 +43,7 @@ Result<std::int64_t> job_number_of(const Arguments& arguments);
 Result<queue::JobRecord> read_job(std::string_view json);
 Result<std::vector<queue::JobRecord>> read_jobs(std::string_view json);
 Result<queue::RunRecord> read_run(std::string_view json);
+Result<std::vector<journal::StepRecord>> read_steps(std::string_view json);
 Result<std::string> describe_status(std::string_view json);
 Result<int> print_json(std::string_view json);
 

@@ -1,10 +1,13 @@
 #pragma once
 
+#include "agent/journal/reader.hpp"
 #include "agent/queue/local/records.hpp"
 
 namespace stoker::cli {
 
-// A row for each job, and under it the reason if the job did not succeed.
 std::string job_table(const std::vector<queue::JobRecord>& jobs);
+std::string step_table(const std::vector<journal::StepRecord>& steps);
+// What is said when runs have ended: their jobs, and then what went wrong.
+std::string closing_words(const std::vector<queue::RunRecord>& runs);
 
 }  // namespace stoker::cli

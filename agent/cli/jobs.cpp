@@ -4,7 +4,18 @@
 namespace stoker::cli {
 namespace {
 
+Result<int> list_steps(const Arguments& arguments) {
+  STOKER_LET(number, job_number_of(arguments));
+  EventLoop loop;
+  STOKER_LET(daemon, DaemonClient::connect(arguments, loop));
+  STOKER_LET(reply, daemon.get(concat("/v1/jobs/", number, "/steps")));
+  if (arguments.has("--json")) return print_json(reply);
+  STOKER_LET(steps, read_steps(reply));
+  return print(step_table(steps));
+}
+
 Result<int> list_jobs(const Arguments& arguments) {
+  if (!arguments.operands.empty()) return list_steps(arguments);
   std::string target = "/v1/jobs";
   if (arguments.has("--limit")) {
     const auto limit = parse_integer(arguments.value("--limit")).value_or(-1);
@@ -26,8 +37,8 @@ Result<int> list_jobs(const Arguments& arguments) {
 Command jobs_command() {
   return {
       "jobs",
-      "List the daemon's jobs",
-      "",
+      "List the daemon's jobs, or one job's steps",
+      "[JOB]",
       {{"--limit", "N", "How many of the latest, besides all that have not ended (default: 50)"},
        directory_option(),
        json_option()},

@@ -16,7 +16,8 @@ Result<int> show_log(const Arguments& arguments) {
                                 : concat("is still ", name_of(job.state), ".");
     platform::write_error(concat("Job ", number, " ", why, "\n"));
   }
-  STOKER_TRY(daemon.print_log(number, arguments.has("--follow")));
+  Screen screen(arguments, false);
+  STOKER_TRY(daemon.print_log(job, arguments.has("--follow"), screen));
   return kExitSuccess;
 }
 
@@ -27,6 +28,7 @@ Command logs_command() {
           "Print a job's log",
           "JOB",
           {{.flag = "--follow", .help = "Go on until the job has ended", .short_flag = "-f"},
+           Screen::option(),
            directory_option()},
           show_log};
 }

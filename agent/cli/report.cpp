@@ -22,27 +22,16 @@ std::string log_name(const queue::JobRecord& job) {
   return name + ".log";
 }
 
-Json describe(const queue::JobRecord& job, const journal::Transcript& transcript, const Path& log) {
+Json describe(const queue::JobRecord& job, journal::Transcript transcript, const Path& log) {
+  for (auto& step : transcript.steps)
+    step.conclusion = step.conclusion.value_or(Conclusion::failure);
+  auto json = daemon::describe(transcript);
+  json["id"] = job.job_id;
+  json["log"] = log.empty() ? Json() : Json(log.string());
   const auto record = daemon::describe(job);
-  Json json{{"id", job.job_id},
-            {"log", log.empty() ? Json() : Json(log.string())},
-            {"steps", Json::array()},
-            {"annotations", Json::array()}};
   for (const auto* key :
-       {"run", "name", "conclusion", "reason", "outputs", "started_at", "completed_at"}) {
+       {"run", "name", "conclusion", "reason", "digest", "outputs", "started_at", "completed_at"})
     json[key] = record.at(key);
-  }
-  for (const auto& step : transcript.steps) {
-    json["steps"].push_back({{"number", step.number},
-                             {"name", step.name},
-                             {"conclusion", step.conclusion.value_or(Conclusion::failure)},
-                             {"started_at", step.started_at},
-                             {"completed_at", step.completed_at},
-                             {"summary", step.summary}});
-  }
-  for (const auto& annotated : transcript.annotations) {
-    json["annotations"].emplace_back(annotated.annotation)["step"] = annotated.step;
-  }
   return json;
 }
 
@@ -114,7 +103,7 @@ Result<> RunFiles::write(const std::vector<queue::JobRecord>& records, Conclusio
     const auto log = platform::path_exists(folder.log()) ? log_directory_ / log_name(job) : Path();
     if (!log.empty()) STOKER_TRY(platform::move_file(folder.log(), log));
     STOKER_LET(transcript, journal::read_transcript(folder));
-    jobs.push_back(describe(job, transcript, log));
+    jobs.push_back(describe(job, std::move(transcript), log));
   }
   if (report_.empty()) return success();
   return platform::write_file(

@@ -6,8 +6,8 @@
 #include "agent/cli/job_table.hpp"
 #include "agent/cli/plan_table.hpp"
 #include "agent/cli/report.hpp"
+#include "agent/cli/screen.hpp"
 #include "agent/cli/submission.hpp"
-#include "agent/cli/table.hpp"
 #include "agent/daemon/log_follower.hpp"
 #include "agent/daemon/runner_folder.hpp"
 #include "platform/console.hpp"
@@ -20,8 +20,9 @@ namespace {
 class ForegroundRun {
  public:
   ForegroundRun(EventLoop& loop, queue::LocalQueue& queue, const daemon::Settings& settings,
-                const Path& scratch, const Path& store)
+                const Path& scratch, const Path& store, Screen screen)
       : queue_(queue),
+        screen_(std::move(screen)),
         scratch_(scratch),
         store_(store),
         supervisor_(
@@ -43,8 +44,9 @@ class ForegroundRun {
 
     std::vector<queue::JobRecord> jobs;
     auto conclusion = interruptions_ > 0 ? Conclusion::cancelled : Conclusion::skipped;
-    for (const auto& submitted : runs) {
-      STOKER_CO_LET(record, co_await queue_.run(submitted.number));
+    for (auto& record : runs) {
+      STOKER_CO_LET(ended, co_await queue_.run(record.number));
+      record = std::move(ended);
       jobs.insert(jobs.end(), record.jobs.begin(), record.jobs.end());
       conclusion = worse_of(conclusion, record.conclusion.value_or(Conclusion::failure));
     }
@@ -52,7 +54,7 @@ class ForegroundRun {
       return supervisor_.folder_of(queue::LocalQueue::assignment_id(job.number));
     }));
     STOKER_CO_TRY(outcome_);
-    co_return print(jobs.empty() ? "" : concat(artifacts_of(runs), "\n", job_table(jobs)),
+    co_return print(jobs.empty() ? "" : concat(artifacts_of(runs), closing_words(runs)),
                     exit_code_for(conclusion));
   }
 
@@ -116,21 +118,18 @@ class ForegroundRun {
   }
 
   Task<> show(Started job) {
-    const auto prefix = supervisor_.slots() > 1 ? concat("[", printable(job.name), "] ") : "";
-    const daemon::LogSink sink = [&](std::string_view lines) { return write(prefix, lines); };
+    const daemon::LogSink sink = [&](std::string_view lines) {
+      return write(lines.empty() ? std::string() : screen_.show(job.number, job.name, lines));
+    };
     const auto streamed = co_await daemon::stream_log(queue_, supervisor_, job.number, true, sink);
     if (!streamed && !supervisor_.stopped()) outcome_ = streamed;
+    co_await write(screen_.end(job.number));
   }
 
   // On a thread of its own, so that a slow terminal holds up neither the jobs nor Ctrl-C.
-  Task<bool> write(std::string_view prefix, std::string_view lines) {
-    if (lines.empty()) co_return terminal_open_;
-    const auto written = co_await terminal_.run([&] {
-      if (prefix.empty()) return platform::write_output(lines);
-      lines.remove_suffix(1);
-      return platform::write_output(
-          concat(prefix, replace_all(lines, "\n", concat("\n", prefix)), "\n"));
-    });
+  Task<bool> write(std::string text) {
+    if (text.empty()) co_return terminal_open_;
+    const auto written = co_await terminal_.run([&] { return platform::write_output(text); });
     if (!written && std::exchange(terminal_open_, false)) {
       outcome_ = written.error().during("the run was cancelled");
       interrupt("The run's output was closed.");
@@ -139,6 +138,7 @@ class ForegroundRun {
   }
 
   queue::LocalQueue& queue_;
+  Screen screen_;
   Path scratch_;
   Path store_;
   std::deque<Started> unseen_;
@@ -185,7 +185,8 @@ Result<int> run_workflow(const Arguments& arguments) {
   auto store = daemon::RunnerFolder(settings.directory).store();
   if (!platform::make_private_directory(store)) store = scratch / "store";
 
-  ForegroundRun foreground(loop, *queue, settings, scratch, store);
+  ForegroundRun foreground(loop, *queue, settings, scratch, store,
+                           Screen(arguments, settings.slots > 1));
   auto exit_code = loop.run(foreground.run(std::move(submissions), files));
   if (const auto removed = platform::remove_tree(scratch); !removed) {
     platform::write_error(concat("warning: ", removed.error().one_line(), "\n"));
@@ -198,6 +199,7 @@ Result<int> run_workflow(const Arguments& arguments) {
 Command run_command() {
   auto options = submission_options();
   options.push_back({"--list", "", "Show the jobs that would run, and run nothing"});
+  options.push_back(Screen::option());
   for (const auto& more : {RunFiles::options(), setting_options(false)}) {
     options.insert(options.end(), more.begin(), more.end());
   }

@@ -19,9 +19,9 @@ Result<int> submit(const Arguments& arguments) {
   if (draining)
     platform::write_error("The daemon is draining. The run will wait for its next start.\n");
   if (arguments.has("--follow")) {
-    STOKER_LET(run, daemon.submit_and_follow(queue::encode(submission)));
-    return print("\n" + job_table(run.jobs),
-                 exit_code_for(run.conclusion.value_or(Conclusion::failure)));
+    Screen screen(arguments, false);
+    STOKER_LET(run, daemon.submit_and_follow(queue::encode(submission), screen));
+    return print(closing_words({run}), exit_code_for(run.conclusion.value_or(Conclusion::failure)));
   }
   STOKER_LET(reply, daemon.post("/v1/runs", queue::encode(submission)));
   if (arguments.has("--json")) return print_json(reply);
@@ -36,7 +36,7 @@ Command submit_command() {
   options.push_back({.flag = "--follow",
                      .help = "Print the logs, and exit as \"stoker run\" would",
                      .short_flag = "-f"});
-  options.insert(options.end(), {directory_option(), json_option()});
+  options.insert(options.end(), {Screen::option(), directory_option(), json_option()});
   return {"submit", "Queue a workflow with the daemon", "FILE", std::move(options), submit};
 }
 

@@ -10,7 +10,7 @@ std::string printable(std::string_view text) {
   return safe;
 }
 
-std::string table_of(const std::vector<Strings>& rows) {
+std::string table_of(const std::vector<Strings>& rows, Painter paint) {
   std::vector<std::size_t> widths(rows.front().size() - 1);
   for (const auto& row : rows) {
     for (std::size_t i = 0; i < widths.size(); ++i) widths[i] = std::max(widths[i], row[i].size());
@@ -18,7 +18,8 @@ std::string table_of(const std::vector<Strings>& rows) {
   std::string table;
   for (const auto& row : rows) {
     for (std::size_t i = 0; i < widths.size(); ++i)
-      table.append(printable(row[i])).append(widths[i] + 2 - row[i].size(), ' ');
+      table.append(paint != nullptr ? paint(i, printable(row[i])) : printable(row[i]))
+          .append(widths[i] + 2 - row[i].size(), ' ');
     table.append(printable(row.back())).append("\n");
   }
   return table;

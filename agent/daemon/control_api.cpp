@@ -2,8 +2,10 @@
 
 #include "agent/daemon/api_json.hpp"
 #include "agent/daemon/log_follower.hpp"
+#include "agent/daemon/runner_folder.hpp"
+#include "agent/journal/reader.hpp"
 #include "agent/queue/local/submission_encoding.hpp"
-#include "common/crypto.hpp"
+#include "agent/store/catalog.hpp"
 #include "common/http/url.hpp"
 #include "common/json.hpp"
 #include "common/log.hpp"
@@ -17,9 +19,9 @@ constexpr std::int64_t kJobsListed = 50;
 constexpr std::size_t kLargestSubmission = std::size_t{64} * 1024 * 1024;
 constexpr std::string_view kJsonType = "application/json";
 
-http::Response refusal(int status, const Error& error) {
-  return {status, std::string(kJsonType), dump_json(describe(error))};
-}
+// Under the time in which proxies give up on a silent request.
+constexpr Duration kLongestWaitForChange = std::chrono::seconds(25);
+constexpr std::size_t kPieceSize = std::size_t{256} * 1024;
 
 template <class Record>
 Result<std::string> json_text(const Result<Record>& record) {
@@ -28,6 +30,10 @@ Result<std::string> json_text(const Result<Record>& record) {
 }
 
 }  // namespace
+
+http::Response refusal(int status, const Error& error) {
+  return {status, std::string(kJsonType), dump_json(describe(error))};
+}
 
 struct ControlApi::Call {
   http::Caller& caller;
@@ -48,66 +54,98 @@ struct ControlApi::Call {
   }
 };
 
-ControlApi::ControlApi(queue::LocalQueue& queue, const ServerQueues& servers,
-                       Supervisor& supervisor, std::string runner_name, std::string token)
-    : queue_(queue),
-      servers_(servers),
-      supervisor_(supervisor),
-      runner_name_(std::move(runner_name)),
-      token_(std::move(token)) {}
+ControlApi::ControlApi(const Parts& parts)
+    : queue_(parts.queue),
+      servers_(parts.servers),
+      supervisor_(parts.supervisor),
+      metrics_(parts.metrics),
+      settings_(parts.settings) {}
 
-Task<http::Response> ControlApi::handle(const http::Request& request, http::Caller& caller) {
-  if (!secrets_equal(request.headers.get("Authorization"), concat("Bearer ", token_))) {
-    co_return refusal(
-        http::kUnauthorized,
-        input_error("the control token is missing or wrong",
-                    "Send the token from control.json as \"Authorization: Bearer TOKEN\"."));
-  }
-  using Route = Reply (ControlApi::*)(const Call&);
+Task<http::Response> ControlApi::answer(const http::Request& request, Access access,
+                                        http::Caller& caller) {
+  struct Route {
+    Access access;
+    Reply (ControlApi::*handler)(const Call&);
+    std::string_view type = kJsonType;
+  };
   static const std::map<std::string_view, Route> kRoutes{
-      {"GET /v1/status", &ControlApi::status},
-      {"POST /v1/drain", &ControlApi::drain},
-      {"POST /v1/runs", &ControlApi::submit},
-      {"GET /v1/runs/N", &ControlApi::show_run},
-      {"GET /v1/jobs", &ControlApi::list_jobs},
-      {"GET /v1/jobs/N", &ControlApi::show_job},
-      {"GET /v1/jobs/N/log", &ControlApi::show_log},
-      {"POST /v1/jobs/N/cancel", &ControlApi::cancel_job}};
+      {"GET /healthz", {Access::anyone, &ControlApi::health, "text/plain"}},
+      {"GET /metrics",
+       {Access::anyone, &ControlApi::metrics, "text/plain; version=0.0.4; charset=utf-8"}},
+      {"GET /v1/status", {Access::viewer, &ControlApi::status}},
+      {"GET /v1/changes", {Access::viewer, &ControlApi::await_change}},
+      {"POST /v1/drain", {Access::owner, &ControlApi::drain}},
+      {"POST /v1/runs", {Access::owner, &ControlApi::submit}},
+      {"GET /v1/runs/N", {Access::viewer, &ControlApi::show_run}},
+      {"GET /v1/runs/N/artifacts", {Access::viewer, &ControlApi::list_artifacts}},
+      {"GET /v1/artifacts/N", {Access::viewer, &ControlApi::download_artifact}},
+      {"GET /v1/jobs", {Access::viewer, &ControlApi::list_jobs}},
+      {"GET /v1/jobs/N", {Access::viewer, &ControlApi::show_job}},
+      {"GET /v1/jobs/N/steps", {Access::viewer, &ControlApi::show_steps}},
+      {"GET /v1/jobs/N/log", {Access::viewer, &ControlApi::show_log}},
+      {"POST /v1/jobs/N/cancel", {Access::viewer, &ControlApi::cancel_job}}};
 
   const Call call(request, caller);
   const auto route = kRoutes.find(call.route);
+  if (access < (route == kRoutes.end() ? Access::viewer : route->second.access)) {
+    co_return refusal(
+        http::kUnauthorized,
+        input_error("the control token is missing or wrong",
+                    "Send the token from control.json as \"Authorization: Bearer TOKEN\". For the "
+                    "page, open the address that \"stoker status\" prints."));
+  }
   if (route == kRoutes.end())
     co_return refusal(http::kNotFound, input_error(concat("there is no route ", call.route)));
-  auto body = co_await (this->*route->second)(call);
+  auto body = co_await (this->*route->second.handler)(call);
   log::debug(concat("Answered ", request.method, " ", request.target));
-  if (body) co_return http::Response{http::kOk, std::string(kJsonType), std::move(*body)};
+  if (body) co_return http::Response{http::kOk, std::string(route->second.type), std::move(*body)};
   if (body.error().fault != Fault::input) co_return refusal(http::kInternalError, body.error());
   // With a number in the path, nothing else can be wrong.
   co_return refusal(contains(call.route, "/N") ? http::kNotFound : http::kBadRequest, body.error());
 }
 
-ControlApi::Reply ControlApi::status(const Call& /*call*/) {
+Task<Result<Status>> ControlApi::current_status() {
   STOKER_CO_LET(queued, co_await queue_.count(queue::JobState::queued));
   STOKER_CO_LET(pending, co_await queue_.count(queue::JobState::pending));
-  Json json;
-  json["name"] = runner_name_;
+  Status status{.name = settings_.worker.runner_name,
+                .started_at = started_at_,
+                .is_draining = supervisor_.draining(),
+                .slots = supervisor_.slots(),
+                .running = std::ssize(supervisor_.jobs()),
+                .queued = queued,
+                .pending = pending};
+  for (const auto& server : servers_) {
+    status.registrations.push_back({server->registration().name, server->registration().url,
+                                    std::string(server->state()), server->trouble()});
+  }
+  co_return status;
+}
+
+// To answer at all, the loop and the database must both be alive.
+ControlApi::Reply ControlApi::health(const Call& /*call*/) {
+  STOKER_CO_LET(now, co_await current_status());
+  co_return std::string(now.is_draining ? "draining\n" : "ok\n");
+}
+
+ControlApi::Reply ControlApi::metrics(const Call& /*call*/) {
+  STOKER_CO_LET(now, co_await current_status());
+  co_return metrics_.render(now);
+}
+
+ControlApi::Reply ControlApi::status(const Call& /*call*/) {
+  STOKER_CO_LET(now, co_await current_status());
+  auto json = describe(now);
   json["version"] = version();
   json["pid"] = platform::own_id().pid;
-  json["started_at"] = started_at_;
-  json["state"] = supervisor_.draining() ? "draining" : "serving";
-  json["slots"] = supervisor_.slots();
-  json["running"] = supervisor_.jobs().size();
-  json["queued"] = queued;
-  json["pending"] = pending;
-  auto& registrations = json["registrations"] = Json::array();
-  for (const auto& server : servers_) {
-    auto& entry = registrations.emplace_back();
-    entry["name"] = server->registration().name;
-    entry["url"] = server->registration().url;
-    entry["state"] = server->state();
-    entry["trouble"] = server->trouble().empty() ? Json() : Json(server->trouble());
-  }
+  json["page"] = page_address_;
   co_return dump_json(json);
+}
+
+ControlApi::Reply ControlApi::await_change(const Call& call) {
+  auto& changed = queue_.changed();
+  if (call.query.get("after") == concat(changed.count()) && !supervisor_.stopped())
+    co_await changed.wait(after(kLongestWaitForChange));
+  co_return concat(changed.count());
 }
 
 ControlApi::Reply ControlApi::drain(const Call& call) {
@@ -147,11 +185,16 @@ Task<> ControlApi::begin_stream(const Call& call) {
 // A job's end is what brings the next ones in, so looking again after the last is enough.
 Task<Result<queue::RunRecord>> ControlApi::follow_run(const Call& call, queue::RunRecord run) {
   std::string line;
+  std::size_t shown = 0;
   const LogSink sink = [&](std::string_view lines) {
-    line = lines.empty() ? "" : dump_json({{"log", lines}}) + "\n";
+    line = lines.empty() ? ""
+                         : dump_json({{"log", lines},
+                                      {"job", run.jobs[shown].number},
+                                      {"name", run.jobs[shown].name}}) +
+                               "\n";
     return call.caller.write(line);
   };
-  for (std::size_t shown = 0; shown < run.jobs.size(); ++shown) {
+  for (; shown < run.jobs.size(); ++shown) {
     STOKER_CO_TRY(co_await stream_log(queue_, supervisor_, run.jobs[shown].number, true, sink));
     if (shown + 1 < run.jobs.size()) continue;
     STOKER_CO_LET(latest, co_await queue_.run(run.number));
@@ -164,6 +207,47 @@ ControlApi::Reply ControlApi::show_run(const Call& call) {
   co_return json_text(co_await queue_.run(call.number));
 }
 
+Task<Result<std::vector<store::Entry>>> ControlApi::artifacts_of(std::string run_key) {
+  const auto folder = RunnerFolder(settings_.directory).store();
+  co_return co_await disk_.run([&]() -> Result<std::vector<store::Entry>> {
+    if (!store::Catalog::exists(folder)) return std::vector<store::Entry>();
+    STOKER_LET(catalog, store::Catalog::open(folder, settings_.store));
+    return catalog.artifacts(run_key);
+  });
+}
+
+ControlApi::Reply ControlApi::list_artifacts(const Call& call) {
+  STOKER_CO_LET(run, co_await queue_.run(call.number));
+  STOKER_CO_LET(artifacts, co_await artifacts_of(run.key));
+  auto json = Json::array();
+  for (const auto& artifact : artifacts) json.push_back(describe(artifact));
+  co_return dump_json(json);
+}
+
+// Never as the type that a job gave it: a browser would run a page with the viewer's token.
+ControlApi::Reply ControlApi::download_artifact(const Call& call) {
+  STOKER_CO_LET(artifacts, co_await artifacts_of(std::string()));
+  const auto artifact = std::ranges::find(artifacts, call.number, &store::Entry::id);
+  if (artifact == artifacts.end())
+    co_return input_error(concat("there is no artifact ", call.number));
+  const auto path =
+      store::Catalog::content_of(RunnerFolder(settings_.directory).store(), call.number);
+  STOKER_CO_LET(file, platform::File::open(path, platform::File::Mode::read));
+  const http::Response head{
+      http::kOk,
+      "application/octet-stream",
+      "",
+      {{"Content-Disposition",
+        concat("attachment; filename*=UTF-8''", http::percent_encode(artifact->file_name()))}}};
+  std::string piece(kPieceSize, '\0');
+  for (bool is_wanted = co_await call.caller.begin(head, artifact->size); is_wanted;) {
+    STOKER_CO_LET(count, co_await disk_.run([&] { return file.read(piece); }));
+    if (count == 0) break;
+    is_wanted = co_await call.caller.write(std::string_view(piece).substr(0, count));
+  }
+  co_return std::string();
+}
+
 ControlApi::Reply ControlApi::list_jobs(const Call& call) {
   const auto* given = call.query.find("limit");
   const auto limit = given != nullptr ? parse_integer(*given).value_or(-1) : kJobsListed;
@@ -173,6 +257,12 @@ ControlApi::Reply ControlApi::list_jobs(const Call& call) {
 
 ControlApi::Reply ControlApi::show_job(const Call& call) {
   co_return json_text(co_await queue_.job(call.number));
+}
+
+ControlApi::Reply ControlApi::show_steps(const Call& call) {
+  STOKER_CO_LET(job, co_await queue_.job(call.number));
+  const auto folder = supervisor_.folder_of(queue::LocalQueue::assignment_id(job));
+  co_return json_text(co_await disk_.run([&] { return journal::read_transcript(folder); }));
 }
 
 ControlApi::Reply ControlApi::cancel_job(const Call& call) {

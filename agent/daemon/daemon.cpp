@@ -1,7 +1,7 @@
 #include "agent/daemon/daemon.hpp"
 
-#include "agent/daemon/control_api.hpp"
 #include "agent/daemon/control_file.hpp"
+#include "agent/daemon/front_door.hpp"
 #include "agent/daemon/runner_folder.hpp"
 #include "agent/daemon/servers.hpp"
 #include "common/crypto.hpp"
@@ -15,6 +15,7 @@ namespace stoker::daemon {
 namespace {
 
 constexpr std::size_t kTokenBytes = 32;
+constexpr std::size_t kMostConnections = 256;  // So that jobs never lack descriptors.
 
 // The lock lasts as long as the file stays open.
 Result<platform::File> claim(const Path& lock, std::string advice) {
@@ -67,12 +68,20 @@ Task<> keep_informed(platform::ServiceHost& host, Supervisor& supervisor) {
   }
 }
 
-Task<Result<>> run_then_stop(EventLoop& loop, Supervisor& supervisor, http::Server& server,
-                             const Path& directory, platform::ServiceHost& host) {
+Task<> close_forgotten_jobs(History& history, Supervisor& supervisor) {
+  while (!supervisor.resumed() && !supervisor.stopped()) co_await supervisor.changed().wait();
+  if (supervisor.resumed()) co_await history.close_forgotten(supervisor);
+}
+
+Task<Result<>> run_then_stop(EventLoop& loop, Supervisor& supervisor, History& history,
+                             http::Server& server, const Path& directory,
+                             platform::ServiceHost& host) {
   TaskGroup tasks(loop);
   tasks.spawn(keep_informed(host, supervisor));
+  tasks.spawn(close_forgotten_jobs(history, supervisor));
   const auto served = co_await supervisor.run();
   co_await tasks.join();
+  co_await history.flush();
   const auto withdrawn = withdraw_address(directory);
   co_await server.stop();
   co_return served ? withdrawn : served;
@@ -109,17 +118,21 @@ Result<> serve(Settings settings, bool once, platform::ServiceHost& host) {
 
   auto servers_left = servers.size();
   Result<> servers_outcome;
+  History history(loop, *queue);
   Supervisor supervisor(loop, queues, settings,
                         {.jobs_directory = folder.jobs(),
                          .store_directory = folder.store(),
                          .once = once,
                          .idle_timeout = settings.idle_timeout,
-                         .on_queue_end = [&](const queue::Queue& ended, const Result<>& outcome) {
-                           if (!outcome) log::error(outcome.error().one_line());
-                           if (&ended == queues.front()) return;
-                           if (servers_outcome) servers_outcome = outcome;
-                           if (--servers_left == 0) supervisor.drain();
-                         }});
+                         .on_queue_end =
+                             [&](const queue::Queue& ended, const Result<>& outcome) {
+                               if (!outcome) log::error(outcome.error().one_line());
+                               if (&ended == queues.front()) return;
+                               if (servers_outcome) servers_outcome = outcome;
+                               if (--servers_left == 0) supervisor.drain();
+                             },
+                         .on_begin = std::bind_front(&History::began, &history),
+                         .on_end = std::bind_front(&History::ended, &history)});
   int signals_seen = 0;
   const platform::StopSignals signals(loop, [&] {
     supervisor.drain();
@@ -127,17 +140,25 @@ Result<> serve(Settings settings, bool once, platform::ServiceHost& host) {
   });
 
   const auto token = random_hex(kTokenBytes);
-  ControlApi api(*queue, servers, supervisor, settings.worker.runner_name, token);
-  const auto server = http::Server::listen(
-      loop, {.port = settings.control_port, .reuse = !platform::system().is_windows()}, api);
+  ControlApi api({*queue, servers, supervisor, history.metrics(), settings});
+  const auto& host_name = settings.control_host;
+  FrontDoor door(api, token, host_name);
+  const auto server = http::Server::listen(loop,
+                                           {.host = host_name.empty() ? "127.0.0.1" : "0.0.0.0",
+                                            .port = settings.control_port,
+                                            .reuse = !platform::system().is_windows(),
+                                            .most_connections = kMostConnections},
+                                           door);
   if (!server)
     return server.error().advising("Set control_port to another port, or to 0 for a free one.");
   const auto port = (*server)->port();
+  api.set_page_address(concat("http://", host_name.empty() ? "127.0.0.1" : host_name, ":", port,
+                              page_path_for(token)));
   STOKER_TRY(publish_address(directory, {port, token, platform::own_id()}));
   log::info(concat("stoker ", version(), " is serving ", directory.string(), " with ",
                    settings.slots, " slot(s). Control API: 127.0.0.1:", port));
 
-  STOKER_TRY(loop.run(run_then_stop(loop, supervisor, **server, directory, host)));
+  STOKER_TRY(loop.run(run_then_stop(loop, supervisor, history, **server, directory, host)));
   log::info("Stopped");
   return servers_outcome;
 }

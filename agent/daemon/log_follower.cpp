@@ -29,7 +29,8 @@ Task<Result<bool>> pass_on_while_running(journal::Reader& reader, SupervisedJob&
 
 Task<Result<>> stream_log(queue::LocalQueue& queue, const Supervisor& supervisor, std::int64_t job,
                           bool follow, const LogSink& sink) {
-  const auto id = queue::LocalQueue::assignment_id(job);
+  STOKER_CO_LET(listed, co_await queue.job(job));
+  const auto id = queue::LocalQueue::assignment_id(listed);
   journal::Reader reader(supervisor.folder_of(id).log());
   while (true) {
     const auto seen = queue.changed().count();

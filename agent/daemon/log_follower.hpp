@@ -9,7 +9,7 @@ namespace stoker::daemon {
 // the follower has woken and caught up.
 using LogSink = std::function<Task<bool>(std::string_view lines)>;
 
-// Passes on what a job of the embedded queue has logged. With `follow` it goes on, at the sink's
+// Passes on what a job has logged. With `follow` it goes on, at the sink's
 // own pace, until the job has a result. The job never waits for it.
 Task<Result<>> stream_log(queue::LocalQueue& queue, const Supervisor& supervisor, std::int64_t job,
                           bool follow, const LogSink& sink);

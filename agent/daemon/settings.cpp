@@ -105,6 +105,14 @@ Result<> apply_port(Settings& settings, std::string_view text, const Path& /*bas
   return read_number(settings.control_port, text, 0, UINT16_MAX);
 }
 
+Result<> apply_control_host(Settings& settings, std::string_view text, const Path& /*base*/) {
+  settings.control_host = to_lower(trim(text));
+  const auto url = http::Url::parse("http://" + settings.control_host);
+  if (text.empty() || (url && url->host == settings.control_host)) return success();
+  return input_error(concat('"', text, "\" is not a host's name"),
+                     "Write the name or IPv4 address alone, without a port.");
+}
+
 Result<> apply_drain_timeout(Settings& settings, std::string_view text, const Path& /*base*/) {
   return read_duration(settings.drain_timeout, text);
 }
@@ -254,6 +262,8 @@ constexpr auto kSettings = std::to_array<Setting>({
      "The version of actions/runner that GitHub is told", apply_protocol_version, daemon_only},
     {"control_port", "PORT", "0", "The control API's port on 127.0.0.1, or 0 for a free one",
      apply_port, daemon_only},
+    {"control_host", "NAME", "", "Let other machines reach that port, by this name",
+     apply_control_host, daemon_only},
     {"https_proxy", "URL", "", "stoker's own proxy for HTTPS, or none (default: $https_proxy)",
      apply_proxy<&http::NetworkSettings::https_proxy>, daemon_only},
     {"http_proxy", "URL", "", "The same for plain HTTP (default: $http_proxy)",

@@ -20,6 +20,7 @@ struct Settings {
   Duration idle_timeout{};
   std::string protocol_version;
   std::uint16_t control_port = 0;
+  std::string control_host;  // Empty to listen on loopback alone.
   std::string log_level;
   // What workers, and so jobs, start from.
   StringMap environment;

@@ -136,6 +136,7 @@ Task<> Supervisor::wait_until_drained() {
 void Supervisor::begin(Taken taken, std::optional<journal::Ticket> ticket) {
   const std::string_view verb = ticket ? "Adopting " : "Starting ";
   const auto id = taken.assignment.id;
+  if (options_.on_begin) options_.on_begin(taken.assignment);
   admit_to_store(taken.assignment);
   auto job =
       std::make_shared<SupervisedJob>(loop_, disk_, launch_, folder_of(id),
@@ -175,6 +176,7 @@ Task<> Supervisor::supervise(queue::Queue& queue, std::string id,
 Task<> Supervisor::report(queue::Queue& queue, std::string id, JobResult result) {
   log::info(concat("Finished ", id, ": ", name_of(result.conclusion),
                    result.reason.empty() ? "" : ". ", result.reason));
+  if (options_.on_end) options_.on_end(id, result);
   while (true) {
     const auto finished = co_await queue.finish(id, result);
     if (finished) break;

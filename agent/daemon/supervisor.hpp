@@ -19,6 +19,9 @@ class Supervisor {
     Duration idle_timeout{};  // Drain after this long with no job, unless it is zero.
     // Hears of each queue that will give no more jobs, with its error if it has one.
     std::function<void(const queue::Queue&, const Result<>&)> on_queue_end;
+    // They hear of each job, an adopted one too.
+    std::function<void(const queue::Assignment&)> on_begin;
+    std::function<void(const std::string& id, const JobResult&)> on_end;
   };
 
   Supervisor(EventLoop& loop, std::vector<queue::Queue*> queues, const Settings& settings,

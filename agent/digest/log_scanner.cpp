@@ -3,8 +3,8 @@
 #include <algorithm>
 
 #include "agent/digest/exit_codes.hpp"
+#include "agent/job/log_line.hpp"
 #include "common/escape_sequences.hpp"
-#include "common/time.hpp"
 #include "common/unicode.hpp"
 
 namespace stoker::digest {
@@ -14,14 +14,6 @@ constexpr std::string_view kError = "##[error]";
 constexpr std::string_view kGroup = "##[group]";
 constexpr std::size_t kLongestLine = 2000;
 constexpr std::size_t kLongestHeading = 2000;  // In lines.
-
-std::string_view without_timestamp(std::string_view line) {
-  constexpr auto kLength = TimestampFormatter::kLength;
-  if (line.size() < kLength || line[kLength - 1] != 'Z' ||
-      !parse_timestamp(line.substr(0, kLength)))
-    return line;
-  return line.substr(std::min(line.size(), kLength + 1));
-}
 
 bool is_heading(const Strings& group) {
   return group.size() == 1 || std::ranges::any_of(group, [](const std::string& line) {

@@ -77,10 +77,15 @@ class Checkout {
       depth = {concat("--depth=", wanted().depth)};
     } else if (platform::path_exists(request_.directory / ".git/shallow")) {
       depth = {"--unshallow"};
+    } else {
+      depth = {"--update-shallow"};  // A working tree may not have all history itself.
     }
     const auto arguments = fetch_arguments(from, is_mirror);
-    STOKER_CO_TRY(co_await git_.run("-c", "protocol.version=2", "fetch", depth, arguments));
-    co_return success();
+    const auto fetched = co_await git_.run("-c", "protocol.version=2", "fetch", depth, arguments);
+    if (fetched) co_return success();
+    if (is_mirror) co_return fetched.error();
+    co_return fetched.error().advising(
+        "If the working tree is a partial clone, ask for less history, or set github-server-url.");
   }
 
   // A fetch unpacks and hashes every object. With the mirror's objects in sight it only writes the
@@ -141,6 +146,23 @@ class Checkout {
   Git git_;
 };
 
+Task<Result<>> update_submodules(ProgramRunner& runner, const CheckoutRequest& request) {
+  Git git(runner, request.directory);
+  git.set_variable("GIT_LFS_SKIP_SMUDGE", "1");
+  git.authenticate(request.remote.server_url, request.remote.token);
+  for (const auto& [key, value] : ssh_rewrite_for(request.remote.server_url))
+    git.configure(key, value);
+  Strings nesting;
+  if (request.submodules == Submodules::recursive) nesting = {"--recursive"};
+  auto options = nesting;
+  if (request.wanted.depth > 0) options.push_back(concat("--depth=", request.wanted.depth));
+
+  STOKER_CO_TRY(co_await git.run("submodule", "sync", nesting));
+  STOKER_CO_TRY(co_await git.run("submodule", "update", "--init", "--force", "--jobs=4", options));
+  STOKER_CO_TRY(co_await git.run("submodule", "foreach", nesting, "git config --local gc.auto 0"));
+  co_return success();
+}
+
 // Whatever fails on this machine is mended by starting afresh: first the checkout, then its mirror.
 class Repairer {
  public:
@@ -155,7 +177,7 @@ class Repairer {
       STOKER_CO_TRY(start_afresh("the workspace", commit.error()));
       commit = co_await attempt();
     }
-    if (request_.local_source.empty() && may_be_damage(commit)) {
+    if (request_.local_source.empty() && !has_commit_ && may_be_damage(commit)) {
       STOKER_CO_TRY(start_afresh("the mirror", commit.error()));
       distrusts_mirror_ = true;
       commit = co_await attempt();
@@ -193,9 +215,17 @@ class Repairer {
   }
 
   Task<Result<std::string>> attempt() {
+    has_commit_ = false;
     Checkout checkout(bench_, request_, plan_);
     STOKER_CO_TRY(co_await bench_.runner.in_group("Fetching the repository", fetch(checkout)));
-    co_return co_await bench_.runner.in_group("Checking out the ref", checkout.switch_to_ref());
+    STOKER_CO_LET(
+        commit, co_await bench_.runner.in_group("Checking out the ref", checkout.switch_to_ref()));
+    has_commit_ = true;
+    if (request_.submodules != Submodules::none) {
+      STOKER_CO_TRY(co_await bench_.runner.in_group("Fetching submodules",
+                                                    update_submodules(bench_.runner, request_)));
+    }
+    co_return commit;
   }
 
   const Workbench& bench_;
@@ -203,24 +233,8 @@ class Repairer {
   RefPlan plan_;
   bool distrusts_mirror_ = false;
   bool server_has_failed_ = false;
+  bool has_commit_ = false;  // What fails after that is not the mirror's fault.
 };
-
-Task<Result<>> update_submodules(ProgramRunner& runner, const CheckoutRequest& request) {
-  Git git(runner, request.directory);
-  git.set_variable("GIT_LFS_SKIP_SMUDGE", "1");
-  git.authenticate(request.remote.server_url, request.remote.token);
-  for (const auto& [key, value] : ssh_rewrite_for(request.remote.server_url))
-    git.configure(key, value);
-  Strings nesting;
-  if (request.submodules == Submodules::recursive) nesting = {"--recursive"};
-  auto options = nesting;
-  if (request.wanted.depth > 0) options.push_back(concat("--depth=", request.wanted.depth));
-
-  STOKER_CO_TRY(co_await git.run("submodule", "sync", nesting));
-  STOKER_CO_TRY(co_await git.run("submodule", "update", "--init", "--force", "--jobs=4", options));
-  STOKER_CO_TRY(co_await git.run("submodule", "foreach", nesting, "git config --local gc.auto 0"));
-  co_return success();
-}
 
 Task<Result<CheckedOut>> check_out_ref(const Workbench& bench, CheckoutRequest request) {
   if (request.wanted.ref.empty() && request.wanted.commit.empty()) {
@@ -232,10 +246,6 @@ Task<Result<CheckedOut>> check_out_ref(const Workbench& bench, CheckoutRequest r
   }
   Repairer repairer(bench, request);
   STOKER_CO_LET(commit, co_await repairer.run());
-  if (request.submodules != Submodules::none) {
-    STOKER_CO_TRY(co_await bench.runner.in_group("Fetching submodules",
-                                                 update_submodules(bench.runner, request)));
-  }
   co_return CheckedOut{request.wanted.ref, commit};
 }
 

@@ -4,6 +4,9 @@
 
 namespace stoker::source {
 
+// How the name of a file with a token starts, which a checkout's configuration includes.
+inline constexpr std::string_view kCredentialsFilePrefix = "git-credentials-";
+
 enum class Submodules : std::uint8_t { none, direct, recursive };
 
 struct CheckoutRequest {

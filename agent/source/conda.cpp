@@ -111,6 +111,13 @@ Task<Result<>> install_with_pip(const Workbench& bench, const Path& prefix,
   STOKER_CO_TRY(platform::write_file(file, join(requirements, "\n")));
   Invocation install{
       python->string(), {"-m", "pip", "install", "--upgrade", "-r", file.string()}, directory};
+  // A package that is built from source looks for the environment's compilers and libraries.
+  const auto& system = platform::system();
+  std::string path;
+  for (const auto& folder : program_folders_of(prefix))
+    path += folder.string() + system.path_separator;
+  install.environment.set(system.path_variable, path + bench.runner.variable(system.path_variable));
+  install.environment.set("CONDA_PREFIX", prefix.string());
   const auto installed = co_await bench.runner.run(std::move(install));
   STOKER_CO_TRY(platform::remove_tree(file));
   co_return installed ? success() : installed.error();

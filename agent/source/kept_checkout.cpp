@@ -15,13 +15,6 @@ bool rules_out_reuse(std::string_view setting) {
          setting.starts_with("remote.origin.promisor=");
 }
 
-// "a" and "a/b" cannot both be refs, nor on Windows "a" and "A/b".
-bool clash(std::string_view one, std::string_view other) {
-  const auto a = to_lower(one) + "/";
-  const auto b = to_lower(other) + "/";
-  return a != b && (a.starts_with(b) || b.starts_with(a));
-}
-
 Task<Result<>> remove_old_refs(Git& git, const std::string& wanted) {
   const auto tracking =
       local_name_of(wanted.starts_with("refs/") ? wanted : "refs/heads/" + wanted);
@@ -30,7 +23,7 @@ Task<Result<>> remove_old_refs(Git& git, const std::string& wanted) {
       refs, co_await git.ask("for-each-ref", "--format=%(refname)", "refs/heads", "refs/remotes"));
   for (const auto ref : split_lines(refs)) {
     // A bare name must not find a branch that the server no longer has, and the fetch prunes those.
-    if (ref.starts_with("refs/heads/") || clash(ref, tracking))
+    if (ref.starts_with("refs/heads/") || names_clash(ref, tracking))
       STOKER_CO_TRY(co_await git.ask("update-ref", "-d", ref));
   }
   co_return success();
@@ -39,17 +32,23 @@ Task<Result<>> remove_old_refs(Git& git, const std::string& wanted) {
 Task<Result<>> clean(Git& git, const CheckoutRequest& request,
                      const std::vector<std::string_view>& settings) {
   STOKER_CO_TRY(co_await remove_old_refs(git, request.wanted.ref));
-  // A killed job's token.
-  std::set<std::string_view> keys;
+  // The token of a killed job, or of an earlier step.
+  std::set<std::pair<std::string_view, std::string_view>> keys_and_values;
   for (const auto setting : settings) {
     const auto key = setting.substr(0, setting.find('='));
-    if (key.ends_with(".extraheader")) keys.insert(key);
+    if (key.ends_with(".extraheader")) keys_and_values.emplace(key, ".*");
+    if (key.starts_with("include") && contains(setting, kCredentialsFilePrefix))
+      keys_and_values.emplace(key, kCredentialsFilePrefix);
   }
-  for (const auto key : keys)
-    STOKER_CO_TRY(co_await git.ask("config", "--local", "--unset-all", key));
+  for (const auto& entry : keys_and_values)
+    STOKER_CO_TRY(co_await git.ask("config", "--local", "--unset-all", entry.first, entry.second));
 
-  if (platform::path_exists(request.directory / ".gitmodules"))
+  if (platform::path_exists(request.directory / ".gitmodules")) {
     STOKER_CO_TRY(co_await git.ask("submodule", "status", "--recursive"));
+    const auto forget =
+        concat("git config --local --unset-all include.path ", kCredentialsFilePrefix, " || :");
+    STOKER_CO_TRY(co_await git.ask("submodule", "foreach", "--recursive", forget));
+  }
   if (!request.clean) co_return success();
   STOKER_CO_TRY(co_await git.run("clean", "-ffdx"));
   STOKER_CO_TRY(co_await git.run("reset", "--hard", "HEAD"));

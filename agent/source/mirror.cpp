@@ -72,6 +72,18 @@ Task<Result<>> Mirror::fetch(const RefRequest& request, const RefPlan& plan) {
   co_return platform::write_file(folder_ / kFullMark, "");
 }
 
+// A fetch prunes only what its patterns match.
+Task<Result<>> Mirror::remove_refs_in_the_way(const RefPlan& plan) {
+  STOKER_CO_LET(refs, co_await git_.ask("for-each-ref", "--format=%(refname)"));
+  for (const auto ref : split_lines(refs)) {
+    for (const auto& transfer : plan.transfers) {
+      if (names_clash(ref, transfer.name))
+        STOKER_CO_TRY(co_await git_.ask("update-ref", "-d", ref));
+    }
+  }
+  co_return success();
+}
+
 // A failed fetch does not say whose fault it is. If the server answers, it may be the mirror's.
 Task<Result<>> Mirror::diagnose_and_refetch(const RefRequest& request, const RefPlan& plan,
                                             Error failure) {
@@ -89,7 +101,8 @@ Task<Result<>> Mirror::diagnose_and_refetch(const RefRequest& request, const Ref
                           "It may not have been pushed, or a forced push has dropped it.");
   }
   if (refs.uses_sha256() == uses_sha256()) {
-    const auto again = co_await fetch(request, plan);
+    auto again = co_await remove_refs_in_the_way(plan);
+    if (again) again = co_await fetch(request, plan);
     if (again || bench_.abort.triggered()) co_return again;
     bench_.runner.say(concat("Making the mirror anew, after: ", again.error().message));
   }

@@ -38,6 +38,7 @@ class Mirror {
  private:
   Task<Result<>> create(bool uses_sha256);
   Task<Result<>> fetch(const RefRequest& request, const RefPlan& plan);
+  Task<Result<>> remove_refs_in_the_way(const RefPlan& plan);
   Task<Result<>> diagnose_and_refetch(const RefRequest& request, const RefPlan& plan,
                                       Error failure);
 

@@ -22,15 +22,40 @@ struct Installed {
   StringMap environment;  // What it needs to start.
   bool has_pip = true;
   bool has_headers = true;
+  Path packages;  // Where a system's Python has pip.
 };
 
-// The version, the prefix, and words for what it has.
+// The version, the prefix, words for what it has, and where pip is.
 constexpr std::string_view kProbe = R"(import importlib.util as u, os, sys, sysconfig as c
 v = sys.version_info
 print('%d.%d.%d' % v[:3] + ('' if v[3] == 'final' else '-%s.%d' % (v[3].replace('candidate', 'rc'), v[4])))
 print(sys.base_prefix)
 print(sys.implementation.name, 'pip' * bool(u.find_spec('pip')), 'free' * bool(c.get_config_var('Py_GIL_DISABLED')),
-      'headers' * os.path.exists(c.get_path('include') + '/Python.h'), 'venv' * (sys.prefix != sys.base_prefix)))";
+      'headers' * os.path.exists(c.get_path('include') + '/Python.h'), 'venv' * (sys.prefix != sys.base_prefix))
+print(os.path.dirname(os.path.dirname(u.find_spec('pip').origin)) if u.find_spec('pip') else '-'))";
+
+// Shows an environment the base's pip and setuptools, and none of its other packages: pip would
+// take those for installed. The links stay outside the environment, where pip removes nothing.
+Result<> lend_pip(const Path& packages, const Path& prefix) {
+  const auto links = Path(prefix).concat("-pip");
+  STOKER_TRY(platform::make_directory(links));
+  STOKER_LET(entries, platform::list_directory(packages));
+  for (const auto& entry : entries) {
+    const auto name = entry.filename().string();
+    const auto package = name.substr(0, name.find('-'));
+    if (platform::is_folder(entry) && (package == "pip" || package == "setuptools" ||
+                                       package == "pkg_resources" || package == "_distutils_hack"))
+      STOKER_TRY(platform::link_directory(entry, links / name));
+  }
+  auto library = prefix / "Lib";
+  if (!platform::system().is_windows()) {
+    STOKER_LET(series, platform::list_directory(prefix / "lib"));
+    if (!series.empty()) library = series.front();
+  }
+  // Relative, because the file is read in the locale's encoding.
+  const auto site = library / "site-packages";
+  return platform::write_file(site / "stoker.pth", links.lexically_relative(site).string() + "\n");
+}
 
 class PythonFinder {
  public:
@@ -102,14 +127,19 @@ class PythonFinder {
         program.string(), {"-I", "-c", std::string(kProbe)}, bench_.temp, {}, Echo::nothing};
     const auto answer = co_await bench_.runner.run(std::move(ask));
     const auto lines = answer ? split_lines(*answer) : std::vector<std::string_view>();
-    const auto version = lines.size() == 3 ? Release::parse(lines[0]) : std::nullopt;
+    const auto version = lines.size() == 4 ? Release::parse(lines[0]) : std::nullopt;
     if (!version || !contains(lines[2], "cpython") ||
         contains(lines[2], "free") != request_.is_free_threaded)
       co_return std::nullopt;
     // A new environment sees the pip of the base, not that of another environment.
     const bool has_pip = contains(lines[2], "pip") && !contains(lines[2], "venv");
-    co_return Installed{program, *version, to_valid_utf8(lines[1]),
-                        {},      has_pip,  contains(lines[2], "headers")};
+    co_return Installed{program,
+                        *version,
+                        to_valid_utf8(lines[1]),
+                        {},
+                        has_pip,
+                        contains(lines[2], "headers"),
+                        to_valid_utf8(lines[3])};
   }
 
   // What the job installs lands in the environment, so the Python itself is never changed.
@@ -126,10 +156,12 @@ class PythonFinder {
     if (platform::path_exists(python.interpreter())) co_return python;  // An earlier step made it.
 
     Invocation create{base.program.string(),
-                      {"-m", "venv", "--without-pip", "--system-site-packages", prefix.string()},
+                      {"-m", "venv", "--without-pip", prefix.string()},
                       bench_.temp,
                       base.environment};
+    if (is_cached) create.arguments.emplace_back("--system-site-packages");
     STOKER_CO_TRY(co_await bench_.runner.run(std::move(create)));
+    if (!is_cached) STOKER_CO_TRY(lend_pip(base.packages, prefix));
     STOKER_CO_TRY(write_pip_launchers(python));
     co_return python;
   }

@@ -40,6 +40,12 @@ RefPlan plan_all_history(const RefRequest& request) {
 
 }  // namespace
 
+bool names_clash(std::string_view one, std::string_view other) {
+  const auto a = to_lower(one) + "/";
+  const auto b = to_lower(other) + "/";
+  return a != b && (a.starts_with(b) || b.starts_with(a));
+}
+
 std::string local_name_of(std::string_view ref) {
   if (ref.starts_with(kHeads)) return concat("refs/remotes/origin/", ref.substr(kHeads.size()));
   if (ref.starts_with(kPulls)) return concat("refs/remotes/pull/", ref.substr(kPulls.size()));

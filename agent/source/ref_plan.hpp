@@ -33,6 +33,9 @@ struct RefPlan {
 // The refs that actions/checkout leaves.
 RefPlan plan_refs(const RefRequest& request);
 
+// "a" and "a/b" cannot both be refs, nor on Windows "a" and "A/b".
+bool names_clash(std::string_view one, std::string_view other);
+
 // Where a checkout keeps a ref of the server.
 std::string local_name_of(std::string_view ref);
 

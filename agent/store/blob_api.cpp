@@ -38,10 +38,8 @@ Task<Result<>> put(const Call& call, const Entry& upload) {
 http::Response head_for(const Entry& entry) {
   http::Response head{http::kOk, entry.content_type};
   if (entry.kind == Kind::artifact) {
-    const auto file =
-        entry.is_zip() && !entry.name.ends_with(".zip") ? entry.name + ".zip" : entry.name;
-    head.headers.set("Content-Disposition",
-                     concat("attachment; filename*=UTF-8''", http::percent_encode(file)));
+    head.headers.set("Content-Disposition", concat("attachment; filename*=UTF-8''",
+                                                   http::percent_encode(entry.file_name())));
   }
   return head;
 }

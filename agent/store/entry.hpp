@@ -28,6 +28,9 @@ struct Entry {
   std::string expires_at;  // Empty if it never does.
 
   [[nodiscard]] bool is_zip() const { return content_type == kZipType; }
+  [[nodiscard]] std::string file_name() const {
+    return is_zip() && !name.ends_with(".zip") ? name + ".zip" : name;
+  }
   static constexpr std::string_view kZipType = "application/zip";
 };
 

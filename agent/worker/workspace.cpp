@@ -34,11 +34,26 @@ Path stuck_mark_of(Path workspace) {
   return workspace.concat(".stuck");
 }
 
-Result<Path> usable_form_of(const Path& usual) {
+// Checkouts and the policy "clean" empty a workspace. A work folder inside a project is fine.
+Result<> refuse_overlap(const Path& workspace, const WorkOrder& order) {
+  if (order.job.working_tree.empty()) return success();
+  const auto tree = platform::resolve(order.job.working_tree);
+  const auto place = platform::resolve(workspace);
+  if (!platform::is_inside(tree, place) &&
+      !(platform::is_inside(place, tree) &&
+        platform::is_inside(tree, platform::resolve(order.settings.work_directory))))
+    return success();
+  return input_error(
+      concat("The workspace ", place.string(), " overlaps the working tree ", tree.string()),
+      "Give the runner a work_dir that does not hold your projects.");
+}
+
+Result<Path> usable_form_of(const Path& usual, const WorkOrder& order) {
   constexpr int kMostWorkspaces = 5;
   for (int number = 1; number <= kMostWorkspaces; ++number) {
     const auto workspace =
         number == 1 ? usual : usual.parent_path().concat(concat("+", number)) / usual.filename();
+    STOKER_TRY(refuse_overlap(workspace, order));
     if (!platform::path_exists(stuck_mark_of(workspace))) return workspace;
     if (platform::remove_tree(workspace) && platform::remove_tree(stuck_mark_of(workspace)))
       return workspace;
@@ -58,7 +73,7 @@ Result<Places> prepare_places(const WorkOrder& order) {
   const Path work = order.settings.work_directory;
   const auto root = order.slot == 1 ? work : work / concat("_slot", order.slot);
   STOKER_LET(usual, claim_workspace(root, order.job.contexts["github"]["repository"].to_string()));
-  STOKER_LET(workspace, usable_form_of(usual));
+  STOKER_LET(workspace, usable_form_of(usual, order));
   const Places places{workspace, work / "_temp" / order.tracking_id, order.settings.tool_cache,
                       root / "_actions"};
   STOKER_TRY(platform::make_directory(places.workspace));

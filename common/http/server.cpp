@@ -93,7 +93,9 @@ class Connection final : public Caller {
     if (framing_ == Framing::length) co_return co_await send(text);
     std::string bytes;
     if (std::exchange(framing_, Framing::chunks) == Framing::undecided)
-      bytes = head_of({kOk, "text/plain; charset=utf-8"}, "Transfer-Encoding: chunked");
+      bytes =
+          head_of({kOk, "text/plain; charset=utf-8", "", {{"X-Content-Type-Options", "nosniff"}}},
+                  "Transfer-Encoding: chunked");
     if (!text.empty()) {
       std::array<char, 16> size{};
       bytes.append(size.data(), std::to_chars(size.data(), &size.back(), text.size(), 16).ptr);
@@ -155,8 +157,11 @@ class Connection final : public Caller {
 
 class TcpServer final : public Server {
  public:
-  TcpServer(EventLoop& loop, tcp::acceptor acceptor, Handler& handler)
-      : acceptor_(std::move(acceptor)), handler_(handler), tasks_(loop) {
+  TcpServer(EventLoop& loop, tcp::acceptor acceptor, Handler& handler, std::size_t most_connections)
+      : acceptor_(std::move(acceptor)),
+        handler_(handler),
+        most_connections_(most_connections),
+        tasks_(loop) {
     tasks_.spawn(accept());
   }
 
@@ -185,6 +190,7 @@ class TcpServer final : public Server {
   }
 
   Task<> serve(tcp::socket socket) {
+    if (connections_.size() >= most_connections_) co_return;
     Connection connection(std::move(socket));
     connections_.insert(&connection);
     co_await connection.serve(handler_);
@@ -193,6 +199,7 @@ class TcpServer final : public Server {
 
   tcp::acceptor acceptor_;
   Handler& handler_;
+  std::size_t most_connections_;
   TaskGroup tasks_;
   std::set<Connection*> connections_;
 };
@@ -215,7 +222,8 @@ Result<std::unique_ptr<Server>> Server::listen(EventLoop& loop, const Address& a
   try {
     tcp::acceptor acceptor(loop.context(), {asio::ip::make_address(address.host), address.port},
                            address.reuse);
-    return std::make_unique<TcpServer>(loop, std::move(acceptor), handler);
+    return std::make_unique<TcpServer>(loop, std::move(acceptor), handler,
+                                       address.most_connections);
   } catch (const boost::system::system_error& failure) {
     return machine_error(concat("cannot listen on ", address.host, ":", address.port, ": ",
                                 failure.code().message()));

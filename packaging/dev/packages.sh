@@ -11,7 +11,9 @@ BUILD_PACKAGES=(
 )
 DEMO_PACKAGES=(git=git python3=python3 pip3=python3-pip)
 TEST_PACKAGES=(libgtest-dev libgmock-dev mold=mold node=nodejs curl=curl awk=mawk openssl=openssl)
-LINT_PACKAGES=(git=git clang-format-19 clang-tidy-19 shellcheck=shellcheck mypy=mypy)
+# What the tests make fail, and the browser that shows the page.
+SUBJECT_PACKAGES=(cargo=cargo npm=npm chromium=chromium)
+LINT_PACKAGES=(git=git clang-format-19 clang-tidy-19 shellcheck=shellcheck mypy=mypy npm=npm)
 PACKAGING_PACKAGES=(dpkg-shlibdeps=dpkg-dev objdump=binutils zip=zip)
 # Inside the machine that the systemd tests boot: its init, and what the .deb depends on.
 SYSTEMD_BED_PACKAGES=(
@@ -89,6 +91,19 @@ want_from_conda_forge() {
       "$package" >/dev/null
   fi
   PATH=$PATH:$prefix/bin
+}
+
+NODE_LINTERS=(eslint@9 @eslint/js@9 globals@15 typescript@5)
+
+need_node_linters() {
+  local prefix=$DEV_CACHE/tools/npm
+  if [[ $(cat "$prefix/complete" 2>/dev/null) != "${NODE_LINTERS[*]}" ]]; then
+    echo "Installing ${NODE_LINTERS[*]} from npm into $prefix" >&2
+    npm install --silent --ignore-scripts --no-audit --prefix "$prefix" "${NODE_LINTERS[@]}"
+    echo "${NODE_LINTERS[*]}" >"$prefix/complete"
+  fi
+  export NODE_PATH=$prefix/node_modules
+  PATH=$NODE_PATH/.bin:$PATH
 }
 
 # The tests install real packages, but from a folder. Each entry is solved by itself.

@@ -50,6 +50,10 @@ Result<std::string> read_input_line() {
   return line;
 }
 
+bool output_is_terminal() {
+  return ::isatty(STDOUT_FILENO) == 1;
+}
+
 bool input_is_terminal() {
   return ::isatty(STDIN_FILENO) == 1;
 }

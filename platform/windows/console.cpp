@@ -76,6 +76,13 @@ Result<std::string> read_input_line() {
   return line;
 }
 
+// An old console would show escape sequences as they are.
+bool output_is_terminal() {
+  DWORD mode = 0;
+  return ::GetConsoleMode(::GetStdHandle(STD_OUTPUT_HANDLE), &mode) != 0 &&
+         (mode & ENABLE_VIRTUAL_TERMINAL_PROCESSING) != 0;
+}
+
 bool input_is_terminal() {
   return is_console(::GetStdHandle(STD_INPUT_HANDLE));
 }

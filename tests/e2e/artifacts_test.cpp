@@ -166,6 +166,15 @@ TEST_F(Artifacts, ANewerRunCancelsTheBuildsAndTheirDownloadsFindNothing) {
                                            "wheels (octo/app) / upload / upload-rocm=failure "
                                            "Artifact not found for name: wheel_rocm"));
   EXPECT_THAT(first.output(), HasSubstr("> made for wheel_cpu"));
+  EXPECT_THAT(first.output(), ::testing::EndsWith(R"(
+One cause
+  Canceling since a higher priority waiting request for Wheels-32-octo/app-false exists
+  - job 3, wheels (octo/app) / build-cuda
+      so job 6, wheels (octo/app) / upload / upload-cuda, found no artifact wheel_cuda
+  - job 4, wheels (octo/app) / build-rocm
+      so job 7, wheels (octo/app) / upload / upload-rocm, found no artifact wheel_rocm
+)"));
+  EXPECT_THAT(stoker({"why", "7"}).output, HasSubstr("That follows from job 4,"));
 
   const auto kept = json_of({"artifacts", "--run", "1"});
   ASSERT_EQ(kept.size(), 1U);
@@ -253,6 +262,19 @@ TEST_F(Artifacts, AnArchiveThatIsHostileOrDamagedIsNotExtracted) {
     EXPECT_FALSE(platform::path_exists(project_ / "escaped") ||
                  platform::path_exists(project_ / "out/a"));
   }
+}
+
+TEST_F(Artifacts, ThePageListsThemAndOffersThemOnlyAsDownloads) {
+  NOT_ON_WINDOWS("curl");
+  write_job(
+      "steps: [{uses: actions/checkout@v4}, {uses: ./client, with: {do: upload, name: a.html}}]");
+  const auto daemon = start_daemon();
+  ASSERT_EQ(stoker({"submit", "-f", "ci.yml"}).exit_code, 0);
+  const auto page = parse_json(stoker({"status", "--json"}).output)["page"].to_string();
+  EXPECT_THAT(shell(concat("curl -s ", page, "v1/runs/1/artifacts")),
+              HasSubstr(R"("name":"a.html")"));
+  EXPECT_THAT(shell(concat("curl -si ", page, "v1/artifacts/1")),
+              ::testing::ContainsRegex("application/octet-stream.*attachment.*made for a.html$"));
 }
 
 }  // namespace

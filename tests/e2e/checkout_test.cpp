@@ -247,6 +247,33 @@ TEST_F(ServerCheckout, RepairsADamagedWorkspaceOrMirror) {
       << result.errors();
 }
 
+TEST_F(ServerCheckout, RepairsASubmoduleWithAStaleLock) {
+  const auto result =
+      run_steps(step("submodules: true") + "- run: touch .git/modules/lib/index.lock\n" +
+                step("submodules: true"));
+  EXPECT_EQ(result.conclusion(), "success") << result.errors();
+}
+
+TEST_F(ServerCheckout, AnOldVersionTakesTagsOnATagsPush) {
+  trigger("refs/tags/v1");
+  const auto result = run_steps(step("fetch-tags: true", "v4"));
+  EXPECT_THAT(result.seen(), HasSubstr("v1=note; one;")) << result.errors();
+  EXPECT_EQ(result.lines_after("Making the mirror anew"), "");
+}
+
+TEST_F(ServerCheckout, KeepsOneTokenWhereThatVersionOfTheActionWould) {
+  const std::string count =
+      R"~(- run: echo "headers $(git config --local --get-regexp extraheader | wc -l) of $(git config --get-regexp extraheader | wc -l)")~"
+      "\n";
+  std::string steps;
+  for (const auto* version : {"v7", "v7", "v4", "v4", "v7"}) steps += step("", version) + count;
+  steps += step("persist-credentials: false") + count + step("", "v4");
+  box_.write("completed.sh", "echo left $(grep -c extraheader .git/config)");
+  const auto result = run_steps(steps, "right-token", {"--hook-job-completed", "../completed.sh"});
+  EXPECT_EQ(result.lines_after("headers "), "0 of 1|0 of 1|1 of 1|1 of 1|0 of 1|0 of 0");
+  EXPECT_EQ(result.lines_after("left "), "0");
+}
+
 TEST_F(ServerCheckout, SlotsShareOneMirror) {
   const auto result = run_steps(step("") + "strategy: {matrix: {n: [1, 2, 3, 4]}}\n", "right-token",
                                 {"--slots", "4"});
@@ -261,6 +288,7 @@ TEST_F(ServerCheckout, FollowsAServerWhoseBranchesHaveChangedShape) {
                 step("ref: refs/heads/topic/next"));
   EXPECT_THAT(result.seen(),
               HasSubstr("|topic/next@side+1 shallow; topic/next=side^ origin/topic/next=side;"));
+  EXPECT_EQ(result.lines_after("Making the mirror anew"), "");
 }
 
 TEST_F(ServerCheckout, TakesARepositoryWithLongerIds) {

@@ -86,6 +86,7 @@ TEST_F(Conda, OtherInputsOrAgeBringANewSolution) {
         options));
   };
   EXPECT_EQ(work_for("tzdata"), "1 solved, 0 reused");
+  EXPECT_THAT(box_.read("server/requests"), HasSubstr("/channels/conda-forge/noarch/tzdata"));
   EXPECT_EQ(work_for("tzdata"), "0 solved, 1 reused");
   EXPECT_EQ(work_for("tzdata libzlib"), "1 solved, 0 reused");
   shell(R"(sed -i 's/ [0-9]*$/ 1000/' "$BOX"/runner/_work/_cache/conda/*.entry)");
@@ -116,12 +117,13 @@ TEST_F(Conda, RunsActivationScriptsAndInstallsTheWorkspacesRequirementsForEachJo
 }
 
 TEST_F(Conda, ScriptsThatCallItThemselvesShareAPackageCache) {
-  const auto job = concat(R"(
+  const auto job = concat(
+      R"(
     steps:
       - shell: bash -l {0}
         run: ')",
-                          shell("type -P micromamba"),
-                          R"( create -qy -p ./env --override-channels -c conda-forge tzdata')");
+      shell("type -P micromamba"),
+      R"( create -qy -p ./env --override-channels -c "$DEPOT/channels/conda-forge" tzdata')");
   for (int i = 0; i < 2; ++i) EXPECT_EQ(run_job(job).conclusion(), "success");
   EXPECT_EQ(shell(R"(grep -c tzdata "$BOX/server/requests")"), "1");
 }
@@ -152,6 +154,23 @@ TEST_F(Conda, SaysWhatItCouldNotInstallOrRead) {
           "- {uses: mamba-org/setup-micromamba@v2, with: {environment-file: environment.yml}}")
           .errors(),
       HasSubstr("environment.yml:2:15: \"dependencies\" must be a list"));
+}
+
+TEST_F(Conda, LeavesToTheRealActionWhatItCouldNotReuseOrHonour) {
+  const auto objection_to = [&](std::string_view step) {
+    return run_steps(step, {"--server-url", url_}).lines_after("Using the real ");
+  };
+  write("local.yml", "name: x\nchannels: [./built]\ndependencies: [kit]");
+  write("list.txt", "@EXPLICIT\nhttps://example.com/kit-1-0.conda");
+  EXPECT_THAT(
+      objection_to("- {uses: mamba-org/setup-micromamba@v2, with: {environment-file: local.yml}}"),
+      HasSubstr("the channel ./built"));
+  EXPECT_THAT(objection_to("- {uses: mamba-org/setup-micromamba@v2, with: {environment-file: "
+                           "list.txt, create-args: six}}"),
+              HasSubstr("beside an explicit list"));
+  EXPECT_THAT(objection_to("- {uses: conda-incubator/setup-miniconda@v3, with: "
+                           "{activate-environment: base, python-version: '3.10'}}"),
+              HasSubstr("for the base environment"));
 }
 
 }  // namespace

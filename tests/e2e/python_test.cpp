@@ -61,6 +61,16 @@ TEST_F(SetupPython, WrapsASystemPythonSoThatAJobCannotChangeIt) {
   expect_that_installs_do_not_leak(concat("python-version: '", series_, "'"), version_);
 }
 
+TEST_F(SetupPython, ASystemPythonsOwnPackagesDoNotPassForInstalled) {
+  REQUIRE_CONDA_FORGE();
+  shell(R"(micromamba create -qy -p "$BOX/system" -c conda-forge python=3.10 pip six)");
+  add_to_path(box_.path() / "system/bin");
+  const auto result =
+      run_with("python-version: '3.10'", R"(echo ">" $(pip list --format=freeze | cut -d= -f1))");
+  EXPECT_THAT(result.seen(), ::testing::EndsWith("|pip setuptools")) << result.output;
+  EXPECT_THAT(result.lines_after("Using "), HasSubstr("system/bin/python3 through"));
+}
+
 TEST_F(SetupPython, WrapsOneFromTheToolCacheToo) {
   add_to_tool_cache("3.1.0");
   expect_that_installs_do_not_leak("python-version: '3.1'", "3.1.0");

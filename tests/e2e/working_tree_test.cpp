@@ -65,7 +65,7 @@ TEST_F(WorkingTree, LeavesOutTheDaemonsFilesAndTheSecretsFile) {
 TEST_F(WorkingTree, RefusesAWorkspaceInsideTheWorkingTree) {
   write("project/precious", "mine");
   write_job("steps: [{uses: actions/checkout@v4}]");
-  auto daemon = start({"start", "--work-dir", box_.path().string()});
+  auto daemon = start({"start", "--work-dir", box_.path().string(), "--workspace-policy", "clean"});
   ASSERT_TRUE(daemon.wait_for("is serving"));
   EXPECT_THAT(stoker({"submit", "-f", "ci.yml"}).output, HasSubstr("overlaps the working tree"));
   EXPECT_EQ(box_.read("project/project/precious"), "mine");
@@ -81,6 +81,17 @@ TEST_F(WorkingTree, TakesTheSubmittedCommitIfHeadHasMovedSince) {
   const auto result = run();
   EXPECT_EQ(result.seen(), "submitted");
   EXPECT_THAT(result.lines_after("##[warning]"), HasSubstr("HEAD has moved"));
+}
+
+TEST_F(WorkingTree, TakesWhatHistoryAShallowCloneHas) {
+  shell(R"(
+    git init -q ../whole; for n in 1 2 3; do git -C ../whole commit -q --allow-empty -m $n; done
+    git clone -q --depth 2 "file://$BOX/whole" .)");
+  const auto result = run_job(R"(
+    steps:
+      - {uses: actions/checkout@v4, with: {fetch-depth: 0}}
+      - run: echo ">" $(git log --format=%s))");
+  EXPECT_EQ(result.seen() + result.errors(), "3 2");
 }
 
 }  // namespace

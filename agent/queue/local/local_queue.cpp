@@ -43,6 +43,10 @@ std::string LocalQueue::assignment_id(std::int64_t job) {
   return concat(kIdPrefix, job);
 }
 
+std::string LocalQueue::assignment_id(const JobRecord& job) {
+  return job.assignment.empty() ? assignment_id(job.number) : job.assignment;
+}
+
 std::optional<std::int64_t> LocalQueue::job_number(std::string_view assignment_id) {
   if (!assignment_id.starts_with(kIdPrefix)) return std::nullopt;
   return parse_integer(assignment_id.substr(kIdPrefix.size()));
@@ -111,9 +115,10 @@ Task<Result<std::vector<RunRecord>>> LocalQueue::submit(
 
 Task<Result<JobRecord>> LocalQueue::cancel(std::int64_t number, journal::CancelRequest request) {
   const JobResult cancelled{.conclusion = Conclusion::cancelled, .reason = request.reason};
-  STOKER_CO_TRY(co_await complete(number, false, cancelled));
+  STOKER_CO_LET(before, co_await job(number));
+  if (before.assignment.empty()) STOKER_CO_TRY(co_await complete(number, false, cancelled));
   STOKER_CO_LET(record, co_await job(number));
-  if (record.state == JobState::running) on_cancel_(assignment_id(number), request);
+  if (record.state == JobState::running) on_cancel_(assignment_id(record), request);
   co_return record;
 }
 
@@ -121,6 +126,19 @@ Task<Result<>> LocalQueue::cancel_queued(std::string reason) {
   auto cancelled = co_await change([&] { return scheduler_->cancel_queued(reason); });
   changed_.notify();
   co_return cancelled;
+}
+
+Task<Result<>> LocalQueue::note_begin(JobRecord job, std::string run_key) {
+  auto noted = co_await thread_.run([&] { return scheduler_->store().note_begin(job, run_key); });
+  changed_.notify();
+  co_return noted;
+}
+
+Task<Result<>> LocalQueue::note_end(std::string assignment, JobResult result) {
+  auto noted =
+      co_await thread_.run([&] { return scheduler_->store().note_end(assignment, result); });
+  changed_.notify();
+  co_return noted;
 }
 
 Task<Result<JobRecord>> LocalQueue::job(std::int64_t number) {

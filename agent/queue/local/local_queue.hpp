@@ -17,6 +17,7 @@ class LocalQueue final : public Queue {
   ~LocalQueue() override;
 
   static std::string assignment_id(std::int64_t job);
+  static std::string assignment_id(const JobRecord& job);
   static std::optional<std::int64_t> job_number(std::string_view assignment_id);
 
   Task<Result<std::vector<Assignment>>> resume() override;
@@ -36,6 +37,10 @@ class LocalQueue final : public Queue {
 
   // All that have not begun, in every run.
   Task<Result<>> cancel_queued(std::string reason);
+
+  // Lists a server's job among the queue's own. `run_key` is the same for all jobs of its run.
+  Task<Result<>> note_begin(JobRecord job, std::string run_key);
+  Task<Result<>> note_end(std::string assignment, JobResult result);
 
   // A number that is not known is the caller's fault.
   Task<Result<JobRecord>> job(std::int64_t number);

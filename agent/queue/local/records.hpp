@@ -28,6 +28,9 @@ struct JobRecord {
   std::string queued_at;
   std::string started_at;
   std::string completed_at;
+  // Only for a server's job, which is merely listed here.
+  std::string assignment;
+  std::string origin;  // Its repository's address.
 };
 
 struct RunRecord {

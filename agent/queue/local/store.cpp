@@ -49,7 +49,14 @@ constexpr const char* kSecondFormat = R"(
     UNIQUE (run, key));
   CREATE INDEX claims_by_group ON claims (group_name, number) WHERE NOT released;
 )";
-constexpr std::array kFormats{kFirstFormat, kSecondFormat};
+
+constexpr const char* kThirdFormat = R"(
+  ALTER TABLE jobs ADD COLUMN assignment TEXT;
+  ALTER TABLE jobs ADD COLUMN origin TEXT;
+  CREATE UNIQUE INDEX jobs_by_assignment ON jobs (assignment);
+  CREATE UNIQUE INDEX runs_by_key ON runs (key);
+)";
+constexpr std::array kFormats{kFirstFormat, kSecondFormat, kThirdFormat};
 constexpr std::size_t kRunKeyBytes = 12;
 
 JobRecord job_in(const sqlite::Row& row) {
@@ -61,7 +68,9 @@ JobRecord job_in(const sqlite::Row& row) {
                 .state = state_named(row.text(5)),
                 .queued_at = row.text(7),
                 .started_at = row.text(8),
-                .completed_at = row.text(9)};
+                .completed_at = row.text(9),
+                .assignment = row.text(10),
+                .origin = row.text(11)};
   if (job.state == JobState::completed) {
     const auto result = decode_job_result(row.text(6));
     job.result = result ? *result : JobResult{.reason = "Its stored result is damaged."};
@@ -136,6 +145,29 @@ Result<std::int64_t> Store::add_job(const JobRecord& job) {
       {job.run, job.key, job.job_id, job.name, name_of(job.state), timestamp_now()});
 }
 
+Result<> Store::note_begin(const JobRecord& job, std::string_view run_key) {
+  return transaction([&]() -> Result<> {
+    // A conflict would use up a number.
+    STOKER_TRY(database_.execute(
+        "INSERT INTO runs (key) SELECT ?1 WHERE NOT EXISTS (SELECT 1 FROM runs WHERE key = ?1)",
+        {run_key}));
+    return database_.execute(
+        "INSERT INTO jobs (run, key, assignment, job_id, name, origin, state, queued_at, "
+        "started_at) "
+        "SELECT number, ?2, ?2, ?3, ?4, ?5, ?6, ?7, ?7 FROM runs "
+        "WHERE key = ?1 AND NOT EXISTS (SELECT 1 FROM jobs WHERE assignment = ?2)",
+        {run_key, job.assignment, job.job_id, job.name, job.origin, name_of(JobState::running),
+         timestamp_now()});
+  });
+}
+
+Result<> Store::note_end(std::string_view assignment, const JobResult& result) {
+  STOKER_LET(number,
+             database_.query_integer(
+                 "SELECT number FROM jobs WHERE assignment = ? AND result IS NULL", {assignment}));
+  return complete_job(number, result);
+}
+
 Result<> Store::queue_job(std::int64_t number) {
   return database_.execute("UPDATE jobs SET state = ? WHERE number = ? AND state = ?",
                            {name_of(JobState::queued), number, name_of(JobState::pending)});
@@ -156,8 +188,8 @@ Result<std::vector<JobRecord>> Store::select_jobs(std::string_view clauses,
                                                   sqlite::Parameters parameters) {
   std::vector<JobRecord> jobs;
   const auto statement = concat(
-      "SELECT number, run, key, job_id, name, state, result, queued_at, started_at, completed_at "
-      "FROM jobs ",
+      "SELECT number, run, key, job_id, name, state, result, queued_at, started_at, completed_at, "
+      "assignment, origin FROM jobs ",
       clauses);
   STOKER_TRY(database_.query(statement, parameters,
                              [&](const auto& row) { jobs.push_back(job_in(row)); }));
@@ -170,7 +202,8 @@ Result<std::optional<JobRecord>> Store::job(std::int64_t number) {
 }
 
 Result<std::vector<JobRecord>> Store::jobs_in(JobState state, std::int64_t limit) {
-  return select_jobs("WHERE state = ? ORDER BY number LIMIT ?", {name_of(state), limit});
+  return select_jobs("WHERE state = ? AND +assignment IS NULL ORDER BY number LIMIT ?",
+                     {name_of(state), limit});
 }
 
 Result<std::vector<JobRecord>> Store::recent_jobs(std::int64_t limit) {

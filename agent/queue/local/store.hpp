@@ -21,12 +21,15 @@ class Store {
   Result<std::optional<RunRecord>> run(std::int64_t number);
 
   Result<std::int64_t> add_job(const JobRecord& job);
+  // For a server's job. Neither does anything a second time.
+  Result<> note_begin(const JobRecord& job, std::string_view run_key);
+  Result<> note_end(std::string_view assignment, const JobResult& result);
   // If it is pending.
   Result<> queue_job(std::int64_t number);
   Result<> start_job(std::int64_t number);
   Result<> complete_job(std::int64_t number, const JobResult& result);
   Result<std::optional<JobRecord>> job(std::int64_t number);
-  // Oldest first. A negative limit is none.
+  // The queue's own, oldest first. A negative limit is none.
   Result<std::vector<JobRecord>> jobs_in(JobState state, std::int64_t limit = -1);
   // All that have not ended, and the latest `limit`. Oldest first.
   Result<std::vector<JobRecord>> recent_jobs(std::int64_t limit);

@@ -10,10 +10,10 @@ namespace stoker::worker {
 namespace {
 
 // A commit is taken for a recent version.
-bool has_old_tag_rules(const RunningStep& step) {
+bool is_older_than(const RunningStep& step, const source::Version& release) {
   const auto ref = parse_action_reference(step.step.uses)->ref;
   const auto version = source::parse_version(ref.substr(ref.starts_with('v') ? 1 : 0));
-  return version && *version != source::Version{6} && *version < source::Version{6, 0, 2};
+  return version && *version != source::Version{release.front()} && *version < release;
 }
 
 source::Submodules submodules_in(const std::string& input) {
@@ -49,7 +49,7 @@ Result<source::CheckoutRequest> request_from(const StringMap& inputs, const Runn
                  inputs.get("token")},
       .wanted = {.ref = inputs.get("ref"),
                  .fetch_tags = is_on(inputs.get("fetch-tags")),
-                 .has_old_tag_rules = has_old_tag_rules(step)},
+                 .has_old_tag_rules = is_older_than(step, {6, 0, 2})},
       .clean = inputs.get("clean").empty() || is_on(inputs.get("clean")),
       .submodules = submodules_in(inputs.get("submodules"))};
 
@@ -67,6 +67,9 @@ Result<source::CheckoutRequest> request_from(const StringMap& inputs, const Runn
   if (equals_ignoring_case(request.remote.repository, github["repository"].to_string()))
     aim_at_own_commit(request, step.job, !inputs.get("github-server-url").empty());
   if (source::is_commit_id(wanted.ref)) wanted.commit = std::exchange(wanted.ref, {});
+  // The old rules would fetch this tag twice, which git refuses.
+  if (wanted.fetch_tags && !wanted.commit.empty() && wanted.ref.starts_with("refs/tags/"))
+    wanted.has_old_tag_rules = false;
   return request;
 }
 
@@ -75,14 +78,6 @@ Task<Result<source::CheckedOut>> take_working_tree(RunningStep& step,
                                                    const source::CheckoutRequest& request) {
   const auto& order = step.job.order;
   const auto& tree = request.local_source;
-  // A checkout begins by emptying its folder.
-  if (platform::is_inside(tree, order.settings.work_directory) &&
-      (platform::is_inside(request.directory, tree) ||
-       platform::is_inside(tree, request.directory))) {
-    co_return input_error(concat("The workspace ", request.directory.string(),
-                                 " overlaps the working tree ", tree.string()),
-                          "Give the runner a work_dir that does not hold your projects.");
-  }
   source::WorkingTreeOptions options{.should_stop = [&step] { return step.must_stop(); }};
   for (const auto& path : order.job.private_paths) {
     if (!platform::is_inside(tree, path)) options.private_paths.emplace_back(path);
@@ -126,7 +121,8 @@ Task<Result<>> run_checkout(RunningStep& step, const source::Workbench& bench,
   step.outputs.set("commit", taken->commit);
   if (!is_on(inputs.get("persist-credentials")) || token.empty() || taken->commit.empty())
     co_return success();
-  co_return co_await persist_credentials(step, bench.runner, request);
+  const auto keeping = is_older_than(step, {6}) ? Keeping::in_configuration : Keeping::apart;
+  co_return co_await persist_credentials(step, bench.runner, request, keeping);
 }
 
 // Whether a fork's code may be checked out with the base's secrets at hand depends on the action's

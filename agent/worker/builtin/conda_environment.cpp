@@ -90,6 +90,23 @@ Strings merge_channels(const std::vector<Strings>& lists) {
   return channels;
 }
 
+std::string objection_to_channels(const RunningStep& step, const StringMap& inputs,
+                                  const Strings& given) {
+  // What cannot be read is reported when the step runs.
+  const auto file = read_environment_file(step, inputs.get("environment-file"));
+  auto condarc = Result<std::string>(inputs.get("condarc"));
+  if (!inputs.get("condarc-file").empty())
+    condarc = read_workspace_file(step, inputs.get("condarc-file"));
+  const auto configured = source::channels_in_condarc(condarc ? *condarc : "", "");
+  for (const auto& channel : merge_channels(
+           {given, file ? file->channels : Strings(), configured ? *configured : Strings()})) {
+    if (channel == "local" || channel.starts_with("file:") ||
+        channel.find_first_of("./~$\\") == 0 || Path(channel).is_absolute())
+      return does_not_support(concat("the channel ", channel, ", which is on this machine"));
+  }
+  return {};
+}
+
 Task<Result<Path>> provide_named_environment(const source::Workbench& bench,
                                              source::CondaRecipe recipe,
                                              const source::EnvironmentFile& file,

@@ -13,6 +13,9 @@ Result<source::EnvironmentFile> read_environment_file(const RunningStep& step,
 
 // Each once, in order, and without the word "nodefaults".
 Strings merge_channels(const std::vector<Strings>& lists);
+// A folder's packages can change from job to job while the recipe stays the same.
+std::string objection_to_channels(const RunningStep& step, const StringMap& inputs,
+                                  const Strings& given);
 
 // The environment that `recipe` and the rest of `file` describe, as ROOT/envs/NAME. pip finds the
 // files that its requirements name in `pip_directory`.

@@ -3,6 +3,7 @@
 #include "agent/worker/actions/action_step.hpp"
 #include "agent/worker/actions/inputs.hpp"
 #include "agent/worker/step_tools.hpp"
+#include "common/crypto.hpp"
 
 namespace stoker::worker {
 namespace {
@@ -10,6 +11,8 @@ namespace {
 // Keys in the step's saved state, for the files.
 constexpr std::string_view kOwnFile = "credentials";
 constexpr std::string_view kSubmodulesFile = "submodule_credentials";
+// And for the setting, if the token is in the configuration itself.
+constexpr std::string_view kOwnKey = "credentials_key";
 
 // For a key such as "http.https://host/.extraheader".
 std::string config_entry(std::string_view key, std::string_view value) {
@@ -32,13 +35,15 @@ Task<Result<Conclusion>> remove_credentials(RunningStep& step, Path directory) {
   print_action_header(step, {});
   StepTools tools(step);
   source::Git git(tools, directory);
+  // The job may have removed the setting, or the whole checkout.
+  if (const auto key = step.saved_state->get(kOwnKey); !key.empty())
+    static_cast<void>(co_await git.ask("config", "--local", "--unset-all", key));
   for (const auto key : {kOwnFile, kSubmodulesFile}) {
     const auto file = step.saved_state->get(key);
     if (file.empty()) continue;
     STOKER_CO_TRY(platform::remove_tree(file));
     const auto command =
         config_command(key == kSubmodulesFile, {"--unset-all", "--fixed-value"}, file);
-    // The job may have removed the checkout. An include that leads nowhere does no harm.
     static_cast<void>(co_await git.ask(command));
   }
   co_return Conclusion::success;
@@ -47,18 +52,27 @@ Task<Result<Conclusion>> remove_credentials(RunningStep& step, Path directory) {
 }  // namespace
 
 Task<Result<>> persist_credentials(RunningStep& step, source::ProgramRunner& runner,
-                                   const source::CheckoutRequest& request) {
+                                   const source::CheckoutRequest& request, Keeping keeping) {
   const auto& remote = request.remote;
   auto config = config_entry(source::header_key_for(remote.server_url),
                              source::authorization_header(remote.token));
   source::Git git(runner, request.directory);
   for (const auto key : {kOwnFile, kSubmodulesFile}) {
+    if (key == kOwnFile && keeping == Keeping::in_configuration) {
+      step.saved_state->set(kOwnKey, source::header_key_for(remote.server_url));
+      STOKER_CO_LET(file, platform::File::open(request.directory / ".git/config",
+                                               platform::File::Mode::append_private));
+      STOKER_CO_TRY(file.write(config));
+      continue;
+    }
     if (key == kSubmodulesFile) {
       if (request.submodules == source::Submodules::none) break;
       for (const auto& [name, value] : source::ssh_rewrite_for(remote.server_url))
         config += config_entry(name, value);
     }
-    const auto file = step.temporary_path(concat(".", key, ".gitconfig")).string();
+    const auto file =
+        (step.job.places().temp / concat(source::kCredentialsFilePrefix, random_uuid(), ".config"))
+            .string();
     STOKER_CO_TRY(platform::replace_private_file(file, config, platform::Durability::cached));
     step.saved_state->set(key, file);
     const auto command = config_command(key == kSubmodulesFile, {"--add"}, file);

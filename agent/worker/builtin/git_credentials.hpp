@@ -3,12 +3,16 @@
 #include "agent/source/checkout.hpp"
 #include "agent/worker/running_step.hpp"
 
-// A checkout's configuration includes a file that holds the token. That file is in the job's
-// temporary folder, so it goes with the job even if the post stage never runs.
 namespace stoker::worker {
 
+// Other actions look for the token where that version of actions/checkout has it.
+enum class Keeping : std::uint8_t {
+  in_configuration,
+  apart,  // In an included file of the job's temporary folder.
+};
+
 Task<Result<>> persist_credentials(RunningStep& step, source::ProgramRunner& runner,
-                                   const source::CheckoutRequest& request);
+                                   const source::CheckoutRequest& request, Keeping keeping);
 // Registers the post stage, which a checkout has whether or not it persists any.
 void remove_credentials_after_job(const RunningStep& step, Path directory);
 

@@ -124,17 +124,20 @@ Task<Result<>> run_setup_micromamba(RunningStep& step, const source::Workbench& 
   co_return install_shell_hooks(step, hooks);
 }
 
-std::string objection_to_setup_micromamba(const RunningStep& /*step*/, const StringMap& inputs) {
-  if (const auto option = parse_create_arguments(inputs.get("create-args")).other_option;
-      !option.empty())
-    return does_not_support(concat("'", option, "' in create-args"));
+std::string objection_to_setup_micromamba(const RunningStep& step, const StringMap& inputs) {
+  const auto arguments = parse_create_arguments(inputs.get("create-args"));
+  if (!arguments.other_option.empty())
+    return does_not_support(concat("'", arguments.other_option, "' in create-args"));
+  if (const auto file = read_environment_file(step, inputs.get("environment-file"));
+      file && !file->explicit_list.empty() && !arguments.specs.empty())
+    return does_not_support("create-args beside an explicit list");
   if (contains(inputs.get("environment-file"), "-lock.y"))
     return does_not_support("conda-lock's files");
   for (const auto& shell : split_arguments(inputs.get("init-shell"))) {
     if (shell != "bash" && shell != "powershell" && shell != "none")
       return does_not_support(concat("the shell ", shell));
   }
-  return {};
+  return objection_to_channels(step, inputs, arguments.channels);
 }
 
 }  // namespace

@@ -32,6 +32,17 @@ source::CondaRecipe base_recipe(const StringMap& inputs) {
   return recipe;
 }
 
+Strings channels_in(const StringMap& inputs) {
+  Strings channels;
+  for (const auto channel : split(inputs.get("channels"), ','))
+    channels.emplace_back(trim(channel));
+  return channels;
+}
+
+bool names_base(std::string_view name) {
+  return name.empty() || name == "base" || name == "root";
+}
+
 Result<source::CondaRecipe> recipe_from(const RunningStep& step, const StringMap& inputs,
                                         const source::EnvironmentFile& file) {
   source::CondaRecipe recipe{.specs = file.specs};
@@ -50,9 +61,8 @@ Result<source::CondaRecipe> recipe_from(const RunningStep& step, const StringMap
     recipe.condarc = std::move(text);
   }
   STOKER_LET(configured, source::channels_in_condarc(recipe.condarc, condarc_file));
-  Strings given;
-  for (const auto channel : split(inputs.get("channels"), ',')) given.emplace_back(trim(channel));
-  recipe.channels = merge_channels({given, file.channels, configured, {"conda-forge"}});
+  recipe.channels =
+      merge_channels({channels_in(inputs), file.channels, configured, {"conda-forge"}});
   return recipe;
 }
 
@@ -87,7 +97,7 @@ Task<Result<Path>> provide_active_environment(RunningStep& step, const source::W
 
   auto name = inputs.get("activate-environment");
   auto prefix = base;
-  if (name.empty() || name == "base" || name == "root") {
+  if (names_base(name)) {
     const bool stays_inactive =
         name.empty() && (!is_on(inputs.get("auto-activate")) ||
                          equals_ignoring_case(inputs.get("auto-activate-base"), "false"));
@@ -124,18 +134,21 @@ Task<Result<>> run_setup_miniconda(RunningStep& step, const source::Workbench& b
   co_return install_shell_hooks(step, hooks);
 }
 
-std::string objection_to_setup_miniconda(const RunningStep& /*step*/, const StringMap& inputs) {
+std::string objection_to_setup_miniconda(const RunningStep& step, const StringMap& inputs) {
   for (const auto* name : {"miniconda-version", "miniforge-version"}) {
     if (const auto& version = inputs.get(name); !version.empty() && version != "latest")
       return does_not_support(concat("a ", name, " other than latest"));
   }
   if (!is_plain_name(inputs.get("activate-environment")))
     return does_not_support("a path for activate-environment");
+  if (names_base(inputs.get("activate-environment")) &&
+      (!inputs.get("python-version").empty() || !inputs.get("environment-file").empty()))
+    return does_not_support("python-version or environment-file for the base environment");
   auto wanted = replace_all(replace_all(to_lower(inputs.get("architecture")), "x86_64", "x64"),
                             "aarch64", "arm64");
   if (!wanted.empty() && wanted != source::tool_architecture())
     return does_not_support(concat("the architecture ", wanted, " on this machine"));
-  return {};
+  return objection_to_channels(step, inputs, channels_in(inputs));
 }
 
 }  // namespace

@@ -1,0 +1,51 @@
+#include "agent/daemon/history.hpp"
+
+#include "agent/journal/reader.hpp"
+#include "common/http/url.hpp"
+#include "common/log.hpp"
+
+namespace stoker::daemon {
+namespace {
+
+Task<> keep(Task<Result<>> entry) {
+  const auto kept = co_await std::move(entry);
+  if (!kept) log::warn(kept.error().during("Cannot keep the list of jobs").one_line());
+}
+
+}  // namespace
+
+void History::began(const queue::Assignment& assignment) {
+  const auto& github = assignment.job.contexts["github"];
+  const auto repository = github["repository"].to_string();
+  running_[assignment.id] = {repository, Clock::now()};
+  if (queue::LocalQueue::job_number(assignment.id)) return;
+  const queue::JobRecord job{.job_id = github["job"].to_string(),
+                             .name = assignment.job.name,
+                             .assignment = assignment.id,
+                             .origin = http::below(github["server_url"].to_string(), repository)};
+  const auto run =
+      concat(job.origin, " ", github["run_id"].to_string(), " ", github["run_attempt"].to_string());
+  tasks_.spawn(keep(queue_.note_begin(job, run)));
+}
+
+void History::ended(const std::string& id, const JobResult& result) {
+  if (const auto entry = running_.extract(id)) {
+    const auto taken = std::chrono::round<Duration>(Clock::now() - entry.mapped().since);
+    metrics_.count(entry.mapped().repository, result.conclusion, taken);
+  }
+  if (!queue::LocalQueue::job_number(id)) tasks_.spawn(keep(queue_.note_end(id, result)));
+}
+
+Task<> History::close_forgotten(const Supervisor& supervisor) {
+  const auto jobs = co_await queue_.recent_jobs(0);
+  if (!jobs) co_return;
+  for (const auto& job : *jobs) {
+    if (job.assignment.empty() || supervisor.find(job.assignment)) continue;
+    JobResult result{.reason = "The job was gone when the daemon started again."};
+    const auto transcript = journal::read_transcript(supervisor.folder_of(job.assignment));
+    if (transcript && transcript->result) result = *transcript->result;
+    ended(job.assignment, result);
+  }
+}
+
+}  // namespace stoker::daemon

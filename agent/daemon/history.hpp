@@ -1,0 +1,36 @@
+#pragma once
+
+#include "agent/daemon/metrics.hpp"
+#include "agent/daemon/supervisor.hpp"
+#include "agent/queue/local/local_queue.hpp"
+
+namespace stoker::daemon {
+
+// Counts every job, and lists those of servers beside the embedded queue's own, so that the
+// commands and the page serve all alike. No job waits for it.
+class History {
+ public:
+  History(EventLoop& loop, queue::LocalQueue& queue) : queue_(queue), tasks_(loop) {}
+
+  void began(const queue::Assignment& assignment);
+  void ended(const std::string& id, const JobResult& result);
+  // Ends the entries of an earlier daemon whose jobs no queue has taken up again.
+  Task<> close_forgotten(const Supervisor& supervisor);
+  // Await it before the history goes.
+  Task<> flush() { return tasks_.join(); }
+
+  [[nodiscard]] const Metrics& metrics() const { return metrics_; }
+
+ private:
+  struct Running {
+    std::string repository;
+    Deadline since;
+  };
+
+  queue::LocalQueue& queue_;
+  TaskGroup tasks_;
+  std::map<std::string, Running> running_;
+  Metrics metrics_;
+};
+
+}  // namespace stoker::daemon

@@ -1,0 +1,37 @@
+// The daemon's replies, as docs/daemon.md describes them.
+
+/**
+ * @typedef {{step: string, failure_lines: string[], failure_context: string[], explanation: string}} Digest
+ * @typedef {{id: number, run: number, name: string, state: string, conclusion: ?string, reason: ?string,
+ *   digest: ?Digest, origin: ?string, queued_at: string, started_at: ?string, completed_at: ?string}} Job
+ * @typedef {{number: number, name: string, conclusion: ?string, started_at: string, completed_at: string,
+ *   cpu_ms: number, peak_memory: number, log_offsets: number[], summary: string}} Step
+ * @typedef {{job: number, name: string, what: string}} Consequence
+ * @typedef {{what: string[], jobs: {job: number, name: string, consequences: Consequence[]}[]}} Cause
+ * @typedef {{id: number, conclusion: ?string, causes: Cause[], jobs: Job[]}} Run
+ * @typedef {{id: number, name: string, size: number}} Artifact
+ * @typedef {{name: string, url: string, state: string, trouble: ?string}} Registration
+ * @typedef {{name: string, version: string, state: string, slots: number, running: number, queued: number,
+ *   pending: number, registrations: Registration[]}} Status
+ */
+
+/** @param {string} route @param {RequestInit} [options] @returns {Promise<Response>} */
+export async function send(route, options) {
+  const reply = await fetch(`v1/${route}`, options);
+  if (reply.ok) return reply;
+  if (reply.status === 401) throw new Error('The daemon has been restarted. "stoker status" prints its new address.');
+  throw new Error((await reply.json()).error);
+}
+
+/** @param {string} route @returns {Promise<any>} */
+export async function get(route) {
+  return (await send(route)).json();
+}
+
+/** @param {unknown} error Nothing, once all is well again. */
+export function complain(error) {
+  if (error instanceof DOMException && error.name === 'AbortError') return;
+  const banner = /** @type {HTMLElement} */ (document.getElementById('trouble'));
+  banner.hidden = !error;
+  banner.textContent = error instanceof TypeError ? 'The daemon does not answer.' : error instanceof Error ? error.message : '';
+}

@@ -1,0 +1,11 @@
+#pragma once
+
+#include <optional>
+#include <string_view>
+
+namespace stoker::daemon {
+
+// A file of page/, as it was when the program was built.
+std::optional<std::string_view> find_page_file(std::string_view name);
+
+}  // namespace stoker::daemon
