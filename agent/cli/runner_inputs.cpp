@@ -29,14 +29,34 @@ Result<std::string> RunnerInputs::ask(std::string_view flag, std::string_view pr
     if (!trim(answer).empty()) return std::string(trim(answer));
   }
   return input_error(concat(flag, " is missing"),
-                     "GitHub shows it under Settings > Actions > Runners.");
+                     "The server shows it under Settings > Actions > Runners.");
 }
 
-Result<queue::github::Scope> RunnerInputs::scope(std::string url) const {
-  if (url.empty()) {
-    STOKER_LET(answer, ask("--url", "URL of the repository, organisation or enterprise", false));
-    url = answer;
+Result<std::string> RunnerInputs::url() const {
+  Result<std::string> text = value("--url");
+  if (text->empty()) text = ask("--url", "URL of the server, repository or organisation", false);
+  STOKER_TRY(text);
+  if (const auto parsed = http::Url::parse(*text); !parsed) {
+    return input_error(
+        concat("--url: ", parsed.error().message),
+        "Write https://github.com/OWNER/REPO, or the address of your Gitea or Forgejo.");
   }
+  return text;
+}
+
+Result<Strings> RunnerInputs::labels() const {
+  const auto text =
+      arguments_.has("--labels") ? join(arguments_.all("--labels"), ",") : value("--labels");
+  Strings labels;
+  for (const auto label : split(text, ',')) {
+    if (!trim(label).empty()) labels.emplace_back(trim(label));
+  }
+  if (labels.empty() && is_on("--no-default-labels"))
+    return input_error("with --no-default-labels the runner would have no label", "Add --labels.");
+  return labels;
+}
+
+Result<queue::github::Scope> RunnerInputs::scope(std::string_view url) const {
   const auto forced = to_lower(environment_.get("GITHUB_ACTIONS_RUNNER_FORCE_GHES"));
   return queue::github::Scope::parse(url, forced == "true" || forced == "1");
 }
@@ -61,7 +81,7 @@ Result<Credential> RunnerInputs::credential() const {
 
 std::vector<Option> server_options() {
   std::vector<Option> options{
-      {"--token", "TOKEN", "The token that GitHub shows, or a personal one"},
+      {"--token", "TOKEN", "The token that the server shows, or a personal one"},
       {"--token-file", "FILE", "The same from a file, which keeps it out of the process list"},
       {"--pat", "TOKEN", "A personal token that may administer the runners"},
       {"--unattended", "", "Never ask for what is missing"}};

@@ -13,7 +13,9 @@ class RunnerInputs {
 
   [[nodiscard]] std::string value(std::string_view flag) const;
   [[nodiscard]] bool is_on(std::string_view flag) const;
-  [[nodiscard]] Result<queue::github::Scope> scope(std::string url) const;
+  [[nodiscard]] Result<std::string> url() const;
+  [[nodiscard]] Result<Strings> labels() const;
+  [[nodiscard]] Result<queue::github::Scope> scope(std::string_view url) const;
   [[nodiscard]] Result<queue::github::Credential> credential() const;
 
  private:

@@ -1,7 +1,8 @@
 #pragma once
 
 #include "agent/daemon/settings.hpp"
-#include "agent/queue/github/github_queue.hpp"
+#include "agent/queue/github/protocol.hpp"
+#include "agent/queue/server_queue.hpp"
 
 namespace stoker::daemon {
 
@@ -10,6 +11,7 @@ class ServerAccess {
  public:
   ServerAccess(EventLoop& loop, const Settings& settings);
 
+  [[nodiscard]] http::Client& client() const { return github_.client(); }
   [[nodiscard]] const queue::github::Protocol& github() const { return github_; }
 
  private:
@@ -18,8 +20,10 @@ class ServerAccess {
 };
 
 // A queue for each of the folder's registrations.
-using ServerQueues = std::vector<std::unique_ptr<queue::github::GitHubQueue>>;
+using ServerQueues = std::vector<std::unique_ptr<queue::ServerQueue>>;
 Result<ServerQueues> open_server_queues(const ServerAccess& access, const Path& directory);
+// How many jobs they were registered to run at once, and at least one.
+int registered_slots(const ServerQueues& servers);
 
 // Stores a JIT configuration as the folder's registration. The folder's lock must be held.
 Result<> adopt_jit_configuration(std::string_view encoded, const Path& directory);

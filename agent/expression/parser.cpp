@@ -54,6 +54,13 @@ bool is_allowed(const Function& function, const Vocabulary& vocabulary) {
   return function.needs != Function::Needs::status || vocabulary.status_functions;
 }
 
+// Gitea and Forgejo have their own names for one context, and actions written for them use those.
+std::string_view context_named(std::string_view name) {
+  const bool is_alias =
+      equals_ignoring_case(name, "gitea") || equals_ignoring_case(name, "forgejo");
+  return is_alias ? "github" : name;
+}
+
 class Parser {
  public:
   Parser(std::string_view expression, const Vocabulary& vocabulary)
@@ -172,11 +179,12 @@ class Parser {
     if (!at_name()) return unexpected();
     const auto& name = tokens_[next_++];
     if (accept("(")) return parse_call(name);
-    const auto matches = [&](const auto& known) { return equals_ignoring_case(known, name.text); };
+    const auto context = context_named(name.text);
+    const auto matches = [&](const auto& known) { return equals_ignoring_case(known, context); };
     if (std::ranges::none_of(vocabulary_.contexts, matches)) {
       return fail("Unrecognized named-value", name, suggest(name.text, vocabulary_.contexts));
     }
-    return Node{.kind = Node::Kind::context, .value = name.text};
+    return Node{.kind = Node::Kind::context, .value = context};
   }
 
   Result<Node> parse_call(const Token& name) {

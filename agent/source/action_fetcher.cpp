@@ -69,7 +69,9 @@ Task<Result<std::vector<ResolvedAction>>> ActionFetcher::ask_service(
 }
 
 std::string ActionFetcher::server_of(const ActionReference& action) const {
-  return action.server.empty() ? job_.contexts["github"]["server_url"].to_string() : action.server;
+  if (!action.server.empty()) return action.server;
+  if (!job_.actions_url.empty()) return job_.actions_url;
+  return job_.contexts["github"]["server_url"].to_string();
 }
 
 Task<Result<>> ActionFetcher::ask_git(ResolvedAction& action) {

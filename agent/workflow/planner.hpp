@@ -12,7 +12,8 @@ namespace stoker::workflow {
 // planner that is given the same progress takes up where an old one stopped.
 class Planner {
  public:
-  // Refuses whatever is known to be wrong before a job has run.
+  // Refuses whatever is known to be wrong before a job has run. Jobs for another system than
+  // `runner_os` are skipped, unless that is empty.
   static Result<Planner> create(Submission submission, std::string_view runner_os);
 
   Planner(Planner&&) noexcept;

@@ -50,6 +50,7 @@ struct Changes {
   std::vector<Claim> claims;
   Strings released_claims;
   std::optional<Conclusion> conclusion;  // Once all jobs have ended.
+  Object outcomes;  // Then too: each job's result and outputs, as `needs` would show them.
 
   [[nodiscard]] bool empty() const {
     return jobs.empty() && claims.empty() && released_claims.empty();

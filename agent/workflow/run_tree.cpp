@@ -89,8 +89,10 @@ class RunTree::Walk {
   Walk(RunTree& tree, const Progress& progress) : tree_(tree), progress_(progress) {}
 
   Changes whole() {
-    if (const auto outcome = walk_workflow(*tree_.root_, {}))
+    if (const auto outcome = walk_workflow(*tree_.root_, {})) {
       changes_.conclusion = outcome->conclusion;
+      changes_.outcomes = outcome->outputs;
+    }
     return std::move(changes_);
   }
 
@@ -267,7 +269,7 @@ class RunTree::Walk {
     instance.timeout = terms.timeout;
     row.may_fail = terms.may_fail;
     const auto& os = tree_.inputs_.runner_os;
-    if (!terms.os.empty() && terms.os != os) {
+    if (!os.empty() && !terms.os.empty() && terms.os != os) {
       row.job.verdict = {Conclusion::skipped,
                          concat("It runs on ", terms.os, ", and this machine runs ", os, ".")};
     }

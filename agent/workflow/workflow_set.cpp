@@ -16,10 +16,11 @@ constexpr std::size_t kMostWorkflows = 50;
 std::string reference_of(const WorkflowFile& caller, const JobDefinition& job) {
   auto uses = job.called().text();
   if (uses.starts_with("$/")) uses.front() = '.';
-  const auto from = parse_action_reference(caller.reference);
+  auto from = parse_action_reference(caller.reference);
   if (!uses.starts_with("./") || !from || from->kind != ActionReference::Kind::repository)
     return uses;
-  return concat(from->repository, uses.substr(1), "@", from->ref);
+  from->path = uses.substr(2);
+  return from->text();
 }
 
 }  // namespace

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "agent/queue/github/session.hpp"
-#include "agent/queue/queue.hpp"
+#include "agent/queue/server_queue.hpp"
 #include "common/http/backoff.hpp"
 
 namespace stoker::queue::github {
@@ -9,7 +9,7 @@ namespace stoker::queue::github {
 class LeasedJob;
 
 // One registration at GitHub, which runs one job at a time.
-class GitHubQueue final : public Queue {
+class GitHubQueue final : public ServerQueue {
  public:
   GitHubQueue(const Protocol& protocol, Registration registration, Path jobs_directory);
   ~GitHubQueue() override;
@@ -23,11 +23,10 @@ class GitHubQueue final : public Queue {
   void lose_patience() override;
   void on_cancel(CancelHandler handler) override { on_cancel_ = std::move(handler); }
 
-  [[nodiscard]] const Registration& registration() const { return registration_; }
-  // "connecting", "online", "busy", "unreachable" or "ended".
-  [[nodiscard]] std::string_view state() const;
-  // Why it is unreachable or has ended, if for a fault.
-  [[nodiscard]] const std::string& trouble() const { return trouble_; }
+  [[nodiscard]] const std::string& name() const override { return registration_.name; }
+  [[nodiscard]] const std::string& url() const override { return registration_.url; }
+  [[nodiscard]] std::string_view state() const override;
+  [[nodiscard]] const std::string& trouble() const override { return trouble_; }
 
  private:
   [[nodiscard]] bool should_end() const {

@@ -57,7 +57,7 @@ Result<Scope> Scope::parse(std::string_view url, bool force_enterprise_server) {
   Scope scope{parsed->origin() + path,
               is_hosted ? concat(parsed->scheme, "://api.", parsed->authority())
                         : parsed->origin() + "/api/v3",
-              concat(depth == 1 ? "orgs" : "repos", path)};
+              concat(depth == 1 ? "orgs" : "repos", path), is_hosted};
   if (path.starts_with("/enterprises/") || path.starts_with("/orgs/")) scope.path = path.substr(1);
   if (path.starts_with("/orgs/")) scope.url = parsed->origin() + path.substr(path.rfind('/'));
   return scope;
@@ -89,7 +89,7 @@ Task<Result<>> Registrar::sign_in(const Credential& credential, Purpose purpose)
   if (!answer["message"].truthy())
     co_return input_error(
         concat(scope_.api, " does not answer as GitHub's API does (HTTP ", status, ")"),
-        "Check the URL.");
+        "Check the URL. If this is Gitea or Forgejo, the token is too short to be one of theirs.");
   if (contains(to_lower(failure.message), "version"))
     co_return input_error(failure.message, protocol_.version_advice());
   co_return input_error(

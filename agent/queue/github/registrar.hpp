@@ -8,8 +8,9 @@ namespace stoker::queue::github {
 // A repository, organisation or enterprise.
 struct Scope {
   std::string url;
-  std::string api;   // The API's root.
-  std::string path;  // Below that, such as "repos/octo/app".
+  std::string api;         // The API's root.
+  std::string path;        // Below that, such as "repos/octo/app".
+  bool is_hosted = false;  // By GitHub itself.
 
   static Result<Scope> parse(std::string_view url, bool force_enterprise_server);
 };

@@ -1,54 +1,11 @@
 #include "agent/queue/github/registration.hpp"
 
-#include <algorithm>
-
 #include "agent/job/wire.hpp"
 #include "common/crypto.hpp"
-#include "platform/files.hpp"
 #include "platform/secrets.hpp"
 
 namespace stoker::queue::github {
 namespace {
-
-constexpr std::string_view kRunnerFile = ".runner";
-constexpr std::string_view kCredentialsFile = ".credentials";
-constexpr std::string_view kKeyFile = ".credentials_rsaparams";
-constexpr std::string_view kFurtherOnes = "runners";
-constexpr std::size_t kLargestFile = std::size_t{1024} * 1024;
-
-// The official runner writes these after the server has refreshed its configuration.
-Path migrated(Path file) {
-  return file.concat("_migrated");
-}
-
-// The file that marks a registration comes first.
-std::vector<Path> files_in(const Path& folder) {
-  return {folder / kRunnerFile,      migrated(folder / kRunnerFile),
-          folder / kCredentialsFile, migrated(folder / kCredentialsFile),
-          folder / kKeyFile,         session_note(folder),
-          job_note(folder)};
-}
-
-Error unusable(const Path& file, std::string_view why) {
-  return input_error(concat("cannot use ", file.string(), ": ", why),
-                     "Run \"stoker remove --local\", and register again with --replace.");
-}
-
-Result<Value> read_record(const Path& plain) {
-  const auto file = platform::is_file(migrated(plain)) ? migrated(plain) : plain;
-  if (!platform::path_exists(file)) return unusable(file, "it is missing");
-  auto bytes = platform::read_file(file, kLargestFile);
-  if (!bytes) return bytes.error().advising("Run this as the account that owns it.");
-  if (plain.filename() == kKeyFile) bytes = platform::unseal_secret(*bytes);
-  auto record = bytes ? wire::read(*bytes) : bytes.error();
-  if (!record) return unusable(file, record.error().message);
-  return record;
-}
-
-Result<> write_record(const Path& file, std::string_view bytes) {
-  STOKER_TRY(platform::replace_private_file(file, bytes, platform::Durability::synced));
-  return platform::share_with_folder_owner(file);
-}
 
 Result<Registration> registration_in(const Value& runner, const Value& credentials,
                                      const Value& key_numbers) {
@@ -95,85 +52,34 @@ Value without_defaults(const Object& members) {
 
 }  // namespace
 
-Path session_note(const Path& folder) {
-  return folder / ".session";
-}
-
-Path job_note(const Path& folder) {
-  return folder / ".job";
-}
-
-Path registration_folder(const Path& directory, int number) {
-  return number == 1 ? directory : directory / kFurtherOnes / std::to_string(number);
-}
-
-std::vector<Path> registration_folders(const Path& directory) {
-  const auto further = platform::list_directory(directory / kFurtherOnes);
-  auto folders = further ? *further : std::vector<Path>();
-  std::ranges::sort(folders, {},
-                    [](const Path& folder) { return std::pair(folder.native().size(), folder); });
-  folders.insert(folders.begin(), directory);
-  std::erase_if(folders,
-                [](const Path& folder) { return !platform::path_exists(folder / kRunnerFile); });
-  return folders;
-}
-
-std::vector<Path> registration_paths(const Path& directory) {
-  auto paths = files_in(directory);
-  for (const auto& folder : registration_folders(directory)) {
-    if (folder != directory) paths.push_back(folder);
-  }
-  return paths;
-}
-
 Result<Registration> load_registration(const Path& folder) {
-  STOKER_LET(runner, read_record(folder / kRunnerFile));
-  STOKER_LET(credentials, read_record(folder / kCredentialsFile));
-  STOKER_LET(key, read_record(folder / kKeyFile));
+  STOKER_LET(runner, read_registration_file(folder / kRunnerFile));
+  STOKER_LET(credentials, read_registration_file(folder / kCredentialsFile));
+  STOKER_LET(key, read_registration_file(folder / kKeyFile));
   auto registration = registration_in(runner, credentials, key);
-  if (!registration) return unusable(folder, registration.error().message);
+  if (!registration) return unusable_registration(folder, registration.error().message);
   registration->folder = folder;
   return registration;
 }
 
-Result<std::vector<Registration>> load_registrations(const Path& directory) {
-  std::vector<Registration> all;
-  for (const auto& folder : registration_folders(directory)) {
-    STOKER_LET(registration, load_registration(folder));
-    all.push_back(std::move(registration));
-  }
-  return all;
-}
-
-std::string registered_work_folder(const Path& directory) {
-  const auto runner = read_record(directory / kRunnerFile);
-  return runner ? (*runner)["workFolder"].to_string() : "";
-}
-
 Result<> save(const Registration& registration) {
   const auto& folder = registration.folder;
-  STOKER_TRY(erase_registration(folder));
-  for (const auto& level : {folder.parent_path(), folder}) {
-    if (platform::is_folder(level)) continue;
-    STOKER_TRY(platform::make_private_directory(level));
-    if (folder.parent_path().filename() == kFurtherOnes)
-      STOKER_TRY(platform::share_with_folder_owner(level));
-  }
+  STOKER_TRY(prepare_registration_folder(folder));
   Object numbers;
   for (const auto& [name, bytes] : registration.key.value().numbers())
     numbers.set(name, to_base64(bytes));
   STOKER_LET(sealed_key, platform::seal_secret(wire::write(numbers)));
-  STOKER_TRY(write_record(folder / kKeyFile, sealed_key));
+  STOKER_TRY(write_registration_file(folder / kKeyFile, sealed_key));
 
   const bool has_own_endpoint = registration.token_url != registration.authorization_url;
   const Object data{{"clientId", registration.client_id},
                     {"authorizationUrl", registration.authorization_url},
                     {"oauthEndpointUrl", has_own_endpoint ? registration.token_url : ""},
                     {"requireFipsCryptography", registration.signs_with_pss ? "True" : "False"}};
-  STOKER_TRY(
-      write_record(folder / kCredentialsFile,
-                   wire::write(Object{{"scheme", "OAuth"}, {"data", without_defaults(data)}})));
-  return write_record(
+  STOKER_TRY(write_registration_file(
+      folder / kCredentialsFile,
+      wire::write(Object{{"scheme", "OAuth"}, {"data", without_defaults(data)}})));
+  return write_registration_file(
       folder / kRunnerFile,
       wire::write(without_defaults({{"agentId", static_cast<double>(registration.id)},
                                     {"agentName", registration.name},
@@ -187,11 +93,6 @@ Result<> save(const Registration& registration) {
                                     {"workFolder", registration.work_folder},
                                     {"ephemeral", registration.is_ephemeral},
                                     {"disableUpdate", true}})));
-}
-
-Result<> erase_registration(const Path& folder) {
-  for (const auto& file : files_in(folder)) STOKER_TRY(platform::remove_tree(file));
-  return success();
 }
 
 Result<Registration> decode_jit_configuration(std::string_view encoded, const Path& folder) {

@@ -1,0 +1,107 @@
+#include "agent/queue/gitea/task_log.hpp"
+
+#include "agent/expression/json_text.hpp"
+#include "common/time.hpp"
+#include "common/unicode.hpp"
+
+namespace stoker::queue::gitea {
+
+// Escaping also repairs the text, of which one wrong byte would have the whole request refused.
+std::string row_json(std::string_view time, std::string_view content) {
+  return concat(R"({"time":")", time, R"(","content":")", expression::escape_for_json(content),
+                "\"}");
+}
+
+Result<std::optional<TaskLog::Row>> TaskLog::next() {
+  while (lines_.empty()) {
+    if (section_ == sections_->size()) return std::optional<Row>();
+    const auto& section = (*sections_)[section_];
+    if (!std::exchange(has_entered_, true)) {
+      time_ = section.time;
+      heading_ = section.heading.empty() ? "" : section.heading + "\n";
+      lines_ = heading_;
+      continue;
+    }
+    if (section.journal) {
+      STOKER_LET(has_moved, read_journal(*section.journal));
+      if (has_moved) continue;
+    }
+    if (!section.is_complete) return std::optional<Row>();
+    ++section_;
+    has_entered_ = false;
+    journal_.reset();
+    speaker_.reset();
+  }
+  return std::optional(take_row());
+}
+
+// The further lines of one record have no time of their own.
+TaskLog::Row TaskLog::take_row() {
+  constexpr auto kStamp = TimestampFormatter::kLength;
+  const auto stamp = lines_.substr(0, kStamp);
+  if (!is_inside_line_ && lines_.substr(stamp.size()).starts_with(' ')) {
+    const auto time = parse_timestamp(stamp);
+    if (TimestampFormatter formatter; time && formatter.format(*time) == stamp) {
+      time_ = stamp;
+      lines_.remove_prefix(kStamp + 1);
+    }
+  }
+  const auto end = lines_.substr(0, kLongestRow + 1).find('\n');
+  is_inside_line_ = end == std::string_view::npos;
+  const auto content =
+      lines_.substr(0, is_inside_line_ ? character_start(lines_, kLongestRow) : end);
+  lines_.remove_prefix(content.size() + (is_inside_line_ ? 0 : 1));
+  ++rows_;
+  if (speaker_) ++steps_[*speaker_].rows;
+  return {time_, content};
+}
+
+// Goes through the log and the events in step, so that each row is counted for the right step.
+Result<bool> TaskLog::read_journal(const journal::JobFolder& folder) {
+  if (!journal_)
+    journal_ = Journal{journal::Reader(folder.log()), journal::Reader(folder.events())};
+  auto& ahead = journal_->ahead;
+  if (ahead.empty()) STOKER_TRY(read_events(folder));
+  STOKER_LET(lines,
+             journal_->log.next(ahead.empty() ? journal_->measured : ahead.front().log_offset));
+  lines_ = lines;
+  if (!lines.empty()) return true;
+  if (ahead.empty()) return false;
+  apply(ahead.front());
+  ahead.pop_front();
+  return true;
+}
+
+Result<> TaskLog::read_events(const journal::JobFolder& folder) {
+  journal_->measured = platform::size_of(folder.log());
+  while (journal_->ahead.empty()) {
+    STOKER_LET(lines, journal_->events.next());
+    if (lines.empty()) break;
+    for (const auto line : split(lines.substr(0, lines.size() - 1), '\n')) {
+      if (auto event = journal::decode_event(line)) journal_->ahead.push_back(std::move(*event));
+    }
+  }
+  return success();
+}
+
+// The server wants one range of rows for each step, and no gaps. It shows what comes before the
+// first as "Set up job", and after the last as "Complete job".
+void TaskLog::apply(const journal::Event& event) {
+  auto& positions = journal_->positions;
+  if (const auto* planned = std::get_if<journal::StepPlanned>(&event.what)) {
+    if (const auto position = parse_integer(planned->key))
+      positions[planned->step] = static_cast<std::size_t>(*position);
+  } else if (const auto* began = std::get_if<journal::StepBegan>(&event.what)) {
+    speaker_.reset();
+    if (!positions.contains(began->step)) return;
+    speaker_ = positions[began->step];
+    steps_[*speaker_] = {.started_at = event.time, .first_row = rows_};
+  } else if (const auto* ended = std::get_if<journal::StepEnded>(&event.what)) {
+    if (!positions.contains(ended->step)) return;
+    auto& step = steps_[positions[ended->step]];
+    step.stopped_at = event.time;
+    step.conclusion = ended->conclusion;
+  }
+}
+
+}  // namespace stoker::queue::gitea

@@ -1,0 +1,82 @@
+#pragma once
+
+#include <deque>
+#include <map>
+
+#include "agent/journal/reader.hpp"
+
+namespace stoker::queue::gitea {
+
+// A stretch of a task's log.
+struct Section {
+  std::string heading;
+  std::string time;  // The heading's.
+  std::optional<journal::JobFolder> journal;
+  bool is_complete = false;
+};
+
+struct StepState {
+  std::string started_at;
+  std::string stopped_at;
+  std::optional<Conclusion> conclusion;
+  std::int64_t first_row = 0;
+  std::int64_t rows = 0;
+
+  bool operator==(const StepState&) const = default;
+};
+
+// A row as UpdateLog takes it.
+std::string row_json(std::string_view time, std::string_view content);
+
+// Reads a task's journals as the server's rows. The same journals always give the same rows, so the
+// number that the server has stored is the only cursor there is.
+class TaskLog {
+ public:
+  // The server cuts a longer one in silence.
+  static constexpr std::size_t kLongestRow = 65'000;
+
+  // `sections` may grow.
+  explicit TaskLog(const std::vector<Section>& sections) : sections_(&sections) {}
+
+  // Valid until the next call.
+  struct Row {
+    std::string_view time;
+    std::string_view content;
+  };
+  // Nothing if there is no more for now.
+  Result<std::optional<Row>> next();
+
+  // Both as far as it has been read. The steps are those of the payload, by their position.
+  [[nodiscard]] std::int64_t rows() const { return rows_; }
+  [[nodiscard]] const std::map<std::size_t, StepState>& steps() const { return steps_; }
+
+ private:
+  struct Journal {
+    journal::Reader log;
+    journal::Reader events;
+    std::deque<journal::Event> ahead;
+    std::map<int, std::size_t> positions;  // By the journal's numbers.
+    std::uint64_t measured = 0;            // The events are known for this much of the log.
+  };
+
+  Row take_row();
+  Result<bool> read_journal(const journal::JobFolder& folder);
+  Result<> read_events(const journal::JobFolder& folder);
+  void apply(const journal::Event& event);
+
+  const std::vector<Section>* sections_;
+  std::size_t section_ = 0;
+  bool has_entered_ = false;
+  std::optional<Journal> journal_;
+
+  std::string_view lines_;  // Read, and not yet given out.
+  bool is_inside_line_ = false;
+  std::string time_;
+  std::string heading_;
+
+  std::int64_t rows_ = 0;
+  std::map<std::size_t, StepState> steps_;
+  std::optional<std::size_t> speaker_;
+};
+
+}  // namespace stoker::queue::gitea

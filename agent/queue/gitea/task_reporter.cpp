@@ -1,0 +1,272 @@
+#include "agent/queue/gitea/task_reporter.hpp"
+
+#include "common/log.hpp"
+
+namespace stoker::queue::gitea {
+namespace {
+
+using namespace std::chrono_literals;
+
+// The reply to a heartbeat is the only way to hear of a cancellation.
+constexpr Duration kHeartbeat = 1s;
+// Between requests while a log trickles. Each is a transaction in the server's database.
+constexpr Duration kGathering = 200ms;
+// How long an ended job holds its slot while its log, and then its result, cannot be stored.
+constexpr Duration kLongestLogging = 10min;
+constexpr Duration kLongestReporting = 5min;
+
+// Proxies tend to refuse a megabyte.
+constexpr std::size_t kUsualBatch = std::size_t{512} * 1024;
+// The server drops a larger output in silence.
+constexpr std::size_t kLongestOutputName = 255;
+constexpr std::size_t kLargestOutput = std::size_t{1024} * 1024;
+
+}  // namespace
+
+TaskReporter::TaskReporter(const RunnerService& service, std::string task_id,
+                           std::function<void()> on_news)
+    : service_(service),
+      task_id_(std::move(task_id)),
+      on_news_(std::move(on_news)),
+      backoff_(250ms, 5s),
+      batch_bytes_(kUsualBatch) {}
+
+void TaskReporter::add(Section section) {
+  if (!sections_.empty()) sections_.back().is_complete = true;
+  sections_.push_back(std::move(section));
+  changed_.notify();
+}
+
+void TaskReporter::conclude(JobResult result, std::size_t step_count) {
+  add({.is_complete = true});
+  const auto now = timestamp_now();
+  for (const auto& [name, value] : std::exchange(result.outputs, {})) {
+    if (name.size() <= kLongestOutputName && value.size() <= kLargestOutput) {
+      result.outputs.set(name, value);
+    } else {
+      last_rows_.push_back(row_json(now, concat("##[warning]The output '", name,
+                                                "' is left out. The server takes names of up to "
+                                                "255 bytes and values of up to 1 MiB.")));
+    }
+  }
+  // The server seals a log only together with a new row.
+  const auto last = concat("Result: ", name_of(result.conclusion),
+                           result.reason.empty() ? "" : ". ", result.reason);
+  last_rows_.push_back(row_json(now, last));
+  result_ = std::move(result);
+  step_count_ = step_count;
+}
+
+void TaskReporter::lose_patience() {
+  patience_.trigger();
+}
+
+void TaskReporter::abandon() {
+  abandoned_.trigger();
+  changed_.notify();
+}
+
+// The log comes first: an ephemeral runner is deleted with the result.
+Task<bool> TaskReporter::run() {
+  co_await stream();
+  if (abandoned_.triggered()) co_return false;
+  const bool is_sealed = co_await insist(&TaskReporter::seal_log, kLongestLogging);
+  if (!is_sealed && patience_.triggered()) co_return false;
+  if (!is_sealed)
+    log::error(concat("A part of the log of task ", task_id_, " could not be stored"));
+  co_return co_await insist(&TaskReporter::send_result, kLongestReporting);
+}
+
+Task<> TaskReporter::stream() {
+  const auto goes_on = [&] { return !result_ && !abandoned_.triggered(); };
+  for (auto heartbeat = Clock::now(); goes_on();) {
+    const auto seen = changed_.count();
+    const auto gathered = after(kGathering);
+    auto outcome = co_await send_rows();
+    if (Clock::now() >= heartbeat || log_.steps() != told_steps_) {
+      heartbeat = after(kHeartbeat);
+      const auto told = co_await send_state();
+      if (told == Outcome::failed) outcome = told;
+    }
+    if (outcome == Outcome::more) continue;
+    if (outcome == Outcome::done) backoff_.reset();
+    if (outcome == Outcome::done && changed_.count() == seen) co_await changed_.wait(heartbeat);
+    const auto until = outcome == Outcome::failed ? after(backoff_.next()) : gathered;
+    while (goes_on() && Clock::now() < until) co_await changed_.wait(until);
+  }
+}
+
+Task<bool> TaskReporter::insist(Task<Outcome> (TaskReporter::*attempt)(), Duration patience) {
+  auto deadline = after(patience);
+  for (auto heartbeat = after(kHeartbeat); !is_lost_;) {
+    auto trying = (this->*attempt)();
+    const auto outcome = co_await std::move(trying);
+    if (outcome == Outcome::done) break;
+    if (outcome == Outcome::more) deadline = after(patience);
+    if (outcome == Outcome::failed) {
+      const auto pause = backoff_.next();
+      const bool rested = co_await patience_.sleep(pause);
+      if (!rested || Clock::now() >= deadline) co_return is_lost_;
+    }
+    if (Clock::now() < heartbeat) continue;
+    co_await send_state();
+    heartbeat = after(kHeartbeat);
+  }
+  co_return true;
+}
+
+// An outage is logged once, not at every try.
+Task<Answer> TaskReporter::send(std::string_view method, std::string json) {
+  auto call = service_.call(method, std::move(json));
+  call.abort = &abandoned_;
+  if (patience_.triggered()) call.limit = 5s;
+  auto answer = co_await service_.send(call);
+  if (answer.refusal == Refusal::unknown_runner || answer.refusal == Refusal::unknown_task) {
+    is_lost_ = is_log_closed_ = true;
+    // An ephemeral runner is deleted the moment that its task is cancelled.
+    note_ending(service_.runner().is_ephemeral
+                    ? "The job was cancelled at the server."
+                    : concat("The server has taken the job away: ", answer.error->message));
+  } else if (answer.error && answer.refusal != Refusal::log_closed && !is_in_trouble_) {
+    log::warn(
+        answer.error->during(concat("Cannot report on task ", task_id_, " for now")).one_line());
+  }
+  is_in_trouble_ = answer.error.has_value();
+  co_return answer;
+}
+
+void TaskReporter::note_ending(std::string reason) {
+  if (!ending_.empty()) return;
+  ending_ = std::move(reason);
+  on_news_();
+}
+
+void TaskReporter::read_rows() {
+  std::size_t bytes = 0;
+  for (const auto& row : unsent_) bytes += row.size();
+  while (bytes < batch_bytes_) {
+    const auto row = log_.next();
+    if (!row) log::warn(row.error().one_line());
+    if (!row || !*row) return;
+    if (log_.rows() <= stored_) continue;
+    bytes += unsent_.emplace_back(row_json((*row)->time, (*row)->content)).size();
+  }
+}
+
+// It may have more than was just sent, from an earlier daemon, or less than before, from a backup.
+void TaskReporter::acknowledge(std::int64_t stored) {
+  if (stored < stored_) log_ = TaskLog(sections_);
+  const auto taken = stored < stored_ ? std::ssize(unsent_) : stored - stored_;
+  unsent_.erase(unsent_.begin(),
+                unsent_.begin() + std::min<std::int64_t>(taken, std::ssize(unsent_)));
+  stored_ = stored;
+}
+
+std::string TaskReporter::log_request(const Strings& rows, bool is_last) const {
+  return concat(R"({"taskId":")", task_id_, R"(","index":")", stored_, R"(","noMore":)",
+                is_last ? "true" : "false", R"(,"rows":[)", join(rows, ","), "]}");
+}
+
+Task<TaskReporter::Outcome> TaskReporter::send_rows() {
+  if (!is_log_closed_) read_rows();
+  if (is_log_closed_ || unsent_.empty()) co_return Outcome::done;
+  auto request = log_request(unsent_, false);
+  const bool is_full = request.size() >= batch_bytes_;
+  const auto answer = co_await send("UpdateLog", std::move(request));
+  if (answer.status == http::kPayloadTooLarge && unsent_.size() > 1) {
+    batch_bytes_ = std::max<std::size_t>(batch_bytes_ / 2, 1);
+    unsent_.clear();
+    log_ = TaskLog(sections_);
+    co_return Outcome::more;
+  }
+  is_log_closed_ = answer.refusal != Refusal::passing;
+  if (answer.error) co_return is_log_closed_ ? Outcome::done : Outcome::failed;
+  const auto before = stored_;
+  acknowledge(wire::integer(answer.body["ackIndex"]));
+  if (stored_ == before) co_return Outcome::failed;
+  co_return is_full || result_ ? Outcome::more : Outcome::done;
+}
+
+Task<TaskReporter::Outcome> TaskReporter::seal_log() {
+  const auto sent = co_await send_rows();
+  if (sent != Outcome::done || is_log_closed_) co_return sent;
+  auto request = log_request(last_rows_, true);
+  const auto answer = co_await send("UpdateLog", std::move(request));
+  if (answer.error) co_return answer.refusal == Refusal::passing ? Outcome::failed : Outcome::done;
+  const auto stored = wire::integer(answer.body["ackIndex"]);
+  if (stored == stored_ + std::ssize(last_rows_)) co_return Outcome::done;
+  const bool has_moved = stored != stored_;
+  acknowledge(stored);
+  co_return has_moved ? Outcome::more : Outcome::failed;
+}
+
+// A step that an update leaves out goes back to running.
+Array TaskReporter::step_states(bool is_final) const {
+  auto steps = log_.steps();
+  for (std::size_t i = 0; is_final && i < step_count_; ++i)
+    steps.try_emplace(i, StepState{.conclusion = Conclusion::skipped});
+  Array states;
+  for (const auto& [position, step] : steps) {
+    Object state{{"id", concat(position)},
+                 {"logIndex", concat(step.first_row)},
+                 {"logLength", concat(step.rows)}};
+    if (!step.started_at.empty()) state.set("startedAt", step.started_at);
+    if (!step.stopped_at.empty()) state.set("stoppedAt", step.stopped_at);
+    if (step.conclusion || is_final)
+      state.set("result", result_name(step.conclusion.value_or(Conclusion::failure)));
+    states.emplace_back(std::move(state));
+  }
+  return states;
+}
+
+Task<TaskReporter::Outcome> TaskReporter::send_state() {
+  told_steps_ = log_.steps();
+  if (is_lost_) co_return Outcome::done;
+  const Object state{{"id", task_id_}, {"steps", step_states(false)}};
+  auto request = wire::write(Object{{"state", state}});
+  const auto answer = co_await send("UpdateTask", std::move(request));
+  if (answer.error) co_return Outcome::failed;
+  const auto result = answer.body["state"]["result"].to_string();
+  if (result == result_name(Conclusion::cancelled)) {
+    note_ending("The job was cancelled at the server.");
+  } else if (!result.empty() && result != "RESULT_UNSPECIFIED") {
+    note_ending(
+        "The server has ended the job, as it does with one that is silent or runs too long.");
+  } else if (!std::exchange(is_confirmed_, true)) {
+    on_news_();
+  }
+  co_return Outcome::done;
+}
+
+// The result releases the jobs that need the outputs, so it goes with the last of them.
+Task<TaskReporter::Outcome> TaskReporter::send_result() {
+  auto& unsent = result_->outputs;
+  Object outputs;
+  std::size_t bytes = 0;
+  for (const auto& [name, value] : unsent) {
+    bytes += value.size();
+    if (bytes > batch_bytes_ && !outputs.empty()) break;
+    outputs.set(name, value);
+  }
+  const bool is_final = outputs.size() == unsent.size();
+  Object state{{"id", task_id_}, {"steps", step_states(is_final)}};
+  if (is_final)
+    state.set_all({{"result", result_name(result_->conclusion)}, {"stoppedAt", timestamp_now()}});
+  auto request = wire::write(Object{{"state", state}, {"outputs", outputs}});
+  const auto answer = co_await send("UpdateTask", std::move(request));
+  const bool is_refused =
+      answer.status == http::kPayloadTooLarge || answer.refusal == Refusal::bad_request;
+  if (is_refused && !unsent.empty()) {
+    // The job must end all the same, and nothing may go on without its outputs.
+    log::error(
+        answer.error->during(concat("Failing task ", task_id_, ", whose outputs were refused"))
+            .one_line());
+    result_ = JobResult();
+    co_return Outcome::more;
+  }
+  if (answer.error) co_return is_refused || is_lost_ ? Outcome::done : Outcome::failed;
+  for (const auto& name : outputs.keys()) unsent.erase(name);
+  co_return is_final ? Outcome::done : Outcome::more;
+}
+
+}  // namespace stoker::queue::gitea

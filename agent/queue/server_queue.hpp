@@ -1,0 +1,20 @@
+#pragma once
+
+#include "agent/queue/queue.hpp"
+
+namespace stoker::queue {
+
+// One registration at a server of any kind.
+class ServerQueue : public Queue {
+ public:
+  [[nodiscard]] virtual const std::string& name() const = 0;
+  [[nodiscard]] virtual const std::string& url() const = 0;
+  // How many jobs it was registered to run at once.
+  [[nodiscard]] virtual int slots() const { return 1; }
+  // "connecting", "online", "busy", "unreachable" or "ended".
+  [[nodiscard]] virtual std::string_view state() const = 0;
+  // Why it is unreachable or has ended, if for a fault.
+  [[nodiscard]] virtual const std::string& trouble() const = 0;
+};
+
+}  // namespace stoker::queue

@@ -1,0 +1,160 @@
+// What must hold whichever queue a job comes from.
+#include "platform/files.hpp"
+#include "tests/e2e/gitea/gitea_server.hpp"
+#include "tests/e2e/github/fake_github.hpp"
+
+namespace stoker::testing {
+namespace {
+
+struct Script {
+  std::string text;
+  std::string condition = "success()";
+};
+using Scripts = std::vector<Script>;
+
+// A job as its queue has it at the end.
+struct Record {
+  std::string conclusion;
+  std::string log;
+};
+
+std::string steps_for(const Scripts& scripts) {
+  std::string steps = "steps:";
+  for (const auto& script : scripts)
+    steps += concat("\n  - if: ", script.condition, "\n    run: ", script.text);
+  return steps;
+}
+
+class EmbeddedQueue : public EndToEnd {
+ protected:
+  [[nodiscard]] Program start_listening() const {
+    auto daemon = start({"start"});
+    daemon.wait_for("is serving");
+    return daemon;
+  }
+  void send(const Scripts& scripts) {
+    write_job(steps_for(scripts));
+    EXPECT_EQ(stoker({"submit", "ci.yml"}).exit_code, 0);
+    ++sent_;
+  }
+  void wait_for_line(std::string_view line) const {
+    EXPECT_TRUE(start({"logs", "-f", concat(sent_)}).wait_for(concat("Z ", line, "\n")));
+  }
+  void cancel() const { EXPECT_EQ(stoker({"cancel", concat(sent_)}).exit_code, 0); }
+  [[nodiscard]] Record record() const {
+    const auto log = stoker({"logs", "-f", concat(sent_)}).output;
+    const auto jobs = parse_json(stoker({"jobs", "--json"}).output);
+    return {jobs.items().back()["conclusion"].to_string(), log};
+  }
+
+  int sent_ = 0;
+};
+
+class GiteaQueue : public WithGitea {
+ protected:
+  void send(const Scripts& scripts) {
+    push_job(steps_for(scripts));
+    ++sent_;
+  }
+  void wait_for_line(const std::string& line) const { gitea_->command({"showing", line}); }
+  void cancel() const { gitea_->command({"cancel"}); }
+  [[nodiscard]] Record record() const {
+    const auto job = gitea_->ended(sent_)["t"];
+    return {job["conclusion"].to_string(), job["log"].to_string()};
+  }
+
+  int sent_ = 0;
+};
+
+class GitHubQueue : public WithFakeGitHub {
+ protected:
+  void send(const Scripts& scripts) const {
+    Strings steps;
+    for (const auto& one : scripts)
+      steps.push_back(script(one.text, concat("'condition': '", one.condition, "'")));
+    queue(steps);
+  }
+  void wait_for_line(std::string_view line) const {
+    until(concat("any('", line, "' in message['value'] for message in jobs[-1]['live'])"));
+  }
+  void cancel() const { control("{'set_job': {'cancelled': true}}"); }
+  [[nodiscard]] Record record() const {
+    const StringMap names{
+        {"succeeded", "success"}, {"failed", "failure"}, {"canceled", "cancelled"}};
+    const auto job = completed();
+    return {names.get(job["completion"]["conclusion"].to_string()), log_of(job)};
+  }
+};
+
+template <class Queue>
+class EveryQueue : public Queue {
+ protected:
+  void begin_gated_job() {
+    this->send({{"echo mark-$((1)); exec puppet wait"},
+                {"echo mark-$((2))"},
+                {"echo mark-$((3))", "always()"}});
+    this->wait_for_line("mark-1");
+  }
+
+  // The conclusion, and then the digit of each mark in the log.
+  std::string outcome() {
+    const auto record = this->record();
+    auto text = record.conclusion + " ";
+    for (const auto line : split_lines(record.log)) {
+      if (!line.empty() && line.substr(0, line.size() - 1).ends_with("mark-")) text += line.back();
+    }
+    return text;
+  }
+};
+
+using Queues = ::testing::Types<EmbeddedQueue, GiteaQueue, GitHubQueue>;
+TYPED_TEST_SUITE(EveryQueue, Queues, );
+
+TYPED_TEST(EveryQueue, ShowsALineLiveAndRunsOneJobAfterAnother) {
+  const auto daemon = this->start_listening();
+  this->begin_gated_job();
+  this->open_gate();
+  EXPECT_EQ(this->outcome(), "success 123");
+  this->send({{"exit 3"}, {"echo mark-$((4))"}, {"echo mark-$((5))", "failure()"}});
+  EXPECT_EQ(this->outcome(), "failure 5");
+}
+
+TYPED_TEST(EveryQueue, CancelsAJobAndKeepsWhatItsCleanUpPrints) {
+  const auto daemon = this->start_listening();
+  this->begin_gated_job();
+  this->cancel();
+  EXPECT_EQ(this->outcome(), "cancelled 13");
+}
+
+TYPED_TEST(EveryQueue, GetsEachLineOnceThoughItsDaemonIsKilled) {
+  auto first = this->start_listening();
+  this->begin_gated_job();
+  this->send_signal("KILL", first);
+  this->open_gate();
+  const auto second = this->start_listening();
+  EXPECT_EQ(this->outcome(), "success 123");
+}
+
+TYPED_TEST(EveryQueue, HasTheResultBeforeADrainEnds) {
+  auto first = this->start_listening();
+  this->begin_gated_job();
+  ASSERT_EQ(this->stoker({"drain"}).exit_code, 0);
+  this->open_gate();
+  EXPECT_EQ(first.wait(), 0);
+  const auto second = this->start_listening();
+  EXPECT_EQ(this->outcome(), "success 123");
+  EXPECT_THAT(second.output(), Not(HasSubstr("Adopting")));
+}
+
+TYPED_TEST(EveryQueue, FailsAJobWhoseWorkerIsKilled) {
+  const auto daemon = this->start_listening();
+  this->begin_gated_job();
+  const auto folder = platform::list_directory(this->box_.path() / "runner/jobs")->front();
+  const auto ticket = parse_json(this->box_.read(folder / "ticket.json"));
+  this->kill(static_cast<std::int64_t>(ticket["worker"]["pid"].to_number()));
+  EXPECT_EQ(this->outcome(), "failure 1");
+  EXPECT_THAT(this->record().log, HasSubstr("##[error]The job's worker"));
+}
+
+}  // namespace
+}  // namespace stoker::testing
