@@ -25,7 +25,7 @@ Command start_command() {
   options.push_back(
       {"--jitconfig", "BASE64", "Run one job as the runner that GitHub made just in time"});
   options.push_back({"--service", "NAME", ""});  // Only the Windows service manager passes it.
-  return {"start", "Run the daemon, which takes jobs from GitHub and its own queue", "",
+  return {"start", "Run the daemon, which takes jobs from its servers and its own queue", "",
           std::move(options), start};
 }
 

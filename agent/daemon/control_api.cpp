@@ -102,8 +102,8 @@ ControlApi::Reply ControlApi::status(const Call& /*call*/) {
   auto& registrations = json["registrations"] = Json::array();
   for (const auto& server : servers_) {
     auto& entry = registrations.emplace_back();
-    entry["name"] = server->registration().name;
-    entry["url"] = server->registration().url;
+    entry["name"] = server->name();
+    entry["url"] = server->url();
     entry["state"] = server->state();
     entry["trouble"] = server->trouble().empty() ? Json() : Json(server->trouble());
   }

@@ -105,7 +105,7 @@ Result<> serve(Settings settings, bool once, platform::ServiceHost& host) {
   STOKER_LET(servers, open_server_queues(access, directory));
   std::vector<queue::Queue*> queues{queue.get()};
   for (const auto& server : servers) queues.push_back(server.get());
-  if (settings.slots == 0) settings.slots = std::max(static_cast<int>(servers.size()), 1);
+  if (settings.slots == 0) settings.slots = registered_slots(servers);
 
   auto servers_left = servers.size();
   Result<> servers_outcome;

@@ -1,7 +1,7 @@
 #include <algorithm>
 
 #include "agent/daemon/settings.hpp"
-#include "agent/queue/github/registration.hpp"
+#include "agent/queue/registration_folders.hpp"
 #include "common/suggestion.hpp"
 #include "common/unicode.hpp"
 #include "common/yaml.hpp"
@@ -138,7 +138,7 @@ Result<Settings> load_settings(const Path& directory, const StringMap& flags,
       continue;
     }
     const auto* node = entries->find(setting.name);
-    auto usual = setting.name == "work_dir" ? queue::github::registered_work_folder(directory) : "";
+    auto usual = setting.name == "work_dir" ? queue::registered_work_folder(directory) : "";
     if (usual.empty()) usual = setting.default_value;
     const auto applied = setting.apply(settings, node != nullptr ? node->text : usual, directory);
     if (applied) continue;

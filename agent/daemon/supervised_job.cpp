@@ -3,7 +3,7 @@
 #include "agent/daemon/runner_folder.hpp"
 #include "agent/job/encoding.hpp"
 #include "agent/journal/reader.hpp"
-#include "agent/queue/github/registration.hpp"
+#include "agent/queue/registration_folders.hpp"
 #include "common/crypto.hpp"
 #include "common/log.hpp"
 #include "platform/process.hpp"
@@ -47,7 +47,7 @@ SupervisedJob::SupervisedJob(EventLoop& loop, BlockingThread& disk, const Worker
                  order_.settings.cache_directory, folder_.path().parent_path().string()});
   for (const auto& path : RunnerFolder(launch.settings.directory).private_paths())
     hidden.push_back(path.string());
-  for (const auto& path : queue::github::registration_paths(launch.settings.directory))
+  for (const auto& path : queue::registration_paths(launch.settings.directory))
     hidden.push_back(path.string());
 }
 

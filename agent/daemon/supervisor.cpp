@@ -156,6 +156,9 @@ void Supervisor::admit_to_store(queue::Assignment& assignment) {
   if (assignment.run_key.empty() || std::ranges::none_of(job.steps, is_action)) return;
   auto grant = store::Grant::for_job(assignment.id, assignment.run_key, job.contexts["github"]);
   grant.artifacts = assignment.needs_artifact_service;
+  // Repositories of one name at two servers must not share their caches.
+  if (!grant.artifacts)
+    grant.repository.insert(0, job.contexts["github"]["server_url"].to_string() + "/");
   if (const auto admitted = store_.admit(grant, job); !admitted) {
     const auto note = admitted.error().during("Artifacts and caches are not available").one_line();
     log::error(note);

@@ -29,6 +29,25 @@ void prepend_paths(StringMap& environment, const Strings& folders) {
                   rest.empty() ? added : concat(added, system.path_separator, rest));
 }
 
+// What workflows written for Gitea and Forgejo count on.
+void add_gitea_variables(StringMap& environment) {
+  for (const auto* name : {"ENV", "OUTPUT", "PATH", "STATE", "STEP_SUMMARY"})
+    environment.set(concat("GITEA_", name), environment.get(concat("GITHUB_", name)));
+  if (!environment.contains("FORGEJO_ACTIONS")) return;
+  for (const auto key : split(trim(kExported), ' ')) {
+    if (const auto* value = environment.find(concat("GITHUB_", to_upper(key))))
+      environment.set(concat("FORGEJO_", to_upper(key)), *value);
+  }
+}
+
+// These take any server but github.com, *.ghe.com and *.localhost for GitHub Enterprise Server, and
+// refuse to run. They never call that address: their service is ACTIONS_RESULTS_URL.
+bool is_artifact_action(std::string_view uses) {
+  const auto reference = parse_action_reference(uses);
+  const auto repository = reference ? to_lower(reference->repository) : "";
+  return repository == "actions/upload-artifact" || repository == "actions/download-artifact";
+}
+
 }  // namespace
 
 RunningStep::RunningStep(RunningJob& running_job, std::shared_ptr<Frame> enclosing, Step definition,
@@ -159,6 +178,11 @@ StringMap RunningStep::process_environment(const StringMap& additions) const {
     environment.set(concat("RUNNER_", to_upper(key)), value.to_string());
   }
   environment.set_all(job.order.job.step_variables);
+  if (job.order.job.step_variables.contains("GITEA_ACTIONS")) {
+    add_gitea_variables(environment);
+    if (is_artifact_action(step.uses))
+      environment.set("GITHUB_SERVER_URL", "http://gitea.localhost");
+  }
   environment.set("GITHUB_ACTIONS", "true");
   if (!environment.contains("CI")) environment.set("CI", "true");
   return environment;
