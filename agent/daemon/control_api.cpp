@@ -115,7 +115,7 @@ Task<Result<Status>> ControlApi::current_status() {
                 .queued = queued,
                 .pending = pending};
   for (const auto& server : servers_) {
-    status.registrations.push_back({server->registration().name, server->registration().url,
+    status.registrations.push_back({server->name(), server->url(),
                                     std::string(server->state()), server->trouble()});
   }
   co_return status;
