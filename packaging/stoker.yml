@@ -41,6 +41,24 @@
 #saved_caches_retention: 7d
 #saved_caches_size: 10GiB
 
+# The container engine: docker, podman, the path of either, or auto for the first that answers.
+#container_engine: auto
+
+# When images are pulled: always, missing or never.
+#container_pull: always
+
+# How long a pull may take, and services to turn healthy.
+#container_start_timeout: 15m
+
+# Whether a job that has no container is refused.
+#require_job_container: false
+
+# What containers may have of this machine: the engine's socket, --privileged and the like, and the
+# folders and named volumes listed here with commas. Each of the first two is as good as root.
+#container_socket: false
+#container_privileged: false
+#container_volumes:
+
 # Scripts (.sh, .ps1 or .js) to run before and after each job, and how long each may take.
 #hook_job_started:
 #hook_job_completed:

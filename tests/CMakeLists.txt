@@ -57,6 +57,12 @@ if(WIN32)
   return()
 endif()
 
+# ctest does not know these, since they need the engines of beds/in_containers.sh.
+file(GLOB sources CONFIGURE_DEPENDS containers/*.cpp)
+add_executable(container_tests ${sources} e2e/depot.cpp e2e/harness.cpp e2e/program.cpp)
+target_link_libraries(container_tests PRIVATE stoker_job stoker_test_support GTest::gmock_main)
+add_dependencies(container_tests stoker)
+
 add_test(NAME Demo COMMAND "${PROJECT_SOURCE_DIR}/examples/demo.sh" $<TARGET_FILE:stoker>)
 set_tests_properties(Demo PROPERTIES PASS_REGULAR_EXPRESSION
   "Ran 2 tests.*leaves .* in its workspace.*Terminate orphan process.*\"conclusion\": \"success\".*101 kPa")

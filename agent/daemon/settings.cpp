@@ -178,6 +178,48 @@ Result<> apply_failure_rules(Settings& settings, std::string_view text, const Pa
   return success();
 }
 
+Result<> apply_container_engine(Settings& settings, std::string_view text, const Path& base) {
+  STOKER_TRY(refuse_tilde(text));
+  auto& engine = settings.worker.containers.engine;
+  if (text.empty() || text == "auto") return success();
+  const bool is_name = text == "docker" || text == "podman";
+  engine = is_name ? std::string(text) : (base / text).lexically_normal().string();
+  if (is_name || platform::is_file(engine)) return success();
+  return input_error(concat('"', text, "\" is not an engine"),
+                     "Write auto, docker, podman, or the path of either.");
+}
+
+Result<> apply_container_pull(Settings& settings, std::string_view text, const Path& /*base*/) {
+  const Strings policies{"always", "missing", "never"};  // In the order of the enum.
+  const auto found = std::ranges::find(policies, to_lower(trim(text)));
+  if (found == policies.end())
+    return input_error(concat('"', text, "\" is not a policy"), "Write always, missing or never.");
+  settings.worker.containers.pull = static_cast<ContainerSettings::Pull>(found - policies.begin());
+  return success();
+}
+
+Result<> apply_container_timeout(Settings& settings, std::string_view text, const Path& /*base*/) {
+  return read_duration(settings.worker.containers.start_timeout, text);
+}
+
+template <bool ContainerSettings::* kMember>
+Result<> apply_container_switch(Settings& settings, std::string_view text, const Path& /*base*/) {
+  return read_switch(settings.worker.containers.*kMember, text);
+}
+
+Result<> apply_container_volumes(Settings& settings, std::string_view text, const Path& /*base*/) {
+  for (const auto written : split(text, ',')) {
+    const auto entry = trim(written);
+    if (entry.empty()) continue;
+    if (!entry.starts_with('/') && entry.find_first_of("/~*:") != std::string_view::npos) {
+      return input_error(concat('"', entry, "\" is neither a whole path nor a volume's name"),
+                         "Write a list such as /srv/data, ccache.");
+    }
+    settings.worker.containers.allowed_volumes.emplace_back(entry);
+  }
+  return success();
+}
+
 Result<> apply_log_level(Settings& settings, std::string_view text, const Path& /*base*/) {
   settings.log_level = to_lower(text);
   const auto levels = log::level_names();
@@ -234,6 +276,21 @@ constexpr auto kSettings = std::to_array<Setting>({
      "https://raw.githubusercontent.com/actions/python-versions/main/versions-manifest.json",
      "The list of GitHub's builds of Python, or none",
      apply_download_url<&WorkerSettings::python_manifest_url>},
+    {"container_engine", "ENGINE", "auto", "docker, podman, the path of either, or auto",
+     apply_container_engine},
+    {"container_pull", "POLICY", "always", "When images are pulled: always, missing or never",
+     apply_container_pull},
+    {"container_start_timeout", "DURATION", "15m",
+     "How long a pull may take, and services to turn healthy, or 0 for no limit",
+     apply_container_timeout},
+    {"require_job_container", "BOOL", "false", "Refuse jobs that have no container",
+     apply_container_switch<&ContainerSettings::is_required>},
+    {"container_socket", "BOOL", "false", "Give containers the engine's socket",
+     apply_container_switch<&ContainerSettings::shares_engine_socket>},
+    {"container_privileged", "BOOL", "false", "Allow --privileged and any other container option",
+     apply_container_switch<&ContainerSettings::allows_privileged>},
+    {"container_volumes", "LIST", "", "Folders and named volumes that containers may mount",
+     apply_container_volumes},
     {"failure_rules", "FILE", "", "More rules for finding the line that explains a failure",
      apply_failure_rules},
     {"drain_timeout", "DURATION", "0",

@@ -140,8 +140,10 @@ Result<> CommandHandler::stop_commands(const WorkflowCommand& command) {
 
 Result<> CommandHandler::annotate(const WorkflowCommand& command) {
   const auto severity = severity_named(command.name()).value_or(Severity::error);
-  step_.log.annotate(annotation_from_command(severity, command.data(), command.properties(),
-                                             step_.job.places().workspace));
+  auto properties = command.properties();
+  properties.set("file", step_.paths.outside(properties.get("file")));
+  step_.log.annotate(
+      annotation_from_command(severity, command.data(), properties, step_.job.places().workspace));
   return success();
 }
 
@@ -246,7 +248,7 @@ Result<> CommandHandler::add_matcher(const WorkflowCommand& command) {
     step_.log.warning("File path must be specified.");
     return success();
   }
-  STOKER_LET(document, load_matcher_file(step_.job.places().workspace / file));
+  STOKER_LET(document, load_matcher_file(step_.job.places().workspace / step_.paths.outside(file)));
   STOKER_LET(added, read_problem_matchers(document));
   for (const auto& matcher : added) remove_matcher_of(matcher->owner());
   auto& all = step_.job.state.matchers;
@@ -275,7 +277,8 @@ Result<> CommandHandler::remove_matcher(const WorkflowCommand& command) {
   } else if (file.empty()) {
     remove_matcher_of(owner);
   } else {
-    STOKER_LET(document, load_matcher_file(step_.job.places().workspace / file));
+    STOKER_LET(document,
+               load_matcher_file(step_.job.places().workspace / step_.paths.outside(file)));
     for (const auto& listed : document["problemMatcher"].items())
       remove_matcher_of(listed["owner"].to_string());
   }

@@ -4,6 +4,7 @@
 
 #include "agent/worker/actions/action_step.hpp"
 #include "agent/worker/background_steps.hpp"
+#include "agent/worker/containers/job_containers.hpp"
 #include "agent/worker/hooks.hpp"
 #include "agent/worker/housekeeping.hpp"
 #include "agent/worker/job_completion.hpp"
@@ -14,6 +15,8 @@
 
 namespace stoker::worker {
 namespace {
+
+constexpr std::string_view kContainersStep = "Initialize containers";
 
 struct PlannedStep {
   std::string name;
@@ -44,9 +47,10 @@ class JobRunner {
       auto plan = plan_steps();
       const auto gate = co_await run_hook_step(Hook::job_started);
       // If the operator's hook objects, not even an always() step may run.
-      const bool admitted = gate != Conclusion::failure;
+      const bool admitted = co_await start_containers(gate != Conclusion::failure);
       co_await run_steps(plan, admitted);
       co_await run_post_steps(plan);
+      co_await stop_containers();
       co_await run_hook_step(Hook::job_completed);
       co_await complete(admitted);
     }
@@ -68,8 +72,11 @@ class JobRunner {
     result_.reason = job_.order.cause_of_death;
     const auto prepared = job_.prepare();
     if (!prepared) log.error(prepared.error());
+    // Podman's containers would else be ended as orphans, behind its back.
+    if (job_.containers->exist()) co_await job_.containers->halt(log);
     co_await end_orphans(job_, log);
     end(log, Conclusion::failure);
+    co_await stop_containers();
     if (prepared && hook_is_due) co_await run_hook_step(Hook::job_completed);
     co_await complete(false);
     co_return finish();
@@ -118,6 +125,8 @@ class JobRunner {
     if (const auto wait = closing_wait_for(steps))
       plan.push_back({display_name(*wait), Stage::main, *wait});
     int number = last_number_ + (script_of(Hook::job_started, job_.order.settings).empty() ? 0 : 1);
+    if (job_.containers->are_planned())
+      job_.journal.record(journal::StepPlanned{++number, std::string(kContainersStep)});
     for (const auto& planned : plan) {
       const bool is_main = planned.stage == Stage::main;
       job_.journal.record(journal::StepPlanned{++number, job_.journal.masker().mask(planned.name),
@@ -133,6 +142,28 @@ class JobRunner {
     const auto conclusion = co_await run_hook(job_, hook, log);
     end(log, conclusion);
     co_return conclusion;
+  }
+
+  // Whether steps may run. Without their container, they would do so on this machine.
+  Task<bool> start_containers(bool admitted) {
+    if (!job_.containers->are_planned()) co_return admitted;
+    auto log = begin(kContainersStep);
+    auto conclusion = Conclusion::skipped;
+    if (admitted) {
+      RunningStep step(job_, std::make_shared<Frame>(),
+                       {.condition = Template::expression("success()")}, Stage::main, log);
+      const StepWork work = std::bind_front(&containers::JobContainers::start, job_.containers);
+      conclusion = co_await run_stage(step, work);
+    }
+    end(log, conclusion);
+    co_return conclusion == Conclusion::success;
+  }
+
+  Task<> stop_containers() {
+    if (!job_.containers->exist()) co_return;
+    auto log = begin("Stop containers");
+    co_await job_.containers->stop(log);
+    end(log, Conclusion::success);
   }
 
   Task<> run_steps(std::vector<PlannedStep>& plan, bool admitted) {

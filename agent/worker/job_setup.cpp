@@ -2,6 +2,7 @@
 
 #include "agent/source/folders.hpp"
 #include "agent/worker/actions/action_library.hpp"
+#include "agent/worker/containers/job_containers.hpp"
 #include "common/version.hpp"
 #include "platform/system.hpp"
 
@@ -31,19 +32,6 @@ Result<> evaluate_job_settings(RunningJob& job) {
   job.state.default_shell = defaults.get("shell");
   job.state.default_directory = defaults.get("working-directory");
   return success();
-}
-
-// An empty image means no container.
-Result<bool> needs_containers(const RunningJob& job) {
-  const expression::Scope scope{job.contexts()};
-  STOKER_LET(container, job.order.job.container.evaluate(scope));
-  STOKER_LET(services, job.order.job.services.evaluate(scope));
-  const auto has_image = [](const Value& spec) {
-    return (spec.is_primitive() ? spec : spec["image"]).truthy();
-  };
-  bool needed = has_image(container);
-  for (const auto& [name, service] : services.members()) needed = needed || has_image(service);
-  return needed;
 }
 
 // Two condas must not fill one folder at once, so each job that runs has one of several. A job
@@ -104,10 +92,7 @@ Task<Result<>> set_up_job(RunningJob& job, StepLog& log) {
   if (const auto evaluated = evaluate_job_settings(job); !evaluated) {
     co_return template_error(evaluated.error(), definition.file);
   }
-  const auto in_containers = needs_containers(job);
-  if (!in_containers) co_return template_error(in_containers.error(), definition.file);
-  if (*in_containers)
-    co_return input_error("This version of stoker does not run job or service containers");
+  STOKER_CO_TRY(job.containers->plan());
 
   log.info("Prepare all required actions");
   STOKER_CO_LET(actions, remote_actions_of(job, definition.steps));

@@ -2,6 +2,7 @@
 
 #include "agent/expression/json_text.hpp"
 #include "agent/source/git.hpp"
+#include "agent/worker/containers/job_containers.hpp"
 #include "platform/system.hpp"
 
 namespace stoker::worker {
@@ -31,7 +32,9 @@ RunningJob::RunningJob(EventLoop& event_loop, const WorkOrder& work_order, journ
       tool_cache(work_order.settings.tool_cache, work_order.settings.tool_cache_size),
       runner_environment(environment_for(work_order)),
       state{.environment = StringMap(platform::system().name_case)},
-      contexts_(work_order.job.contexts.members()) {}
+      contexts_(work_order.job.contexts.members()) {
+  containers = std::make_shared<containers::JobContainers>(*this);
+}
 
 Result<> RunningJob::prepare() {
   STOKER_LET(places, prepare_places(order));
@@ -80,6 +83,12 @@ Object RunningJob::contexts() const {
   contexts.set("job", std::move(job));
   contexts.set("env", Value::from_strings(state.environment));
   return contexts;
+}
+
+void RunningJob::describe(std::string_view key, Value value) {
+  auto job = contexts_.get("job").members();
+  job.set(key, std::move(value));
+  contexts_.set("job", std::move(job));
 }
 
 std::string RunningJob::search_path() const {

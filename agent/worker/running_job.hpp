@@ -8,10 +8,15 @@
 #include "agent/source/cache.hpp"
 #include "agent/source/tool_cache.hpp"
 #include "agent/worker/cancellation.hpp"
+#include "agent/worker/site.hpp"
 #include "agent/worker/step_log.hpp"
 #include "agent/worker/workspace.hpp"
 
 namespace stoker::worker {
+
+namespace containers {
+class JobContainers;
+}  // namespace containers
 
 class ProblemMatcher;
 using Matchers = std::vector<std::shared_ptr<ProblemMatcher>>;
@@ -54,6 +59,8 @@ class RunningJob {
   source::ToolCache tool_cache;
   StringMap runner_environment;
   JobState state;
+  std::shared_ptr<containers::JobContainers> containers;
+  std::shared_ptr<Site> site = host_site();  // Of the workflow's steps.
 
   // Makes the job's folders and completes its contexts with their paths.
   Result<> prepare();
@@ -66,6 +73,8 @@ class RunningJob {
   // All but `steps`.
   [[nodiscard]] Object contexts() const;
   [[nodiscard]] const Value& context(std::string_view name) const { return contexts_.get(name); }
+  // Sets a member of the `job` context.
+  void describe(std::string_view key, Value value);
   // Where shells and tools are looked for. A PATH set through `env` does not count.
   [[nodiscard]] std::string search_path() const;
 

@@ -38,6 +38,8 @@ RunningStep::RunningStep(RunningJob& running_job, std::shared_ptr<Frame> enclosi
       step(std::move(definition)),
       stage(which),
       log(step_log),
+      site(which == Stage::hook ? host_site() : job.site),
+      paths(site->paths()),
       unique_name_(random_uuid()) {}
 
 bool RunningStep::must_stop() {
@@ -145,10 +147,16 @@ StringMap RunningStep::declared_environment() const {
 }
 
 StringMap RunningStep::process_environment(const StringMap& additions) const {
-  auto environment = job.runner_environment;
+  return environment_over(site->base_environment(*this), additions);
+}
+
+StringMap RunningStep::environment_over(StringMap base, const StringMap& additions) const {
+  auto environment = std::move(base);
   environment.set_all(declared_environment());
   environment.set_all(additions);
-  prepend_paths(environment, job.state.added_paths);
+  // Where nothing of a job may run on this machine, it must not choose a hook's programs.
+  if (stage != Stage::hook || !job.order.settings.containers.is_required)
+    prepend_paths(environment, job.state.added_paths);
   for (const auto& [key, value] : github_context()) {
     const bool printable = value.is(Value::Kind::string) || value.is(Value::Kind::boolean);
     if (printable && contains(kExported, concat(" ", key, " "))) {

@@ -55,6 +55,8 @@ class RunningStep {
   const Step step;
   const Stage stage;
   StepLog& log;
+  const std::shared_ptr<Site> site;
+  PathMap paths;  // What the files that its programs name are called here.
 
   StringMap own_environment;  // The step's `env`, evaluated.
   StringMap outputs;
@@ -83,7 +85,9 @@ class RunningStep {
 
   // The `env` context.
   [[nodiscard]] StringMap declared_environment() const;
-  // `additions` win over `env`, but not over the runner's own variables.
+  // `base` with the step's variables. `additions` win over `env`, but not over the runner's own.
+  [[nodiscard]] StringMap environment_over(StringMap base, const StringMap& additions) const;
+  // For a program at the step's site.
   [[nodiscard]] StringMap process_environment(const StringMap& additions = {}) const;
   // For a key of kCommandFiles.
   [[nodiscard]] Path command_file(std::string_view key) const;

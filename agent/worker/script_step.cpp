@@ -82,7 +82,7 @@ Task<Result<Conclusion>> run_in_shell(RunningStep& step, const Shell& shell, con
   step.log.list("env", step.declared_environment());
   step.log.end_group();
 
-  STOKER_CO_LET(command, command_for(shell, script));
+  STOKER_CO_LET(command, command_for(shell, step.paths.inside(script.string())));
   command.directory = directory;
   command.environment = step.process_environment();
   if (shell.is_windows_powershell()) drop_modules_of_powershell_7(command.environment);
@@ -94,8 +94,7 @@ Task<Result<Conclusion>> run_in_shell(RunningStep& step, const Shell& shell, con
 Task<Result<Conclusion>> run_script(RunningStep& step) {
   const auto script = evaluate_script(step);
   if (!script) co_return step.invalid(script.error());
-  const auto candidates = script->shell.empty() ? default_shells() : Strings{script->shell};
-  STOKER_CO_LET(shell, first_shell_found(candidates, step.job.search_path()));
+  STOKER_CO_LET(shell, step.site->find_shell(step, script->shell));
   if (const auto* hook = step.job.state.shell_hooks.find(shell.extension)) shell.begin_with(*hook);
   const auto file = step.temporary_path(shell.extension);
   STOKER_CO_TRY(platform::write_file(

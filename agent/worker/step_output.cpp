@@ -74,11 +74,12 @@ bool StepOutput::report(const ProblemMatcher::Problem& problem, std::string_view
   annotation.column = annotation.end_column = parse_ordinal(problem[kColumn]);
   if (!problem[kFile].empty()) {
     const auto& github = step_.job.context("github");
-    const auto folder =
-        step_.job.places().workspace / Path(to_valid_utf8(problem[kFromPath])).parent_path();
-    annotation.file =
-        path_in_checkout(folder / to_valid_utf8(problem[kFile]),
-                         {github["server_url"].to_string(), github["repository"].to_string()});
+    const auto path_in = [&](auto field) {
+      return Path(step_.paths.outside(to_valid_utf8(problem[field])));
+    };
+    const auto folder = step_.job.places().workspace / path_in(kFromPath).parent_path();
+    annotation.file = path_in_checkout(folder / path_in(kFile), {github["server_url"].to_string(),
+                                                                 github["repository"].to_string()});
   }
   step_.log.annotate(std::move(annotation), line);
   return true;

@@ -17,15 +17,13 @@ constexpr Duration kKillLimit = 2s;
 // Each stage ends as soon as nothing is left that it could end. A shell's background jobs ignore
 // the interrupt, for one, and are not waited for.
 Task<> end_tree(ProcessTree& tree, Notifier& changed, Duration grace) {
-  const std::array stages{std::pair{Urgency::interrupt, grace},
-                          std::pair{Urgency::terminate, grace / 3},
-                          std::pair{Urgency::kill, kKillLimit}};
+  const auto stages = stop_stages(grace);
   for (const auto& stage : stages) {
-    const auto deadline = after(stage.second);
-    tree.signal(stage.first);
-    while (tree.any_left(stage.first) && Clock::now() < deadline) {
+    const auto deadline = after(stage.patience);
+    tree.signal(stage.urgency);
+    while (tree.any_left(stage.urgency) && Clock::now() < deadline) {
       co_await changed.wait(deadline);
-      if (stage.first == Urgency::kill) tree.signal(Urgency::kill);  // For those born meanwhile.
+      if (stage.urgency == Urgency::kill) tree.signal(Urgency::kill);  // For those born meanwhile.
     }
     if (!tree.any_left()) break;
   }
@@ -37,8 +35,13 @@ Error was_stopped() {
 
 }  // namespace
 
+std::array<StopStage, 3> stop_stages(Duration grace) {
+  return {
+      {{Urgency::interrupt, grace}, {Urgency::terminate, grace / 3}, {Urgency::kill, kKillLimit}}};
+}
+
 Task<Result<int>> supervise(RunningStep& step, const platform::Command& command,
-                            const platform::OutputHandler& on_output) {
+                            const platform::OutputHandler& on_output, Stopper stop) {
   if (step.must_stop()) co_return was_stopped();
   auto& changed = step.job.cancellation.changed();
   STOKER_CO_LET(tree, ProcessTree::start(step.job.loop, command, on_output, changed));
@@ -50,7 +53,11 @@ Task<Result<int>> supervise(RunningStep& step, const platform::Command& command,
       co_await changed.wait(std::min(deadline, step.deadline));
     }
   }
-  if (step.stopped) co_await end_tree(*tree, changed, step.job.order.settings.cancel_grace);
+  if (step.stopped && stop) {
+    co_await stop(*tree);
+  } else if (step.stopped) {
+    co_await end_tree(*tree, changed, step.job.order.settings.cancel_grace);
+  }
   tree->drain_output();
   step.log.add_usage(tree->usage());
   if (step.stopped) co_return was_stopped();
@@ -58,13 +65,25 @@ Task<Result<int>> supervise(RunningStep& step, const platform::Command& command,
 }
 
 Task<Result<int>> run_logged(RunningStep& step, const platform::Command& command) {
+  const Execution execution = [&](const platform::OutputHandler& on_output) {
+    return step.site->run(step, command, on_output);
+  };
+  co_return co_await run_logged(step, execution);
+}
+
+Task<Result<int>> run_logged(RunningStep& step, const Execution& execution) {
   StepOutput output(step);
   const platform::OutputHandler feed = [&](platform::Stream stream, std::string_view bytes) {
     output.feed(stream, bytes);
   };
-  auto exit_code = co_await supervise(step, command, feed);
+  auto exit_code = co_await execution(feed);
   output.finish();
   co_return exit_code;
+}
+
+Task<> rest_until(RunningStep& step, Deadline deadline) {
+  while (Clock::now() < deadline && !step.must_stop())
+    co_await step.job.cancellation.changed().wait(std::min(deadline, step.deadline));
 }
 
 }  // namespace stoker::worker

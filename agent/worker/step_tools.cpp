@@ -29,18 +29,41 @@ Task<> StepTools::watch() {
   if (is_watching_) abort_.trigger();
 }
 
-std::optional<Path> StepTools::find(std::string_view program) const {
-  return platform::find_program(program, step_.job.search_path());
+// These programs run on this machine, where the operator may allow nothing of a job's choosing.
+bool StepTools::heeds_job() const {
+  return !step_.job.order.settings.containers.is_required;
 }
 
+std::optional<Path> StepTools::find(std::string_view program) const {
+  const auto& job = step_.job;
+  return platform::find_program(
+      program, heeds_job() ? job.search_path()
+                           : job.runner_environment.get(platform::system().path_variable));
+}
+
+// Steps are to run it, so they must be able to reach it.
 std::optional<Path> StepTools::find_for_runner(std::string_view program) const {
-  return platform::find_program(program,
-                                step_.job.runner_environment.get(platform::system().path_variable));
+  const auto found = platform::find_program(
+      program, step_.job.runner_environment.get(platform::system().path_variable));
+  return found && step_.site->shares(*found) ? found : std::nullopt;
 }
 
 std::string StepTools::variable(std::string_view name) const {
   const auto declared = step_.declared_environment();
-  return (declared.contains(name) ? declared : step_.job.runner_environment).get(name);
+  return (heeds_job() && declared.contains(name) ? declared : step_.job.runner_environment)
+      .get(name);
+}
+
+StringMap StepTools::environment_with(const StringMap& additions) const {
+  const auto& runners = step_.job.runner_environment;
+  auto environment = heeds_job() ? step_.environment_over(runners, additions) : runners;
+  if (!heeds_job()) environment.set_all(additions);
+  for (const auto& name : step_.site->own_variables()) {
+    if (additions.contains(name)) continue;
+    environment.erase(name);
+    if (runners.contains(name)) environment.set(name, runners.get(name));
+  }
+  return environment;
 }
 
 // A tool's output is never taken for commands: it may quote a commit's message or a file's name.
@@ -69,7 +92,7 @@ Task<Result<int>> StepTools::execute(platform::Command command, source::Echo ech
     on_output(which, bytes);
   };
 
-  command.environment = step_.process_environment(command.environment);
+  command.environment = environment_with(command.environment);
   auto exit_code = co_await supervise(step_, command, pass_on);
   for (auto& stream : streams) stream.splitter.finish(logger_for(stream));
   co_return exit_code;

@@ -32,6 +32,8 @@ class StepTools final : public source::ProgramRunner {
 
  private:
   Task<> watch();
+  [[nodiscard]] bool heeds_job() const;
+  [[nodiscard]] StringMap environment_with(const StringMap& additions) const;
   Task<Result<int>> execute(platform::Command command, source::Echo echo,
                             const platform::OutputHandler& on_output) override;
 

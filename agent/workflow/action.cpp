@@ -60,11 +60,7 @@ Result<> check_keys(const Template& runs, const Strings& keys) {
       .at(runs.position);
 }
 
-Result<> read_node_stages(const Template& runs, Action& action) {
-  STOKER_TRY(check_keys(runs, {"main", "pre", "pre-if", "post", "post-if"}));
-  action.pre = runs["pre"].text();
-  action.main = runs["main"].text();
-  action.post = runs["post"].text();
+Result<> read_stage_conditions(const Template& runs, Action& action) {
   // Unlike a step's `if`, these are used as they are written.
   for (const auto& [key, condition] :
        {std::pair{"pre-if", &action.pre_condition}, {"post-if", &action.post_condition}}) {
@@ -74,6 +70,33 @@ Result<> read_node_stages(const Template& runs, Action& action) {
     *condition = Template::expression(text.empty() ? "always()" : text, written.position);
   }
   return success();
+}
+
+Result<> read_node_stages(const Template& runs, Action& action) {
+  STOKER_TRY(check_keys(runs, {"main", "pre", "pre-if", "post", "post-if"}));
+  action.pre = runs["pre"].text();
+  action.main = runs["main"].text();
+  action.post = runs["post"].text();
+  return read_stage_conditions(runs, action);
+}
+
+Result<> read_docker_stages(const Template& runs, Action& action) {
+  STOKER_TRY(check_keys(runs, {"image", "entrypoint", "args", "env", "pre-entrypoint", "pre-if",
+                               "post-entrypoint", "post-if"}));
+  action.image = runs["image"].text();
+  const auto file = to_lower(action.image.substr(action.image.rfind('/') + 1));
+  if (action.has_dockerfile() && !file.ends_with("dockerfile") &&
+      !file.starts_with("dockerfile.")) {
+    return input_error(concat('"', action.image, "" is neither an image nor a Dockerfile"),
+                       "Write docker://NAME, or the path of a Dockerfile.")
+        .at(runs["image"].position);
+  }
+  action.arguments = runs["args"];
+  action.environment = runs["env"];
+  action.pre = runs["pre-entrypoint"].text();
+  action.main = runs["entrypoint"].text();
+  action.post = runs["post-entrypoint"].text();
+  return read_stage_conditions(runs, action);
 }
 
 Result<Action> action_in(std::string_view text) {
@@ -100,8 +123,7 @@ Result<Action> action_in(std::string_view text) {
     }
   } else if (action.runtime == "docker") {
     action.kind = Action::Kind::docker;
-    STOKER_TRY(check_keys(runs, {"image", "entrypoint", "args", "env", "pre-entrypoint", "pre-if",
-                                 "post-entrypoint", "post-if"}));
+    STOKER_TRY(read_docker_stages(runs, action));
   } else {
     return input_error(concat("\"using\" cannot be \"", action.runtime, '"'),
                        "Use composite, node20, node24 or docker.")

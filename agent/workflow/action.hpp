@@ -17,16 +17,24 @@ struct Action {
 
   Kind kind = Kind::node;
   OrderedMap<ActionInput> inputs;
+  bool takes_any_input = false;
 
   std::string runtime;  // Such as "node20".
+  // Scripts, or for Docker entry points.
   std::string pre;
   std::string main;
   std::string post;
   Template pre_condition;
   Template post_condition;
 
+  std::string image;  // "docker://NAME", or a Dockerfile's path.
+  Template arguments;
+  Template environment;
+
   std::vector<Step> steps;
   OrderedMap<Template> outputs;
+
+  [[nodiscard]] bool has_dockerfile() const { return !image.starts_with("docker://"); }
 };
 
 // `file` is for messages.

@@ -23,7 +23,7 @@ struct Tool {
   std::string windows_cure;
 };
 
-std::vector<Tool> all_tools() {
+std::vector<Tool> all_tools(const std::string& engine) {
   const Strings ask_powershell{
       "-NoProfile", "-Command",
       "if ((Get-ExecutionPolicy) -in 'Restricted', 'AllSigned') {"
@@ -68,10 +68,10 @@ std::vector<Tool> all_tools() {
        from_makers,
        from_makers},
       {"containers",
-       {"docker", "podman"},
+       engine.empty() ? Strings{"docker", "podman"} : Strings{engine},
        {"version"},
        {},
-       "steps that run containers",
+       "container jobs, services and Docker actions",
        "Install Docker or Podman, start it, and add this account to the group docker.",
        "Install Docker, start it, and add this account to the group docker-users."}};
   if (platform::system().is_windows()) {
@@ -146,7 +146,8 @@ Result<std::string> default_shell(const StringMap& environment) {
 
 Findings check_tools(const daemon::Settings& settings) {
   Findings findings{Finding::of("shell", default_shell(settings.environment), Status::failure)};
-  for (const auto& tool : all_tools()) findings.push_back(check(tool, settings.environment));
+  for (const auto& tool : all_tools(settings.worker.containers.engine))
+    findings.push_back(check(tool, settings.environment));
   return findings;
 }
 

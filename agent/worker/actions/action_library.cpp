@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "agent/source/action_fetcher.hpp"
+#include "agent/source/folders.hpp"
 #include "agent/source/side_by_side.hpp"
 #include "agent/worker/builtin/builtin.hpp"
 #include "agent/worker/step_tools.hpp"
@@ -13,8 +14,10 @@
 namespace stoker::worker {
 namespace {
 
-Error no_docker_actions() {
-  return input_error("This version of stoker does not run Docker actions");
+// One that has no action.yml.
+workflow::Action action_of_image(std::string image) {
+  return {
+      .kind = workflow::Action::Kind::docker, .takes_any_input = true, .image = std::move(image)};
 }
 
 std::string key_of(const ActionReference& action) {
@@ -54,8 +57,9 @@ class Fetch {
 
  private:
   Task<Result<>> fetch_levels(std::vector<ActionReference> actions) {
+    // The folder itself stays, since a container may have it mounted.
     if (job_.state.fetched_actions.empty())
-      STOKER_CO_TRY(platform::remove_tree(job_.places().actions));
+      STOKER_CO_TRY(source::empty_directory(job_.places().actions));
     std::set<std::string> looked_into;
     while (!actions.empty()) {
       STOKER_CO_TRY(co_await fetch_level(actions));
@@ -106,7 +110,8 @@ class Fetch {
 }  // namespace
 
 Result<LoadedAction> load_action(const RunningJob& job, const ActionReference& reference) {
-  if (reference.kind == ActionReference::Kind::image) return no_docker_actions();
+  if (reference.kind == ActionReference::Kind::image)
+    return LoadedAction{action_of_image("docker://" + reference.path)};
   const bool is_local = reference.kind == ActionReference::Kind::local;
   auto directory = root_of(job, reference);
   if (!reference.path.empty()) directory = (directory / reference.path).make_preferred();
@@ -117,11 +122,13 @@ Result<LoadedAction> load_action(const RunningJob& job, const ActionReference& r
     const auto file = (shown_root / reference.path / name).lexically_normal().generic_string();
     STOKER_LET(bytes, platform::read_file(directory / name, yaml::kLargestDocument));
     STOKER_LET(definition, workflow::read_action(decode_text(bytes), file));
-    if (definition.kind == workflow::Action::Kind::docker) return no_docker_actions().during(file);
     if (!is_local) resolve_own_repository(definition.steps, reference);
     return LoadedAction{std::move(definition), directory, file};
   }
-  if (platform::path_exists(directory / "Dockerfile")) return no_docker_actions();
+  for (const auto* name : {"Dockerfile", "dockerfile"}) {
+    if (platform::path_exists(directory / name))
+      return LoadedAction{action_of_image(name), directory};
+  }
   return input_error(concat(
       "Can't find 'action.yml', 'action.yaml' or 'Dockerfile' under '",
       directory.lexically_normal().string(), "'.",
@@ -134,8 +141,6 @@ Result<std::vector<ActionReference>> remote_actions_of(const RunningJob& job,
   for (const auto& step : steps) {
     if (step.uses.empty()) continue;
     STOKER_LET(reference, parse_action_reference(step.uses));
-    if (reference.kind == ActionReference::Kind::image)
-      return no_docker_actions().during(step.uses);
     if (reference.kind == ActionReference::Kind::repository &&
         find_builtin(job, reference) == nullptr)
       actions.push_back(std::move(reference));

@@ -18,8 +18,7 @@ struct LoadedAction {
 // One of another repository must have been fetched.
 Result<LoadedAction> load_action(const RunningJob& job, const ActionReference& reference);
 
-// Those that have to be fetched: neither local nor built in. A kind that cannot run here is
-// refused.
+// Those that have to be fetched: neither local nor built in.
 Result<std::vector<ActionReference>> remote_actions_of(const RunningJob& job,
                                                        const std::vector<Step>& steps);
 

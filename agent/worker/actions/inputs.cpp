@@ -8,7 +8,9 @@ void warn_about(const StringMap& given, const workflow::Action& action, StepLog&
   for (const auto& [name, value] : given) {
     const auto* declared = action.inputs.find(name);
     if (declared == nullptr) {
-      unexpected.push_back(name);
+      const bool is_for_docker = action.kind == workflow::Action::Kind::docker &&
+                                 (to_lower(name) == "args" || to_lower(name) == "entrypoint");
+      if (!action.takes_any_input && !is_for_docker) unexpected.push_back(name);
     } else if (declared->deprecation) {
       log.warning(
           concat("Input '", name, "' has been deprecated with message: ", *declared->deprecation));
@@ -34,6 +36,17 @@ Result<StringMap> evaluate_inputs(RunningStep& step, const workflow::Action& act
     inputs->set(name, std::move(*value));
   }
   return inputs;
+}
+
+StringMap action_environment(const RunningStep& step, StringMap base, const StringMap& inputs) {
+  StringMap additions(KeyCase::exact);
+  for (const auto& [name, value] : *step.saved_state) additions.set(concat("STATE_", name), value);
+  for (const auto& [name, value] : inputs) {
+    additions.set(concat("INPUT_", to_upper(replace_all(name, " ", "_"))), value);
+  }
+  auto environment = step.environment_over(std::move(base), additions);
+  environment.set_all(step.job.order.job.action_variables);
+  return environment;
 }
 
 void print_action_header(RunningStep& step, const StringMap& inputs) {

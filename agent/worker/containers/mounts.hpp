@@ -1,0 +1,36 @@
+#pragma once
+
+#include "agent/worker/running_job.hpp"
+
+// Which of this machine's folders a container sees, and where.
+namespace stoker::worker::containers {
+
+inline constexpr std::string_view kHome = "/github/home";
+inline constexpr std::string_view kExternals = "/__e";
+inline constexpr std::string_view kRunnersNode = "/__node";
+
+struct Mount {
+  Path source;
+  std::string target;
+  bool is_read_only = false;
+
+  [[nodiscard]] bool keeps_its_name() const { return source == target; }
+  // For the engine's command line.
+  [[nodiscard]] std::string option() const;
+};
+using Mounts = std::vector<Mount>;
+
+// Both make the folders that are missing.
+Result<Mounts> job_container_mounts(const RunningJob& job);
+Result<Mounts> action_mounts(const RunningJob& job);
+
+PathMap path_map_of(const Mounts& mounts);
+
+// What containers can write to: the job's own folders, and those that other jobs use too.
+std::vector<Path> own_folders(const RunningJob& job);
+std::vector<Path> shared_folders(const RunningJob& job);
+
+// Lets a container's user, whoever that is, use the job's scripts, command files and home.
+Result<> open_temp_to_all(const RunningJob& job);
+
+}  // namespace stoker::worker::containers

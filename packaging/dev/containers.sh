@@ -1,0 +1,16 @@
+# shellcheck shell=bash
+# ./dev test containers
+
+# Debian's build of each. redis-tools holds the server too, but starts no service.
+CONTAINER_BED_PACKAGES=(
+  dockerd=docker.io 'docker=docker-cli|docker.io' podman runc netavark aardvark-dns iptables=iptables
+  docker-registry htpasswd=apache2-utils busybox-static redis-tools
+)
+
+test_containers() {
+  need_bed_packages "${BUILD_PACKAGES[@]}" "${DEMO_PACKAGES[@]}" "${TEST_PACKAGES[@]}" \
+    "${CONTAINER_BED_PACKAGES[@]}"
+  want_conda_channel
+  build test --target container_tests
+  tests/beds/in_containers.sh build/test/tests/container_tests "$@"
+}
