@@ -100,9 +100,10 @@ Task<Result<>> run_setup_micromamba(RunningStep& step, const source::Workbench& 
   const auto micromamba = root / "program" / original.filename();
   STOKER_CO_TRY(platform::make_directory(micromamba.parent_path()));
   STOKER_CO_TRY(platform::remove_tree(micromamba));
-  STOKER_CO_TRY(platform::system().is_windows()
-                    ? platform::copy_file(original, micromamba)
-                    : platform::link_directory(platform::resolve(original), micromamba));
+  const auto real = platform::resolve(original);
+  STOKER_CO_TRY(platform::system().is_windows() || !step.site->shares(real)
+                    ? platform::copy_file(real, micromamba)
+                    : platform::link_directory(real, micromamba));
   STOKER_CO_LET(condarc, condarc_from(step, inputs));
   STOKER_CO_TRY(platform::write_file(root / ".condarc", condarc));
   step.add_path(micromamba.parent_path().string());
