@@ -110,10 +110,12 @@ TEST_F(Actions, AnActionThatCannotBeUsedFailsOnlyItsStep) {
   EXPECT_THAT(result.errors(), HasSubstr("Did you forget to run actions/checkout"));
 }
 
-TEST_F(Actions, WhatIsNotSupportedFailsSetUpByName) {
-  EXPECT_THAT(run_job("container: debian\nsteps: [{run: 'true'}]").errors(),
-              HasSubstr("containers"));
+TEST_F(Actions, AContainerNeedsAnEngineUnlessItsImageIsEmpty) {
   EXPECT_EQ(run_job("container: {image: ''}\nsteps: [{run: 'true'}]").conclusion(), "success");
+  environment_.set("PATH", library_path());
+  EXPECT_THAT(run_job("container: debian\nsteps: [{run: 'true'}]").errors(),
+              HasSubstr(on_windows() ? "Docker actions need Linux"
+                                     : "docker is not on PATH; podman is not on PATH"));
 }
 
 TEST_F(Actions, ABadEnvInsideACompositeFailsItsStepAndOutputsSeeTheCallersEnv) {
