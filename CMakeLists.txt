@@ -3,6 +3,7 @@ project(stoker VERSION 0.1.0 DESCRIPTION "A self-hosted CI runner agent" LANGUAG
 
 option(STOKER_TESTS "Build the tests" OFF)
 option(STOKER_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
+option(STOKER_FUZZ "With STOKER_TESTS and Clang, build the fuzzer in their place" OFF)
 option(STOKER_WERROR "Treat compiler warnings as errors" OFF)
 
 if(NOT CMAKE_SYSTEM_NAME MATCHES "^(Linux|Windows)$")

@@ -74,6 +74,25 @@
 # Your own rules for finding the line that explains a failure.
 #failure_rules: rules.yml
 
+# The account that jobs run as, if the daemon is root. "stoker service install --job-user" sets that up.
+#job_user: builder
+
+# Which jobs may come from a server. By default, all.
+#allowed_repositories: octo/app, tools/*
+#allowed_events: push, schedule
+
+# What a job may cost. 0 is no limit.
+#memory_limit: 0
+#log_size: 2GiB
+#no_output_timeout: 0
+
+# With less free than this, or than 5% of the disk, stoker makes room and then takes no jobs.
+#free_space_floor: 1GiB
+
+# How long jobs and their logs are kept, and how much of the logs.
+#history_retention: 30d
+#history_size: 10GiB
+
 # How long a stop waits for running jobs before it cancels them.
 #drain_timeout: 0
 

@@ -17,6 +17,7 @@ struct Status {
   std::int64_t pid = 0;
   Path directory;  // Empty if someone has rewritten the service beyond recognition.
   std::string account;
+  std::string job_user;
   std::string detail;
 };
 // Nothing if it is not installed.
@@ -29,6 +30,7 @@ struct Installation {
   Path directory;
   std::string account;  // Empty for the default.
   std::optional<std::string> password;
+  std::string job_user;  // Empty if jobs run as the daemon does.
 };
 // A failure undoes all that came before it. Gives what else the user should know.
 Result<Strings> install(const Instance& instance, const Installation& wanted);

@@ -1,3 +1,9 @@
+if(STOKER_FUZZ)
+  add_executable(fuzzer fuzz/targets.cpp)
+  target_link_libraries(fuzzer PRIVATE stoker_worker stoker_queue -fsanitize=fuzzer)
+  return()
+endif()
+
 if(CMAKE_CROSSCOMPILING AND EXISTS /usr/src/googletest) # Debian ships its source for this.
   set(INSTALL_GTEST OFF)
   add_subdirectory(/usr/src/googletest googletest EXCLUDE_FROM_ALL SYSTEM)
@@ -15,14 +21,14 @@ stoker_library(test_support
 
 # Its sources are patterns, so that no test file can be forgotten.
 function(stoker_test name)
-  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;WINDOWS;USES")
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;WINDOWS;USES;PROPERTIES")
   if(WIN32)
     list(APPEND arg_SOURCES ${arg_WINDOWS})
   endif()
   file(GLOB sources CONFIGURE_DEPENDS ${arg_SOURCES})
   add_executable(${name} ${sources})
   target_link_libraries(${name} PRIVATE ${arg_USES} stoker_test_support GTest::gmock_main)
-  gtest_discover_tests(${name} DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60)
+  gtest_discover_tests(${name} DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60 PROPERTIES ${arg_PROPERTIES})
 endfunction()
 
 stoker_test(unit_tests
@@ -40,6 +46,7 @@ stoker_test(e2e_tests
   USES stoker_job)
 set_source_files_properties(
   e2e/depot.cpp e2e/gitea/gitea_server.cpp e2e/github/fake_github.cpp e2e/page/browser.cpp
+  e2e/formats_test.cpp fuzz/seeds_test.cpp
   PROPERTIES COMPILE_DEFINITIONS STOKER_TESTS_SOURCE="${CMAKE_CURRENT_SOURCE_DIR}")
 add_dependencies(e2e_tests stoker puppet)
 
@@ -66,3 +73,9 @@ add_dependencies(container_tests stoker)
 add_test(NAME Demo COMMAND "${PROJECT_SOURCE_DIR}/examples/demo.sh" $<TARGET_FILE:stoker>)
 set_tests_properties(Demo PROPERTIES PASS_REGULAR_EXPRESSION
   "Ran 2 tests.*leaves .* in its workspace.*Terminate orphan process.*\"conclusion\": \"success\".*101 kPa")
+
+stoker_test(generated_tests SOURCES fuzz/*.cpp properties/*.cpp USES stoker_cli rapidcheck
+            PROPERTIES ENVIRONMENT RC_PARAMS=seed=1)
+
+add_test(NAME Chaos COMMAND python3 -B "${CMAKE_CURRENT_SOURCE_DIR}/beds/chaos.py" $<TARGET_FILE:stoker> 24)
+set_tests_properties(Chaos PROPERTIES SKIP_RETURN_CODE 77 TIMEOUT 400)

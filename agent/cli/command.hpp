@@ -52,6 +52,7 @@ Command why_command();
 Command cancel_command();
 Command status_command();
 Command drain_command();
+Command reload_command();
 Command artifacts_command();
 Command check_command();
 Command eval_command();

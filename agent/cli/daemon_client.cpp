@@ -130,6 +130,8 @@ Result<std::vector<journal::StepRecord>> read_steps(std::string_view json) {
 Result<std::string> describe_status(std::string_view json) {
   STOKER_LET(status, parse_reply(json));
   std::string registrations;
+  if (status["paused"].is_string())
+    registrations = concat("It takes no jobs for now. ", status.value("paused", ""), "\n");
   for (const auto& one : status["registrations"]) {
     registrations += concat(one.value("name", ""), " of ", one.value("url", ""), " is ",
                             one.value("state", ""), "\n");

@@ -23,7 +23,7 @@ class DaemonClient {
   Result<queue::RunRecord> submit_and_follow(std::string submission, Screen& screen);
   Result<bool> is_draining();
 
-  [[nodiscard]] const platform::ProcessId& process() const { return address_.daemon; }
+  [[nodiscard]] const daemon::ControlAddress& address() const { return address_; }
 
  private:
   DaemonClient(EventLoop& loop, daemon::ControlAddress address)

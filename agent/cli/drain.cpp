@@ -10,7 +10,7 @@ Result<int> drain(const Arguments& arguments) {
   STOKER_LET(reply, daemon.post("/v1/drain"));
   STOKER_LET(text, describe_status(reply));
   STOKER_TRY(arguments.has("--json") ? print_json(reply) : print(text));
-  if (arguments.has("--wait")) loop.run(platform::wait_for_exit(daemon.process()));
+  if (arguments.has("--wait")) loop.run(platform::wait_for_exit(daemon.address().daemon));
   return kExitSuccess;
 }
 

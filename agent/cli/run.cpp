@@ -175,6 +175,11 @@ Result<int> run_workflow(const Arguments& arguments) {
   // Only the caches are kept from run to run, and those only if there is a place for them.
   auto& worker = settings.worker;
   worker.work_directory = (scratch / "_work").string();
+  // Those of a job user are not for root to touch.
+  if (!settings.job_user.empty()) {
+    worker.tool_cache = (scratch / "_tool").string();
+    worker.cache_directory = (scratch / "_cache").string();
+  }
   const bool keeps_tools = platform::make_private_directory(settings.directory) &&
                            platform::make_directory(worker.tool_cache);
   if (!keeps_tools && !platform::is_folder(worker.tool_cache))

@@ -1,6 +1,7 @@
 #include <array>
 
 #include "agent/cli/command.hpp"
+#include "agent/cli/reload.hpp"
 #include "common/json.hpp"
 #include "platform/console.hpp"
 #include "platform/files.hpp"
@@ -33,6 +34,12 @@ Result<service::Installation> installation_of(const Arguments& arguments, const 
   service::Installation wanted{executable, service::default_directory(instance),
                                arguments.value("--account")};
   if (before && !before->directory.empty()) wanted.directory = before->directory;
+  wanted.job_user =
+      arguments.has("--job-user") || !before ? arguments.value("--job-user") : before->job_user;
+  if (wanted.account.empty() && !wanted.job_user.empty()) wanted.account = "root";
+  if (before && !before->job_user.empty() && wanted.job_user.empty() && wanted.account.empty())
+    return input_error("without a job user, jobs would run as root",
+                       "Say with --account whom they should run as.");
   if (before && wanted.account.empty() && !instance.is_users()) wanted.account = before->account;
   if (!arguments.value("--dir").empty())
     wanted.directory = platform::resolve(arguments.value("--dir"));
@@ -87,6 +94,15 @@ Result<int> stop(const Arguments& /*arguments*/, const Instance& instance) {
   return print(concat("The service ", instance.service_name(), " is stopped.\n"));
 }
 
+Result<int> reload(const Arguments& /*arguments*/, const Instance& instance) {
+  STOKER_LET(status, service::status_of(instance));
+  if (!status) return instance.not_installed();
+  if (status->pid == 0)
+    return machine_error(concat("the service ", instance.service_name(), " is not running"),
+                         concat("Start it with ", instance.command("start"), "."));
+  return reload_daemon(status->directory, [&] { return service::start(instance); });
+}
+
 Result<int> show_status(const Arguments& arguments, const Instance& instance) {
   STOKER_LET(found, service::status_of(instance));
   const auto status = found.value_or(service::Status());
@@ -100,6 +116,7 @@ Result<int> show_status(const Arguments& arguments, const Instance& instance) {
                     {"starts_at_boot", status.starts_at_boot},
                     {"directory", or_null(status.directory.string())},
                     {"account", or_null(status.account)},
+                    {"job_user", or_null(status.job_user)},
                     {"detail", or_null(status.detail)}};
     return print(dump_json(json, 2) + "\n", exit_code);
   }
@@ -109,6 +126,7 @@ Result<int> show_status(const Arguments& arguments, const Instance& instance) {
   if (!status.detail.empty()) text += concat("  ", status.detail, "\n");
   if (found) {
     text += concat("  Folder:  ", status.directory.string(), "\n  Account: ", status.account,
+                   status.job_user.empty() ? "" : ", with jobs as ", status.job_user,
                    "\n  At boot: ", status.starts_at_boot ? "starts" : "does not start", "\n");
   }
   return print(text, exit_code);
@@ -135,15 +153,19 @@ Command service_command() {
       .name = "service",
       .summary = "Run the daemon under systemd or as a Windows service",
       .subcommands = {
-          subcommand("install", "Set the service up to start at boot, or change it",
-                     {{"--dir", "DIR", "The runner's folder (default: in /var/lib or ProgramData)"},
-                      {"--account", "NAME", "Whom it runs as (default: stoker, or NetworkService)"},
-                      {"--password-file", "FILE", "On Windows, holds that account's password"}},
-                     install),
+          subcommand(
+              "install", "Set the service up to start at boot, or change it",
+              {{"--dir", "DIR", "The runner's folder (default: in /var/lib or ProgramData)"},
+               {"--account", "NAME", "Whom it runs as (default: stoker, or NetworkService)"},
+               {"--job-user", "NAME", "On Linux, run the daemon as root and jobs as this account"},
+               {"--password-file", "FILE", "On Windows, holds that account's password"}},
+              install),
           subcommand("uninstall", "Stop the service and remove it, but keep its data", {},
                      uninstall),
           subcommand("start", "Start the service", {}, start),
           subcommand("stop", "Stop the service once its running jobs have ended", {}, stop),
+          subcommand("reload", "Take up new settings or a new program without disturbing a job", {},
+                     reload),
           subcommand("status", "Show whether the service is running", {json_option()},
                      show_status)}};
 }

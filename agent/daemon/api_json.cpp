@@ -124,6 +124,7 @@ Json describe(const Status& status) {
   return {{"name", status.name},
           {"started_at", status.started_at},
           {"state", status.is_draining ? "draining" : "serving"},
+          {"paused", or_null(status.pause)},
           {"slots", status.slots},
           {"running", status.running},
           {"queued", status.queued},

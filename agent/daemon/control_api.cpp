@@ -58,6 +58,7 @@ ControlApi::ControlApi(const Parts& parts)
     : queue_(parts.queue),
       servers_(parts.servers),
       supervisor_(parts.supervisor),
+      successor_(parts.successor),
       metrics_(parts.metrics),
       settings_(parts.settings) {}
 
@@ -75,6 +76,7 @@ Task<http::Response> ControlApi::answer(const http::Request& request, Access acc
       {"GET /v1/status", {Access::viewer, &ControlApi::status}},
       {"GET /v1/changes", {Access::viewer, &ControlApi::await_change}},
       {"POST /v1/drain", {Access::owner, &ControlApi::drain}},
+      {"POST /v1/reload", {Access::owner, &ControlApi::reload}},
       {"POST /v1/runs", {Access::owner, &ControlApi::submit}},
       {"GET /v1/runs/N", {Access::viewer, &ControlApi::show_run}},
       {"GET /v1/runs/N/artifacts", {Access::viewer, &ControlApi::list_artifacts}},
@@ -110,13 +112,14 @@ Task<Result<Status>> ControlApi::current_status() {
   Status status{.name = settings_.worker.runner_name,
                 .started_at = started_at_,
                 .is_draining = supervisor_.draining(),
+                .pause = supervisor_.pause(),
                 .slots = supervisor_.slots(),
                 .running = std::ssize(supervisor_.jobs()),
                 .queued = queued,
                 .pending = pending};
   for (const auto& server : servers_) {
-    status.registrations.push_back({server->name(), server->url(),
-                                    std::string(server->state()), server->trouble()});
+    status.registrations.push_back(
+        {server->name(), server->url(), std::string(server->state()), server->trouble()});
   }
   co_return status;
 }
@@ -151,6 +154,16 @@ ControlApi::Reply ControlApi::await_change(const Call& call) {
 ControlApi::Reply ControlApi::drain(const Call& call) {
   supervisor_.drain();
   co_return co_await status(call);
+}
+
+ControlApi::Reply ControlApi::reload(const Call& call) {
+  STOKER_CO_LET(body, co_await status(call));
+  STOKER_CO_TRY(co_await successor_.check());
+  const http::Response head{http::kOk, std::string(kJsonType)};
+  co_await call.caller.begin(head, body.size());
+  co_await call.caller.write(body);
+  co_await successor_.take_over();
+  co_return std::string();
 }
 
 ControlApi::Reply ControlApi::submit(const Call& call) {

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "agent/daemon/history.hpp"
 #include "agent/daemon/servers.hpp"
+#include "agent/daemon/successor.hpp"
 #include "agent/store/entry.hpp"
 #include "common/http/server.hpp"
 
@@ -17,6 +17,7 @@ class ControlApi {
     queue::LocalQueue& queue;
     const ServerQueues& servers;
     Supervisor& supervisor;
+    Successor& successor;
     const Metrics& metrics;
     const Settings& settings;
   };
@@ -35,6 +36,7 @@ class ControlApi {
   Reply status(const Call& call);
   Reply await_change(const Call& call);
   Reply drain(const Call& call);
+  Reply reload(const Call& call);
   Reply submit(const Call& call);
   Reply show_run(const Call& call);
   Reply list_artifacts(const Call& call);
@@ -53,6 +55,7 @@ class ControlApi {
   queue::LocalQueue& queue_;
   const ServerQueues& servers_;
   Supervisor& supervisor_;
+  Successor& successor_;
   const Metrics& metrics_;
   const Settings& settings_;
   BlockingThread disk_;

@@ -1,5 +1,6 @@
 #include "agent/daemon/daemon.hpp"
 
+#include "agent/daemon/confinement.hpp"
 #include "agent/daemon/control_file.hpp"
 #include "agent/daemon/front_door.hpp"
 #include "agent/daemon/runner_folder.hpp"
@@ -62,7 +63,8 @@ Task<> keep_informed(platform::ServiceHost& host, Supervisor& supervisor) {
     if (supervisor.resumed()) {
       host.report(supervisor.draining() ? Phase::stopping : Phase::serving,
                   concat(supervisor.draining() ? "Draining: " : "Serving: ",
-                         supervisor.jobs().size(), " of ", supervisor.slots(), " slot(s) busy"));
+                         supervisor.jobs().size(), " of ", supervisor.slots(), " slot(s) busy",
+                         supervisor.pause().empty() ? "" : ". Paused: ", supervisor.pause()));
     }
     co_await supervisor.changed().wait(deadline_for(host.heartbeat_interval()));
   }
@@ -94,13 +96,17 @@ Result<> take_jit_configuration(std::string_view encoded, const Path& directory)
   return lock ? adopt_jit_configuration(encoded, directory) : lock.error();
 }
 
-Result<> serve(Settings settings, bool once, platform::ServiceHost& host) {
+Result<> serve(Settings settings, bool once, Strings arguments, platform::ServiceHost& host) {
   const auto& directory = settings.directory;
   const RunnerFolder folder(directory);
   const auto lock = claim_folder(directory);
   if (!lock) return lock.error();
+  STOKER_TRY(prepare_confinement(settings));
+  // Root opens nothing in a job user's folder.
+  const auto& work = settings.worker.work_directory;
   const auto work_lock =
-      claim(Path(settings.worker.work_directory) / "_lock", "Give each daemon its own work_dir.");
+      claim(settings.job_user.empty() ? Path(work) / "_lock" : Path(work + ".lock"),
+            "Give each daemon its own work_dir.");
   if (!work_lock) return work_lock.error();
   STOKER_TRY(platform::make_private_directory(folder.log().parent_path()));
   STOKER_TRY(log::open(folder.log(), settings.log_level,
@@ -118,7 +124,7 @@ Result<> serve(Settings settings, bool once, platform::ServiceHost& host) {
 
   auto servers_left = servers.size();
   Result<> servers_outcome;
-  History history(loop, *queue);
+  History history(loop, *queue, settings);
   Supervisor supervisor(loop, queues, settings,
                         {.jobs_directory = folder.jobs(),
                          .store_directory = folder.store(),
@@ -127,7 +133,7 @@ Result<> serve(Settings settings, bool once, platform::ServiceHost& host) {
                          .on_queue_end =
                              [&](const queue::Queue& ended, const Result<>& outcome) {
                                if (!outcome) log::error(outcome.error().one_line());
-                               if (&ended == queues.front()) return;
+                               if (&ended == queues.front() || supervisor.leaving()) return;
                                if (servers_outcome) servers_outcome = outcome;
                                if (--servers_left == 0) supervisor.drain();
                              },
@@ -140,7 +146,8 @@ Result<> serve(Settings settings, bool once, platform::ServiceHost& host) {
   });
 
   const auto token = random_hex(kTokenBytes);
-  ControlApi api({*queue, servers, supervisor, history.metrics(), settings});
+  Successor successor(loop, supervisor, history, host, std::move(arguments));
+  ControlApi api({*queue, servers, supervisor, successor, history.metrics(), settings});
   const auto& host_name = settings.control_host;
   FrontDoor door(api, token, host_name);
   const auto server = http::Server::listen(loop,

@@ -1,5 +1,7 @@
 #include "agent/daemon/history.hpp"
 
+#include "agent/daemon/pruning.hpp"
+#include "agent/daemon/runner_folder.hpp"
 #include "agent/journal/reader.hpp"
 #include "common/http/url.hpp"
 #include "common/log.hpp"
@@ -34,6 +36,27 @@ void History::ended(const std::string& id, const JobResult& result) {
     metrics_.count(entry.mapped().repository, result.conclusion, taken);
   }
   if (!queue::LocalQueue::job_number(id)) tasks_.spawn(keep(queue_.note_end(id, result)));
+  prune_if_due();
+}
+
+void History::prune_if_due() {
+  if (Clock::now() < next_pruning_) return;
+  next_pruning_ = after(std::chrono::hours(1));
+  tasks_.spawn(keep(prune()));
+}
+
+Task<Result<>> History::prune() {
+  const auto retention = settings_.history_retention;
+  if (retention > Duration())
+    STOKER_CO_TRY(co_await queue_.prune(std::max(retention, kShortestRetention)));
+  Strings running;
+  for (const auto& [id, job] : running_) running.push_back(id);
+  const auto jobs = RunnerFolder(settings_.directory).jobs();
+  STOKER_CO_LET(count, co_await disk_.run([&] {
+    return prune_journals(jobs, retention, settings_.history_size, running);
+  }));
+  if (count > 0) log::info(concat("Removed the logs of ", count, " old job(s)"));
+  co_return success();
 }
 
 Task<> History::close_forgotten(const Supervisor& supervisor) {
@@ -46,6 +69,7 @@ Task<> History::close_forgotten(const Supervisor& supervisor) {
     if (transcript && transcript->result) result = *transcript->result;
     ended(job.assignment, result);
   }
+  prune_if_due();
 }
 
 }  // namespace stoker::daemon

@@ -7,10 +7,11 @@
 namespace stoker::daemon {
 
 // Counts every job, and lists those of servers beside the embedded queue's own, so that the
-// commands and the page serve all alike. No job waits for it.
+// commands and the page serve all alike. It forgets what is old. No job waits for it.
 class History {
  public:
-  History(EventLoop& loop, queue::LocalQueue& queue) : queue_(queue), tasks_(loop) {}
+  History(EventLoop& loop, queue::LocalQueue& queue, const Settings& settings)
+      : queue_(queue), settings_(settings), tasks_(loop) {}
 
   void began(const queue::Assignment& assignment);
   void ended(const std::string& id, const JobResult& result);
@@ -27,7 +28,13 @@ class History {
     Deadline since;
   };
 
+  void prune_if_due();
+  Task<Result<>> prune();
+
   queue::LocalQueue& queue_;
+  const Settings& settings_;
+  BlockingThread disk_;
+  Deadline next_pruning_;
   TaskGroup tasks_;
   std::map<std::string, Running> running_;
   Metrics metrics_;

@@ -5,6 +5,7 @@
 #include <array>
 
 #include "agent/digest/rules.hpp"
+#include "agent/job/action_reference.hpp"
 #include "agent/queue/github/protocol.hpp"
 #include "agent/source/version_spec.hpp"
 #include "common/http/proxy.hpp"
@@ -113,12 +114,44 @@ Result<> apply_control_host(Settings& settings, std::string_view text, const Pat
                      "Write the name or IPv4 address alone, without a port.");
 }
 
-Result<> apply_drain_timeout(Settings& settings, std::string_view text, const Path& /*base*/) {
-  return read_duration(settings.drain_timeout, text);
+template <Duration Settings::* kMember>
+Result<> apply_daemons_duration(Settings& settings, std::string_view text, const Path& /*base*/) {
+  return read_duration(settings.*kMember, text);
 }
 
-Result<> apply_idle_timeout(Settings& settings, std::string_view text, const Path& /*base*/) {
-  return read_duration(settings.idle_timeout, text);
+template <std::uint64_t Settings::* kMember>
+Result<> apply_daemons_size(Settings& settings, std::string_view text, const Path& /*base*/) {
+  STOKER_LET(size, parse_size(text));
+  settings.*kMember = size;
+  return success();
+}
+
+Result<> apply_job_user(Settings& settings, std::string_view text, const Path& /*base*/) {
+  settings.job_user = trim(text);
+  return success();
+}
+
+// A list with nothing in it would allow all, which is not what its writer meant.
+template <Strings Settings::* kMember>
+Result<> apply_allow_list(Settings& settings, std::string_view text, const Path& /*base*/) {
+  constexpr bool kIsOfEvents = kMember == &Settings::allowed_events;
+  if (text.empty()) return success();
+  for (const auto written : split(text, ',')) {
+    const auto entry = std::string(trim(written));
+    const bool is_sound =
+        kIsOfEvents
+            ? !entry.empty() &&
+                  std::ranges::all_of(entry, [](char c) { return is_letter(c) || c == '_'; })
+            : is_repository_name(entry.ends_with("/*") ? entry.substr(0, entry.size() - 1) + "any"
+                                                       : entry);
+    if (!is_sound) {
+      return input_error(concat('"', entry, "\" cannot be on this list"),
+                         kIsOfEvents ? "Write one such as push, schedule."
+                                     : "Write one such as octo/app, tools/*.");
+    }
+    (settings.*kMember).push_back(entry);
+  }
+  return success();
 }
 
 Result<> apply_protocol_version(Settings& settings, std::string_view text, const Path& /*base*/) {
@@ -241,6 +274,8 @@ constexpr auto kSettings = std::to_array<Setting>({
     {"name", "NAME", "", "The runner's name (default: the host's)", apply_name},
     {"slots", "N", "", "How many jobs run at once (default: one a registration, or 1)",
      apply_slots},
+    {"job_user", "NAME", "", "The account that jobs run as, if the daemon is root", apply_job_user,
+     daemon_only},
     {"work_dir", "DIR", "_work", "Where workspaces are kept",
      apply_path<&WorkerSettings::work_directory, read_folder>, daemon_only},
     {"tool_cache", "DIR", "", "Where tools are kept (default: _tool in the work folder)",
@@ -260,6 +295,22 @@ constexpr auto kSettings = std::to_array<Setting>({
      apply_duration<&WorkerSettings::cancel_timeout>},
     {"allow_detached_processes", "BOOL", "true", "Spare processes that change RUNNER_TRACKING_ID",
      apply_switch<&WorkerSettings::allow_detached_processes>},
+    {"no_output_timeout", "DURATION", "0", "How long a step may print nothing, or 0 for no limit",
+     apply_duration<&WorkerSettings::no_output_timeout>},
+    {"log_size", "SIZE", "2GiB", "How large a job's log may grow, or 0 for no limit",
+     apply_size<&WorkerSettings::log_size>},
+    {"memory_limit", "SIZE", "0", "How much memory a job may use, or 0 for no limit",
+     apply_daemons_size<&Settings::memory_limit>, daemon_only},
+    {"free_space_floor", "SIZE", "1GiB", "How much of a disk must be free, but at most 5% of it",
+     apply_size<&WorkerSettings::free_space_floor>, daemon_only},
+    {"allowed_repositories", "LIST", "", "Whose jobs may come from a server (default: all)",
+     apply_allow_list<&Settings::allowed_repositories>, daemon_only},
+    {"allowed_events", "LIST", "", "For which events they may (default: all)",
+     apply_allow_list<&Settings::allowed_events>, daemon_only},
+    {"history_retention", "DURATION", "30d", "How long jobs and their logs are kept, or 0 for ever",
+     apply_daemons_duration<&Settings::history_retention>, daemon_only},
+    {"history_size", "SIZE", "10GiB", "How much of those logs is kept, or 0 for no limit",
+     apply_daemons_size<&Settings::history_size>, daemon_only},
     {"builtin_actions", "BOOL", "true",
      "Do the work of checkout and the Python and conda actions itself",
      apply_switch<&WorkerSettings::builtin_actions>},
@@ -302,8 +353,8 @@ constexpr auto kSettings = std::to_array<Setting>({
     {"failure_rules", "FILE", "", "More rules for finding the line that explains a failure",
      apply_failure_rules},
     {"drain_timeout", "DURATION", "0",
-     "How long draining waits before it cancels, or 0 for no limit", apply_drain_timeout,
-     daemon_only},
+     "How long draining waits before it cancels, or 0 for no limit",
+     apply_daemons_duration<&Settings::drain_timeout>, daemon_only},
     {"artifacts_retention", "DURATION", "90d", "How long an artifact is kept, or 0 for ever",
      apply_retention<&store::Limits::artifacts>},
     {"artifacts_size", "SIZE", "10GiB", "How much of them is kept, or 0 for no limit",
@@ -314,7 +365,7 @@ constexpr auto kSettings = std::to_array<Setting>({
     {"saved_caches_size", "SIZE", "10GiB", "How much of them is kept, or 0 for no limit",
      apply_store_size<&store::Limits::caches>},
     {"idle_timeout", "DURATION", "0", "Stop after this long with no job, or 0 for never",
-     apply_idle_timeout, daemon_only},
+     apply_daemons_duration<&Settings::idle_timeout>, daemon_only},
     {"protocol_version", "VERSION", queue::github::kProtocolVersion,
      "The version of actions/runner that GitHub is told", apply_protocol_version, daemon_only},
     {"control_port", "PORT", "0", "The control API's port on 127.0.0.1, or 0 for a free one",

@@ -22,6 +22,14 @@ struct Settings {
   std::uint16_t control_port = 0;
   std::string control_host;  // Empty to listen on loopback alone.
   std::string log_level;
+  // These two reach workers only through a daemon that has prepared for them.
+  std::string job_user;
+  std::uint64_t memory_limit = 0;
+  // Each allows all if it is empty.
+  Strings allowed_repositories;
+  Strings allowed_events;
+  Duration history_retention{};
+  std::uint64_t history_size = 0;
   // What workers, and so jobs, start from.
   StringMap environment;
 };

@@ -139,6 +139,8 @@ Result<Settings> load_settings(const Path& directory, const StringMap& flags,
     }
     const auto* node = entries->find(setting.name);
     auto usual = setting.name == "work_dir" ? queue::registered_work_folder(directory) : "";
+    if (setting.name == "work_dir" && !settings.job_user.empty())
+      usual = directory.string() + "-work";
     if (usual.empty()) usual = setting.default_value;
     const auto applied = setting.apply(settings, node != nullptr ? node->text : usual, directory);
     if (applied) continue;

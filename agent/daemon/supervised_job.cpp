@@ -4,8 +4,10 @@
 #include "agent/job/encoding.hpp"
 #include "agent/journal/reader.hpp"
 #include "agent/queue/registration_folders.hpp"
+#include "agent/source/room.hpp"
 #include "common/crypto.hpp"
 #include "common/log.hpp"
+#include "platform/memory_limit.hpp"
 #include "platform/process.hpp"
 #include "platform/process_list.hpp"
 #include "platform/system.hpp"
@@ -56,6 +58,7 @@ Task<JobResult> SupervisedJob::run() {
   journal_bell_.reset();
   cancel_bell_.reset();
   if (const auto tidied = folder_.tidy(); !tidied) log::warn(tidied.error().one_line());
+  if (order_.settings.memory_limit > 0) platform::tidy_memory_limits();
   ended_ = true;
   progress_.notify();
   if (result) co_return *result;
@@ -93,10 +96,10 @@ void SupervisedJob::cancel(const journal::CancelRequest& request) {
 Task<Result<JobResult>> SupervisedJob::see_through() {
   const auto opened = open_folder();
   std::optional<int> exit_code;
-  if (adopted_) {
-    co_await platform::wait_for_exit(ticket_.worker);
-  } else {
+  if (adopted_) co_await platform::wait_for_exit(ticket_.worker);
+  if (!adopted_ || folder_.was_unstarted(ticket_.worker)) {
     STOKER_CO_TRY(opened);
+    STOKER_CO_TRY(platform::remove_tree(folder_.worker_output()));
     STOKER_CO_LET(code, co_await run_worker(false));
     exit_code = code;
   }
@@ -149,6 +152,9 @@ std::string SupervisedJob::cause_of_death(std::optional<int> exit_code) const {
                 ? concat("The job's worker was killed by signal ", *exit_code - kSignalBase, ".")
                 : concat("The job's worker ended with exit code ", *exit_code, ".");
   }
+  if (const auto shortage = source::shortage_at(folder_.path(), order_.settings.free_space_floor);
+      !shortage.empty())
+    cause += " " + shortage;
   const auto output = platform::read_file(folder_.worker_output(), kLargestLastWords);
   if (!output) return concat(cause, " See ", folder_.worker_output().string(), ".");
   auto last_words = trim(*output);

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <set>
 
+#include "agent/daemon/admission.hpp"
 #include "common/log.hpp"
 #include "platform/process_list.hpp"
 #include "platform/system.hpp"
@@ -34,7 +35,9 @@ Supervisor::Supervisor(EventLoop& loop, std::vector<queue::Queue*> queues, const
       store_(loop, {.folder = options_.store_directory,
                     .limits = settings.store,
                     .survives_restart = !options_.throw_away}),
-      tasks_(loop) {
+      tasks_(loop),
+      disk_guard_(loop, tasks_, launch_,
+                  {[this] { return busy_slots(); }, [this] { fill_slots(); }}) {
   for (auto* queue : queues_) queue->on_cancel(std::bind_front(&Supervisor::cancel, this));
 }
 
@@ -104,15 +107,19 @@ Task<> Supervisor::take_from(queue::Queue& queue) {
 }
 
 void Supervisor::fill_slots() {
-  while (!waiting_.empty() && std::ssize(jobs_) < slots()) {
+  disk_guard_.look();
+  const bool may_begin = !disk_guard_.is_evicting() && (!leaving_ || draining_);
+  while (may_begin && !waiting_.empty() && std::ssize(jobs_) < slots()) {
     auto next = std::move(waiting_.front());
     waiting_.pop_front();
     begin(std::move(next), std::nullopt);
   }
-  auto demand = std::ssize(jobs_) < slots() ? queue::Demand::wanted : queue::Demand::none;
-  if (draining_) demand = queue::Demand::closed;
+  auto demand =
+      std::ssize(jobs_) < slots() && pause().empty() ? queue::Demand::wanted : queue::Demand::none;
+  if (draining_ || leaving_) demand = queue::Demand::closed;
   for (auto* queue : queues_) queue->set_demand(demand);
-  idle_deadline_ = jobs_.empty() ? deadline_for(options_.idle_timeout) : kNever;
+  idle_deadline_ =
+      jobs_.empty() ? std::min(idle_deadline_, deadline_for(options_.idle_timeout)) : kNever;
   changed_.notify();
 }
 
@@ -137,6 +144,12 @@ void Supervisor::begin(Taken taken, std::optional<journal::Ticket> ticket) {
   const std::string_view verb = ticket ? "Adopting " : "Starting ";
   const auto id = taken.assignment.id;
   if (options_.on_begin) options_.on_begin(taken.assignment);
+  // Whoever can submit to the embedded queue owns the runner.
+  if (auto objection = taken.queue == queues_.front()
+                           ? ""
+                           : objection_to(taken.assignment.job, launch_.settings);
+      !objection.empty())
+    taken.assignment.job.refusal = std::move(objection);
   admit_to_store(taken.assignment);
   auto job =
       std::make_shared<SupervisedJob>(loop_, disk_, launch_, folder_of(id),
@@ -170,6 +183,7 @@ void Supervisor::admit_to_store(queue::Assignment& assignment) {
 Task<> Supervisor::supervise(queue::Queue& queue, std::string id,
                              std::shared_ptr<SupervisedJob> job) {
   auto result = co_await job->run();
+  disk_guard_.job_ended();  // Storing the result may need the room.
   co_await store_.dismiss(id);
   co_await report(queue, id, std::move(result));
   jobs_.erase(id);
@@ -194,8 +208,23 @@ void Supervisor::drain() {
   log::info(
       concat("Draining: taking no more jobs, and waiting for ", jobs_.size() + waiting_.size()));
   drain_deadline_ = deadline_for(launch_.settings.drain_timeout);
+  disk_guard_.stop();
   for (auto* queue : queues_) queue->set_demand(queue::Demand::closed);
+  if (leaving_) fill_slots();
   changed_.notify();
+}
+
+Task<> Supervisor::leave() {
+  constexpr Duration kLongestWait = 30s;
+  constexpr Duration kCheckInterval = 20ms;
+  leaving_ = true;
+  disk_guard_.stop();
+  fill_slots();
+  const auto is_busy = [&] {
+    return disk_guard_.is_evicting() || std::ranges::any_of(queues_, &queue::Queue::is_receiving);
+  };
+  for (const auto deadline = after(kLongestWait); is_busy() && Clock::now() < deadline;)
+    co_await changed_.wait(after(kCheckInterval));
 }
 
 void Supervisor::cancel(const std::string& id, const journal::CancelRequest& request) {
@@ -232,6 +261,14 @@ int Supervisor::free_slot() const {
   int slot = 1;
   while (taken.contains(slot)) ++slot;
   return slot;
+}
+
+std::vector<int> Supervisor::busy_slots() const {
+  std::vector<int> busy;
+  for (const auto& [id, job] : jobs_) {
+    if (!job->ended()) busy.push_back(job->slot());
+  }
+  return busy;
 }
 
 std::vector<platform::ProcessId> Supervisor::strays() const {

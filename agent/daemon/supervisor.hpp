@@ -3,7 +3,7 @@
 #include <deque>
 #include <map>
 
-#include "agent/daemon/supervised_job.hpp"
+#include "agent/daemon/disk_guard.hpp"
 #include "agent/store/service.hpp"
 
 namespace stoker::daemon {
@@ -24,6 +24,7 @@ class Supervisor {
     std::function<void(const std::string& id, const JobResult&)> on_end;
   };
 
+  // The first queue is the embedded one.
   Supervisor(EventLoop& loop, std::vector<queue::Queue*> queues, const Settings& settings,
              Options options);
 
@@ -32,6 +33,8 @@ class Supervisor {
 
   // Asks for no more jobs. Running ones are cancelled after the setting drain_timeout.
   void drain();
+  // Asks for no more jobs and begins none. Returns when a later daemon would find all that it has.
+  Task<> leave();
   // With force, results that a server does not take at once are left for the next daemon.
   void cancel_all(const journal::CancelRequest& request);
 
@@ -39,6 +42,10 @@ class Supervisor {
   Notifier& changed() { return changed_; }
   [[nodiscard]] bool resumed() const { return resumed_; }
   [[nodiscard]] bool draining() const { return draining_; }
+  [[nodiscard]] bool leaving() const { return leaving_; }
+  // Why it takes no jobs for now. Empty if it does.
+  [[nodiscard]] const std::string& pause() const { return disk_guard_.shortage(); }
+  [[nodiscard]] const Path& executable() const { return launch_.executable; }
   [[nodiscard]] bool stopped() const { return stopped_; }
   [[nodiscard]] int slots() const { return std::max(launch_.settings.slots, 1); }
   [[nodiscard]] const auto& jobs() const { return jobs_; }
@@ -62,6 +69,7 @@ class Supervisor {
   Task<> supervise(queue::Queue& queue, std::string id, std::shared_ptr<SupervisedJob> job);
   Task<> report(queue::Queue& queue, std::string id, JobResult result);
   [[nodiscard]] int free_slot() const;
+  [[nodiscard]] std::vector<int> busy_slots() const;
   [[nodiscard]] std::vector<platform::ProcessId> strays() const;
 
   EventLoop& loop_;
@@ -71,11 +79,13 @@ class Supervisor {
   store::Service store_;
   BlockingThread disk_;
   TaskGroup tasks_;
+  DiskGuard disk_guard_;
   std::map<std::string, std::shared_ptr<SupervisedJob>> jobs_;
   std::deque<Taken> waiting_;  // They were on their way when the last slot was filled.
   Notifier changed_;
   bool resumed_ = false;
   bool draining_ = false;
+  bool leaving_ = false;
   bool stopped_ = false;
   Deadline drain_deadline_ = kNever;
   Deadline idle_deadline_ = kNever;

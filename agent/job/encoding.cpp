@@ -78,9 +78,10 @@ STOKER_JSON_FIELDS(WorkerSettings, runner_name, work_directory, tool_cache, hook
                    hook_job_completed, hook_timeout, cancel_grace, cancel_timeout,
                    allow_detached_processes, network, externals, builtin_actions, cleans_workspace,
                    cache_directory, cache_size, tool_cache_size, conda_refresh, node_url,
-                   micromamba_url, python_manifest_url, containers, failure_rules)
+                   micromamba_url, python_manifest_url, containers, failure_rules, job_user,
+                   memory_limit, log_size, no_output_timeout, free_space_floor)
 STOKER_JSON_FIELDS(WorkOrder, job, settings, slot, tracking_id, ends_with_daemon, cause_of_death,
-                   strays)
+                   strays, busy_slots)
 
 std::string encode(const WorkOrder& order) {
   return encode_versioned(order, kWorkOrderFormat);

@@ -46,6 +46,13 @@ struct WorkerSettings {
   std::string micromamba_url;
   std::string python_manifest_url;
 
+  std::string job_user;  // Empty for the daemon's own account.
+  // Each is 0 for no limit.
+  std::uint64_t memory_limit = 0;
+  std::uint64_t log_size = 0;
+  Duration no_output_timeout{};
+  std::uint64_t free_space_floor = 0;
+
   ContainerSettings containers;
   std::string failure_rules;  // The text of their file.
 };
@@ -61,6 +68,8 @@ struct WorkOrder {
   // For cleaning up after a worker that died.
   std::string cause_of_death;
   std::vector<platform::ProcessId> strays;
+  // For making room.
+  std::vector<int> busy_slots;
 };
 
 }  // namespace stoker

@@ -1,6 +1,7 @@
 #include "agent/journal/job_folder.hpp"
 
 #include "agent/job/json_fields.hpp"
+#include "platform/job_user.hpp"
 
 namespace stoker::journal {
 
@@ -13,6 +14,7 @@ namespace {
 constexpr int kFormat = 1;
 constexpr std::string_view kTicketFile = "ticket.json";
 constexpr std::string_view kCancelFile = "cancel.json";
+constexpr std::string_view kUnstartedFile = "unstarted.json";
 constexpr std::size_t kLargestRecord = std::size_t{1024} * 1024;
 
 template <class Record>
@@ -38,16 +40,27 @@ Result<std::optional<Ticket>> JobFolder::ticket() const {
 }
 
 Result<> JobFolder::store(const CancelRequest& request) const {
-  return platform::replace_private_file(path_ / kCancelFile, encode_versioned(request, kFormat),
-                                        platform::Durability::cached);
+  STOKER_TRY(platform::replace_private_file(path_ / kCancelFile, encode_versioned(request, kFormat),
+                                            platform::Durability::cached));
+  return platform::let_worker_read(path_ / kCancelFile);
 }
 
 Result<std::optional<CancelRequest>> JobFolder::cancel_request() const {
   return load<CancelRequest>(path_ / kCancelFile);
 }
 
+Result<> JobFolder::note_unstarted(const platform::ProcessId& worker) const {
+  return platform::write_file(path_ / kUnstartedFile, dump_json(worker));
+}
+
+bool JobFolder::was_unstarted(const platform::ProcessId& worker) const {
+  const auto note = platform::read_file(path_ / kUnstartedFile, kLargestRecord);
+  return note && *note == dump_json(worker);
+}
+
 Result<> JobFolder::tidy() const {
-  for (const auto& file : {journal_bell(), cancel_bell(), path_ / kCancelFile}) {
+  for (const auto& file :
+       {journal_bell(), cancel_bell(), path_ / kCancelFile, path_ / kUnstartedFile}) {
     STOKER_TRY(platform::remove_tree(file));
   }
   if (platform::size_of(worker_output()) > 0) return success();

@@ -43,6 +43,11 @@ class JobFolder {
   [[nodiscard]] Result<> store(const CancelRequest& request) const;
   [[nodiscard]] Result<std::optional<CancelRequest>> cancel_request() const;
 
+  // A worker's word that its daemon went before telling it the job, which can thus be started
+  // again.
+  [[nodiscard]] Result<> note_unstarted(const platform::ProcessId& worker) const;
+  [[nodiscard]] bool was_unstarted(const platform::ProcessId& worker) const;
+
   // Leaves only the journal and the ticket.
   [[nodiscard]] Result<> tidy() const;
 

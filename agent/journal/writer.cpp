@@ -84,7 +84,7 @@ void Writer::record(Happening what) {
   if (resumed != nullptr) speaker_ = resumed->step;
   const bool is_bound =
       began != nullptr || resumed != nullptr || std::holds_alternative<StepEnded>(what);
-  const Event event{std::string(timestamp()), flushed_size_ + log_buffer_.size(), std::move(what)};
+  const Event event{std::string(timestamp()), log_size(), std::move(what)};
   event_buffer_.append(encode(event)).append("\n");
   if (is_bound) write_out();
   note_pending();

@@ -18,6 +18,7 @@ class Writer {
   static Result<Writer> open(const JobFolder& folder, std::function<void()> on_pending);
 
   [[nodiscard]] const JobFolder& folder() const { return folder_; }
+  [[nodiscard]] std::uint64_t log_size() const { return flushed_size_ + log_buffer_.size(); }
   Masker& masker() { return masker_; }
 
   // One record: a timestamp, the tag, and the text, which may have several lines.

@@ -40,6 +40,9 @@ class Queue {
   virtual Task<Result<std::optional<Assignment>>> take() = 0;
   virtual void set_demand(Demand demand) = 0;
 
+  // Once the demand is closed: whether a job may still be on its way that is not yet on disk.
+  [[nodiscard]] virtual bool is_receiving() const { return false; }
+
   virtual void journal_grew(const std::string& /*id*/) {}
   // After an error the result is still the caller's, who may try again.
   virtual Task<Result<>> finish(std::string id, JobResult result) = 0;

@@ -176,10 +176,13 @@ Strings Cache::close() {
   }
   holds_.clear();
   claims_.clear();
-  return has_changed ? trim() : Strings();
+  if (!has_changed) return {};
+  return trim([&](std::uint64_t size) { return limit_ > 0 && size > limit_; },
+              concat("to keep the cache within ", format_size(limit_)));
 }
 
-Strings Cache::trim() const {
+Strings Cache::trim(const std::function<bool(std::uint64_t)>& is_too_much,
+                    std::string_view purpose) const {
   std::vector<std::pair<Key, Record>> entries;
   std::uint64_t total = 0;
   for (const auto& shelf : folders_in(root_)) {
@@ -197,11 +200,11 @@ Strings Cache::trim() const {
   std::ranges::sort(entries, {}, [](const auto& entry) { return entry.second.used_at; });
   Strings notes;
   for (const auto& [key, record] : entries) {
-    if (limit_ == 0 || total <= limit_) break;
+    if (!is_too_much(total)) break;
     if (!evict(key)) continue;
     total -= record.size;
     notes.push_back(concat("Evicted ", key.shelf, "/", key.name, " (", format_size(record.size),
-                           ") to keep the cache within ", format_size(limit_)));
+                           ") ", purpose));
   }
   return notes;
 }

@@ -52,6 +52,9 @@ class Cache {
   // Lets go of all, then evicts the least recently used entries until the rest fit the limit.
   // Gives a line for the log about each.
   Strings close();
+  // Evicts so, for as long as `is_too_much` says yes to the size of the rest.
+  [[nodiscard]] Strings trim(const std::function<bool(std::uint64_t)>& is_too_much,
+                             std::string_view purpose) const;
 
  private:
   struct Hold {
@@ -68,7 +71,6 @@ class Cache {
   Task<Result<>> hold(const Key& key, Abort& abort);
   [[nodiscard]] Result<> write_record(const Key& key, std::uint64_t size) const;
   [[nodiscard]] bool evict(const Key& key) const;
-  [[nodiscard]] Strings trim() const;
 
   Path root_;
   std::uint64_t limit_;

@@ -127,7 +127,7 @@ Result<> CommandHandler::stop_commands(const WorkflowCommand& command) {
                          entry_named(token) != nullptr;
   if (guessable &&
       !is_set_to("ACTIONS_ALLOW_UNSECURE_STOPCOMMAND_TOKENS", {"true", "1", "$true"})) {
-    step_.stopped = StopCause::bad_command;
+    step_.stopped = StopCause::misconduct;
     step_.job.cancellation.changed().notify();
     return input_error(
         "The token of stop-commands cannot be empty, 'pause-logging' or a command's name",

@@ -1,6 +1,7 @@
 #include "agent/worker/housekeeping.hpp"
 
 #include "agent/source/folders.hpp"
+#include "agent/source/room.hpp"
 #include "agent/source/tool_cache.hpp"
 
 namespace stoker::worker {
@@ -13,6 +14,25 @@ void tidy_up_after(RunningJob& job, StepLog& log) {
   }
   for (const auto& note : job.cache.close()) log.info(note);
   for (const auto& note : job.tool_cache.close(job.state.added_paths)) log.info(note);
+}
+
+Strings make_room(const WorkOrder& order) {
+  const auto& settings = order.settings;
+  const auto is_short = [&](const Path& folder) {
+    return !source::shortage_at(folder, settings.free_space_floor).empty();
+  };
+  Strings notes;
+  for (const auto& workspace : idle_workspaces(order)) {
+    if (!is_short(workspace)) continue;
+    const auto removed = platform::remove_tree(workspace);
+    notes.push_back(removed ? concat("Evicted the workspace ", workspace.string())
+                            : removed.error().one_line());
+  }
+  const source::Cache cache(settings.cache_directory, 0);
+  for (auto& note : cache.trim([&](std::uint64_t) { return is_short(settings.cache_directory); },
+                               "to make room"))
+    notes.push_back(std::move(note));
+  return notes;
 }
 
 }  // namespace stoker::worker

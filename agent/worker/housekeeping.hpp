@@ -8,4 +8,7 @@ namespace stoker::worker {
 // their sizes.
 void tidy_up_after(RunningJob& job, StepLog& log);
 
+// Removes idle workspaces and then cache entries, until the disk has room. Gives a line about each.
+Strings make_room(const WorkOrder& order);
+
 }  // namespace stoker::worker

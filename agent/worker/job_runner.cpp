@@ -91,6 +91,7 @@ class JobRunner {
   void end(StepLog& log, Conclusion conclusion) {
     if (conclusion == Conclusion::failure) {
       job_.state.failed = true;
+      post_mortem_.note_failure();
       if (result_.reason.empty()) result_.reason = log.explanation();
     }
     log.end(conclusion);
@@ -107,6 +108,7 @@ class JobRunner {
     }
     if (!done) {
       log.error(done.error());
+      post_mortem_.note_failure();
       result_.digest = post_mortem_.explain(log, Conclusion::failure);
     }
     end(log, done ? Conclusion::success : Conclusion::failure);

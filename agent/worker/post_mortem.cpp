@@ -4,6 +4,7 @@
 
 #include "agent/digest/log_scanner.hpp"
 #include "agent/journal/reader.hpp"
+#include "agent/source/room.hpp"
 #include "platform/health.hpp"
 
 namespace stoker::worker {
@@ -38,6 +39,10 @@ Result<> scan(const Path& file, const std::vector<journal::LogRange>& ranges,
 PostMortem::PostMortem(RunningJob& job)
     : job_(job), earlier_memory_kills_(platform::count_memory_kills()) {}
 
+void PostMortem::note_failure() {
+  if (shortage_.empty()) shortage_ = source::shortage_for_jobs(job_.order.settings);
+}
+
 Result<std::optional<Digest>> PostMortem::read_back(Conclusion conclusion) {
   STOKER_TRY(job_.journal.flush());
   const auto& folder = job_.journal.folder();
@@ -60,6 +65,7 @@ Result<std::optional<Digest>> PostMortem::read_back(Conclusion conclusion) {
 }
 
 std::optional<Digest> PostMortem::explain(StepLog& log, Conclusion conclusion) {
+  if (!shortage_.empty()) log.warning(shortage_);
   auto digest = read_back(conclusion);
   if (!digest) log.info(digest.error().during("Cannot tell why the job failed").one_line());
   if (!digest || !*digest) return std::nullopt;
@@ -68,6 +74,7 @@ std::optional<Digest> PostMortem::explain(StepLog& log, Conclusion conclusion) {
   for (auto* lines : {&found.failure_lines, &found.failure_captures, &found.failure_context}) {
     for (auto& line : *lines) line = job_.journal.masker().mask(line);
   }
+  if (!shortage_.empty()) found.explanation = trim(concat(found.explanation, " ", shortage_));
   if (conclusion == Conclusion::failure) {
     log.info("Why this job failed");
     for (const auto& line : digest::describe(found)) log.info("  " + line);

@@ -11,6 +11,8 @@ class PostMortem {
  public:
   explicit PostMortem(RunningJob& job);
 
+  // At once, before any clean-up has freed space.
+  void note_failure();
   // A failure's digest is also logged.
   std::optional<Digest> explain(StepLog& log, Conclusion conclusion);
 
@@ -19,6 +21,7 @@ class PostMortem {
 
   RunningJob& job_;
   std::int64_t earlier_memory_kills_;
+  std::string shortage_;
 };
 
 }  // namespace stoker::worker

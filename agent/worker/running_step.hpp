@@ -42,7 +42,8 @@ struct Frame {
 };
 
 enum class Stage : std::uint8_t { pre, main, post, hook };
-enum class StopCause : std::uint8_t { timeout, cancellation, bad_command };
+// After misconduct, which has been logged, the step's further output is dropped.
+enum class StopCause : std::uint8_t { timeout, cancellation, misconduct };
 
 // One stage of one step, while it runs.
 class RunningStep {

@@ -27,7 +27,7 @@ void StepOutput::finish() {
 }
 
 void StepOutput::take(StreamState& stream, journal::Line line) {
-  if (step_.job.state.output_withheld || step_.stopped == StopCause::bad_command) return;
+  if (step_.job.state.output_withheld || step_.stopped == StopCause::misconduct) return;
   if (!std::exchange(stream.begun, true) && line.text.starts_with(kByteOrderMark)) {
     line.text.remove_prefix(kByteOrderMark.size());
   }

@@ -1,6 +1,7 @@
 #include "agent/worker/step_process.hpp"
 
 #include "agent/worker/step_output.hpp"
+#include "common/size.hpp"
 
 namespace stoker::worker {
 namespace {
@@ -29,6 +30,48 @@ Task<> end_tree(ProcessTree& tree, Notifier& changed, Duration grace) {
   }
 }
 
+// Stops a process that prints too much, or nothing for too long.
+class OutputLimits {
+ public:
+  explicit OutputLimits(RunningStep& step) : step_(step), settings_(step.job.order.settings) {}
+
+  void note_output() {
+    silence_ends_ = deadline_for(settings_.no_output_timeout);
+    if (is_log_full())
+      stop(concat("The job's log has exceeded the maximum size of ",
+                  format_size(settings_.log_size),
+                  ". The runner's setting log_size gives the limit."));
+  }
+
+  // When to call this again.
+  Deadline enforce() {
+    if (Clock::now() >= silence_ends_)
+      stop(concat("The step has timed out after ", format_duration(settings_.no_output_timeout),
+                  " without output. The runner's setting no_output_timeout gives the limit."));
+    return std::min(silence_ends_, step_.deadline);
+  }
+
+ private:
+  // Clean-up steps get a little room past the limit.
+  [[nodiscard]] bool is_log_full() const {
+    constexpr std::uint64_t kAllowance = std::uint64_t{64} * 1024;
+    return settings_.log_size > 0 &&
+           step_.job.journal.log_size() > std::max(settings_.log_size, first_size_ + kAllowance);
+  }
+
+  void stop(std::string_view reason) {
+    if (step_.stopped == StopCause::misconduct) return;
+    step_.log.error(reason);
+    step_.stopped = StopCause::misconduct;
+    step_.job.cancellation.changed().notify();
+  }
+
+  RunningStep& step_;
+  const WorkerSettings& settings_;
+  std::uint64_t first_size_ = step_.job.journal.log_size();
+  Deadline silence_ends_ = deadline_for(settings_.no_output_timeout);
+};
+
 Error was_stopped() {
   return machine_error("The step was stopped");
 }
@@ -44,8 +87,17 @@ Task<Result<int>> supervise(RunningStep& step, const platform::Command& command,
                             const platform::OutputHandler& on_output, Stopper stop) {
   if (step.must_stop()) co_return was_stopped();
   auto& changed = step.job.cancellation.changed();
-  STOKER_CO_LET(tree, ProcessTree::start(step.job.loop, command, on_output, changed));
-  while (!tree->exit_code() && !step.must_stop()) co_await changed.wait(step.deadline);
+  OutputLimits limits(step);
+  const platform::OutputHandler watched = [&](platform::Stream stream, std::string_view bytes) {
+    on_output(stream, bytes);
+    limits.note_output();
+  };
+  STOKER_CO_LET(tree, ProcessTree::start(step.job.loop, command, watched, changed));
+  while (!tree->exit_code()) {
+    const auto next_look = limits.enforce();
+    if (step.must_stop()) break;
+    co_await changed.wait(next_look);
+  }
 
   if (!step.stopped) {
     const auto deadline = after(kOutputGrace);

@@ -1,15 +1,22 @@
 #include "agent/worker/worker.hpp"
 
 #include "agent/job/encoding.hpp"
+#include "agent/worker/housekeeping.hpp"
 #include "agent/worker/job_runner.hpp"
 #include "platform/console.hpp"
 #include "platform/doorbell.hpp"
+#include "platform/job_user.hpp"
+#include "platform/memory_limit.hpp"
 #include "platform/process.hpp"
 #include "platform/process_list.hpp"
 #include "platform/signals.hpp"
 
 namespace stoker::worker {
 namespace {
+
+Result<> drop_privileges(const WorkerSettings& settings) {
+  return settings.job_user.empty() ? success() : platform::become_job_user(settings.job_user);
+}
 
 // Connects a job to the world outside its process: the journal out, and requests to stop in.
 class Worker {
@@ -28,6 +35,11 @@ class Worker {
     // All that one turn of the loop logs goes out in one write, with one ring.
     std::function<void()> flush;
     STOKER_LET(writer, journal::Writer::open(folder_, [&] { loop_.post(flush); }));
+    if (const auto limit = order_.settings.memory_limit; limit > 0 && duty == Duty::run_job) {
+      if (const auto limited = platform::limit_own_memory(order_.tracking_id, limit); !limited)
+        order_.job.refusal = limited.error().during("memory_limit cannot be enforced").one_line();
+    }
+    STOKER_TRY(drop_privileges(order_.settings));
     flush = [&] {
       if (const auto flushed = writer.flush(); !flushed)
         cancellation_.force(flushed.error().message);
@@ -82,9 +94,19 @@ class Worker {
 }  // namespace
 
 Result<> run_worker(const Path& job_folder, Duty duty) {
-  STOKER_LET(line, platform::read_input_line());
-  STOKER_LET(order, decode_work_order(line));
-  return Worker(journal::JobFolder(job_folder), std::move(order)).run(duty);
+  const auto line = platform::read_input_line();
+  if (!line && duty == Duty::run_job)
+    STOKER_TRY(journal::JobFolder(job_folder).note_unstarted(platform::own_id()));
+  STOKER_TRY(line);
+  STOKER_LET(order, decode_work_order(*line));
+  if (duty == Duty::evict) {
+    STOKER_TRY(drop_privileges(order.settings));
+    for (const auto& note : make_room(order)) platform::write_error(note + "\n");
+    return success();
+  }
+  // A job user can reach the folder only by standing in it already.
+  journal::JobFolder folder(order.settings.job_user.empty() ? job_folder : ".");
+  return Worker(std::move(folder), std::move(order)).run(duty);
 }
 
 }  // namespace stoker::worker

@@ -5,7 +5,7 @@
 
 namespace stoker::worker {
 
-enum class Duty : std::uint8_t { run_job, clean_up };
+enum class Duty : std::uint8_t { run_job, clean_up, evict };
 
 // The whole life of a worker process. It reads its order from standard input and reports through
 // the journal in `job_folder`. An error means that it could not do that, not that the job failed.

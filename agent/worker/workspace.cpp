@@ -1,6 +1,10 @@
 #include "agent/worker/workspace.hpp"
 
+#include <algorithm>
+
 #include "agent/job/action_reference.hpp"
+#include "common/crypto.hpp"
+#include "platform/file_facts.hpp"
 #include "platform/files.hpp"
 
 namespace stoker::worker {
@@ -28,6 +32,22 @@ Result<Path> claim_workspace(const Path& root, const std::string& repository) {
     STOKER_TRY(platform::replace_private_file(claim, owner, platform::Durability::cached));
   }
   return root / name / name;
+}
+
+Path root_of_slot(const Path& work, int slot) {
+  return slot == 1 ? work : work / concat("_slot", slot);
+}
+
+// The work folder may hold other things, so only what is listed here is ever evicted.
+Path workspace_list(const Path& work) {
+  return work / "_workspaces";
+}
+
+void list_workspace(const Path& work, int slot, const Path& workspace) {
+  const auto place = workspace.lexically_relative(work).generic_string();
+  const auto entry = workspace_list(work) / concat(slot, "-", sha256_hex(place).substr(0, 16));
+  if (platform::size_of(entry) == 0 && platform::make_directory(entry.parent_path()))
+    static_cast<void>(platform::write_file(entry, place));  // At worst it stays for good.
 }
 
 Path stuck_mark_of(Path workspace) {
@@ -69,14 +89,33 @@ Result<> give_up_on(const Path& workspace) {
   return platform::write_file(stuck_mark_of(workspace), "");
 }
 
+std::vector<Path> idle_workspaces(const WorkOrder& order) {
+  const Path work = order.settings.work_directory;
+  const auto entries = platform::list_directory(workspace_list(work));
+  std::vector<Path> workspaces;
+  for (const auto& entry : entries ? *entries : std::vector<Path>()) {
+    const auto slot = parse_integer(split(entry.filename().string(), '-').front());
+    const auto place = platform::read_file(entry, kLargestOwnerFile);
+    if (!slot || !place || std::ranges::count(order.busy_slots, *slot) > 0) continue;
+    const auto workspace = platform::resolve(work / *place);
+    if (workspace != work && platform::is_inside(workspace, work) && platform::is_folder(workspace))
+      workspaces.push_back(workspace);
+  }
+  std::ranges::sort(workspaces, {}, [](const Path& path) {
+    return platform::facts_of(path).value_or(platform::FileFacts()).modified;
+  });
+  return workspaces;
+}
+
 Result<Places> prepare_places(const WorkOrder& order) {
   const Path work = order.settings.work_directory;
-  const auto root = order.slot == 1 ? work : work / concat("_slot", order.slot);
+  const auto root = root_of_slot(work, order.slot);
   STOKER_LET(usual, claim_workspace(root, order.job.contexts["github"]["repository"].to_string()));
   STOKER_LET(workspace, usable_form_of(usual, order));
   const Places places{workspace, work / "_temp" / order.tracking_id, order.settings.tool_cache,
                       root / "_actions"};
   STOKER_TRY(platform::make_directory(places.workspace));
+  list_workspace(work, order.slot, workspace);
   STOKER_TRY(platform::make_directory(places.tool_cache));
   STOKER_TRY(platform::make_private_directory(places.temp));
   return places;

@@ -20,6 +20,9 @@ struct Places {
 // namesake of another owner gets a folder of its own, and so does each further slot.
 Result<Places> prepare_places(const WorkOrder& order);
 
+// Those of slots that are not busy, the one that was changed longest ago first.
+std::vector<Path> idle_workspaces(const WorkOrder& order);
+
 // For a workspace that cannot be emptied. From now on prepare_places() tries to remove it, and
 // takes a spare one for as long as that fails.
 Result<> give_up_on(const Path& workspace);

@@ -7,26 +7,13 @@
 
 #include "common/text.hpp"
 #include "platform/files.hpp"
+#include "platform/linux/cgroup.hpp"
 #include "platform/linux/descriptor.hpp"
 
 namespace stoker::platform {
 namespace {
 
 constexpr std::size_t kLargestTable = std::size_t{64} * 1024;
-
-// Empty without cgroup v2.
-Path cgroup_of(std::int64_t pid) {
-  const auto table = read_file(concat("/proc/", pid, "/cgroup"), kLargestTable);
-  if (!table) return {};
-  for (const auto line : split_lines(*table)) {
-    if (!line.starts_with("0::")) continue;
-    for (const auto* mount : {"/sys/fs/cgroup", "/sys/fs/cgroup/unified"}) {
-      const Path folder = concat(mount, line.substr(3));
-      if (is_file(folder / "cgroup.controllers")) return folder;
-    }
-  }
-  return {};
-}
 
 }  // namespace
 

@@ -11,14 +11,6 @@
 namespace stoker::platform {
 namespace {
 
-std::vector<char*> null_terminated(Strings& strings) {
-  std::vector<char*> pointers;
-  pointers.reserve(strings.size() + 1);
-  for (auto& string : strings) pointers.push_back(string.data());
-  pointers.push_back(nullptr);
-  return pointers;
-}
-
 // Linux allows 128 KiB for one variable, and says only "Argument list too long".
 std::string advice_for(int error, const StringMap& environment) {
   if (error != E2BIG || environment.empty()) return {};
@@ -30,14 +22,26 @@ std::string advice_for(int error, const StringMap& environment) {
 
 }  // namespace
 
+std::vector<char*> null_terminated(Strings& strings) {
+  std::vector<char*> pointers;
+  pointers.reserve(strings.size() + 1);
+  for (auto& string : strings) pointers.push_back(string.data());
+  pointers.push_back(nullptr);
+  return pointers;
+}
+
+Strings assignments_of(const StringMap& environment) {
+  Strings variables;
+  variables.reserve(environment.size());
+  for (const auto& [name, value] : environment) variables.push_back(concat(name, '=', value));
+  return variables;
+}
+
 // posix_spawn, because fork takes time in proportion to our memory.
 Result<pid_t> spawn(const Command& command, const StandardStreams& streams) {
   Strings arguments{command.program.string()};
   arguments.insert(arguments.end(), command.arguments.begin(), command.arguments.end());
-  Strings variables;
-  variables.reserve(command.environment.size());
-  for (const auto& [name, value] : command.environment)
-    variables.push_back(concat(name, '=', value));
+  auto variables = assignments_of(command.environment);
 
   posix_spawn_file_actions_t actions;
   ::posix_spawn_file_actions_init(&actions);

@@ -12,6 +12,10 @@ struct StandardStreams {
   int error;
 };
 
+// As exec wants them.
+std::vector<char*> null_terminated(Strings& strings);
+Strings assignments_of(const StringMap& environment);
+
 // Starts the leader of a new session, with default signal handling and no other descriptor.
 Result<pid_t> spawn(const Command& command, const StandardStreams& streams);
 

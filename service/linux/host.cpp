@@ -1,5 +1,6 @@
 #include "service/host.hpp"
 
+#include <fcntl.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
 #include <sys/un.h>
@@ -9,7 +10,10 @@
 #include <cstdlib>
 
 #include "platform/console.hpp"
+#include "platform/files.hpp"
 #include "platform/linux/descriptor.hpp"
+#include "platform/linux/spawn.hpp"
+#include "platform/system.hpp"
 
 namespace stoker::service {
 namespace {
@@ -54,6 +58,23 @@ class Systemd final : public platform::ServiceHost {
 
   [[nodiscard]] Duration heartbeat_interval() const override { return heartbeat_; }
 
+  [[nodiscard]] bool can_make_way() const override { return true; }
+
+  // The process stays the same, so systemd need not know, and workers stay its children.
+  Result<> make_way(const Path& program, const Strings& arguments) override {
+    STOKER_LET(descriptors, platform::list_directory("/proc/self/fd"));
+    for (const auto& entry : descriptors) {
+      const auto number = static_cast<int>(parse_integer(entry.filename().string()).value_or(0));
+      if (number > STDERR_FILENO)
+        ::fcntl(number, F_SETFD, FD_CLOEXEC);  // Asio's sockets lack that.
+    }
+    Strings words{program.string()};
+    words.insert(words.end(), arguments.begin(), arguments.end());
+    ::execve(program.c_str(), platform::null_terminated(words).data(),
+             platform::null_terminated(first_variables_).data());
+    return platform::file_error("run", program, platform::last_error());
+  }
+
   // The journal keeps the time itself, and takes a line's priority from its start.
   void show(log::Level level, std::string_view message) override {
     if (!logs_to_journal_) return ServiceHost::show(level, message);
@@ -64,6 +85,7 @@ class Systemd final : public platform::ServiceHost {
   }
 
  private:
+  Strings first_variables_ = platform::assignments_of(platform::environment());
   std::string address_ = take_variable("NOTIFY_SOCKET");
   bool logs_to_journal_ = is_standard_error(take_variable("JOURNAL_STREAM"));
   Duration heartbeat_{};

@@ -1,6 +1,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "platform/job_user.hpp"
 #include "platform/system.hpp"
 #include "service/linux/account.hpp"
 #include "service/linux/systemctl.hpp"
@@ -21,6 +22,33 @@ Result<> make_folder_for(const Account& account, const Path& folder, UndoList& u
   return give_to(account, folder);
 }
 
+Result<Account> make_account(const std::string& name, const Path& home, UndoList& undo) {
+  STOKER_TRY(
+      run_system_tool("useradd", {"--system", "--user-group", "--no-create-home", "--home-dir",
+                                  home.string(), "--shell", "/usr/sbin/nologin", "--", name}));
+  undo.add([name] { static_cast<void>(run_system_tool("userdel", {name})); });
+  const auto made = find_account(name);
+  if (!made)
+    return machine_error(concat("useradd succeeded, but the account ", name, " is not there"));
+  STOKER_TRY(make_folder_for(*made, home, undo));
+  return *made;
+}
+
+Result<> prepare_job_user(const Installation& wanted, const Account& daemon, UndoList& undo) {
+  const auto& name = wanted.job_user;
+  if (name.empty()) return success();
+  if (daemon.user != 0)
+    return input_error("with --job-user the daemon must run as root",
+                       "Leave out --account and --user.");
+  if (shell_word(name) != name || contains(name, "/"))
+    return input_error(concat("an account cannot be named \"", name, '"'),
+                       "Use letters, digits, - and _.");
+  if (!find_account(name))
+    STOKER_TRY(make_account(name, Path("/var/lib") / (name + "-home"), undo));
+  STOKER_TRY(platform::check_job_user(name, wanted.directory, {}));
+  return success();
+}
+
 Result<Account> account_for(const Instance& instance, const Installation& wanted, UndoList& undo) {
   if (instance.is_users()) {
     if (wanted.account.empty()) return Account{platform::user_name(), ::geteuid(), ::getegid()};
@@ -32,14 +60,7 @@ Result<Account> account_for(const Instance& instance, const Installation& wanted
     return input_error(concat("there is no account \"", name, '"'),
                        "Create it first, or leave out --account to get a dedicated one.");
   }
-  STOKER_TRY(
-      run_system_tool("useradd", {"--system", "--user-group", "--no-create-home", "--home-dir",
-                                  kDedicatedHome, "--shell", "/usr/sbin/nologin", name}));
-  undo.add([] { static_cast<void>(run_system_tool("userdel", {kDedicatedAccount})); });
-  const auto made = find_account(name);
-  if (!made) return machine_error("useradd succeeded, but the account stoker is not there");
-  STOKER_TRY(make_folder_for(*made, kDedicatedHome, undo));
-  return *made;
+  return make_account(name, kDedicatedHome, undo);
 }
 
 Result<> check_folder(const Account& account, const Path& folder) {
@@ -109,7 +130,10 @@ Result<Strings> install(const Instance& instance, const Installation& wanted) {
   STOKER_LET(systemctl, Systemctl::reach(instance, Systemctl::Intent::change));
   UndoList undo;
   STOKER_LET(account, account_for(instance, wanted, undo));
-  STOKER_LET(unit, unit_for(instance, {wanted.executable, wanted.directory, account.name}));
+  STOKER_TRY(prepare_job_user(wanted, account, undo));
+  STOKER_LET(
+      unit,
+      unit_for(instance, {wanted.executable, wanted.directory, account.name, {}, wanted.job_user}));
   STOKER_TRY(check_program(account, wanted.executable));
   STOKER_TRY(make_folder_for(account, wanted.directory, undo));
   STOKER_TRY(check_folder(account, wanted.directory));

@@ -37,7 +37,8 @@ Result<std::optional<Status>> status_of(const Instance& instance) {
                 .starts_at_boot = properties.get("UnitFileState") == "enabled",
                 .pid = parse_integer(properties.get("MainPID")).value_or(0),
                 .directory = directory_in_unit(unit ? *unit : ""),
-                .account = properties.get("User")};
+                .account = properties.get("User"),
+                .job_user = job_user_in_unit(unit ? *unit : "")};
   if (status.account.empty()) status.account = instance.is_users() ? platform::user_name() : "root";
   if (status.pid != 0) status.detail = properties.get("StatusText");
   if (status.state == Status::State::failed)

@@ -12,6 +12,8 @@ constexpr std::string_view kTemplate =
 #include "unit_template.inc"
     ;
 
+constexpr std::string_view kJobUserFlag = " --job-user ";
+
 // Every setting expands %x.
 std::string in_quotes(std::string_view text) {
   const auto escaped = replace_all(replace_all(text, "\\", "\\\\"), "\"", "\\\"");
@@ -23,12 +25,12 @@ std::string argument(const Path& path) {
   return replace_all(in_quotes(path.string()), "$", "$$");
 }
 
-std::string command_for(const Installation& installation) {
+std::string command_for(const Installation& installation, std::string_view verb) {
   // systemd refuses these in a program's own path, though not in its arguments.
   const bool needs_shell =
       installation.executable.string().find_first_of("\"'\\$") != std::string::npos;
   return concat(needs_shell ? R"(/bin/sh -c 'exec "$$0" "$$@"' )" : "",
-                argument(installation.executable), " start --dir ",
+                argument(installation.executable), " ", verb, " --dir ",
                 argument(installation.directory));
 }
 
@@ -56,7 +58,10 @@ Result<std::string> unit_for(const Instance& instance, const Installation& insta
   return fill_in(kTemplate,
                  {{"INSTANCE", instance.name().empty() ? "" : concat(" (", instance.name(), ")")},
                   {"MOUNTS", in_quotes(installation.directory.string())},
-                  {"COMMAND", command_for(installation)},
+                  {"COMMAND", concat(command_for(installation, "start"),
+                                     installation.job_user.empty() ? "" : kJobUserFlag,
+                                     installation.job_user)},
+                  {"RELOAD", command_for(installation, "reload")},
                   {"USER", instance.is_users() ? "" : concat("User=", installation.account)},
                   {"TARGET", instance.is_users() ? "default.target" : "multi-user.target"}});
 }
@@ -75,6 +80,16 @@ Path directory_in_unit(std::string_view unit) {
       path += word[i];
     }
     return path;
+  }
+  return {};
+}
+
+std::string job_user_in_unit(std::string_view unit) {
+  for (const auto line : split_lines(unit)) {
+    const auto flag =
+        line.starts_with("ExecStart=") ? line.rfind(kJobUserFlag) : std::string_view::npos;
+    if (flag != std::string_view::npos && !line.ends_with('"'))
+      return std::string(line.substr(flag + kJobUserFlag.size()));
   }
   return {};
 }

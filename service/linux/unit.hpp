@@ -9,6 +9,7 @@ Result<std::string> unit_for(const Instance& instance, const Installation& insta
 
 // The runner's folder in such a text. Empty if it names none.
 Path directory_in_unit(std::string_view unit);
+std::string job_user_in_unit(std::string_view unit);
 
 // The word, so that a shell reads it back unchanged.
 std::string shell_word(std::string_view word);

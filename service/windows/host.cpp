@@ -43,6 +43,16 @@ class Service final : public platform::ServiceHost {
     return status_.dwCurrentState == SERVICE_STOP_PENDING ? kProgressInterval : Duration();
   }
 
+  [[nodiscard]] bool can_make_way() const override { return true; }
+
+  Result<> make_way(const Path& /*program*/, const Strings& /*arguments*/) override {
+    const std::scoped_lock lock(mutex_);  // So that run() does not return meanwhile.
+    status_.dwCurrentState = SERVICE_STOPPED;
+    ::SetServiceStatus(handle_, &status_);
+    ::TerminateProcess(::GetCurrentProcess(), 0);
+    return platform::cannot("end the daemon");
+  }
+
   void show(log::Level level, std::string_view message) override {
     if (level != log::Level::debug) write_event(name_, level, message);
   }

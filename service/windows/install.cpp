@@ -96,6 +96,8 @@ Path default_directory(const Instance& instance) {
 }
 
 Result<Strings> install(const Instance& instance, const Installation& wanted) {
+  if (!wanted.job_user.empty())
+    return input_error("only on Linux can jobs run as another account", "Leave out --job-user.");
   STOKER_LET(manager, open_manager(instance, SC_MANAGER_CREATE_SERVICE));
   STOKER_LET(before, status_of(instance));
   STOKER_LET(account,

@@ -150,10 +150,37 @@ test_a_wrong_setting_is_shown_and_not_retried() {
   expect 3 'has failed' stoker service status
 }
 
+test_a_reload_takes_up_settings_and_spares_a_job() {
+  install_deb
+  start_gated_job
+  echo 'slots: 3' >>/etc/stoker/stoker.yml
+  expect 0 'has been reloaded' stoker service reload
+  expect 0 '1 of 3 slot(s) busy' stoker status
+  echo 'solts: 2' >>/etc/stoker/stoker.yml
+  expect 1 '' systemctl reload stoker
+  open_gate
+  expect 0 "Z worker $(worker_of_job 1) is done" stoker logs -f 1
+  expect_same "$(property stoker ActiveState) $(property stoker NRestarts)" 'active 0'
+  expect 0 'told []' stoker submit -f facts.yml
+}
+
+test_jobs_can_run_as_another_account_than_the_daemon() {
+  expect 0 'It runs as root' "$unpacked" service install --job-user guest
+  expect 0 'It runs as root' "$unpacked" service install
+  expect 2 'jobs would run as root' "$unpacked" service install --job-user ''
+  expect 0 'is running' "$unpacked" service start
+  expect 0 'Account: root, with jobs as guest' "$unpacked" service status
+  echo '{on: push, jobs: {j: {runs-on: x, steps: [{run: touch ~/mine; id -un; cat /var/lib/stoker/control.json}]}}}' >peek.yml
+  expect 1 'control.json: Permission denied' "$unpacked" submit -f peek.yml --dir /var/lib/stoker
+  expect 0 'Z guest' "$unpacked" logs 1 --dir /var/lib/stoker
+}
+
 test_upgrading_spares_a_job_and_purging_keeps_the_data() {
   install_deb
   start_gated_job
   install_deb
+  expect 0 '' test "/proc/$(property stoker MainPID)/exe" -ef /usr/bin/stoker
+  expect 0 '1 of 1 slot(s) busy' stoker status
   open_gate
   expect 0 'is done' stoker logs -f 1
   expect 0 'belongs to a package' stoker service uninstall

@@ -355,5 +355,20 @@ TEST_F(Daemon, ADamagedTicketFailsOnlyItsJobAndANewDatabaseKeepsOldJournalsApart
   EXPECT_THAT(box_.read(folders.back() / "job.log"), HasSubstr("Z ready 2"));
 }
 
+TEST_F(Daemon, AJobWhoseWorkerWasNeverToldItIsStartedAfresh) {
+  NOT_ON_WINDOWS("coreutils");
+  auto first = start_daemon();
+  const auto follower = follow_to_gate(submit());
+  kill_survivors();
+  // As if the daemon had been killed right after it stored the ticket.
+  shell(R"~(
+    cd "$STOKER_DIR/jobs/local-1"; rm job.log events.jsonl
+    "$STOKER" worker . < /dev/null || sed -i "s/\"worker\":{[^}]*}/\"worker\":$(cat unstarted.json)/" ticket.json)~");
+  const auto second = start_daemon();
+  open_gate();
+  EXPECT_THAT(stoker({"logs", "-f", "1"}).output, HasSubstr("Z done 3\n"));
+  EXPECT_EQ(states(), "success");
+}
+
 }  // namespace
 }  // namespace stoker::testing

@@ -259,5 +259,17 @@ TEST(Scheduler, ADamagedSubmissionFailsItsRunAndFreesItsGroup) {
   EXPECT_EQ(bench.state_of(2), "a=running");
 }
 
+TEST(Store, ForgetsOnlyRunsThatHaveEndedLongEnoughAgo) {
+  auto store = queue::Store::open(sqlite::Database::kInMemory);
+  for (const auto* id : {"a1", "a2", "b1"})
+    ASSERT_TRUE(store->note_begin({.assignment = id}, {id, 1}));
+  for (const auto* id : {"a1", "b1"}) ASSERT_TRUE(store->note_end(id, {}));
+  ASSERT_TRUE(store->prune("2000"));
+  EXPECT_EQ(store->recent_jobs(9)->size(), 3U);
+  ASSERT_TRUE(store->prune("9999"));
+  EXPECT_EQ(store->recent_jobs(9)->size(), 2U);
+  EXPECT_FALSE(store->run(2)->has_value());
+}
+
 }  // namespace
 }  // namespace stoker::queue

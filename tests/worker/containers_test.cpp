@@ -135,7 +135,8 @@ std::string pids_in(StepProcesses& processes, const std::string& lines, bool is_
       concat("99\n", lines, stat_line(1, 0, 1), stat_line(99, 0, 99), stat_line(5, 1, 4)),
       is_only_step);
   std::string pids;
-  for (const auto& process : found ? *found : std::vector<ListedProcess>()) pids += concat(process.pid, " ");
+  for (const auto& process : found ? *found : std::vector<ListedProcess>())
+    pids += concat(process.pid, " ");
   return pids;
 }
 

@@ -11,7 +11,7 @@
  * @typedef {{id: number, conclusion: ?string, causes: Cause[], jobs: Job[]}} Run
  * @typedef {{id: number, name: string, size: number}} Artifact
  * @typedef {{name: string, url: string, state: string, trouble: ?string}} Registration
- * @typedef {{name: string, version: string, state: string, slots: number, running: number, queued: number,
+ * @typedef {{name: string, version: string, state: string, paused: ?string, slots: number, running: number, queued: number,
  *   pending: number, registrations: Registration[]}} Status
  */
 

@@ -19,6 +19,7 @@ function showStatus(status) {
   fill(header, make('div.bar', make('h1', status.name),
     make('span', Object.assign(make('meter'), {max: status.slots, value: status.running}), ` ${status.running} of ${status.slots} slots busy`),
     make('span', `${status.queued + status.pending} waiting`),
+    status.paused && make('span', mark('failure'), `Paused. ${status.paused}`),
     ...status.registrations.map(one => make('span', mark(['online', 'busy'].includes(one.state) ? 'success' : 'cancelled'),
       `${one.name} at ${one.url}: ${one.trouble ?? one.state}`)),
     make('span.grow'), make('span.faint', `stoker ${status.version} · ${status.state}`)));

@@ -199,6 +199,11 @@ void GiteaQueue::set_demand(Demand demand) {
   for (const auto& task : held_->tasks) task->drain();
 }
 
+bool GiteaQueue::is_receiving() const {
+  return is_polling_ ||
+         std::ranges::any_of(held_->tasks, [](const auto& task) { return task->wants_slot(); });
+}
+
 void GiteaQueue::journal_grew(const std::string& id) {
   if (const auto task = held_->running(id)) task->journal_grew();
 }

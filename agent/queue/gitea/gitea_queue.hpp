@@ -17,6 +17,7 @@ class GiteaQueue final : public ServerQueue {
   Task<Result<std::vector<Assignment>>> resume() override;
   Task<Result<std::optional<Assignment>>> take() override;
   void set_demand(Demand demand) override;
+  [[nodiscard]] bool is_receiving() const override;
   void journal_grew(const std::string& id) override;
   Task<Result<>> finish(std::string id, JobResult result) override;
   void lose_patience() override;

@@ -262,8 +262,10 @@ Task<Result<std::optional<Assignment>>> GitHubQueue::acquire(const Value& offer)
   auto assignment = message ? begin(id, *message) : message.error();
   if (!assignment)
     co_return assignment.error().during("cannot read a job well enough even to fail it");
+  is_noting_ = true;
   const auto noted =
       co_await disk_.run([&] { return note_job(registration_.folder, id, reply->body); });
+  is_noting_ = false;
   if (!noted) log::warn(noted.error().during("This job will not survive a restart").one_line());
   backoff_.reset();
   co_return std::optional(std::move(*assignment));

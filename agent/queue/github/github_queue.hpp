@@ -18,6 +18,7 @@ class GitHubQueue final : public ServerQueue {
   // Polls, also while a job runs: that is how its cancellation comes.
   Task<Result<std::optional<Assignment>>> take() override;
   void set_demand(Demand demand) override;
+  [[nodiscard]] bool is_receiving() const override { return is_noting_ || (!job_ && !has_ended_); }
   void journal_grew(const std::string& id) override;
   Task<Result<>> finish(std::string id, JobResult result) override;
   void lose_patience() override;
@@ -59,6 +60,7 @@ class GitHubQueue final : public ServerQueue {
   bool is_spent_ = false;  // An ephemeral runner that has had its job.
   Abort patience_;
   bool has_ended_ = false;
+  bool is_noting_ = false;
 
   // What take() is waiting for, and with which status if that is a poll.
   std::shared_ptr<Abort> wait_;

@@ -141,6 +141,11 @@ Task<Result<>> LocalQueue::note_end(std::string assignment, JobResult result) {
   co_return noted;
 }
 
+Task<Result<>> LocalQueue::prune(Duration age) {
+  const std::string before(TimestampFormatter().format(WallClock::now() - age));
+  co_return co_await thread_.run([&] { return scheduler_->store().prune(before); });
+}
+
 Task<Result<JobRecord>> LocalQueue::job(std::int64_t number) {
   co_return co_await thread_.run(
       [&] { return require(scheduler_->store().job(number), "job", number); });

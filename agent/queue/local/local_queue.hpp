@@ -42,6 +42,9 @@ class LocalQueue final : public Queue {
   Task<Result<>> note_begin(JobRecord job, std::string run_key);
   Task<Result<>> note_end(std::string assignment, JobResult result);
 
+  // Forgets the runs that ended longer ago than that.
+  Task<Result<>> prune(Duration age);
+
   // A number that is not known is the caller's fault.
   Task<Result<JobRecord>> job(std::int64_t number);
   Task<Result<RunRecord>> run(std::int64_t number);

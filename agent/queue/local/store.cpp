@@ -168,6 +168,20 @@ Result<> Store::note_end(std::string_view assignment, const JobResult& result) {
   return complete_job(number, result);
 }
 
+// A server's run has no submission, and one of our own has none once it has ended.
+Result<> Store::prune(std::string_view before) {
+  return transaction([&]() -> Result<> {
+    STOKER_TRY(database_.execute(
+        "DELETE FROM jobs WHERE run IN (SELECT run FROM jobs JOIN runs ON runs.number = run WHERE "
+        "submission IS NULL "
+        "GROUP BY run HAVING count(*) = count(completed_at) AND max(completed_at) < ?)",
+        {before}));
+    return database_.execute(
+        "DELETE FROM runs WHERE submission IS NULL AND NOT EXISTS (SELECT 1 FROM jobs WHERE run = "
+        "runs.number)");
+  });
+}
+
 Result<> Store::queue_job(std::int64_t number) {
   return database_.execute("UPDATE jobs SET state = ? WHERE number = ? AND state = ?",
                            {name_of(JobState::queued), number, name_of(JobState::pending)});

@@ -35,6 +35,8 @@ class Store {
   Result<std::vector<JobRecord>> recent_jobs(std::int64_t limit);
   Result<std::int64_t> count(JobState state);
   Result<bool> has_unfinished_jobs();
+  // Forgets the runs that had ended before that timestamp.
+  Result<> prune(std::string_view before);
 
   Result<std::map<std::string, workflow::ClaimState>> claims_of(std::int64_t run);
   // Those that have not been released, oldest first.

@@ -119,5 +119,22 @@ TEST_F(WindowsService, ARefusedInstallNamesItsCauseAndLeavesNothing) {
   EXPECT_EQ(registry("") + registry("EventLog\\Application\\"), "");
 }
 
+TEST_F(WindowsService, IsReloadedWhileAJobRunsOn) {
+  ASSERT_EQ(install().exit_code, 0);
+  ASSERT_EQ(service("start").exit_code, 0);
+  write_job("steps: [{run: \"echo ready\\npuppet wait\\necho done\"}]");
+  auto submitted = start({"submit", "-f", "ci.yml"});
+  ASSERT_TRUE(submitted.wait_for("Z ready"));
+  box_.write(folder_ / "stoker.yml", "solts: 3");
+  EXPECT_THAT(service("reload").output, HasSubstr("Did you mean \"slots\"?"));
+  box_.write(folder_ / "stoker.yml", "slots: 3\nmemory_limit: 4GiB");
+  ASSERT_THAT(service("reload").output, HasSubstr("has been reloaded"));
+  EXPECT_THAT(stoker({"status"}).output, HasSubstr("1 of 3 slot(s) busy"));
+  open_gate();
+  EXPECT_THAT(stoker({"logs", "-f", "1"}).output, HasSubstr("Z done"));
+  open_gate();
+  EXPECT_EQ(stoker({"submit", "-f", "ci.yml"}).exit_code, 0);
+}
+
 }  // namespace
 }  // namespace stoker::testing

@@ -1,0 +1,51 @@
+#include "agent/daemon/confinement.hpp"
+
+#include "platform/files.hpp"
+#include "platform/job_user.hpp"
+#include "platform/memory_limit.hpp"
+
+namespace stoker::daemon {
+namespace {
+
+// Gives the account's home.
+Result<Path> check_job_user(const Settings& settings) {
+  const auto& worker = settings.worker;
+  auto home =
+      platform::check_job_user(settings.job_user, settings.directory, worker.work_directory);
+  if (!home) return home.error().during("job_user");
+  for (const auto& path :
+       {worker.work_directory, worker.tool_cache, worker.cache_directory, worker.hook_job_started,
+        worker.hook_job_completed, worker.network.ca_file}) {
+    if (!path.empty() && platform::is_inside(path, settings.directory))
+      return input_error(
+          concat("job_user: jobs need ", path, ", but are shut out of the runner's folder"),
+          "Move it out of there.");
+  }
+  return home;
+}
+
+}  // namespace
+
+Result<> check_confinement(const Settings& settings) {
+  if (!settings.job_user.empty()) STOKER_TRY(check_job_user(settings));
+  const auto limits = settings.memory_limit == 0 ? success() : platform::check_memory_limits();
+  if (limits) return success();
+  return input_error(concat("memory_limit cannot be enforced: ", limits.error().message),
+                     limits.error().advice);
+}
+
+Result<> prepare_confinement(Settings& settings) {
+  STOKER_TRY(check_confinement(settings));
+  if (settings.memory_limit > 0) STOKER_TRY(platform::prepare_memory_limits());
+  settings.worker.memory_limit = settings.memory_limit;
+  if (settings.job_user.empty()) return success();
+
+  STOKER_LET(home, check_job_user(settings));
+  STOKER_TRY(platform::make_work_folder_for(settings.job_user, settings.worker.work_directory));
+  settings.worker.job_user = settings.job_user;
+  settings.environment.set_all(
+      {{"HOME", home.string()}, {"USER", settings.job_user}, {"LOGNAME", settings.job_user}});
+  return success();
+}
+
+}  // namespace stoker::daemon

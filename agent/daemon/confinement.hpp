@@ -1,0 +1,13 @@
+#pragma once
+
+#include "agent/daemon/settings.hpp"
+
+// The settings job_user and memory_limit, which need more than a value that can be read.
+namespace stoker::daemon {
+
+// Changes nothing.
+Result<> check_confinement(const Settings& settings);
+// Sets the machine up, and passes them on to workers.
+Result<> prepare_confinement(Settings& settings);
+
+}  // namespace stoker::daemon

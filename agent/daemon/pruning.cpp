@@ -1,0 +1,43 @@
+#include "agent/daemon/pruning.hpp"
+
+#include <algorithm>
+
+#include "agent/journal/job_folder.hpp"
+#include "platform/file_facts.hpp"
+
+namespace stoker::daemon {
+
+Result<int> prune_journals(const Path& jobs, Duration retention, std::uint64_t size,
+                           const Strings& running) {
+  struct Journal {
+    std::chrono::nanoseconds age;
+    std::uint64_t size;
+    std::string name;
+  };
+  std::vector<Journal> journals;
+  std::uint64_t total = 0;
+  STOKER_LET(folders, platform::list_directory(jobs));
+  for (const auto& path : folders) {
+    const journal::JobFolder folder(path);
+    const auto facts = platform::facts_of(path);
+    if (!facts || std::ranges::count(running, path.filename().string()) > 0) continue;
+    journals.push_back(
+        {WallClock::now().time_since_epoch() - std::chrono::nanoseconds(facts->modified),
+         platform::size_of(folder.log()) + platform::size_of(folder.events()),
+         path.filename().string()});
+    total += journals.back().size;
+  }
+  std::ranges::sort(journals, std::greater(), &Journal::age);
+  int count = 0;
+  for (const auto& journal : journals) {
+    const bool is_due =
+        (retention > Duration() && journal.age > retention) || (size > 0 && total > size);
+    if (!is_due || journal.age < kShortestRetention) break;
+    STOKER_TRY(platform::remove_tree(jobs / journal.name));
+    total -= journal.size;
+    ++count;
+  }
+  return count;
+}
+
+}  // namespace stoker::daemon
