@@ -10,7 +10,7 @@ namespace {
 
 using namespace std::chrono_literals;
 
-constexpr Duration kLongestReload = 2min;
+constexpr Duration kLongestReload = 5min;
 // The new daemon is the same process, so there is nothing to wait on.
 constexpr Duration kCheckInterval = 20ms;
 

@@ -100,6 +100,7 @@ Result<int> reload(const Arguments& /*arguments*/, const Instance& instance) {
   if (status->pid == 0)
     return machine_error(concat("the service ", instance.service_name(), " is not running"),
                          concat("Start it with ", instance.command("start"), "."));
+  STOKER_TRY(service::start(instance));  // It does nothing now, but shows that we may.
   return reload_daemon(status->directory, [&] { return service::start(instance); });
 }
 

@@ -1,5 +1,4 @@
 #include "agent/cli/runner_inputs.hpp"
-#include "agent/daemon/confinement.hpp"
 #include "agent/daemon/daemon.hpp"
 #include "service/host.hpp"
 
@@ -17,14 +16,17 @@ Strings words_of(const Arguments& arguments) {
 Result<int> start(const Arguments& arguments) {
   if (arguments.has("--check")) {
     STOKER_LET(settings, settings_of(arguments));
-    STOKER_TRY(daemon::check_confinement(settings));
-    return print("The settings are in order.\n");
+    STOKER_TRY(daemon::check_start(settings));
+    return print("The settings and registrations are in order.\n");
   }
   const auto serve = [&](platform::ServiceHost& host) -> Result<> {
     const RunnerInputs inputs(arguments);
     if (const auto jit = inputs.value("--jitconfig"); !jit.empty() || arguments.has("--jitconfig"))
       STOKER_TRY(daemon::take_jit_configuration(jit, directory_of(arguments)));
     STOKER_LET(settings, settings_of(arguments));
+    if (arguments.has("--jitconfig") && !settings.job_user.empty())
+      return input_error("jobs could read the runner's key in this command line",
+                         "Pass it in ACTIONS_RUNNER_INPUT_JITCONFIG instead.");
     const bool once = inputs.is_on("--once");
     const bool is_lasting = !once && inputs.value("--jitconfig").empty();
     return daemon::serve(settings, once, is_lasting ? words_of(arguments) : Strings(), host);
@@ -37,7 +39,7 @@ Result<int> start(const Arguments& arguments) {
 
 Command start_command() {
   auto options = setting_options(true);
-  options.push_back({"--check", "", "Only check the settings"});
+  options.push_back({"--check", "", "Only check the settings and registrations"});
   options.push_back({"--once", "", "Stop after one job"});
   options.push_back(
       {"--jitconfig", "BASE64", "Run one job as the runner that GitHub made just in time"});

@@ -40,6 +40,26 @@ Result<platform::File> claim_folder(const Path& directory) {
                "Stop it with \"stoker drain\", or give this one its own --dir.");
 }
 
+// Root opens nothing in a job user's folder.
+Path work_lock_of(const Settings& settings) {
+  const auto& work = settings.worker.work_directory;
+  return settings.job_user.empty() ? Path(work) / "_lock" : Path(work + ".lock");
+}
+
+Result<std::unique_ptr<http::Server>> listen_for_control(EventLoop& loop, const Settings& settings,
+                                                         http::Handler& handler) {
+  auto server =
+      http::Server::listen(loop,
+                           {.host = settings.control_host.empty() ? "127.0.0.1" : "0.0.0.0",
+                            .port = settings.control_port,
+                            .reuse = !platform::system().is_windows(),
+                            .most_connections = kMostConnections},
+                           handler);
+  if (!server)
+    return server.error().advising("Set control_port to another port, or to 0 for a free one.");
+  return server;
+}
+
 // A new database numbers its jobs from 1 again, and they must not take over old journals.
 Result<> set_aside_stale_journals(const RunnerFolder& folder) {
   if (platform::path_exists(folder.database())) return success();
@@ -96,17 +116,37 @@ Result<> take_jit_configuration(std::string_view encoded, const Path& directory)
   return lock ? adopt_jit_configuration(encoded, directory) : lock.error();
 }
 
+Result<> check_start(const Settings& settings) {
+  struct Unused final : http::Handler {
+    Task<http::Response> handle(const http::Request& /*request*/,
+                                http::Caller& /*caller*/) override {
+      co_return http::Response();
+    }
+  } unused;
+  STOKER_TRY(check_confinement(settings));
+  if (settings.job_user.empty()) {
+    STOKER_TRY(platform::make_private_directory(settings.directory));
+    STOKER_TRY(platform::make_directory(settings.worker.work_directory));
+    STOKER_TRY(platform::File::open(work_lock_of(settings), platform::File::Mode::append_private));
+  }
+  EventLoop loop;
+  const ServerAccess access(loop, settings);
+  STOKER_TRY(open_server_queues(access, settings.directory));
+  STOKER_LET(running, find_daemon(settings.directory));
+  if (settings.control_port == 0 || (running && running->port == settings.control_port))
+    return success();
+  STOKER_LET(server, listen_for_control(loop, settings, unused));
+  loop.run(server->stop());
+  return success();
+}
+
 Result<> serve(Settings settings, bool once, Strings arguments, platform::ServiceHost& host) {
   const auto& directory = settings.directory;
   const RunnerFolder folder(directory);
   const auto lock = claim_folder(directory);
   if (!lock) return lock.error();
   STOKER_TRY(prepare_confinement(settings));
-  // Root opens nothing in a job user's folder.
-  const auto& work = settings.worker.work_directory;
-  const auto work_lock =
-      claim(settings.job_user.empty() ? Path(work) / "_lock" : Path(work + ".lock"),
-            "Give each daemon its own work_dir.");
+  const auto work_lock = claim(work_lock_of(settings), "Give each daemon its own work_dir.");
   if (!work_lock) return work_lock.error();
   STOKER_TRY(platform::make_private_directory(folder.log().parent_path()));
   STOKER_TRY(log::open(folder.log(), settings.log_level,
@@ -150,22 +190,15 @@ Result<> serve(Settings settings, bool once, Strings arguments, platform::Servic
   ControlApi api({*queue, servers, supervisor, successor, history.metrics(), settings});
   const auto& host_name = settings.control_host;
   FrontDoor door(api, token, host_name);
-  const auto server = http::Server::listen(loop,
-                                           {.host = host_name.empty() ? "127.0.0.1" : "0.0.0.0",
-                                            .port = settings.control_port,
-                                            .reuse = !platform::system().is_windows(),
-                                            .most_connections = kMostConnections},
-                                           door);
-  if (!server)
-    return server.error().advising("Set control_port to another port, or to 0 for a free one.");
-  const auto port = (*server)->port();
+  STOKER_LET(server, listen_for_control(loop, settings, door));
+  const auto port = server->port();
   api.set_page_address(concat("http://", host_name.empty() ? "127.0.0.1" : host_name, ":", port,
                               page_path_for(token)));
   STOKER_TRY(publish_address(directory, {port, token, platform::own_id()}));
   log::info(concat("stoker ", version(), " is serving ", directory.string(), " with ",
                    settings.slots, " slot(s). Control API: 127.0.0.1:", port));
 
-  STOKER_TRY(loop.run(run_then_stop(loop, supervisor, history, **server, directory, host)));
+  STOKER_TRY(loop.run(run_then_stop(loop, supervisor, history, *server, directory, host)));
   log::info("Stopped");
   return servers_outcome;
 }

@@ -11,13 +11,19 @@ namespace {
 
 // Nothing announces that space has been freed.
 constexpr Duration kCheckInterval = std::chrono::seconds(2);
+constexpr Duration kRetryDelay = std::chrono::minutes(1);
 constexpr std::size_t kLongestReport = std::size_t{1024} * 1024;
 
 }  // namespace
 
 std::string DiskGuard::measure() const {
   const auto& settings = launch_.settings;
-  auto shortage = source::shortage_for_jobs(settings.worker);
+  auto watched = settings.worker;
+  // A job could have made that a link.
+  if (!settings.job_user.empty() &&
+      platform::is_inside(watched.cache_directory, watched.work_directory))
+    watched.cache_directory = watched.work_directory;
+  auto shortage = source::shortage_for_jobs(watched);
   return shortage.empty()
              ? source::shortage_at(settings.directory, settings.worker.free_space_floor)
              : shortage;
@@ -25,6 +31,11 @@ std::string DiskGuard::measure() const {
 
 void DiskGuard::look() {
   if (is_watching_ || is_stopped_ || launch_.throw_away) return;
+  // Now, since a full disk would have no room for it.
+  if (!has_folder_)
+    has_folder_ =
+        platform::make_private_directory(RunnerFolder(launch_.settings.directory).eviction())
+            .has_value();
   shortage_ = measure();
   if (shortage_.empty()) return;
   is_watching_ = is_evicting_ = has_more_to_evict_ = true;
@@ -43,12 +54,14 @@ void DiskGuard::stop() {
 }
 
 Task<> DiskGuard::watch() {
+  auto next_try = kNever;
   for (bool has_paused = false; is_watching_;) {
-    if (std::exchange(has_more_to_evict_, false)) {
+    if (std::exchange(has_more_to_evict_, false) || Clock::now() >= next_try) {
       is_evicting_ = true;
       log::warn(concat(shortage_, " Evicting idle workspaces and caches."));
       const auto evicted = co_await evict();
       if (!evicted) log::warn(evicted.error().during("Cannot make room").one_line());
+      next_try = evicted ? kNever : after(kRetryDelay);
       is_evicting_ = false;
     }
     shortage_ = measure();
@@ -64,7 +77,7 @@ Task<> DiskGuard::watch() {
 
 // In a worker, which has the jobs' account: the daemon never touches what a job could have changed.
 Task<Result<>> DiskGuard::evict() {
-  const auto folder = RunnerFolder(launch_.settings.directory).jobs() / "eviction";
+  const auto folder = RunnerFolder(launch_.settings.directory).eviction();
   STOKER_CO_TRY(platform::make_private_directory(folder));
   const auto report = journal::JobFolder(folder).worker_output();
   const platform::Command command{launch_.executable,

@@ -37,6 +37,7 @@ class DiskGuard {
   Hooks hooks_;
   Notifier changed_;
   std::string shortage_;
+  bool has_folder_ = false;
   bool is_watching_ = false;
   bool is_evicting_ = false;
   bool has_more_to_evict_ = false;

@@ -14,12 +14,21 @@ Task<> keep(Task<Result<>> entry) {
   if (!kept) log::warn(kept.error().during("Cannot keep the list of jobs").one_line());
 }
 
+// By its log, since it may have begun under an earlier daemon.
+Duration age_of(const journal::JobFolder& job) {
+  journal::Reader reader(job.log());
+  const auto lines = reader.next();
+  const auto start =
+      lines ? parse_timestamp(lines->substr(0, TimestampFormatter::kLength)) : std::nullopt;
+  return start ? std::chrono::round<Duration>(WallClock::now() - *start) : Duration();
+}
+
 }  // namespace
 
 void History::began(const queue::Assignment& assignment) {
   const auto& github = assignment.job.contexts["github"];
   const auto repository = github["repository"].to_string();
-  running_[assignment.id] = {repository, Clock::now()};
+  running_[assignment.id] = repository;
   if (queue::LocalQueue::job_number(assignment.id)) return;
   const queue::JobRecord job{.job_id = github["job"].to_string(),
                              .name = assignment.job.name,
@@ -31,10 +40,9 @@ void History::began(const queue::Assignment& assignment) {
 }
 
 void History::ended(const std::string& id, const JobResult& result) {
-  if (const auto entry = running_.extract(id)) {
-    const auto taken = std::chrono::round<Duration>(Clock::now() - entry.mapped().since);
-    metrics_.count(entry.mapped().repository, result.conclusion, taken);
-  }
+  if (const auto entry = running_.extract(id))
+    metrics_.count(entry.mapped(), result.conclusion,
+                   age_of(journal::JobFolder(RunnerFolder(settings_.directory).jobs() / id)));
   if (!queue::LocalQueue::job_number(id)) tasks_.spawn(keep(queue_.note_end(id, result)));
   prune_if_due();
 }

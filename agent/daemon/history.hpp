@@ -23,11 +23,6 @@ class History {
   [[nodiscard]] const Metrics& metrics() const { return metrics_; }
 
  private:
-  struct Running {
-    std::string repository;
-    Deadline since;
-  };
-
   void prune_if_due();
   Task<Result<>> prune();
 
@@ -36,7 +31,7 @@ class History {
   BlockingThread disk_;
   Deadline next_pruning_;
   TaskGroup tasks_;
-  std::map<std::string, Running> running_;
+  std::map<std::string, std::string> running_;  // Their repositories, by id.
   Metrics metrics_;
 };
 

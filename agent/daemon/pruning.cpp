@@ -20,7 +20,10 @@ Result<int> prune_journals(const Path& jobs, Duration retention, std::uint64_t s
   for (const auto& path : folders) {
     const journal::JobFolder folder(path);
     const auto facts = platform::facts_of(path);
-    if (!facts || std::ranges::count(running, path.filename().string()) > 0) continue;
+    // The runner's folder may be a project's, with a jobs/ of its own.
+    if (!facts || !folder.holds_journal() ||
+        std::ranges::count(running, path.filename().string()) > 0)
+      continue;
     journals.push_back(
         {WallClock::now().time_since_epoch() - std::chrono::nanoseconds(facts->modified),
          platform::size_of(folder.log()) + platform::size_of(folder.events()),

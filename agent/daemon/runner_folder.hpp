@@ -17,6 +17,8 @@ class RunnerFolder {
   [[nodiscard]] Path jobs() const { return path_ / "jobs"; }
   [[nodiscard]] Path store() const { return path_ / "store"; }
   [[nodiscard]] Path log() const { return path_ / "logs" / "stoker.log"; }
+  // For the worker that makes room.
+  [[nodiscard]] Path eviction() const { return path_ / "logs" / "eviction"; }
 
   // The folder, and for when it is a project's own root, the entries in it that are the daemon's.
   [[nodiscard]] std::vector<Path> private_paths() const {

@@ -1,6 +1,7 @@
 #include "agent/daemon/successor.hpp"
 
 #include "platform/process.hpp"
+#include "platform/process_list.hpp"
 #include "platform/system.hpp"
 
 namespace stoker::daemon {
@@ -26,7 +27,11 @@ Task<Result<>> Successor::check() {
   const auto deadline = after(kLongestCheck);
   while (!(process->exit_code() && process->output_closed()) && Clock::now() < deadline)
     co_await changed.wait(deadline);
-  if (!process->exit_code()) process->signal(platform::Urgency::kill);
+  // Not as a tree, which would take in the workers that have started since.
+  for (const auto& child : platform::descendants()) {
+    if (!process->exit_code() && child.id.pid == process->pid())
+      STOKER_CO_TRY(platform::kill_process(child.id));
+  }
   if (process->exit_code() != 0)
     co_return input_error(
         concat("the daemon goes on as it was, because a new one could not start:\n", trim(output)));
@@ -39,6 +44,7 @@ Task<> Successor::take_over() {
   log::info(concat("Reloading, with ", supervisor_.jobs().size(), " job(s) running on"));
   co_await supervisor_.leave();
   co_await history_.flush();
+  co_await supervisor_.leave();  // An offer may have come meanwhile.
   // A stop that came meanwhile would be forgotten.
   const auto made =
       supervisor_.draining() ? success() : host_.make_way(supervisor_.executable(), arguments_);

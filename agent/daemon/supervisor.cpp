@@ -34,7 +34,8 @@ Supervisor::Supervisor(EventLoop& loop, std::vector<queue::Queue*> queues, const
               .strays = [this] { return strays(); }},
       store_(loop, {.folder = options_.store_directory,
                     .limits = settings.store,
-                    .survives_restart = !options_.throw_away}),
+                    .survives_restart = !options_.throw_away,
+                    .unfinished_runs = [this] { return queues_.front()->unfinished_runs(); }}),
       tasks_(loop),
       disk_guard_(loop, tasks_, launch_,
                   {[this] { return busy_slots(); }, [this] { fill_slots(); }}) {
@@ -215,15 +216,12 @@ void Supervisor::drain() {
 }
 
 Task<> Supervisor::leave() {
-  constexpr Duration kLongestWait = 30s;
   constexpr Duration kCheckInterval = 20ms;
   leaving_ = true;
   disk_guard_.stop();
   fill_slots();
-  const auto is_busy = [&] {
-    return disk_guard_.is_evicting() || std::ranges::any_of(queues_, &queue::Queue::is_receiving);
-  };
-  for (const auto deadline = after(kLongestWait); is_busy() && Clock::now() < deadline;)
+  // The queues' calls have time limits of their own.
+  while (!draining_ && std::ranges::any_of(queues_, &queue::Queue::is_receiving))
     co_await changed_.wait(after(kCheckInterval));
 }
 

@@ -39,6 +39,8 @@ const EndedJob* maker_for(const EndedJob& asker, const std::vector<EndedJob>& jo
     const auto shared =
         std::ranges::count_if(words, [&](const auto& word) { return wanted.contains(word); });
     const std::pair likeness(shared, shared - std::ssize(words));
+    // A cancellation takes all with it, but a failure such as a linter's may be beside the point.
+    if (shared == 0 && job.result.conclusion != Conclusion::cancelled) continue;
     if (best == nullptr || likeness > best_likeness) {
       best = &job;
       best_likeness = likeness;
@@ -52,10 +54,11 @@ std::pair<const EndedJob*, std::string> source_of(const EndedJob& job,
                                                   const std::vector<EndedJob>& jobs) {
   if (const auto artifact = missing_artifact_of(job); !artifact.empty())
     return {maker_for(job, jobs), concat("found no artifact ", artifact)};
+  const auto named = split_once(job.result.reason, "Another job of the matrix \"");
+  if (!named) return {};
+  const auto matrix = concat(named->after.substr(0, named->after.find('"')), "/");
   for (const auto& other : jobs) {
-    if (other.result.conclusion == Conclusion::failure &&
-        job.result.conclusion == Conclusion::cancelled &&
-        contains(job.result.reason, concat("matrix \"", split(other.id, '/').back(), "\" failed")))
+    if (other.result.conclusion == Conclusion::failure && (other.id + "/").starts_with(matrix))
       return {&other, "was cancelled by fail-fast"};
   }
   return {};
@@ -65,11 +68,13 @@ bool tells_more_than_reason(const JobResult& result) {
   return result.digest && result.conclusion == Conclusion::failure;
 }
 
-// Jobs of one cause agree in this. A bare exit code says too little to tell that they do.
+// Jobs of one cause agree in this. A wrapper's words alone say too little to tell that they do.
 std::string key_of(const EndedJob& job) {
   const auto& result = job.result;
-  if (!tells_more_than_reason(result) || result.digest->rule == kExitCodeRule) return result.reason;
-  return join(result.digest->failure_captures, "\n");
+  if (!tells_more_than_reason(result)) return result.reason;
+  const auto& digest = *result.digest;
+  return concat(is_vague(digest.rule) ? digest.step : "", "\n",
+                join(digest.failure_captures, "\n"));
 }
 
 }  // namespace

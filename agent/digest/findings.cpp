@@ -22,6 +22,7 @@ void Findings::look_at(std::string_view line) {
   ++lines_;
   for (std::size_t rule = 0; rule < rules_.size(); ++rule) {
     if (!contains(line, rules_[rule].literal)) continue;
+    if (rules_[rule].pick == Rule::Pick::after_lead_in && !follows_lead_in(rules_[rule])) continue;
     auto& pattern = patterns_[rule];
     if (!pattern) {
       auto compiled = Regex::compile(rules_[rule].pattern);
@@ -34,10 +35,15 @@ void Findings::look_at(std::string_view line) {
   }
 }
 
+bool Findings::follows_lead_in(const Rule& rule) const {
+  constexpr std::uint64_t kLongestQuotation = 6;  // Of the source, with its markers.
+  return lead_in_.tool == rule.tool() && lines_ <= lead_in_.number + kLongestQuotation;
+}
+
 void Findings::keep(std::size_t rule, std::string_view line) {
   const auto weight = rules_[rule].weight;
   if (weight == Weight::lead_in) {
-    lead_in_ = {rules_[rule].tool(), std::string(line)};
+    lead_in_ = {rules_[rule].tool(), std::string(line), lines_};
     return;
   }
   if (weight == Weight::follow_up) {
@@ -47,9 +53,9 @@ void Findings::keep(std::size_t rule, std::string_view line) {
     return;
   }
   std::string place;
-  if (lead_in_.first == rules_[rule].tool()) place = std::exchange(lead_in_, {}).second;
+  if (lead_in_.tool == rules_[rule].tool()) place = std::exchange(lead_in_, {}).line;
   auto& kept = matches_[rule];
-  if (rules_[rule].pick == Rule::Pick::last) kept.clear();
+  if (rules_[rule].pick != Rule::Pick::first) kept.clear();
   if (kept.size() == kMatchesPerRule) return;
   auto captures = captures_of(patterns_[rule].value());
   if (std::ranges::find(kept, captures, &Match::captures) == kept.end())

@@ -35,13 +35,20 @@ class Findings {
     std::string place;  // Its lead-in or follow-up.
   };
 
+  struct LeadIn {
+    std::string_view tool;
+    std::string line;
+    std::uint64_t number = 0;
+  };
+
+  [[nodiscard]] bool follows_lead_in(const Rule& rule) const;
   void keep(std::size_t rule, std::string_view line);
   [[nodiscard]] Strings context_of(std::size_t rule) const;
 
   std::vector<Rule> rules_;
   std::vector<std::optional<Regex>> patterns_;         // Compiled when first needed.
   std::map<std::size_t, std::vector<Match>> matches_;  // By rule. The one that it picks is first.
-  std::pair<std::string_view, std::string> lead_in_;   // The tool and the line.
+  LeadIn lead_in_;
   std::uint64_t lines_ = 0;
 };
 

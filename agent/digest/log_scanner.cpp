@@ -15,6 +15,15 @@ constexpr std::string_view kGroup = "##[group]";
 constexpr std::size_t kLongestLine = 2000;
 constexpr std::size_t kLongestHeading = 2000;  // In lines.
 
+// `gh run view --log` puts them before the timestamp.
+std::string_view without_job_and_step(std::string_view line) {
+  const auto job = split_once(line, "\t");
+  const auto step = job ? split_once(job->after, "\t") : std::nullopt;
+  if (!step) return line;
+  const auto rest = step->after.substr(step->after.starts_with("\xEF\xBB\xBF") ? 3 : 0);
+  return without_timestamp(rest).size() < rest.size() ? rest : line;
+}
+
 bool is_heading(const Strings& group) {
   return group.size() == 1 || std::ranges::any_of(group, [](const std::string& line) {
            return line.starts_with("shell: ") || line == "with:" || line == "env:";
@@ -29,7 +38,8 @@ std::string_view without_tag(std::string_view line) {
 
 void LogScanner::feed(std::string_view lines) {
   while (!lines.empty()) {
-    const auto line = without_escape_sequences(without_timestamp(take_line(lines)), plain_);
+    const auto line =
+        without_escape_sequences(without_timestamp(without_job_and_step(take_line(lines))), plain_);
     read(trim_end(truncate_to_utf16_length(line, kLongestLine)));
   }
 }
@@ -57,7 +67,7 @@ void LogScanner::read(std::string_view line) {
 void LogScanner::look_at(std::string_view line) {
   if (line.starts_with(kError)) {
     has_error_ = true;
-    if (const auto code = split_once(line, "Process completed with exit code "))
+    if (const auto code = split_once(line, " with exit code "))
       exit_code_ = parse_integer(code->after.substr(0, code->after.find('.'))).value_or(0);
   }
   if (!line.starts_with("+ ")) findings_.look_at(line);  // That is a shell quoting its script.
@@ -71,8 +81,10 @@ void LogScanner::end_step() {
   if (auto verdict = findings_.verdict()) {
     verdict->digest.step = step_;
     // A later step that was cancelled or lacks a file suffers from the first failure.
-    const auto merit = [](bool has_error, Weight weight) {
-      return std::pair(has_error, std::min(weight, has_error ? Weight::symptom : Weight::stopped));
+    const auto merit = [&](bool has_error, Weight weight) {
+      return std::pair(
+          has_error,
+          std::min(weight, has_error && span_ == Span::job ? Weight::symptom : Weight::stopped));
     };
     if (!best_ ||
         merit(has_error_, verdict->weight) > merit(best_->has_error, best_->verdict.weight))

@@ -4,11 +4,15 @@
 
 namespace stoker::digest {
 
-// Reads a job's log, or one step's, and says why it failed. Of the steps that logged an error, it
-// takes the first of those that say the most.
+// Reads a log and says why it failed.
 class LogScanner {
  public:
-  explicit LogScanner(std::vector<Rule> rules) : findings_(std::move(rules)) {}
+  // In a whole job, it takes the first step with an error that says something of itself. In a step
+  // that is known to have failed, the part of a composite action that says the most.
+  enum class Span : std::uint8_t { job, step };
+
+  explicit LogScanner(std::vector<Rule> rules, Span span = Span::job)
+      : findings_(std::move(rules)), span_(span) {}
 
   // Whole lines, with or without timestamps.
   void feed(std::string_view lines);
@@ -28,6 +32,7 @@ class LogScanner {
   void end_step();
 
   Findings findings_;
+  Span span_;
   std::string plain_;
   // A group that is named "Run ...". It may turn out to be a step's heading, which quotes its
   // script.

@@ -1,5 +1,6 @@
 #include "agent/digest/rules.hpp"
 
+#include <algorithm>
 #include <array>
 
 #include "common/regex.hpp"
@@ -20,17 +21,20 @@ struct OwnRule {
   const char* pattern;
 };
 
+// pip indents what a build prints by six spaces.
 // clang-format off
 constexpr auto kOwnRules = std::to_array<OwnRule>({
   {"runner:timeout", stopped, first, "##[error]", R"(^##\[error\](.*(?:has timed out|has exceeded the maximum).*))"},
   {"runner:cancelled", stopped, first, "##[error]", R"(^##\[error\]The operation was canceled\.)"},
-  {"runner:signal", crash, first, "##[error]", R"(^##\[error\](Process completed with exit code (?:13[2-9]|14[13]|-10737\d+)\.))"},
-  {kExitCodeRule, exit_code, first, "##[error]", R"(^##\[error\]((?:Process completed with exit code|.* failed with exit code) -?\d+\.?)$)"},
+  {"runner:signal", crash, first, "##[error]", R"(^##\[error\]((?:Process completed|.* failed) with exit code (?:13[2-9]|14[13]|-10737\d+)\.?)$)"},
+  {"runner:exit", exit_code, first, "##[error]", R"(^##\[error\]((?:Process completed with exit code|.* failed with exit code) -?\d+\.?)$)"},
   {kMissingArtifactRule, root_cause, first, "Artifact not found", R"(Artifact not found for name: (.+?)(?: Please ensure .*)?$)"},
 
   {"pytest:failed", verdict, first, "FAILED ", R"(^FAILED ([^\s\[(]+(?:\[.*?\](?= - |$))?)(?: - .*)?$)"},
   {"pytest:error", verdict, first, "ERROR ", R"(^ERROR ([^\s\[]+\.py[^\s\[]*(?:\[.*?\](?= - |$))?)(?: - .*)?$)"},
   {"pytest:import", root_cause, first, "E   ", R"(^E   ((?:ModuleNotFound|Import|Syntax|Indentation)Error: .*))"},
+  {"pytest:progress", symptom, first, " FAILED", R"(^(\S+::.*) FAILED(?: +\[ *\d+%\])?$)"},
+  {"pytest:assertion", symptom, first, "E   ", R"(^E +(assert .*|\w+(?:Error|Exception)\b.*))"},
   {"pytest:mismatch", detail, first, "import file mismatch", R"(^import file mismatch)"},
   {"pytest:interrupted", detail, last, "Interrupted: ", R"(^!+ Interrupted: .* !+$)"},
   {"pytest:total", detail, last, " in ", R"(^(?:=+ )?(?:\d+ \w+, )*\d+ (?:failed|errors?)\b.* in [\d.]+s)"},
@@ -38,8 +42,9 @@ constexpr auto kOwnRules = std::to_array<OwnRule>({
 
   {"python:subprocess", wrapper, last, "CalledProcessError", R"(^subprocess\.CalledProcessError: .*)"},
   {"python:command", wrapper, last, "exit code", R"(^\w+Error: Command .* failed with exit code \d+)"},
-  {"python:exception", symptom, last, "", R"(^(?:\w+\.)*[A-Z]\w*(?:Error|Exception|Interrupt)(?:: .*)?$)"},
-  {"python:place", lead_in, last, "File \"", R"(^  File ".*", line \d+)"},
+  {"python:exception", symptom, last, "", R"(^(?: {6})?((?:\w+\.)*[A-Z]\w*(?:Error|Exception|Interrupt)(?:: .*)?)$)"},
+  {"python:raised", symptom, after_lead_in, "", R"(^(?: {6})?([A-Za-z_][\w.]*(?:: .*)?)$)"},
+  {"python:place", lead_in, last, "File \"", R"(^(?: {6})?  File ".*", line \d+)"},
 
   {"gtest:failed", verdict, first, "[  FAILED  ]", R"(^(?:\d+: )?\[  FAILED  \] ([\w/]+\.[\w/]+))"},
   {"gtest:place", detail, first, ": Failure", R"(:\d+: Failure$)"},
@@ -48,7 +53,7 @@ constexpr auto kOwnRules = std::to_array<OwnRule>({
 
   {"linker:status", wrapper, first, "error: l", R"(^\S+: error: (?:ld returned|linker command failed).*)"},
   {"linker:undefined", verdict, first, "undefined ", R"(undefined (?:reference to|symbol:) .*)"},
-  {"compiler:error", verdict, first, "error", R"(^\S.*?:\d+(?::\d+)?: (?:fatal )?error: .*)"},
+  {"compiler:error", verdict, first, "error", R"(^(?: {6})?(\S.*?:\d+(?::\d+)?: (?:fatal )?error: .*))"},
   {"compiler:msvc", verdict, first, "error ", R"(^.*?(?:\(\d+(?:,\d+)?\))? ?: (?:fatal )?error (?:C|LNK|CS|TS)\d+: .*)"},
   {"cmake:error", verdict, first, "CMake Error", R"(^CMake Error.*)"},
   {"make:error", wrapper, first, "*** ", R"(^g?make(?:\[\d+\])?: \*\*\* .*)"},
@@ -75,7 +80,7 @@ constexpr auto kOwnRules = std::to_array<OwnRule>({
   {"pip:missing", verdict, first, "ERROR: No matching", R"(^ERROR: No matching distribution found for (.*))"},
   {"pip:conflict", verdict, first, "ERROR: C", R"(^ERROR: (?:Cannot install|Could not (?:open requirements|install packages)).*)"},
   {"pip:versions", detail, first, "ERROR: Could not find", R"(^ERROR: Could not find a version)"},
-  {"pip:build", wrapper, first, "rror", R"(^\s*(?:error: (?:subprocess-exited-with-error|metadata-generation-failed)|ERROR: Failed (?:building wheel|to build).*))"},
+  {"pip:build", wrapper, first, "rror", R"(^\s*(?:error: [a-z]+(?:-[a-z]+){2,}$|ERROR: Failed (?:building wheel|to build).*))"},
   {"conda:missing", verdict, first, "does not exist", R"(─ (\S.*?) does not exist)"},
   {"conda:nothing", verdict, first, "nothing provides", R"(nothing provides .*)"},
   {"conda:solver", symptom, first, "libmamba", R"(^(?:error|critical) +libmamba .*)"},
@@ -127,6 +132,12 @@ Result<std::vector<Rule>> read_operators_rules(std::string_view text) {
 }
 
 }  // namespace
+
+bool is_vague(std::string_view rule) {
+  const auto found = std::ranges::find(kOwnRules, rule, &OwnRule::name);
+  return rule == kSilentRule ||
+         (found != kOwnRules.end() && (found->weight <= wrapper || found->weight == crash));
+}
 
 Result<std::vector<Rule>> read_rules(std::string_view text, std::string_view file) {
   auto rules = read_operators_rules(text);

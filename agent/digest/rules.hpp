@@ -22,13 +22,14 @@ enum class Weight : std::uint8_t {
   stopped,      // The step was not let finish.
 };
 
-inline constexpr const char* kExitCodeRule = "runner:exit";
+inline constexpr const char* kSilentRule = "runner:silent";  // For a step that no rule explains.
 inline constexpr const char* kMissingArtifactRule = "runner:artifact";
 
 struct Rule {
   // Of several lines that match: a compiler's first error causes the rest, but the last exception
-  // is the one that nothing caught.
-  enum class Pick : std::uint8_t { first, last };
+  // is the one that nothing caught. The third is like the last, but matches only just below a
+  // lead-in.
+  enum class Pick : std::uint8_t { first, last, after_lead_in };
 
   std::string name;  // Rules whose names agree up to a colon are of one tool.
   Weight weight = Weight::by_operator;
@@ -41,6 +42,9 @@ struct Rule {
     return std::string_view(name).substr(0, name.find(':'));
   }
 };
+
+// Whether the lines of that rule would be the same for many different failures.
+bool is_vague(std::string_view rule);
 
 // Those of an operator's YAML file, and then stoker's own. A line belongs to the first that
 // matches.

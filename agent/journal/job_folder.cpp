@@ -39,6 +39,10 @@ Result<std::optional<Ticket>> JobFolder::ticket() const {
   return load<Ticket>(path_ / kTicketFile);
 }
 
+bool JobFolder::holds_journal() const {
+  return platform::is_file(path_ / kTicketFile) && platform::is_file(events());
+}
+
 Result<> JobFolder::store(const CancelRequest& request) const {
   STOKER_TRY(platform::replace_private_file(path_ / kCancelFile, encode_versioned(request, kFormat),
                                             platform::Durability::cached));

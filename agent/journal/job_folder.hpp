@@ -39,6 +39,7 @@ class JobFolder {
 
   [[nodiscard]] Result<> store(const Ticket& ticket, platform::Durability durability) const;
   [[nodiscard]] Result<std::optional<Ticket>> ticket() const;
+  [[nodiscard]] bool holds_journal() const;
 
   [[nodiscard]] Result<> store(const CancelRequest& request) const;
   [[nodiscard]] Result<std::optional<CancelRequest>> cancel_request() const;

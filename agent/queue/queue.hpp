@@ -43,6 +43,9 @@ class Queue {
   // Once the demand is closed: whether a job may still be on its way that is not yet on disk.
   [[nodiscard]] virtual bool is_receiving() const { return false; }
 
+  // The `run_key` of each run that may yet want its artifacts.
+  virtual Task<Result<Strings>> unfinished_runs() { co_return Strings(); }
+
   virtual void journal_grew(const std::string& /*id*/) {}
   // After an error the result is still the caller's, who may try again.
   virtual Task<Result<>> finish(std::string id, JobResult result) = 0;

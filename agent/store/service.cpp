@@ -34,7 +34,7 @@ class Service::Listener final : public http::Handler {
  public:
   Listener(const Options& options, Keyring keyring)
       : keyring_(std::move(keyring)),
-        storage_(options.folder, options.limits, [this] { return keyring_.run_keys(); }) {}
+        storage_(options.folder, options.limits, [this, &options] { return live_runs(options); }) {}
 
   Result<> listen(EventLoop& loop, const std::string& host) {
     http::Server::Address address{host, keyring_.port(), !platform::system().is_windows()};
@@ -91,6 +91,14 @@ class Service::Listener final : public http::Handler {
   }
 
  private:
+  Task<Strings> live_runs(const Options& options) const {
+    auto keys = keyring_.run_keys();
+    if (!options.unfinished_runs) co_return keys;
+    const auto more = co_await options.unfinished_runs();
+    if (more) keys.insert(keys.end(), more->begin(), more->end());
+    co_return keys;
+  }
+
   [[nodiscard]] const Pass* pass_for(const http::Request& request,
                                      const http::Target& target) const {
     if (is_link(target.segments)) {

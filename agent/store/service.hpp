@@ -20,6 +20,8 @@ class Service {
     std::string host = "127.0.0.1";
     // Keeps the port and the jobs' tokens for the next process. Only one at a time may do so.
     bool survives_restart = false;
+    // The keys of runs whose artifacts must not make room, besides those of admitted jobs.
+    std::function<Task<Result<Strings>>()> unfinished_runs;
   };
 
   Service(EventLoop& loop, Options options);

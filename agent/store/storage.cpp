@@ -75,7 +75,7 @@ Task<Catalog::Found> Storage::join_and_publish(Entry upload, const Claim& claim)
   }
   upload.size = joined.size;
   upload.digest = joined.digest;
-  const auto live_runs = live_runs_();
+  const auto live_runs = co_await live_runs_();
   co_return co_await ask(
       [&](Catalog& catalog) { return catalog.publish(upload, joined.file, live_runs); });
 }

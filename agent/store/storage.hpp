@@ -18,7 +18,7 @@ class Storage {
     std::string digest;
   };
 
-  Storage(Path folder, Limits limits, std::function<Strings()> live_runs)
+  Storage(Path folder, Limits limits, std::function<Task<Strings>()> live_runs)
       : folder_(std::move(folder)), limits_(limits), live_runs_(std::move(live_runs)) {}
 
   // Calls `work` with the catalog.
@@ -51,7 +51,7 @@ class Storage {
 
   Path folder_;
   Limits limits_;
-  std::function<Strings()> live_runs_;
+  std::function<Task<Strings>()> live_runs_;
   // By owner and upload, so that one that is too large is stopped before it fills the disk.
   std::map<std::string, std::map<std::int64_t, std::uint64_t>> received_;
   std::optional<Catalog> catalog_;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "agent/digest/exit_codes.hpp"
 #include "agent/digest/log_scanner.hpp"
 #include "agent/journal/reader.hpp"
 #include "agent/source/room.hpp"
@@ -57,9 +58,15 @@ Result<std::optional<Digest>> PostMortem::read_back(Conclusion conclusion) {
   const auto& step = found == steps.end() ? steps.back() : *found;
 
   STOKER_LET(rules, digest::read_rules(job_.order.settings.failure_rules, "failure_rules"));
-  digest::LogScanner scanner(std::move(rules));
+  digest::LogScanner scanner(std::move(rules), digest::LogScanner::Span::step);
   STOKER_TRY(scan(folder.log(), step.log, scanner));
-  auto digest = scanner.finish(platform::count_memory_kills() > earlier_memory_kills_);
+  const bool memory_ran_out = platform::count_memory_kills() > earlier_memory_kills_;
+  auto digest = scanner.finish(memory_ran_out);
+  if (!digest && conclusion == Conclusion::failure)
+    digest = {
+        .rule = digest::kSilentRule,
+        .explanation = concat("No line of its log speaks of a failure.", memory_ran_out ? " " : "",
+                              digest::explain_exit_code(0, memory_ran_out))};
   if (digest) digest->step = step.name;
   return digest;
 }

@@ -42,8 +42,8 @@ struct Frame {
 };
 
 enum class Stage : std::uint8_t { pre, main, post, hook };
-// After misconduct, which has been logged, the step's further output is dropped.
-enum class StopCause : std::uint8_t { timeout, cancellation, misconduct };
+// The last two have been logged already. After misconduct, the step's further output is dropped.
+enum class StopCause : std::uint8_t { timeout, cancellation, silence, misconduct };
 
 // One stage of one step, while it runs.
 class RunningStep {

@@ -38,15 +38,16 @@ class OutputLimits {
   void note_output() {
     silence_ends_ = deadline_for(settings_.no_output_timeout);
     if (is_log_full())
-      stop(concat("The job's log has exceeded the maximum size of ",
-                  format_size(settings_.log_size),
-                  ". The runner's setting log_size gives the limit."));
+      stop(StopCause::misconduct, concat("The job's log has exceeded the maximum size of ",
+                                         format_size(settings_.log_size),
+                                         ". The runner's setting log_size gives the limit."));
   }
 
   // When to call this again.
   Deadline enforce() {
-    if (Clock::now() >= silence_ends_)
-      stop(concat("The step has timed out after ", format_duration(settings_.no_output_timeout),
+    if (!step_.stopped && Clock::now() >= silence_ends_)
+      stop(StopCause::silence,
+           concat("The step has timed out after ", format_duration(settings_.no_output_timeout),
                   " without output. The runner's setting no_output_timeout gives the limit."));
     return std::min(silence_ends_, step_.deadline);
   }
@@ -59,10 +60,10 @@ class OutputLimits {
            step_.job.journal.log_size() > std::max(settings_.log_size, first_size_ + kAllowance);
   }
 
-  void stop(std::string_view reason) {
+  void stop(StopCause cause, std::string_view reason) {
     if (step_.stopped == StopCause::misconduct) return;
     step_.log.error(reason);
-    step_.stopped = StopCause::misconduct;
+    step_.stopped = cause;
     step_.job.cancellation.changed().notify();
   }
 

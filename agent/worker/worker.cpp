@@ -18,6 +18,18 @@ Result<> drop_privileges(const WorkerSettings& settings) {
   return settings.job_user.empty() ? success() : platform::become_job_user(settings.job_user);
 }
 
+// It ends with its daemon, because the next one may put a job into a slot that was idle.
+Result<> evict(const WorkOrder& order) {
+  STOKER_TRY(drop_privileges(order.settings));
+  EventLoop loop;
+  const platform::InputWatch daemon(
+      loop, [] { static_cast<void>(platform::kill_process(platform::own_id())); });
+  BlockingThread disk;
+  const auto work = [&] { return make_room(order); };
+  for (const auto& note : loop.run(disk.run(work))) platform::write_error(note + "\n");
+  return success();
+}
+
 // Connects a job to the world outside its process: the journal out, and requests to stop in.
 class Worker {
  public:
@@ -99,11 +111,7 @@ Result<> run_worker(const Path& job_folder, Duty duty) {
     STOKER_TRY(journal::JobFolder(job_folder).note_unstarted(platform::own_id()));
   STOKER_TRY(line);
   STOKER_LET(order, decode_work_order(*line));
-  if (duty == Duty::evict) {
-    STOKER_TRY(drop_privileges(order.settings));
-    for (const auto& note : make_room(order)) platform::write_error(note + "\n");
-    return success();
-  }
+  if (duty == Duty::evict) return evict(order);
   // A job user can reach the folder only by standing in it already.
   journal::JobFolder folder(order.settings.job_user.empty() ? job_folder : ".");
   return Worker(std::move(folder), std::move(order)).run(duty);

@@ -27,6 +27,13 @@ Result<> check_matrix_keys(const StringMap& wanted, const Workflow& workflow,
   return success();
 }
 
+// Such a job is in the first stage if those others are skipped.
+bool follows_others(const PlannedJob& job, const Workflow& workflow) {
+  const auto outermost =
+      std::ranges::find(workflow.jobs, split(job.id, '/').front(), &JobDefinition::id);
+  return !job.instance.definition->needs.empty() || !outermost->needs.empty();
+}
+
 Result<> check_only_job(const std::string& wanted, const Workflow& workflow) {
   Strings ids;
   for (const auto& job : workflow.jobs) ids.push_back(job.id);
@@ -84,7 +91,7 @@ Result<Planner> Planner::create(Submission submission, std::string_view runner_o
 
   const auto first_stage = planner.rehearse(1);
   for (const auto& first : first_stage) {
-    if (first.job.error) return *first.job.error;
+    if (first.job.error && !follows_others(first.job, root.workflow)) return *first.job.error;
   }
   if (first_stage.empty())
     return input_error("no job has the matrix values that were asked for", "Check --matrix.");

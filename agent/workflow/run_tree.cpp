@@ -226,8 +226,8 @@ class RunTree::Walk {
     auto orders = outer;
     if (outlives(job, outer)) orders.cancellation.clear();
     if (job.has_failed && orders.cancellation.empty()) {
-      orders.cancellation = concat("Another job of the matrix \"", job.definition->id,
-                                   "\" failed, and fail-fast is on.");
+      orders.cancellation = concat("Another job of the matrix \"", frame.id_prefix,
+                                   job.definition->id, "\" failed, and fail-fast is on.");
     }
     std::size_t under_way = 0;
     for (auto& row : job.rows) {

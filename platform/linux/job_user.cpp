@@ -5,10 +5,12 @@
 #include <sys/prctl.h>
 #include <sys/stat.h>
 #include <unistd.h>
+#include <algorithm>
 
 #include "common/text.hpp"
 #include "platform/files.hpp"
 #include "platform/linux/descriptor.hpp"
+#include "platform/system.hpp"
 
 namespace stoker::platform {
 namespace {
@@ -24,16 +26,36 @@ Result<const passwd*> account_named(const std::string& name) {
   return account;
 }
 
-// Whoever can change a folder above ours can put one of their own in its place.
-Result<> check_folders_above(const Path& path, uid_t job_user) {
-  for (auto folder = path.parent_path(); folder.has_relative_path();
-       folder = folder.parent_path()) {
+// The bits of S_IRWXO that the account has for that file.
+mode_t rights_of(const passwd& account, const struct stat& status) {
+  constexpr int kMostGroups = 1024;
+  std::vector<gid_t> groups(kMostGroups);
+  int count = kMostGroups;
+  ::getgrouplist(account.pw_name, account.pw_gid, groups.data(), &count);
+  groups.resize(static_cast<std::size_t>(std::min(count, kMostGroups)));
+  if (status.st_uid == account.pw_uid) return S_IRWXO;  // It can give itself any.
+  return (std::ranges::count(groups, status.st_gid) > 0 ? status.st_mode >> 3 : status.st_mode) &
+         S_IRWXO;
+}
+
+// Whoever can change a folder above it can put their own in its place.
+Result<> check_out_of_reach(const Path& path, const passwd& account) {
+  for (auto part = path; part.has_relative_path(); part = part.parent_path()) {
     struct stat status{};
-    if (::stat(folder.c_str(), &status) != 0) continue;
-    if (status.st_uid == job_user ||
-        ((status.st_mode & S_IWOTH) != 0 && (status.st_mode & S_ISVTX) == 0))
-      return input_error(concat("jobs could replace what is in ", folder.string()),
-                         "Choose a place under /var/lib, say.");
+    if (::stat(part.c_str(), &status) != 0 || (rights_of(account, status) & S_IWOTH) == 0) continue;
+    if (status.st_uid == account.pw_uid || (status.st_mode & S_ISVTX) == 0)
+      return input_error(concat("jobs could replace ", path.string(), ", or what is in it"),
+                         concat("Keep it out of ", part.string(), "."));
+  }
+  return success();
+}
+
+Result<> check_way_into(const Path& work_folder, const passwd& account) {
+  for (auto part = work_folder.parent_path(); part.has_relative_path(); part = part.parent_path()) {
+    if (struct stat status{};
+        ::stat(part.c_str(), &status) == 0 && (rights_of(account, status) & S_IXOTH) == 0)
+      return input_error(concat(std::string(account.pw_name), " cannot enter ", part.string()),
+                         "Name a work_dir outside it.");
   }
   return success();
 }
@@ -57,8 +79,10 @@ Result<Path> check_job_user(const std::string& name, const Path& runner_folder,
     return input_error(concat(work_folder.string(), " does not belong to ", name),
                        concat("Run \"chown -hR ", name, ": ", work_folder.string(), "\"."));
   }
-  for (const auto& folder : {runner_folder, work_folder})
-    STOKER_TRY(check_folders_above(folder, account->pw_uid));
+  STOKER_LET(program, own_executable());
+  for (const auto& path : {runner_folder, work_folder.parent_path(), program})
+    STOKER_TRY(check_out_of_reach(path, *account));
+  STOKER_TRY(check_way_into(work_folder, *account));
   return Path(account->pw_dir);
 }
 

@@ -2,17 +2,17 @@
 
 #include <unistd.h>
 
+#include "common/text.hpp"
 #include "platform/files.hpp"
 #include "platform/health.hpp"
 #include "platform/linux/cgroup.hpp"
-#include "platform/linux/proc_table.hpp"
 
 namespace stoker::platform {
 namespace {
 
 // A cgroup that hands a controller down can hold no process itself. The unit knows this name too.
 constexpr std::string_view kDaemonsLeaf = "stoker-daemon";
-constexpr std::size_t kLargestList = 4096;
+constexpr std::size_t kLargestList = std::size_t{1024} * 1024;
 
 Path delegated_cgroup() {
   const auto own = cgroup_of(::getpid());
@@ -34,11 +34,9 @@ Result<> prepare_memory_limits() {
   const auto members = base / kDaemonsLeaf / "cgroup.procs";
   STOKER_TRY(make_directory(members.parent_path()));
   STOKER_TRY(write_file(members, concat(::getpid())));
-  // Jobs from before a reload that brought the limit. One may end meanwhile.
-  for (const auto& process : own_subtrees([](const ProcStatus&) { return true; })) {
-    if (cgroup_of(process.id.pid) == base)
-      static_cast<void>(write_file(members, concat(process.id.pid)));
-  }
+  // What jobs from before the limit have left there. One may end meanwhile.
+  STOKER_LET(others, read_file(base / "cgroup.procs", kLargestList));
+  for (const auto pid : split_lines(others)) static_cast<void>(write_file(members, pid));
   return write_file(base / "cgroup.subtree_control", "+memory");
 }
 

@@ -35,6 +35,12 @@ TEST(Digest, FindsTheLineAndItsCaptureAmongOrdinaryOutput) {
       {"##[error]Process completed with exit code 139.", "Process completed with exit code 139."},
       {"##[error]The operation was canceled.", ""},
       {"a.cpp(3,1): error C2065: 'x': undeclared identifier", ""},
+      {"      x.c:1:10: fatal error: Python.h: No such file",
+       "x.c:1:10: fatal error: Python.h: No such file"},
+      {"      ModuleNotFoundError: No module named 'torch'",
+       "ModuleNotFoundError: No module named 'torch'"},
+      {"E       assert 1 == 2", "assert 1 == 2"},
+      {"##[error]Node failed with exit code 137.", "Node failed with exit code 137."},
       {"--- FAIL: TestBoil (0.00s)", "TestBoil"},
       {"./main.go:4:2: undefined: boil", ""},
       {"ERROR: No matching distribution found for torch==9", "torch==9"},
@@ -68,6 +74,29 @@ TEST(Digest, LooksOnlyAtTheStepThatFailedAndNotAtItsScript) {
   EXPECT_THAT(found.failure_lines, ElementsAre("ValueError: bad"));
   EXPECT_EQ(digest_of(concat(step("x"), kExit)).rule, "runner:exit");
   EXPECT_EQ(digest_of(kOrdinary).rule, "");
+}
+
+TEST(Digest, TakesAnExceptionOfAnyNameFromATracebackAlsoAsGhPrintsIt) {
+  std::string log;
+  for (const auto* line :
+       {"  File \"a.py\", line 1, in <module>", "    boil()", "socket.gaierror: no host", "Done"})
+    log += concat("test\tRun it\t2026-01-02T03:04:05.1234567Z ", line, "\n");
+  EXPECT_THAT(digest_of(concat(log, kExit)).failure_lines, ElementsAre("socket.gaierror: no host"));
+}
+
+TEST(Causes, NeitherAWrappersWordsNorAnUnrelatedFailureJoinTwoJobs) {
+  const auto failed = [](std::string step, std::string_view line) {
+    JobResult result{.digest = digest_of(concat(line, "\n", kExit))};
+    result.digest->step = std::move(step);
+    return result;
+  };
+  EXPECT_EQ(digest::find_causes(
+                {{1, "a", "lint", failed("Lint", "ninja: build stopped: failed."), "1", "2"},
+                 {2, "b", "docs", failed("Docs", "ninja: build stopped: failed."), "1", "2"},
+                 {3, "c", "ship", failed("Get", "##[error]Artifact not found for name: wheel"), "3",
+                  "4"}})
+                .size(),
+            3U);
 }
 
 TEST(Digest, TellsAKillForMemoryFromAnother) {

@@ -277,5 +277,21 @@ TEST_F(Artifacts, ThePageListsThemAndOffersThemOnlyAsDownloads) {
               ::testing::ContainsRegex("application/octet-stream.*attachment.*made for a.html$"));
 }
 
+TEST_F(Artifacts, ThoseOfARunThatHasNotEndedMakeNoRoom) {
+  write("slow.yml", R"(
+    on: push
+    jobs:
+      a: {runs-on: x, steps: [{uses: actions/checkout@v4}, {uses: ./client, with: {do: upload, name: first}}]}
+      b: {runs-on: x, needs: a, steps: [{shell: bash, run: exec puppet linger}]})");
+  write_job(
+      "steps: [{uses: actions/checkout@v4}, {uses: ./client, with: {do: upload, name: second}}]");
+  auto daemon = start({"start", "--slots", "2", "--artifacts-size", "20B"});
+  ASSERT_TRUE(daemon.wait_for("is serving"));
+  ASSERT_EQ(stoker({"submit", "slow.yml"}).exit_code, 0);
+  pass_gate();
+  EXPECT_THAT(stoker({"submit", "-f", "ci.yml"}).output, HasSubstr("artifacts_size"));
+  EXPECT_EQ(json_of({"artifacts", "--run", "1"}).size(), 1U);
+}
+
 }  // namespace
 }  // namespace stoker::testing

@@ -54,10 +54,11 @@ TEST_F(Limits, AStepThatFillsTheLogFailsAndCleanUpCanStillPrint) {
 }
 
 TEST_F(Limits, AStepThatStaysSilentFails) {
-  const auto result = run_job("steps: [{run: exec sleep 600}]", {"--no-output-timeout", "300ms"});
-  EXPECT_EQ(result.conclusion(), "failure");
+  const auto result = run_job("steps: [{run: \"printf '> Password:'; exec sleep 600\"}]",
+                              {"--no-output-timeout", "5s"});
+  EXPECT_EQ(result.conclusion() + " " + result.seen(), "failure Password:");
   EXPECT_THAT(result.job()["digest"]["failure_lines"].items().at(0).to_string(),
-              HasSubstr("300ms without output"));
+              HasSubstr("5s without output"));
 }
 
 TEST_F(Limits, StepsAreFirstInLineForTheOomKiller) {
@@ -126,12 +127,13 @@ TEST_F(Limits, OldJournalsGoByAgeAndThenBySize) {
   NOT_ON_WINDOWS("touch");
   shell(R"(
     mkdir -p "$STOKER_DIR/jobs"; cd "$STOKER_DIR/jobs"
-    for days in 0 2 3 40; do mkdir old-$days; head -c 1000 /dev/zero > old-$days/job.log; touch -d "$days days ago" old-$days; done)");
+    for days in 0 2 3 40; do mkdir old-$days; touch old-$days/{ticket.json,events.jsonl}; head -c 1000 /dev/zero > old-$days/job.log; touch -d "$days days ago" old-$days; done
+    mkdir mine; touch -d "99 days ago" mine)");
   for (const auto& [size, left] :
        StringMap{{"0", "old-0 old-2 old-3"}, {"2500B", "old-0 old-2"}, {"1B", "old-0"}}) {
     auto daemon = start_daemon({"--history-size", size});
     EXPECT_TRUE(daemon.wait_for("Removed the logs of 1 old job(s)"));
-    EXPECT_EQ(shell(R"(cd "$STOKER_DIR/jobs"; echo *)"), left);
+    EXPECT_EQ(shell(R"(cd "$STOKER_DIR/jobs"; echo *)"), "mine " + left);
     ASSERT_EQ(stoker({"drain", "--wait"}).exit_code, 0);
   }
 }
@@ -198,10 +200,13 @@ TEST_F(JobUser, ASetUpThatWouldNotKeepJobsOutIsRefused) {
                    (box_.path() / work).string()})
         .output;
   };
+  shell(R"(cd "$BOX"; mkdir -m 700 closed; mkdir -m 775 shared; chgrp $(id -g nobody) shared)");
   EXPECT_THAT(refusal_of("root"), HasSubstr("root is root"));
   EXPECT_THAT(refusal_of("nobody-here"), HasSubstr("there is no account"));
   EXPECT_THAT(refusal_of("nobody", "runner/_work"), HasSubstr("shut out of the runner's folder"));
   EXPECT_THAT(refusal_of("nobody", "project"), HasSubstr("does not belong to nobody"));
+  EXPECT_THAT(refusal_of("nobody", "closed/work"), HasSubstr("nobody cannot enter"));
+  EXPECT_THAT(refusal_of("nobody", "shared/work"), HasSubstr("jobs could replace"));
   shell(R"(chmod 755 "$STOKER_DIR")");
   EXPECT_THAT(refusal_of("nobody"), HasSubstr("is not root's alone"));
 }

@@ -28,7 +28,12 @@ TEST_F(Reload, TakesUpSettingsAndANewProgramWhileAJobRunsOn) {
   EXPECT_EQ(refused.exit_code, 2);
   EXPECT_THAT(refused.output, HasSubstr("Did you mean \"slots\"?"));
 
+  box_.write("runner/stoker.yml", "control_port: " + plain_port_);
+  EXPECT_THAT(stoker({"reload"}).output, HasSubstr("cannot listen"));
   box_.write("runner/stoker.yml", "slots: 3");
+  box_.write("runner/.runner", "{");
+  EXPECT_EQ(stoker({"reload"}).exit_code, 2);
+  shell(R"(rm "$STOKER_DIR/.runner")");
   shell(R"(cp "$STOKER" "$BOX/new"; mv "$BOX/new" "$BOX/installed")");
   ASSERT_EQ(stoker({"reload"}).exit_code, 0) << daemon.output();
   EXPECT_EQ(status()["slots"].to_number(), 3);

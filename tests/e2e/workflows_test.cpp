@@ -225,5 +225,16 @@ TEST_F(Workflows, CtrlCDuringAFetchLeavesNothingBehind) {
   EXPECT_EQ(shell(R"(ls -A "$TMPDIR")"), "");
 }
 
+TEST_F(Workflows, AMatrixThatASkippedJobShouldHaveMadeFailsOnlyItsJob) {
+  write("ci.yml", R"(
+    on: push
+    jobs:
+      gen: {runs-on: x, if: false, steps: [{run: exit 1}]}
+      build:
+        {runs-on: x, needs: gen, if: always(), strategy: {matrix: '${{ fromJSON(needs.gen.outputs.m) }}'}, steps: [{run: exit 1}]}
+      lint: {runs-on: x, steps: [{shell: bash, run: exit 0}]})");
+  EXPECT_EQ(jobs_of(run()), "gen=skipped|build=failure|lint=success");
+}
+
 }  // namespace
 }  // namespace stoker::testing

@@ -23,9 +23,27 @@ export async function send(route, options) {
   throw new Error((await reply.json()).error);
 }
 
-/** @param {string} route @returns {Promise<any>} */
-export async function get(route) {
-  return (await send(route)).json();
+/** @param {string} route @param {AbortSignal} [signal] @returns {Promise<any>} */
+export async function get(route, signal) {
+  return (await send(route, {signal})).json();
+}
+
+/** A browser has six connections for all its tabs, so a hidden one must hold none.
+ * @template T @param {(signal: AbortSignal) => Promise<T>} work It is begun again when the tab is back. @returns {Promise<T>} */
+export async function whileVisible(work) {
+  for (;;) {
+    while (document.hidden) await new Promise(resume => document.addEventListener('visibilitychange', resume, {once: true}));
+    const hiding = new AbortController();
+    const abort = () => hiding.abort();
+    document.addEventListener('visibilitychange', abort);
+    try {
+      return await work(hiding.signal);
+    } catch (error) {
+      if (!hiding.signal.aborted) throw error;
+    } finally {
+      document.removeEventListener('visibilitychange', abort);
+    }
+  }
 }
 
 /** @param {unknown} error Nothing, once all is well again. */

@@ -1,5 +1,5 @@
 // One job: how it stands, why it failed, its summaries and its log.
-import {complain, get, send} from './api.js';
+import {complain, get, send, whileVisible} from './api.js';
 import {plain} from './colours.js';
 import {button, fill, link, make, mark, stateOf, timeTaken} from './elements.js';
 import {Log} from './log.js';
@@ -73,18 +73,28 @@ export class JobView {
     this.#logView.update();
   }
 
-  async #follow() {
-    const reply = await send(`jobs/${this.#id}/log?follow=true`, {signal: this.#leaving.signal});
+  /** @param {AbortSignal} hiding */
+  async #readLog(hiding) {
+    const stop = new AbortController();
+    for (const signal of [hiding, this.#leaving.signal]) signal.addEventListener('abort', () => stop.abort());
+    this.#leaving.signal.throwIfAborted();
+    const reply = await send(`jobs/${this.#id}/log?follow=true`, {signal: stop.signal});
     const reader = /** @type {ReadableStream<Uint8Array>} */ (reply.body).getReader();
+    let known = this.#log.size;
     for (let piece = await reader.read(); !piece.done && !this.#log.isCut; piece = await reader.read()) {
-      this.#log.add(piece.value);
+      this.#log.add(piece.value.subarray(known));
+      known = Math.max(known - piece.value.length, 0);
       this.#logView.update();
       this.#fetchStepsSoon();
     }
     await reader.cancel();
+  }
+
+  async #follow() {
+    await whileVisible(hiding => this.#readLog(hiding));
     if (this.#log.isCut) this.#count.textContent = 'This is only the start of the log. The plain one is whole.';
     const {digest} = await this.refresh();
-    const cause = digest && this.#log.lines.find(line => plain(line.text).trimEnd() === digest.failure_lines[0].replace('##[error]', ''));
+    const cause = digest && this.#log.lines.find(line => plain(line.text).trimEnd() === digest.failure_lines[0]?.replace('##[error]', ''));
     if (cause && !this.#search.value) this.#logView.pointAt(cause);
   }
 

@@ -24,6 +24,11 @@ export class Log {
   /** What the user has opened or closed. @type {Map<number, boolean>} */
   #openSteps = new Map();
 
+  /** In bytes. @returns {number} */
+  get size() {
+    return this.#offset + this.#rest.length;
+  }
+
   /** @param {Uint8Array} piece */
   add(piece) {
     const bytes = new Uint8Array(this.#rest.length + piece.length);

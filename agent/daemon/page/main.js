@@ -1,5 +1,5 @@
 // The frame of the page: the daemon's state, the list of jobs, and which of them is shown.
-import {complain, get} from './api.js';
+import {complain, get, whileVisible} from './api.js';
 import {button, fill, link, make, mark, stateOf, timeTaken} from './elements.js';
 import {JobView} from './job_view.js';
 import {RunView} from './run_view.js';
@@ -63,7 +63,7 @@ async function watch() {
   for (let seen = -1; ;) {
     let delay = LEAST_INTERVAL;
     try {
-      seen = await get(`changes?after=${seen}`);
+      seen = await whileVisible(signal => get(`changes?after=${seen}`, signal));
       await refresh();
     } catch (error) {
       complain(error);

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "agent/job/log_line.hpp"
 #include "common/http/backoff.hpp"
 #include "common/http/web_socket.hpp"
 #include "common/log.hpp"
@@ -13,20 +14,19 @@ namespace {
 using namespace std::chrono_literals;
 
 constexpr Duration kBatchInterval = 100ms;
-constexpr std::size_t kMessagesPerSecond = 10;
+// Each interval earns one message, and so many can be saved up for batches of several steps.
+constexpr int kLongestBurst = 10;
 constexpr Duration kSendLimit = 5s;
 // These two are the official runner's.
 constexpr std::size_t kLinesPerMessage = 100;
 constexpr std::size_t kLongestLine = 1024;
 
-constexpr std::size_t kLongestBacklog = kMessagesPerSecond * kLinesPerMessage;
+constexpr std::size_t kLongestBacklog = kLongestBurst * kLinesPerMessage;
 // A line that has this much after it would drop out of the backlog anyway, and is only counted.
 constexpr std::uint64_t kFarBehind = std::uint64_t{256} * 1024;
 
 std::string shown_form_of(std::string_view line) {
-  constexpr auto kStamp = TimestampFormatter::kLength;
-  if (line.size() > kStamp && line[kStamp - 1] == 'Z' && parse_timestamp(line.substr(0, kStamp)))
-    line.remove_prefix(kStamp + 1);
+  line = without_timestamp(line);
   const auto kept =
       line.size() <= kLongestLine ? line : truncate_to_utf16_length(line, kLongestLine);
   return concat(kept, kept.size() < line.size() ? "..." : "");
@@ -81,7 +81,7 @@ Task<> LiveFeed::serve(http::WebSocket& socket) {
     if (unsent_.empty()) unsent_ = take_messages(allowed);
     const bool has_news = !unsent_.empty();
     for (; !unsent_.empty(); unsent_.pop_front()) {
-      recent_messages_.push_back(Clock::now());
+      spent_until_ += kBatchInterval;
       const auto sent = co_await socket.send(unsent_.front());
       if (!sent) co_return;
     }
@@ -93,7 +93,7 @@ Task<> LiveFeed::serve(http::WebSocket& socket) {
       co_await closed_.sleep(std::chrono::ceil<Duration>(next_batch - Clock::now()));
     } else if (!backlog_.empty()) {
       co_await closed_.sleep(
-          std::chrono::ceil<Duration>(recent_messages_.front() + 1s - Clock::now()));
+          std::chrono::ceil<Duration>(spent_until_ + kBatchInterval - Clock::now()));
     } else {
       co_await changed_.wait_past(seen);
     }
@@ -101,9 +101,9 @@ Task<> LiveFeed::serve(http::WebSocket& socket) {
 }
 
 std::size_t LiveFeed::messages_allowed() {
-  while (!recent_messages_.empty() && recent_messages_.front() + 1s <= Clock::now())
-    recent_messages_.pop_front();
-  return kMessagesPerSecond - recent_messages_.size();
+  const auto now = Clock::now();
+  spent_until_ = std::max(spent_until_, now - kLongestBurst * kBatchInterval);
+  return static_cast<std::size_t>((now - spent_until_) / kBatchInterval);
 }
 
 Task<> LiveFeed::read_on() {

@@ -46,7 +46,7 @@ class LiveFeed {
   std::map<int, std::int64_t> lines_of_step_;
   std::deque<Line> backlog_;
   std::deque<std::string> unsent_;
-  std::deque<Deadline> recent_messages_;
+  Deadline spent_until_;
   Notifier changed_;
   Abort closed_;
 };

@@ -23,6 +23,7 @@ class LocalQueue final : public Queue {
   Task<Result<std::vector<Assignment>>> resume() override;
   Task<Result<std::optional<Assignment>>> take() override;
   void set_demand(Demand demand) override;
+  Task<Result<Strings>> unfinished_runs() override;
   Task<Result<>> finish(std::string id, JobResult result) override;
   void on_cancel(CancelHandler handler) override { on_cancel_ = std::move(handler); }
 

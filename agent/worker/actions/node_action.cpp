@@ -40,6 +40,10 @@ Task<Result<Conclusion>> run_node_action(RunningStep& step, const LoadedAction& 
                                   step.job.places().workspace,
                                   environment_for(step, inputs)};
   STOKER_CO_LET(exit_code, co_await run_logged(step, command));
+  // One that crashes or is killed cannot say so itself.
+  constexpr int kSignalBase = 128;
+  if (exit_code < 0 || exit_code > kSignalBase)
+    step.log.error(concat("Node failed with exit code ", exit_code, "."));
   co_return exit_code == 0 ? Conclusion::success : Conclusion::failure;
 }
 
