@@ -7,12 +7,13 @@
 namespace stoker::queue::gitea {
 
 // Escaping also repairs the text, of which one wrong byte would have the whole request refused.
-std::string row_json(std::string_view time, std::string_view content) {
-  return concat(R"({"time":")", time, R"(","content":")", expression::escape_for_json(content),
-                "\"}");
+// The mark keeps the middle of a line from being read as the start of one, such as a group's.
+std::string Row::json() const {
+  return concat(R"({"time":")", time, R"(","content":")", continues ? "… " : "",
+                expression::escape_for_json(content), "\"}");
 }
 
-Result<std::optional<TaskLog::Row>> TaskLog::next() {
+Result<std::optional<Row>> TaskLog::next() {
   while (lines_.empty()) {
     if (section_ == sections_->size()) return std::optional<Row>();
     const auto& section = (*sections_)[section_];
@@ -36,7 +37,7 @@ Result<std::optional<TaskLog::Row>> TaskLog::next() {
 }
 
 // The further lines of one record have no time of their own.
-TaskLog::Row TaskLog::take_row() {
+Row TaskLog::take_row() {
   constexpr auto kStamp = TimestampFormatter::kLength;
   const auto stamp = lines_.substr(0, kStamp);
   if (!is_inside_line_ && lines_.substr(stamp.size()).starts_with(' ')) {
@@ -47,13 +48,13 @@ TaskLog::Row TaskLog::take_row() {
     }
   }
   const auto end = lines_.substr(0, kLongestRow + 1).find('\n');
-  is_inside_line_ = end == std::string_view::npos;
+  const bool continues = std::exchange(is_inside_line_, end == std::string_view::npos);
   const auto content =
       lines_.substr(0, is_inside_line_ ? character_start(lines_, kLongestRow) : end);
   lines_.remove_prefix(content.size() + (is_inside_line_ ? 0 : 1));
   ++rows_;
   if (speaker_) ++steps_[*speaker_].rows;
-  return {time_, content};
+  return {time_, content, continues};
 }
 
 // Goes through the log and the events in step, so that each row is counted for the right step.

@@ -25,8 +25,14 @@ struct StepState {
   bool operator==(const StepState&) const = default;
 };
 
-// A row as UpdateLog takes it.
-std::string row_json(std::string_view time, std::string_view content);
+struct Row {
+  std::string_view time;
+  std::string_view content;
+  bool continues = false;  // The row before it, in a line that is too long for one.
+
+  // As UpdateLog takes it.
+  [[nodiscard]] std::string json() const;
+};
 
 // Reads a task's journals as the server's rows. The same journals always give the same rows, so the
 // number that the server has stored is the only cursor there is.
@@ -38,12 +44,7 @@ class TaskLog {
   // `sections` may grow.
   explicit TaskLog(const std::vector<Section>& sections) : sections_(&sections) {}
 
-  // Valid until the next call.
-  struct Row {
-    std::string_view time;
-    std::string_view content;
-  };
-  // Nothing if there is no more for now.
+  // Valid until the next call. Nothing if there is no more for now.
   Result<std::optional<Row>> next();
 
   // Both as far as it has been read. The steps are those of the payload, by their position.

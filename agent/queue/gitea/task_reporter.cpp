@@ -44,15 +44,16 @@ void TaskReporter::conclude(JobResult result, std::size_t step_count) {
     if (name.size() <= kLongestOutputName && value.size() <= kLargestOutput) {
       result.outputs.set(name, value);
     } else {
-      last_rows_.push_back(row_json(now, concat("##[warning]The output '", name,
-                                                "' is left out. The server takes names of up to "
-                                                "255 bytes and values of up to 1 MiB.")));
+      const auto warning = concat(
+          "##[warning]The output '", name,
+          "' is left out. The server takes names of up to 255 bytes and values of up to 1 MiB.");
+      last_rows_.push_back(Row{now, warning}.json());
     }
   }
   // The server seals a log only together with a new row.
   const auto last = concat("Result: ", name_of(result.conclusion),
                            result.reason.empty() ? "" : ". ", result.reason);
-  last_rows_.push_back(row_json(now, last));
+  last_rows_.push_back(Row{now, last}.json());
   result_ = std::move(result);
   step_count_ = step_count;
 }
@@ -88,8 +89,8 @@ Task<> TaskReporter::stream() {
       const auto told = co_await send_state();
       if (told == Outcome::failed) outcome = told;
     }
+    if (outcome != Outcome::failed) backoff_.reset();
     if (outcome == Outcome::more) continue;
-    if (outcome == Outcome::done) backoff_.reset();
     if (outcome == Outcome::done && changed_.count() == seen) co_await changed_.wait(heartbeat);
     const auto until = outcome == Outcome::failed ? after(backoff_.next()) : gathered;
     while (goes_on() && Clock::now() < until) co_await changed_.wait(until);
@@ -102,8 +103,10 @@ Task<bool> TaskReporter::insist(Task<Outcome> (TaskReporter::*attempt)(), Durati
     auto trying = (this->*attempt)();
     const auto outcome = co_await std::move(trying);
     if (outcome == Outcome::done) break;
-    if (outcome == Outcome::more) deadline = after(patience);
-    if (outcome == Outcome::failed) {
+    if (outcome == Outcome::more) {
+      deadline = after(patience);
+      backoff_.reset();
+    } else {
       const auto pause = backoff_.next();
       const bool rested = co_await patience_.sleep(pause);
       if (!rested || Clock::now() >= deadline) co_return is_lost_;
@@ -149,7 +152,7 @@ void TaskReporter::read_rows() {
     if (!row) log::warn(row.error().one_line());
     if (!row || !*row) return;
     if (log_.rows() <= stored_) continue;
-    bytes += unsent_.emplace_back(row_json((*row)->time, (*row)->content)).size();
+    bytes += unsent_.emplace_back((*row)->json()).size();
   }
 }
 

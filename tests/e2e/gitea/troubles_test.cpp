@@ -109,8 +109,8 @@ TEST_F(GiteaTroubles, AnUnkindProxyLongLinesAndBadBytesLoseNothing) {
   EXPECT_TRUE(seen_in(job) == numbers(1, 8000));
   std::string long_line;
   for (int i = 0; i < 50'000; ++i) long_line += "€";
-  EXPECT_TRUE(
-      contains(replace_all(log, "\n", ""), concat("bad \uFFFD\uFFFD bytes[", long_line, "]")));
+  EXPECT_TRUE(contains(replace_all(log, "\n… ", ""),
+                       concat("bad \uFFFD\uFFFD bytes\n[", long_line, "]\n")));
   EXPECT_EQ(job["outputs"].members().keys(), Strings{"small"});
   EXPECT_TRUE(contains(log, "The output 'large' is left out"));
 }
