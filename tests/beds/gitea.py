@@ -202,7 +202,11 @@ def push(project, name, visibility="private"):
         ["commit", "--quiet", "--allow-empty", "--message", "Add the example"],
         ["push", "--quiet", f"{facts()['url']}/{organisation or USER}/{name}", "HEAD:main"],
     ):
-        subprocess.run(git + words, cwd=project, env=settings, check=True)
+        done = subprocess.run(
+            git + words, cwd=project, env=settings, capture_output=True, text=True, check=False
+        )
+        if done.returncode != 0:
+            sys.exit(f"gitea.py: git {words[0]}: {done.stderr}")
 
 
 def all_jobs():

@@ -6,6 +6,23 @@
 
 namespace stoker::queue::gitea {
 
+StepStates at_end(StepStates steps, std::size_t count, std::int64_t rows) {
+  for (std::size_t i = 0; i < count; ++i)
+    steps.try_emplace(i, StepState{.conclusion = Conclusion::skipped});
+  StepState* last_begun = nullptr;
+  bool hides_rest = false;
+  for (auto& [position, step] : steps) {
+    if (!step.conclusion) step.conclusion = Conclusion::failure;
+    if (step.conclusion != Conclusion::skipped) last_begun = &step;
+    if (step.conclusion == Conclusion::success) hides_rest = position + 1 < count;
+    if (step.conclusion == Conclusion::failure) hides_rest = false;
+  }
+  // Gitea shows "Complete job" empty if the last step to succeed is not the job's last, and none
+  // failed after it. The post steps' lines would be nowhere on the page.
+  if (hides_rest && last_begun != nullptr) last_begun->rows = rows - last_begun->first_row;
+  return steps;
+}
+
 // Escaping also repairs the text, of which one wrong byte would have the whole request refused.
 // The mark keeps the middle of a line from being read as the start of one, such as a group's.
 std::string Row::json() const {

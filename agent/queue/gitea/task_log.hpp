@@ -25,6 +25,12 @@ struct StepState {
   bool operator==(const StepState&) const = default;
 };
 
+// By their position in the payload.
+using StepStates = std::map<std::size_t, StepState>;
+
+// For the last update, of a task with `count` steps and `rows` rows: every step has a conclusion.
+StepStates at_end(StepStates steps, std::size_t count, std::int64_t rows);
+
 struct Row {
   std::string_view time;
   std::string_view content;
@@ -47,9 +53,9 @@ class TaskLog {
   // Valid until the next call. Nothing if there is no more for now.
   Result<std::optional<Row>> next();
 
-  // Both as far as it has been read. The steps are those of the payload, by their position.
+  // Both as far as it has been read.
   [[nodiscard]] std::int64_t rows() const { return rows_; }
-  [[nodiscard]] const std::map<std::size_t, StepState>& steps() const { return steps_; }
+  [[nodiscard]] const StepStates& steps() const { return steps_; }
 
  private:
   struct Journal {
@@ -76,7 +82,7 @@ class TaskLog {
   std::string heading_;
 
   std::int64_t rows_ = 0;
-  std::map<std::size_t, StepState> steps_;
+  StepStates steps_;
   std::optional<std::size_t> speaker_;
 };
 

@@ -75,6 +75,8 @@ Task<bool> TaskReporter::run() {
   if (!is_sealed && patience_.triggered()) co_return false;
   if (!is_sealed)
     log::error(concat("A part of the log of task ", task_id_, " could not be stored"));
+  // The steps' results lie in what is left of it.
+  for (auto row = log_.next(); row && *row;) row = log_.next();
   co_return co_await insist(&TaskReporter::send_result, kLongestReporting);
 }
 
@@ -196,18 +198,16 @@ Task<TaskReporter::Outcome> TaskReporter::seal_log() {
   auto request = log_request(last_rows_, true);
   const auto answer = co_await send("UpdateLog", std::move(request));
   if (answer.error) co_return answer.refusal == Refusal::passing ? Outcome::failed : Outcome::done;
-  const auto stored = wire::integer(answer.body["ackIndex"]);
-  if (stored == stored_ + std::ssize(last_rows_)) co_return Outcome::done;
-  const bool has_moved = stored != stored_;
-  acknowledge(stored);
-  co_return has_moved ? Outcome::more : Outcome::failed;
+  const auto before = stored_;
+  acknowledge(wire::integer(answer.body["ackIndex"]));
+  if (stored_ == before + std::ssize(last_rows_)) co_return Outcome::done;
+  co_return stored_ == before ? Outcome::failed : Outcome::more;
 }
 
 // A step that an update leaves out goes back to running.
 Array TaskReporter::step_states(bool is_final) const {
-  auto steps = log_.steps();
-  for (std::size_t i = 0; is_final && i < step_count_; ++i)
-    steps.try_emplace(i, StepState{.conclusion = Conclusion::skipped});
+  const auto steps =
+      is_final ? at_end(log_.steps(), step_count_, std::max(stored_, log_.rows())) : log_.steps();
   Array states;
   for (const auto& [position, step] : steps) {
     Object state{{"id", concat(position)},
@@ -215,8 +215,7 @@ Array TaskReporter::step_states(bool is_final) const {
                  {"logLength", concat(step.rows)}};
     if (!step.started_at.empty()) state.set("startedAt", step.started_at);
     if (!step.stopped_at.empty()) state.set("stoppedAt", step.stopped_at);
-    if (step.conclusion || is_final)
-      state.set("result", result_name(step.conclusion.value_or(Conclusion::failure)));
+    if (step.conclusion) state.set("result", result_name(*step.conclusion));
     states.emplace_back(std::move(state));
   }
   return states;

@@ -62,7 +62,7 @@ class TaskReporter {
   Strings unsent_;           // The next ones, as JSON.
   std::size_t batch_bytes_;
   bool is_log_closed_ = false;
-  std::map<std::size_t, StepState> told_steps_;
+  StepStates told_steps_;
 
   bool is_confirmed_ = false;
   bool is_lost_ = false;  // The server takes no more calls for it.

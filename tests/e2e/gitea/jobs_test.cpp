@@ -81,7 +81,7 @@ TEST_F(GiteaJobs, FailuresTimeoutsAndConditionsDecideTheResults) {
       needs: fails
       if: failure()
       runs-on: self-hosted
-      steps: [{run: 'echo "> ${{ needs.fails.result }}"'}]
+      steps: [{run: 'echo "> ${{ needs.fails.result }}"'}, {if: false, run: echo no}]
     deploy:
       needs: fails
       if: gitea.ref_name == 'main'
@@ -96,6 +96,9 @@ TEST_F(GiteaJobs, FailuresTimeoutsAndConditionsDecideTheResults) {
   EXPECT_EQ(jobs["late"]["conclusion"].to_string(), "cancelled");
   EXPECT_THAT(jobs["late"]["log"].to_string(), HasSubstr("exceeded the maximum execution time"));
   EXPECT_EQ(seen_in(jobs["rescue"]), "failure");
+  // After a last step that is skipped, the page would have no place for the job's end.
+  EXPECT_THAT(jobs["rescue"]["steps"].items().at(1)["log"].to_string(),
+              ::testing::EndsWith("Result: success\n"));
   EXPECT_EQ(jobs["deploy"]["conclusion"].to_string(), "skipped");
   EXPECT_THAT(jobs["deploy"]["log"].to_string(), HasSubstr("A job that it needs did not succeed."));
   EXPECT_EQ(steps_of(jobs["wrong"]), "Set up job=failure|Typo=skipped|Complete job=failure");
