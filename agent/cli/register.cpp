@@ -12,7 +12,7 @@ namespace {
 // So that GitHub is not asked in another's protocol, which it would only refuse.
 bool is_plainly_github(const queue::github::Scope& scope,
                        const queue::github::Credential& credential) {
-  constexpr std::size_t kShortestGiteaToken = 32;
+  constexpr std::size_t kShortestGiteaToken = 40;  // Of those that it makes itself.
   return scope.is_hosted || credential.kind == queue::github::Credential::Kind::personal_token ||
          credential.token.size() < kShortestGiteaToken;
 }

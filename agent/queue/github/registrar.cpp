@@ -89,7 +89,7 @@ Task<Result<>> Registrar::sign_in(const Credential& credential, Purpose purpose)
   if (!answer["message"].truthy())
     co_return input_error(
         concat(scope_.api, " does not answer as GitHub's API does (HTTP ", status, ")"),
-        "Check the URL. If this is Gitea or Forgejo, the token is too short to be one of theirs.");
+        "Check the URL. If this is Gitea or Forgejo, check the token too, or add --kind gitea.");
   if (contains(to_lower(failure.message), "version"))
     co_return input_error(failure.message, protocol_.version_advice());
   co_return input_error(
