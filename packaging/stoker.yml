@@ -41,6 +41,24 @@
 #saved_caches_retention: 7d
 #saved_caches_size: 10GiB
 
+# The container engine: docker, podman, the path of either, or auto for the first that answers.
+#container_engine: auto
+
+# When images are pulled: always, missing or never.
+#container_pull: always
+
+# How long a pull may take, and services to turn healthy.
+#container_start_timeout: 15m
+
+# Whether a job that has no container is refused.
+#require_job_container: false
+
+# What containers may have of this machine: the engine's socket, --privileged and the like, and the
+# folders and named volumes listed here with commas. Each of the first two is as good as root.
+#container_socket: false
+#container_privileged: false
+#container_volumes:
+
 # Scripts (.sh, .ps1 or .js) to run before and after each job, and how long each may take.
 #hook_job_started:
 #hook_job_completed:
@@ -56,6 +74,25 @@
 # Your own rules for finding the line that explains a failure.
 #failure_rules: rules.yml
 
+# The account that jobs run as, if the daemon is root. "stoker service install --job-user" sets that up.
+#job_user: builder
+
+# Which jobs may come from a server. By default, all.
+#allowed_repositories: octo/app, tools/*
+#allowed_events: push, schedule
+
+# What a job may cost. 0 is no limit.
+#memory_limit: 0
+#log_size: 2GiB
+#no_output_timeout: 0
+
+# With less free than this, or than 5% of the disk, stoker makes room and then takes no jobs.
+#free_space_floor: 1GiB
+
+# How long jobs and their logs are kept, and how much of the logs.
+#history_retention: 30d
+#history_size: 10GiB
+
 # How long a stop waits for running jobs before it cancels them.
 #drain_timeout: 0
 
@@ -67,6 +104,9 @@
 
 # The control API's port on 127.0.0.1. 0 takes a free one.
 #control_port: 0
+
+# A name of this machine. With it, other machines can reach that port too.
+#control_host: ci.example.com
 
 # The proxies that stoker itself uses, as http://USER:PASSWORD@HOST:PORT, and what it reaches
 # directly. Empty takes the usual variables, which jobs get too; none takes nothing.

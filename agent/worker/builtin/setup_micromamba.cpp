@@ -100,9 +100,10 @@ Task<Result<>> run_setup_micromamba(RunningStep& step, const source::Workbench& 
   const auto micromamba = root / "program" / original.filename();
   STOKER_CO_TRY(platform::make_directory(micromamba.parent_path()));
   STOKER_CO_TRY(platform::remove_tree(micromamba));
-  STOKER_CO_TRY(platform::system().is_windows()
-                    ? platform::copy_file(original, micromamba)
-                    : platform::link_directory(platform::resolve(original), micromamba));
+  const auto real = platform::resolve(original);
+  STOKER_CO_TRY(platform::system().is_windows() || !step.site->shares(real)
+                    ? platform::copy_file(real, micromamba)
+                    : platform::link_directory(real, micromamba));
   STOKER_CO_LET(condarc, condarc_from(step, inputs));
   STOKER_CO_TRY(platform::write_file(root / ".condarc", condarc));
   step.add_path(micromamba.parent_path().string());
@@ -124,17 +125,20 @@ Task<Result<>> run_setup_micromamba(RunningStep& step, const source::Workbench& 
   co_return install_shell_hooks(step, hooks);
 }
 
-std::string objection_to_setup_micromamba(const RunningStep& /*step*/, const StringMap& inputs) {
-  if (const auto option = parse_create_arguments(inputs.get("create-args")).other_option;
-      !option.empty())
-    return does_not_support(concat("'", option, "' in create-args"));
+std::string objection_to_setup_micromamba(const RunningStep& step, const StringMap& inputs) {
+  const auto arguments = parse_create_arguments(inputs.get("create-args"));
+  if (!arguments.other_option.empty())
+    return does_not_support(concat("'", arguments.other_option, "' in create-args"));
+  if (const auto file = read_environment_file(step, inputs.get("environment-file"));
+      file && !file->explicit_list.empty() && !arguments.specs.empty())
+    return does_not_support("create-args beside an explicit list");
   if (contains(inputs.get("environment-file"), "-lock.y"))
     return does_not_support("conda-lock's files");
   for (const auto& shell : split_arguments(inputs.get("init-shell"))) {
     if (shell != "bash" && shell != "powershell" && shell != "none")
       return does_not_support(concat("the shell ", shell));
   }
-  return {};
+  return objection_to_channels(step, inputs, arguments.channels);
 }
 
 }  // namespace
