@@ -25,8 +25,20 @@ struct StepState {
   bool operator==(const StepState&) const = default;
 };
 
-// A row as UpdateLog takes it.
-std::string row_json(std::string_view time, std::string_view content);
+// By their position in the payload.
+using StepStates = std::map<std::size_t, StepState>;
+
+// For the last update, of a task with `count` steps and `rows` rows: every step has a conclusion.
+StepStates at_end(StepStates steps, std::size_t count, std::int64_t rows);
+
+struct Row {
+  std::string_view time;
+  std::string_view content;
+  bool continues = false;  // The row before it, in a line that is too long for one.
+
+  // As UpdateLog takes it.
+  [[nodiscard]] std::string json() const;
+};
 
 // Reads a task's journals as the server's rows. The same journals always give the same rows, so the
 // number that the server has stored is the only cursor there is.
@@ -38,17 +50,12 @@ class TaskLog {
   // `sections` may grow.
   explicit TaskLog(const std::vector<Section>& sections) : sections_(&sections) {}
 
-  // Valid until the next call.
-  struct Row {
-    std::string_view time;
-    std::string_view content;
-  };
-  // Nothing if there is no more for now.
+  // Valid until the next call. Nothing if there is no more for now.
   Result<std::optional<Row>> next();
 
-  // Both as far as it has been read. The steps are those of the payload, by their position.
+  // Both as far as it has been read.
   [[nodiscard]] std::int64_t rows() const { return rows_; }
-  [[nodiscard]] const std::map<std::size_t, StepState>& steps() const { return steps_; }
+  [[nodiscard]] const StepStates& steps() const { return steps_; }
 
  private:
   struct Journal {
@@ -75,7 +82,7 @@ class TaskLog {
   std::string heading_;
 
   std::int64_t rows_ = 0;
-  std::map<std::size_t, StepState> steps_;
+  StepStates steps_;
   std::optional<std::size_t> speaker_;
 };
 

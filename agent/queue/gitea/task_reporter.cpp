@@ -44,15 +44,16 @@ void TaskReporter::conclude(JobResult result, std::size_t step_count) {
     if (name.size() <= kLongestOutputName && value.size() <= kLargestOutput) {
       result.outputs.set(name, value);
     } else {
-      last_rows_.push_back(row_json(now, concat("##[warning]The output '", name,
-                                                "' is left out. The server takes names of up to "
-                                                "255 bytes and values of up to 1 MiB.")));
+      const auto warning = concat(
+          "##[warning]The output '", name,
+          "' is left out. The server takes names of up to 255 bytes and values of up to 1 MiB.");
+      last_rows_.push_back(Row{now, warning}.json());
     }
   }
   // The server seals a log only together with a new row.
   const auto last = concat("Result: ", name_of(result.conclusion),
                            result.reason.empty() ? "" : ". ", result.reason);
-  last_rows_.push_back(row_json(now, last));
+  last_rows_.push_back(Row{now, last}.json());
   result_ = std::move(result);
   step_count_ = step_count;
 }
@@ -74,6 +75,8 @@ Task<bool> TaskReporter::run() {
   if (!is_sealed && patience_.triggered()) co_return false;
   if (!is_sealed)
     log::error(concat("A part of the log of task ", task_id_, " could not be stored"));
+  // The steps' results lie in what is left of it.
+  for (auto row = log_.next(); row && *row;) row = log_.next();
   co_return co_await insist(&TaskReporter::send_result, kLongestReporting);
 }
 
@@ -88,8 +91,8 @@ Task<> TaskReporter::stream() {
       const auto told = co_await send_state();
       if (told == Outcome::failed) outcome = told;
     }
+    if (outcome != Outcome::failed) backoff_.reset();
     if (outcome == Outcome::more) continue;
-    if (outcome == Outcome::done) backoff_.reset();
     if (outcome == Outcome::done && changed_.count() == seen) co_await changed_.wait(heartbeat);
     const auto until = outcome == Outcome::failed ? after(backoff_.next()) : gathered;
     while (goes_on() && Clock::now() < until) co_await changed_.wait(until);
@@ -102,8 +105,10 @@ Task<bool> TaskReporter::insist(Task<Outcome> (TaskReporter::*attempt)(), Durati
     auto trying = (this->*attempt)();
     const auto outcome = co_await std::move(trying);
     if (outcome == Outcome::done) break;
-    if (outcome == Outcome::more) deadline = after(patience);
-    if (outcome == Outcome::failed) {
+    if (outcome == Outcome::more) {
+      deadline = after(patience);
+      backoff_.reset();
+    } else {
       const auto pause = backoff_.next();
       const bool rested = co_await patience_.sleep(pause);
       if (!rested || Clock::now() >= deadline) co_return is_lost_;
@@ -149,7 +154,7 @@ void TaskReporter::read_rows() {
     if (!row) log::warn(row.error().one_line());
     if (!row || !*row) return;
     if (log_.rows() <= stored_) continue;
-    bytes += unsent_.emplace_back(row_json((*row)->time, (*row)->content)).size();
+    bytes += unsent_.emplace_back((*row)->json()).size();
   }
 }
 
@@ -193,18 +198,16 @@ Task<TaskReporter::Outcome> TaskReporter::seal_log() {
   auto request = log_request(last_rows_, true);
   const auto answer = co_await send("UpdateLog", std::move(request));
   if (answer.error) co_return answer.refusal == Refusal::passing ? Outcome::failed : Outcome::done;
-  const auto stored = wire::integer(answer.body["ackIndex"]);
-  if (stored == stored_ + std::ssize(last_rows_)) co_return Outcome::done;
-  const bool has_moved = stored != stored_;
-  acknowledge(stored);
-  co_return has_moved ? Outcome::more : Outcome::failed;
+  const auto before = stored_;
+  acknowledge(wire::integer(answer.body["ackIndex"]));
+  if (stored_ == before + std::ssize(last_rows_)) co_return Outcome::done;
+  co_return stored_ == before ? Outcome::failed : Outcome::more;
 }
 
 // A step that an update leaves out goes back to running.
 Array TaskReporter::step_states(bool is_final) const {
-  auto steps = log_.steps();
-  for (std::size_t i = 0; is_final && i < step_count_; ++i)
-    steps.try_emplace(i, StepState{.conclusion = Conclusion::skipped});
+  const auto steps =
+      is_final ? at_end(log_.steps(), step_count_, std::max(stored_, log_.rows())) : log_.steps();
   Array states;
   for (const auto& [position, step] : steps) {
     Object state{{"id", concat(position)},
@@ -212,8 +215,7 @@ Array TaskReporter::step_states(bool is_final) const {
                  {"logLength", concat(step.rows)}};
     if (!step.started_at.empty()) state.set("startedAt", step.started_at);
     if (!step.stopped_at.empty()) state.set("stoppedAt", step.stopped_at);
-    if (step.conclusion || is_final)
-      state.set("result", result_name(step.conclusion.value_or(Conclusion::failure)));
+    if (step.conclusion) state.set("result", result_name(*step.conclusion));
     states.emplace_back(std::move(state));
   }
   return states;
