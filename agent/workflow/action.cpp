@@ -87,7 +87,7 @@ Result<> read_docker_stages(const Template& runs, Action& action) {
   const auto file = to_lower(action.image.substr(action.image.rfind('/') + 1));
   if (action.has_dockerfile() && !file.ends_with("dockerfile") &&
       !file.starts_with("dockerfile.")) {
-    return input_error(concat('"', action.image, "" is neither an image nor a Dockerfile"),
+    return input_error(concat('"', action.image, "\" is neither an image nor a Dockerfile"),
                        "Write docker://NAME, or the path of a Dockerfile.")
         .at(runs["image"].position);
   }
