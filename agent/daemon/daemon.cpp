@@ -1,7 +1,8 @@
 #include "agent/daemon/daemon.hpp"
 
-#include "agent/daemon/control_api.hpp"
+#include "agent/daemon/confinement.hpp"
 #include "agent/daemon/control_file.hpp"
+#include "agent/daemon/front_door.hpp"
 #include "agent/daemon/runner_folder.hpp"
 #include "agent/daemon/servers.hpp"
 #include "common/crypto.hpp"
@@ -15,6 +16,7 @@ namespace stoker::daemon {
 namespace {
 
 constexpr std::size_t kTokenBytes = 32;
+constexpr std::size_t kMostConnections = 256;  // So that jobs never lack descriptors.
 
 // The lock lasts as long as the file stays open.
 Result<platform::File> claim(const Path& lock, std::string advice) {
@@ -61,18 +63,27 @@ Task<> keep_informed(platform::ServiceHost& host, Supervisor& supervisor) {
     if (supervisor.resumed()) {
       host.report(supervisor.draining() ? Phase::stopping : Phase::serving,
                   concat(supervisor.draining() ? "Draining: " : "Serving: ",
-                         supervisor.jobs().size(), " of ", supervisor.slots(), " slot(s) busy"));
+                         supervisor.jobs().size(), " of ", supervisor.slots(), " slot(s) busy",
+                         supervisor.pause().empty() ? "" : ". Paused: ", supervisor.pause()));
     }
     co_await supervisor.changed().wait(deadline_for(host.heartbeat_interval()));
   }
 }
 
-Task<Result<>> run_then_stop(EventLoop& loop, Supervisor& supervisor, http::Server& server,
-                             const Path& directory, platform::ServiceHost& host) {
+Task<> close_forgotten_jobs(History& history, Supervisor& supervisor) {
+  while (!supervisor.resumed() && !supervisor.stopped()) co_await supervisor.changed().wait();
+  if (supervisor.resumed()) co_await history.close_forgotten(supervisor);
+}
+
+Task<Result<>> run_then_stop(EventLoop& loop, Supervisor& supervisor, History& history,
+                             http::Server& server, const Path& directory,
+                             platform::ServiceHost& host) {
   TaskGroup tasks(loop);
   tasks.spawn(keep_informed(host, supervisor));
+  tasks.spawn(close_forgotten_jobs(history, supervisor));
   const auto served = co_await supervisor.run();
   co_await tasks.join();
+  co_await history.flush();
   const auto withdrawn = withdraw_address(directory);
   co_await server.stop();
   co_return served ? withdrawn : served;
@@ -85,13 +96,17 @@ Result<> take_jit_configuration(std::string_view encoded, const Path& directory)
   return lock ? adopt_jit_configuration(encoded, directory) : lock.error();
 }
 
-Result<> serve(Settings settings, bool once, platform::ServiceHost& host) {
+Result<> serve(Settings settings, bool once, Strings arguments, platform::ServiceHost& host) {
   const auto& directory = settings.directory;
   const RunnerFolder folder(directory);
   const auto lock = claim_folder(directory);
   if (!lock) return lock.error();
+  STOKER_TRY(prepare_confinement(settings));
+  // Root opens nothing in a job user's folder.
+  const auto& work = settings.worker.work_directory;
   const auto work_lock =
-      claim(Path(settings.worker.work_directory) / "_lock", "Give each daemon its own work_dir.");
+      claim(settings.job_user.empty() ? Path(work) / "_lock" : Path(work + ".lock"),
+            "Give each daemon its own work_dir.");
   if (!work_lock) return work_lock.error();
   STOKER_TRY(platform::make_private_directory(folder.log().parent_path()));
   STOKER_TRY(log::open(folder.log(), settings.log_level,
@@ -105,21 +120,25 @@ Result<> serve(Settings settings, bool once, platform::ServiceHost& host) {
   STOKER_LET(servers, open_server_queues(access, directory));
   std::vector<queue::Queue*> queues{queue.get()};
   for (const auto& server : servers) queues.push_back(server.get());
-  if (settings.slots == 0) settings.slots = std::max(static_cast<int>(servers.size()), 1);
+  if (settings.slots == 0) settings.slots = registered_slots(servers);
 
   auto servers_left = servers.size();
   Result<> servers_outcome;
+  History history(loop, *queue, settings);
   Supervisor supervisor(loop, queues, settings,
                         {.jobs_directory = folder.jobs(),
                          .store_directory = folder.store(),
                          .once = once,
                          .idle_timeout = settings.idle_timeout,
-                         .on_queue_end = [&](const queue::Queue& ended, const Result<>& outcome) {
-                           if (!outcome) log::error(outcome.error().one_line());
-                           if (&ended == queues.front()) return;
-                           if (servers_outcome) servers_outcome = outcome;
-                           if (--servers_left == 0) supervisor.drain();
-                         }});
+                         .on_queue_end =
+                             [&](const queue::Queue& ended, const Result<>& outcome) {
+                               if (!outcome) log::error(outcome.error().one_line());
+                               if (&ended == queues.front() || supervisor.leaving()) return;
+                               if (servers_outcome) servers_outcome = outcome;
+                               if (--servers_left == 0) supervisor.drain();
+                             },
+                         .on_begin = std::bind_front(&History::began, &history),
+                         .on_end = std::bind_front(&History::ended, &history)});
   int signals_seen = 0;
   const platform::StopSignals signals(loop, [&] {
     supervisor.drain();
@@ -127,17 +146,26 @@ Result<> serve(Settings settings, bool once, platform::ServiceHost& host) {
   });
 
   const auto token = random_hex(kTokenBytes);
-  ControlApi api(*queue, servers, supervisor, settings.worker.runner_name, token);
-  const auto server = http::Server::listen(
-      loop, {.port = settings.control_port, .reuse = !platform::system().is_windows()}, api);
+  Successor successor(loop, supervisor, history, host, std::move(arguments));
+  ControlApi api({*queue, servers, supervisor, successor, history.metrics(), settings});
+  const auto& host_name = settings.control_host;
+  FrontDoor door(api, token, host_name);
+  const auto server = http::Server::listen(loop,
+                                           {.host = host_name.empty() ? "127.0.0.1" : "0.0.0.0",
+                                            .port = settings.control_port,
+                                            .reuse = !platform::system().is_windows(),
+                                            .most_connections = kMostConnections},
+                                           door);
   if (!server)
     return server.error().advising("Set control_port to another port, or to 0 for a free one.");
   const auto port = (*server)->port();
+  api.set_page_address(concat("http://", host_name.empty() ? "127.0.0.1" : host_name, ":", port,
+                              page_path_for(token)));
   STOKER_TRY(publish_address(directory, {port, token, platform::own_id()}));
   log::info(concat("stoker ", version(), " is serving ", directory.string(), " with ",
                    settings.slots, " slot(s). Control API: 127.0.0.1:", port));
 
-  STOKER_TRY(loop.run(run_then_stop(loop, supervisor, **server, directory, host)));
+  STOKER_TRY(loop.run(run_then_stop(loop, supervisor, history, **server, directory, host)));
   log::info("Stopped");
   return servers_outcome;
 }

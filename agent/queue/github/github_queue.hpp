@@ -1,7 +1,7 @@
 #pragma once
 
 #include "agent/queue/github/session.hpp"
-#include "agent/queue/queue.hpp"
+#include "agent/queue/server_queue.hpp"
 #include "common/http/backoff.hpp"
 
 namespace stoker::queue::github {
@@ -9,7 +9,7 @@ namespace stoker::queue::github {
 class LeasedJob;
 
 // One registration at GitHub, which runs one job at a time.
-class GitHubQueue final : public Queue {
+class GitHubQueue final : public ServerQueue {
  public:
   GitHubQueue(const Protocol& protocol, Registration registration, Path jobs_directory);
   ~GitHubQueue() override;
@@ -18,16 +18,16 @@ class GitHubQueue final : public Queue {
   // Polls, also while a job runs: that is how its cancellation comes.
   Task<Result<std::optional<Assignment>>> take() override;
   void set_demand(Demand demand) override;
+  [[nodiscard]] bool is_receiving() const override { return is_noting_ || (!job_ && !has_ended_); }
   void journal_grew(const std::string& id) override;
   Task<Result<>> finish(std::string id, JobResult result) override;
   void lose_patience() override;
   void on_cancel(CancelHandler handler) override { on_cancel_ = std::move(handler); }
 
-  [[nodiscard]] const Registration& registration() const { return registration_; }
-  // "connecting", "online", "busy", "unreachable" or "ended".
-  [[nodiscard]] std::string_view state() const;
-  // Why it is unreachable or has ended, if for a fault.
-  [[nodiscard]] const std::string& trouble() const { return trouble_; }
+  [[nodiscard]] const std::string& name() const override { return registration_.name; }
+  [[nodiscard]] const std::string& url() const override { return registration_.url; }
+  [[nodiscard]] std::string_view state() const override;
+  [[nodiscard]] const std::string& trouble() const override { return trouble_; }
 
  private:
   [[nodiscard]] bool should_end() const {
@@ -60,6 +60,7 @@ class GitHubQueue final : public Queue {
   bool is_spent_ = false;  // An ephemeral runner that has had its job.
   Abort patience_;
   bool has_ended_ = false;
+  bool is_noting_ = false;
 
   // What take() is waiting for, and with which status if that is a poll.
   std::shared_ptr<Abort> wait_;
