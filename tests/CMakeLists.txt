@@ -66,7 +66,8 @@ endif()
 
 # ctest does not know these, since they need the engines of beds/in_containers.sh.
 file(GLOB sources CONFIGURE_DEPENDS containers/*.cpp)
-add_executable(container_tests ${sources} e2e/depot.cpp e2e/harness.cpp e2e/program.cpp)
+add_executable(container_tests ${sources}
+               e2e/depot.cpp e2e/gitea/gitea_server.cpp e2e/harness.cpp e2e/program.cpp)
 target_link_libraries(container_tests PRIVATE stoker_job stoker_test_support GTest::gmock_main)
 add_dependencies(container_tests stoker)
 

@@ -10,6 +10,7 @@ CONTAINER_BED_PACKAGES=(
 test_containers() {
   need_bed_packages "${BUILD_PACKAGES[@]}" "${DEMO_PACKAGES[@]}" "${TEST_PACKAGES[@]}" \
     "${CONTAINER_BED_PACKAGES[@]}"
+  want_from_conda_forge gitea gitea
   want_conda_channel
   build test --target container_tests
   tests/beds/in_containers.sh build/test/tests/container_tests "$@"

@@ -7,18 +7,19 @@
 
 namespace stoker::testing {
 
-void OnEngine::SetUp() {
+bool point_at_engine(StringMap& environment, const std::string& engine) {
   const auto bed = platform::environment();
-  if (!bed.contains("BED_REGISTRY")) {
-    ASSERT_FALSE(in_ci()) << "There is no engine; run ./dev test containers";
-    GTEST_SKIP() << "There is no engine; run ./dev test containers";
-  }
   for (const auto* name :
        {"BED_REGISTRY", "DOCKER_HOST", "CONTAINERS_CONF", "CONTAINERS_REGISTRIES_CONF"})
-    environment_.set(name, bed.get(name));
-  environment_.set_all({{"ENGINE", engine()},
-                        {"STOKER_CONTAINER_ENGINE", engine()},
-                        {"STOKER_CONTAINER_PULL", "missing"}});
+    environment.set(name, bed.get(name));
+  environment.set_all({{"ENGINE", engine},
+                       {"STOKER_CONTAINER_ENGINE", engine},
+                       {"STOKER_CONTAINER_PULL", "missing"}});
+  return bed.contains("BED_REGISTRY");
+}
+
+void OnEngine::SetUp() {
+  REQUIRE_ENGINE(engine());
   is_in_bed_ = true;
   WithDepot::SetUp();
 }

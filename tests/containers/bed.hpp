@@ -2,7 +2,16 @@
 
 #include "tests/e2e/depot.hpp"
 
+#define REQUIRE_ENGINE(name)                                                  \
+  if (!point_at_engine(environment_, name)) {                                 \
+    ASSERT_FALSE(in_ci()) << "There is no engine; run ./dev test containers"; \
+    GTEST_SKIP() << "There is no engine; run ./dev test containers";          \
+  }
+
 namespace stoker::testing {
+
+// False outside the bed, where no test may touch an engine.
+bool point_at_engine(StringMap& environment, const std::string& engine);
 
 // Runs stoker on an engine of tests/beds/in_containers.sh, which has the images localhost/bare:1
 // and localhost/tools:1. A test fails if it leaves anything in the engine.

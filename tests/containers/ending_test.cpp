@@ -60,7 +60,7 @@ TEST_F(OnDocker, ATimeoutEndsAStepThatHasDroppedItsVariables) {
 
 TEST_F(OnDocker, AContainerWhoseProcessesCannotBeListedIsRestarted) {
   write_job(R"~(
-    container: localhost/bare:1
+    container: localhost/tools:1
     steps:
       - run: rm /bin/cat; echo "ready $((1 + 1))"; sleep 999
       - if: always()

@@ -85,16 +85,18 @@ TEST_P(OnBoth, ActionsInContainersReachTheArtifactService) {
 
 TEST_F(OnDocker, PythonAndCondaThatAreBuiltInWorkInside) {
   REQUIRE_CONDA_FORGE();
+  environment_.set("MAMBA_CHANNEL_ALIAS", environment_.get("CONDA_CHANNEL_ALIAS"));
   const auto result = run_job(R"~(
-    container: localhost/tools:1
+    container: {image: 'localhost/tools:1', env: {LD_LIBRARY_PATH: /drivers}}
     steps:
       - {uses: actions/setup-python@v5, with: {python-version: '3.10'}}
+      - run: echo "> ${LD_LIBRARY_PATH#*:}"
       - run: python -c 'import sys; print(">", sys.version_info[:2], open("/etc/image").read().strip())'; pip --version
       - uses: mamba-org/setup-micromamba@v2
         with: {environment-name: lab, create-args: python=3.10 six, condarc: 'channels: [conda-forge]'}
       - shell: bash -el {0}
         run: micromamba --version; python -c 'import six, os; print(">", os.environ["CONDA_DEFAULT_ENV"])')~");
-  EXPECT_EQ(result.seen(), "(3, 10) tools|lab") << result.output;
+  EXPECT_EQ(result.seen(), "/drivers|(3, 10) tools|lab") << result.output;
   EXPECT_EQ(result.conclusion(), "success");
 }
 

@@ -39,6 +39,30 @@ TEST_P(OnBoth, RedisIsReachedByItsPublishedPortAndFromADockerAction) {
   EXPECT_EQ(result.seen(), "1|3") << result.output;
 }
 
+TEST_P(OnBoth, AJobKeepsItsServiceWhenAnotherEnds) {
+  write_job(concat(kRedis, unindent(R"~(
+    container: localhost/tools:1
+    steps:
+      - run: |
+          echo "visit $(redis-cli -h store incr visits) at ${{ job.services.store.id }} $((1 + 1))nd"
+          redis-cli -h store blpop gate 0
+      - run: echo "> $(redis-cli -h store ping)")~")));
+  auto daemon = start({"start", "--slots", "2"});
+  ASSERT_TRUE(daemon.wait_for("is serving"));
+  auto first = start({"submit", "-f", "ci.yml"});
+  ASSERT_TRUE(first.wait_for(" 2nd")) << first.output();
+  auto second = start({"submit", "-f", "ci.yml"});
+  ASSERT_TRUE(second.wait_for(" 2nd")) << second.output();
+  const auto visit = split_once(second.output(), "Z visit 1 at ");
+  ASSERT_TRUE(visit) << second.output();
+
+  EXPECT_EQ(stoker({"cancel", "1"}).exit_code, 0);
+  EXPECT_EQ(first.wait(), 1);
+  shell(concat("$ENGINE exec ", visit->after.substr(0, 12), " redis-cli rpush gate open"));
+  EXPECT_EQ(second.wait(), 0);
+  EXPECT_THAT(second.output(), HasSubstr("Z > PONG\n"));
+}
+
 // With a step that must not run, since it would have no container.
 std::string job_with_service(std::string_view service) {
   return concat("container: localhost/bare:1\nservices: {db: {image: 'localhost/bare:1', ", service,

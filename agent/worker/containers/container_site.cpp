@@ -14,19 +14,17 @@ constexpr std::string_view kUsualPath =
 
 class ContainerSite final : public Site {
  public:
-  ContainerSite(Launcher& launcher, const Value& facts, Mounts mounts, bool has_own_network)
+  ContainerSite(Launcher& launcher, JobContainer container)
       : launcher_(launcher),
-        id_(facts["Id"].to_string()),
-        mounts_(std::move(mounts)),
-        paths_(path_map_of(mounts_)),
-        has_own_user_(has_own_user(facts)),
-        has_own_network_(has_own_network) {
-    // A process gets the container's other variables by itself.
+        container_(std::move(container)),
+        id_(container_.facts["Id"].to_string()),
+        paths_(path_map_of(container_.mounts)) {
+    // Steps add to these, or must not replace them. A process gets the others by itself.
     environment_.set("PATH", std::string(kUsualPath));
-    for (const auto& entry : facts["Config"]["Env"].items()) {
+    for (const auto& entry : container_.facts["Config"]["Env"].items()) {
       const auto text = entry.to_string();
       const auto pair = split_once(text, "=").value_or(Halves());
-      if (pair.before == "PATH" || pair.before == "CI")
+      if (pair.before == "PATH" || pair.before == "LD_LIBRARY_PATH" || pair.before == "CI")
         environment_.set(pair.before, std::string(pair.after));
     }
   }
@@ -34,7 +32,7 @@ class ContainerSite final : public Site {
   [[nodiscard]] PathMap paths() const override { return paths_; }
 
   [[nodiscard]] bool shares(const Path& file) const override {
-    return std::ranges::any_of(mounts_, [&](const Mount& mount) {
+    return std::ranges::any_of(container_.mounts, [&](const Mount& mount) {
       return mount.keeps_its_name() && platform::is_inside(file, mount.source);
     });
   }
@@ -50,7 +48,7 @@ class ContainerSite final : public Site {
   // The engine looks for the program.
   [[nodiscard]] Result<Shell> find_shell(const RunningStep& /*step*/,
                                          const std::string& wanted) const override {
-    auto shell = parse_shell(wanted.empty() ? "sh" : wanted);
+    auto shell = parse_shell(wanted.empty() ? container_.default_shell : wanted);
     STOKER_TRY(shell.check());
     return shell;
   }
@@ -84,10 +82,10 @@ class ContainerSite final : public Site {
 
   Task<Result<int>> run(RunningStep& step, const platform::Command& command,
                         const platform::OutputHandler& on_output) override {
-    if (has_own_user_) STOKER_CO_TRY(open_temp_to_all(step.job));
+    if (has_own_user(container_.facts)) STOKER_CO_TRY(open_temp_to_all(step.job));
     const auto mark = random_hex(8);
     auto variables = translate(command.environment, paths_);
-    if (!has_own_network_) launcher_.network.lead_to_services(variables, step.log);
+    if (!container_.has_own_network) launcher_.network.lead_to_services(variables, step.log);
     variables.set(kStepMark, mark);
     STOKER_CO_LET(handover, launcher_.hand_over(variables));
 
@@ -112,20 +110,17 @@ class ContainerSite final : public Site {
   }
 
   Launcher& launcher_;
+  JobContainer container_;
   std::string id_;
-  Mounts mounts_;
   PathMap paths_;
-  bool has_own_user_;
-  bool has_own_network_;
   StringMap environment_{KeyCase::exact};
   int running_ = 0;
 };
 
 }  // namespace
 
-std::shared_ptr<Site> container_site(Launcher& launcher, const Value& facts, Mounts mounts,
-                                     bool has_own_network) {
-  return std::make_shared<ContainerSite>(launcher, facts, std::move(mounts), has_own_network);
+std::shared_ptr<Site> container_site(Launcher& launcher, JobContainer container) {
+  return std::make_shared<ContainerSite>(launcher, std::move(container));
 }
 
 StringMap translate(const StringMap& variables, const PathMap& paths) {

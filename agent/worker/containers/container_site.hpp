@@ -5,9 +5,14 @@
 
 namespace stoker::worker::containers {
 
-// Runs steps in a job container. `facts` is the engine's account of it.
-std::shared_ptr<Site> container_site(Launcher& launcher, const Value& facts, Mounts mounts,
-                                     bool has_own_network);
+struct JobContainer {
+  Value facts;  // The engine's account of it.
+  Mounts mounts;
+  bool has_own_network = false;
+  std::string default_shell;
+};
+
+std::shared_ptr<Site> container_site(Launcher& launcher, JobContainer container);
 
 // Changes the values that name this machine's folders.
 StringMap translate(const StringMap& variables, const PathMap& paths);

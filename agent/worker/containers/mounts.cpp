@@ -40,8 +40,9 @@ void open_to_all(const Path& path) {
   std::error_code ignored;  // What a container's user has made is not ours to change.
   const auto status = fs::symlink_status(path, ignored);
   if (fs::is_symlink(status)) return;
-  fs::permissions(path, fs::is_directory(status) ? all : others_read | others_write,
-                  fs::perm_options::add, ignored);
+  fs::permissions(
+      path, fs::is_directory(status) ? all : group_read | group_write | others_read | others_write,
+      fs::perm_options::add, ignored);
 }
 
 }  // namespace

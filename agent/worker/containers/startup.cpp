@@ -18,6 +18,14 @@ Task<Result<std::string>> launch(Launcher& launcher, RunningStep& step, Spec spe
   co_return id;
 }
 
+// A label gives a workflow for Gitea a container that it has not asked for, and it may count on
+// bash.
+Task<std::string> default_shell_of(const Engine& engine, const Job& job, const std::string& id) {
+  if (!job.step_variables.contains("GITEA_ACTIONS")) co_return "sh";
+  const auto has_bash = co_await engine.ask(words("exec", id, "bash", "-c", ":"));
+  co_return has_bash ? "bash -e {0}" : "sh";
+}
+
 // From each port of the container to the one that it has on this machine.
 Object published_ports(const Value& facts) {
   Object ports;
@@ -51,7 +59,8 @@ Task<Result<>> start_job_container(Launcher& launcher, RunningStep& step, Spec s
         "Check that its image is built for this machine, and can run \"tail -f /dev/null\".");
   }
   step.job.describe("container", Object{{"id", *id}, {"network", launcher.network.name()}});
-  step.job.site = container_site(launcher, facts, std::move(mounts), spec.has_own_network);
+  const auto shell = co_await default_shell_of(launcher.engine, step.job.order.job, *id);
+  step.job.site = container_site(launcher, {facts, std::move(mounts), spec.has_own_network, shell});
   co_return success();
 }
 
@@ -94,7 +103,8 @@ Task<Result<>> Services::wait_until_ready(RunningStep& step) {
 Task<> Services::print_log(Service& service, StepLog& log) {
   if (std::exchange(service.log_is_printed, true)) co_return;
   log.begin_group(concat("Print service container logs: ", service.id));
-  const Engine::Call call{.arguments = words("logs", service.container), .log = &log};
+  const Engine::Call call{.arguments = words("logs", "--tail=10000", service.container),
+                          .log = &log};
   static_cast<void>(co_await launcher_.engine.perform(call));  // Its complaint is in the log too.
   log.end_group();
 }
