@@ -186,11 +186,10 @@ StringMap RunningStep::environment_over(StringMap base, const StringMap& additio
     environment.set(concat("RUNNER_", to_upper(key)), value.to_string());
   }
   environment.set_all(job.order.job.step_variables);
-  if (job.order.job.step_variables.contains("GITEA_ACTIONS")) {
-    add_gitea_variables(environment);
-    if (is_artifact_action(step.uses))
-      environment.set("GITHUB_SERVER_URL", "http://gitea.localhost");
-  }
+  if (job.order.job.step_variables.contains("GITEA_ACTIONS")) add_gitea_variables(environment);
+  if (!job.order.job.action_service && is_artifact_action(step.uses) &&
+      environment.get("GITHUB_SERVER_URL") != "https://github.com")
+    environment.set("GITHUB_SERVER_URL", "http://artifacts.localhost");
   environment.set("GITHUB_ACTIONS", "true");
   if (!environment.contains("CI")) environment.set("CI", "true");
   return environment;

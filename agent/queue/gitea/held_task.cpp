@@ -135,7 +135,10 @@ Task<> HeldTask::finish(JobResult result) {
   const auto id = running_;
   result_ = std::move(result);
   shared_.changed.notify();
-  while (running_ == id && !has_ended_) co_await shared_.changed.wait();
+  // While the server is away, the slot can serve other queues.
+  const auto deadline = after(std::chrono::minutes(1));
+  while (running_ == id && !has_ended_ && Clock::now() < deadline)
+    co_await shared_.changed.wait(deadline);
 }
 
 void HeldTask::hear_news() {
@@ -148,6 +151,7 @@ void HeldTask::hear_news() {
 
 void HeldTask::drain() {
   is_draining_ = true;
+  reporter_.drain();
   shared_.changed.notify();
 }
 

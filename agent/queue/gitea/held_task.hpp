@@ -28,7 +28,8 @@ class HeldTask {
   // Its next job, once.
   std::optional<Assignment> take_offer();
   [[nodiscard]] bool is_running(const std::string& id) const { return running_ == id; }
-  // Returns when its next job has been taken, so that it keeps the slot, or the task has ended.
+  // Returns when its next job has been taken, so that it keeps the slot, or the task has ended. At
+  // the latest that is after a minute, and the task then goes on reporting by itself.
   Task<> finish(JobResult result);
   void journal_grew() { reporter_.journal_grew(); }
   // A task that waits for the server's word before it begins a job is left to a later daemon.

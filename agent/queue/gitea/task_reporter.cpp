@@ -11,7 +11,8 @@ using namespace std::chrono_literals;
 constexpr Duration kHeartbeat = 1s;
 // Between requests while a log trickles. Each is a transaction in the server's database.
 constexpr Duration kGathering = 200ms;
-// How long an ended job holds its slot while its log, and then its result, cannot be stored.
+// How long the server may refuse a log, and then a result. One that is away is waited for, unless
+// the daemon is draining.
 constexpr Duration kLongestLogging = 10min;
 constexpr Duration kLongestReporting = 5min;
 
@@ -72,7 +73,7 @@ Task<bool> TaskReporter::run() {
   co_await stream();
   if (abandoned_.triggered()) co_return false;
   const bool is_sealed = co_await insist(&TaskReporter::seal_log, kLongestLogging);
-  if (!is_sealed && patience_.triggered()) co_return false;
+  if (!is_sealed && (patience_.triggered() || is_draining_)) co_return false;
   if (!is_sealed)
     log::error(concat("A part of the log of task ", task_id_, " could not be stored"));
   // The steps' results lie in what is left of it.
@@ -101,6 +102,7 @@ Task<> TaskReporter::stream() {
 
 Task<bool> TaskReporter::insist(Task<Outcome> (TaskReporter::*attempt)(), Duration patience) {
   auto deadline = after(patience);
+  bool is_away = false;
   for (auto heartbeat = after(kHeartbeat); !is_lost_;) {
     auto trying = (this->*attempt)();
     const auto outcome = co_await std::move(trying);
@@ -111,10 +113,11 @@ Task<bool> TaskReporter::insist(Task<Outcome> (TaskReporter::*attempt)(), Durati
     } else {
       const auto pause = backoff_.next();
       const bool rested = co_await patience_.sleep(pause);
-      if (!rested || Clock::now() >= deadline) co_return is_lost_;
+      if (!rested || (Clock::now() >= deadline && (is_draining_ || !is_away))) co_return is_lost_;
     }
     if (Clock::now() < heartbeat) continue;
-    co_await send_state();
+    const auto told = co_await send_state();
+    if (std::exchange(is_away, told == Outcome::failed) && !is_away) deadline = after(patience);
     heartbeat = after(kHeartbeat);
   }
   co_return true;

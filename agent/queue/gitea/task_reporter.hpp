@@ -20,6 +20,7 @@ class TaskReporter {
   void add(Section section);
   void journal_grew() { changed_.notify(); }
   void conclude(JobResult result, std::size_t step_count);
+  void drain() { is_draining_ = true; }
   // Gives up at the next failure after conclude().
   void lose_patience();
   // Makes run() return, and leaves the task open.
@@ -55,6 +56,7 @@ class TaskReporter {
   Abort abandoned_;
   http::Backoff backoff_;
   bool is_in_trouble_ = false;
+  bool is_draining_ = false;
 
   std::vector<Section> sections_;
   TaskLog log_{sections_};
