@@ -85,7 +85,7 @@ Result<> write_registration_file(const Path& file, std::string_view bytes) {
 
 Error unusable_registration(const Path& file, std::string_view why) {
   return input_error(concat("cannot use ", file.string(), ": ", why),
-                     "Run \"stoker remove --local\", and register again with --replace.");
+                     "Mend it. Or delete the .runner file there, and register again.");
 }
 
 Result<> prepare_registration_folder(const Path& folder) {
@@ -105,8 +105,11 @@ Result<> erase_registration(const Path& folder) {
 }
 
 std::string registered_work_folder(const Path& directory) {
-  const auto runner = read_registration_file(directory / kRunnerFile);
-  return runner ? (*runner)["workFolder"].to_string() : "";
+  for (const auto& folder : registration_folders(directory)) {
+    const auto runner = read_registration_file(folder / kRunnerFile);
+    if (runner && (*runner)["workFolder"].truthy()) return (*runner)["workFolder"].to_string();
+  }
+  return {};
 }
 
 }  // namespace stoker::queue

@@ -43,6 +43,12 @@ bool redirects(const Reply& reply, std::string_view method) {
          (keeps_method || (reply.status >= 301 && reply.status <= 303 && method == "GET"));
 }
 
+// Such as Gitea's x-runner-token. Unlike one in Authorization, the call is of no use without it.
+bool carries_token(const StringMap& headers) {
+  return std::ranges::any_of(
+      headers, [](const auto& header) { return to_lower(header.first).ends_with("-token"); });
+}
+
 }  // namespace
 
 bool may_pass(const Result<Reply>& outcome) {
@@ -80,6 +86,9 @@ Task<Result<Reply>> Client::send(const Call& call) {
     if (url.is_secure() && !next->is_secure())
       co_return machine_error(
           concat(url.origin(), " redirects to ", next->origin(), ", which has no TLS"));
+    if (next->origin() != url.origin() && carries_token(headers))
+      co_return server_error(concat(url.origin(), " redirects to ", next->origin(),
+                                    ", which may not see this request"));
     if (next->origin() != url.origin()) headers.erase("Authorization");
     url = std::move(*next);
   }

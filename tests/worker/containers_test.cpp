@@ -74,6 +74,17 @@ TEST_F(ContainerPlan, AFolderMustBeTheJobsOwnOrListed) {
             "folder /data/file:/x:ro|folder /work/sub:/y|kept big:/z|socket :/s");
 }
 
+TEST_F(ContainerPlan, NeitherALinkNorAnImagesNameLeadsToTheMachinesFiles) {
+  if (platform::system().is_windows()) GTEST_SKIP() << "It needs the paths of Linux";
+  ASSERT_TRUE(platform::make_directory(work_));
+  ASSERT_TRUE(platform::link_directory(root_ / "absent", work_ / "link"));
+  EXPECT_THAT(with_options("-v ./link/below:/x"), HasSubstr("outside the job's own folders"));
+  EXPECT_THAT(outcome_of({{"image", "docker-archive:srv/app.tar"}}),
+              HasSubstr("is not an image's name"));
+  settings_.is_required = true;
+  EXPECT_THAT(with_options("-v ./data:/x"), HasSubstr("cannot be a volume"));
+}
+
 TEST_F(ContainerPlan, SaysWhatIsMalformed) {
   EXPECT_THAT(with_options("--health-cmd 'a b'"), HasSubstr("Put double quotes around"));
   EXPECT_THAT(with_options("--user"), HasSubstr("--user lacks its value"));

@@ -28,6 +28,10 @@ Result<std::vector<Present>> make_room(const Path& directory, std::string_view u
   if (!usable) return usable.error().advising("Give --dir a folder that you can write to.");
 
   auto replaced = present_in(directory);
+  // Among several, one that cannot be read may be another server's.
+  for (const auto& present : replaced) {
+    if (present.unusable && replaced.size() > 1) return *present.unusable;
+  }
   std::erase_if(replaced, [&](const Present& other) {
     return !other.unusable && !equals_ignoring_case(other.url, url);
   });

@@ -92,7 +92,8 @@ Task<Result<std::optional<Assignment>>> GiteaQueue::take() {
   }
   co_await running_.join();
   has_ended_ = true;
-  if (is_spent_ && !has_left_task_) STOKER_CO_TRY(erase_registration(registration_.folder));
+  if (is_spent_ && !has_left_task_ && !was_replaced())
+    STOKER_CO_TRY(erase_registration(registration_.folder));
   if (fatal_) co_return *fatal_;
   co_return std::optional<Assignment>();
 }
@@ -112,6 +113,13 @@ void GiteaQueue::note_activity() {
   held_->shared.changed.notify();
 }
 
+// A task that is taken after that could not be reported by a later daemon.
+bool GiteaQueue::was_replaced() const {
+  if (!platform::path_exists(registration_.folder / kRunnerFile)) return true;
+  const auto stored = load_registration(registration_.folder);
+  return stored && stored->uuid != registration_.uuid;
+}
+
 bool GiteaQueue::takes_tasks() const {
   return demand_ != Demand::closed && !is_spent_ && !fatal_;
 }
@@ -128,6 +136,11 @@ Task<> GiteaQueue::poll() {
     const auto due = asks_for_task || !is_declared_ ? next_poll_ : silence_ends;
     if (Clock::now() < due) {
       co_await held_->shared.changed.wait(due);
+      continue;
+    }
+    if (was_replaced()) {
+      trouble_ = "Its registration has been removed or replaced. Run \"stoker reload\".";
+      co_await closed_.sleep(kFullLookInterval);
       continue;
     }
     const auto quiet = std::chrono::floor<Duration>(Clock::now() - last_activity_);
@@ -171,6 +184,7 @@ Task<Answer> GiteaQueue::fetch() {
   TaskNote note{concat("gitea-", wire::integer(sent["id"]), "-", random_hex(4)), sent};
   const auto task = std::make_shared<HeldTask>(held_->shared, std::move(note));
   if (patience_.triggered()) task->lose_patience();
+  if (demand_ == Demand::closed) task->drain();
   held_->tasks.push_back(task);
   running_.spawn(task->run());
   is_spent_ = registration_.is_ephemeral;

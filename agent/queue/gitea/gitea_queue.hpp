@@ -39,6 +39,7 @@ class GiteaQueue final : public ServerQueue {
   void note_trouble(const Answer& answer);
   void note_activity();
   void sweep();
+  [[nodiscard]] bool was_replaced() const;
   [[nodiscard]] bool takes_tasks() const;
   [[nodiscard]] bool has_room() const;
 

@@ -35,6 +35,8 @@ Task<> HeldTask::run() {
     if (!reporter_.ending().empty()) result = {Conclusion::cancelled, reporter_.ending()};
     reporter_.conclude(std::move(result), plan_->step_count());
   }
+  waits_for_server_ = true;
+  shared_.changed.notify();
   co_await reporting.join();
   if (is_settled_) {
     if (const auto erased = erase(note_, shared_.service.runner().folder); !erased)
@@ -53,7 +55,10 @@ Task<> HeldTask::report() {
 Task<> HeldTask::prepare() {
   if (!TaskPlan::missing_workflow(note_.task, {}).empty()) {
     co_await store_note();
+    waits_for_server_ = true;
+    shared_.changed.notify();
     auto called = co_await fetch_called_workflows(shared_.service, note_.task, unwanted_);
+    waits_for_server_ = false;
     if (called) note_.called = std::move(*called);
     if (!called) note_.call_error = called.error().one_line();
   }

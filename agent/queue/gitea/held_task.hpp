@@ -36,8 +36,10 @@ class HeldTask {
   void drain();
   void lose_patience();
 
-  // It may yet ask for a slot that it does not have.
-  [[nodiscard]] bool wants_slot() const { return running_.empty() && !has_ended_; }
+  // It is about to ask for a slot. One that waits for a server is not, lest it hold up the others.
+  [[nodiscard]] bool wants_slot() const {
+    return running_.empty() && !has_ended_ && !waits_for_server_;
+  }
   [[nodiscard]] bool has_ended() const { return has_ended_; }
   // It has ended, and nothing is left for a later daemon.
   [[nodiscard]] bool is_settled() const { return is_settled_; }
@@ -68,6 +70,7 @@ class HeldTask {
 
   bool needs_confirming_ = false;
   bool is_draining_ = false;
+  bool waits_for_server_ = false;
   bool is_left_ = false;  // To a later daemon.
   Abort unwanted_;
   bool has_ended_ = false;

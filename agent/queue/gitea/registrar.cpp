@@ -38,7 +38,11 @@ Task<Result<std::optional<Instance>>> find_instance(http::Client& client, std::s
       auto instance = co_await instance_at(client, base);
       co_return std::optional(std::move(instance));
     }
-    if (!reply || (path.empty() && http::may_pass(reply))) {
+    if (reply && reply->status / 100 == 3 && path.empty() && !parsed.is_secure() &&
+        reply->headers.get("Location").starts_with("https:"))
+      co_return input_error(concat(parsed.origin(), " redirects to HTTPS"),
+                            "Write the URL with https://.");
+    if (!reply || http::may_pass(reply)) {
       const auto failure = wire::failure_of(reply);
       co_return failure.advice.empty()
           ? failure.advising("Check the URL, the network and the proxy.")

@@ -225,6 +225,8 @@ Array TaskReporter::step_states(bool is_final) const {
 }
 
 Task<TaskReporter::Outcome> TaskReporter::send_state() {
+  // After a rewind, steps that have ended would be left out.
+  if (!is_log_closed_) read_rows();
   told_steps_ = log_.steps();
   if (is_lost_) co_return Outcome::done;
   const Object state{{"id", task_id_}, {"steps", step_states(false)}};
@@ -259,6 +261,10 @@ Task<TaskReporter::Outcome> TaskReporter::send_result() {
     state.set_all({{"result", result_name(result_->conclusion)}, {"stoppedAt", timestamp_now()}});
   auto request = wire::write(Object{{"state", state}, {"outputs", outputs}});
   const auto answer = co_await send("UpdateTask", std::move(request));
+  if (answer.status == http::kPayloadTooLarge && outputs.size() > 1) {
+    batch_bytes_ /= 2;
+    co_return Outcome::more;
+  }
   const bool is_refused =
       answer.status == http::kPayloadTooLarge || answer.refusal == Refusal::bad_request;
   if (is_refused && !unsent.empty()) {

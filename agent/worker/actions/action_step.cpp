@@ -42,7 +42,7 @@ Task<Result<Conclusion>> run_action(RunningStep& step) {
     auto objection = objection_of_operator(step.job, *builtin);
     if (objection.empty()) objection = objection_to(step, *builtin);
     if (objection.empty()) {
-      co_await step.job.containers->reclaim_workspace(step.log);
+      if (builtin == &builtin_checkout()) co_await step.job.containers->reclaim_workspace(step.log);
       co_return co_await run_builtin(step, *builtin);
     }
     step.log.info(concat("Using the real ", builtin->repository, ": ", objection));

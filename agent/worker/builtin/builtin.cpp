@@ -66,7 +66,8 @@ Task<Result<Conclusion>> run_builtin(RunningStep& step, const Builtin& builtin) 
   STOKER_CO_LET(inputs, evaluate_inputs(step, action, builtin.repository));
   print_action_header(step, inputs);
   step.log.info(concat("Using stoker's built-in ", builtin.repository));
-  const auto plain = trimmed(inputs);
+  StringMap plain;
+  for (const auto& [name, value] : trimmed(inputs)) plain.set(name, step.paths.outside(value));
   StepTools tools(step);
   STOKER_CO_TRY(co_await tools.watching(builtin.run(step, tools.bench(), plain)));
   co_return Conclusion::success;

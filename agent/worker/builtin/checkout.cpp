@@ -5,6 +5,7 @@
 #include "agent/source/working_tree.hpp"
 #include "agent/worker/builtin/builtin.hpp"
 #include "agent/worker/builtin/git_credentials.hpp"
+#include "agent/worker/containers/job_containers.hpp"
 
 namespace stoker::worker {
 namespace {
@@ -91,11 +92,12 @@ Task<Result<source::CheckedOut>> take(RunningStep& step, const source::Workbench
   return take_working_tree(step, bench, request);
 }
 
-// Only a checkout of the whole workspace may move: it would have emptied that anyway.
+// Only a checkout of the whole workspace may move: it would have emptied that anyway. Not if
+// containers have mounted it.
 Task<Result<source::CheckedOut>> take_somewhere(RunningStep& step, const source::Workbench& bench,
                                                 source::CheckoutRequest& request) {
   auto result = co_await take(step, bench, request);
-  if (result || !source::is_about_leftovers(result.error()) ||
+  if (result || !source::is_about_leftovers(result.error()) || step.job.containers->exist() ||
       request.directory != platform::resolve(step.job.places().workspace)) {
     co_return result;
   }

@@ -125,7 +125,9 @@ Task<Result<>> run_setup_python(RunningStep& step, const source::Workbench& benc
                                                  set_up_each(step, bench, inputs, versions)));
   }
   if (!inputs.get("cache").empty()) {
-    step.log.info("pip's own cache stays on this machine, so there is nothing to restore.");
+    step.log.info(
+        "Nothing is restored. On this machine pip's own cache stays; in a container it goes with "
+        "the job.");
     step.outputs.set("cache-hit", "false");
   }
   co_return add_traceback_matcher(step.job.state);

@@ -55,7 +55,11 @@ class ContainerSite final : public Site {
 
   // Each is tried inside, since a build for another C library does not start.
   Task<Result<Path>> find_node(RunningStep& step, int major) override {
-    auto candidates = words(kRunnersNode, "node");
+    auto candidates = words(kRunnersNode);
+    // By its whole path, since setup-node may later put another on PATH.
+    const auto own =
+        co_await launcher_.engine.ask(words("exec", id_, "node", "-p", "process.execPath"));
+    if (own) candidates.emplace_back(trim(*own));
     for (const std::string_view build : {"_alpine", ""}) {
       const auto name = concat("node", major, build, "/bin/node");
       if (platform::is_file(Path(step.job.order.settings.externals) / name))

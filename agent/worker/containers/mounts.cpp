@@ -1,5 +1,6 @@
 #include "agent/worker/containers/mounts.hpp"
 
+#include "agent/source/checkout.hpp"
 #include "platform/programs.hpp"
 
 namespace stoker::worker::containers {
@@ -45,6 +46,13 @@ void open_to_all(const Path& path) {
       fs::perm_options::add, ignored);
 }
 
+// A step's own files keep their modes, on which ssh and the like insist.
+bool is_made_by_runner(const std::string& name) {
+  const bool starts_with_uuid = name.size() >= 36 && name[8] == '-' && name[13] == '-';
+  return starts_with_uuid || name.starts_with('_') ||
+         name.starts_with(source::kCredentialsFilePrefix);
+}
+
 }  // namespace
 
 // Its fields are CSV, so any path can be written. --volume cannot take one with a colon.
@@ -85,9 +93,11 @@ Result<Mounts> job_container_mounts(const RunningJob& job) {
 Result<Mounts> action_mounts(const RunningJob& job) {
   const auto& places = job.places();
   auto mounts = github_mounts(job);
-  mounts.insert(mounts.end(), {{places.temp, "/github/runner_temp"},
-                               {places.command_files(), "/github/file_commands"},
-                               {places.workspace, "/github/workspace"}});
+  mounts.insert(mounts.end(),
+                {{places.temp, "/github/runner_temp"},
+                 {places.temp, places.temp.string()},  // A checkout names its credentials so.
+                 {places.command_files(), "/github/file_commands"},
+                 {places.workspace, "/github/workspace"}});
   STOKER_TRY(prepare_sources(job, mounts));
   return mounts;
 }
@@ -124,7 +134,9 @@ Result<> open_temp_to_all(const RunningJob& job) {
   for (const auto& folder : {temp, job.places().command_files(), temp / "_github_workflow"}) {
     if (platform::is_link(folder)) continue;
     STOKER_LET(entries, platform::list_directory(folder));
-    for (const auto& entry : entries) open_to_all(entry);
+    for (const auto& entry : entries) {
+      if (folder != temp || is_made_by_runner(entry.filename().string())) open_to_all(entry);
+    }
   }
   return success();
 }

@@ -52,6 +52,17 @@ Error not_listed(std::string_view source) {
                      "Remove it, or have the runner's operator list it in container_volumes.");
 }
 
+// The engine may be root, and follow a link that we cannot, or cannot even see.
+bool is_free_of_links(const Path& path) {
+  for (auto part = path; part.has_relative_path(); part = part.parent_path()) {
+    std::error_code ignored;
+    const auto type = std::filesystem::symlink_status(part, ignored).type();
+    if (type == std::filesystem::file_type::symlink || type == std::filesystem::file_type::none)
+      return false;
+  }
+  return true;
+}
+
 Result<Volume> volume_from(std::string_view source, const Permissions& allowed) {
   using enum Volume::Kind;
   const auto& listed = allowed.settings.allowed_volumes;
@@ -68,7 +79,13 @@ Result<Volume> volume_from(std::string_view source, const Permissions& allowed) 
   };
   if (contains(path.string(), ":"))
     return input_error(concat("the volume ", path.string(), " has a colon in its path"));
-  if (std::ranges::any_of(allowed.own_folders, holds_it) || std::ranges::any_of(listed, holds_it))
+  const bool is_own = std::ranges::any_of(allowed.own_folders, holds_it);
+  // One of the job's containers could put a link in its place before the next mounts it.
+  if (is_own && allowed.settings.is_required)
+    return input_error(
+        concat("with require_job_container, the job's own ", source, " cannot be a volume"),
+        "Use a named volume.");
+  if ((is_own || std::ranges::any_of(listed, holds_it)) && is_free_of_links(path))
     return Volume{folder, path.string()};
   if (!is_socket) return not_listed(source);
   return input_error("this runner does not share the engine's socket",

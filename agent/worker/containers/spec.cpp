@@ -1,6 +1,7 @@
 #include "agent/worker/containers/spec.hpp"
 
 #include <algorithm>
+#include <array>
 
 #include "agent/worker/containers/options.hpp"
 #include "agent/worker/shell.hpp"
@@ -53,8 +54,15 @@ Result<std::string> image_named(std::string_view text) {
   if (text.starts_with(kScheme)) text.remove_prefix(kScheme.size());
   const auto is_plain = [](char c) { return is_letter(c) || is_digit(c); };
   const auto fits = [&](char c) { return is_plain(c) || contains("._-/:@", {&c, 1}); };
-  if (!text.empty() && is_plain(text.front()) && std::ranges::all_of(text, fits) &&
-      !contains(text, ":/") && !contains(text, ":."))
+  // Podman reads an image from a file with these.
+  const auto has_transport = [&](std::string_view name) {
+    return text.starts_with(concat(name, ":"));
+  };
+  constexpr std::array kTransports{
+      "dir", "oci",     "oci-archive", "docker-archive", "docker-daemon", "containers-storage",
+      "sif", "tarball", "ostree"};
+  if (std::ranges::none_of(kTransports, has_transport) && !text.empty() && is_plain(text.front()) &&
+      std::ranges::all_of(text, fits) && !contains(text, ":/") && !contains(text, ":."))
     return std::string(text);
   return input_error(concat('"', text, "\" is not an image's name"),
                      "Write one such as debian:12 or HOST/OWNER/NAME:TAG.");

@@ -92,7 +92,8 @@ TEST_F(GiteaTroubles, AnUnkindProxyLongLinesAndBadBytesLoseNothing) {
   ASSERT_EQ(register_runner({"--url", url + "/forge/"}).exit_code, 0);
   const auto daemon = start_listening();
   push_job(R"~(
-    outputs: {small: "${{ steps.s.outputs.small }}", large: "${{ steps.s.outputs.large }}"}
+    outputs: {small: "${{ steps.s.outputs.small }}", large: "${{ steps.s.outputs.large }}",
+              x: "${{ steps.s.outputs.half }}", y: "${{ steps.s.outputs.half }}"}
     steps:
       - uses: actions/checkout@v4
       - id: s
@@ -101,6 +102,7 @@ TEST_F(GiteaTroubles, AnUnkindProxyLongLinesAndBadBytesLoseNothing) {
           printf 'bad \xff\xc3 bytes\n['
           printf '€%.0s' $(seq 50000)
           echo ']'
+          printf 'half=%0110000d\n' 0 >> "$GITHUB_OUTPUT"
           echo small=yes >> "$GITHUB_OUTPUT"
           printf 'large=%01100000d\n' 0 >> "$GITHUB_OUTPUT")~");
   const auto job = gitea_->ended(1)["t"];
@@ -111,7 +113,7 @@ TEST_F(GiteaTroubles, AnUnkindProxyLongLinesAndBadBytesLoseNothing) {
   for (int i = 0; i < 50'000; ++i) long_line += "€";
   EXPECT_TRUE(contains(replace_all(log, "\n… ", ""),
                        concat("bad \uFFFD\uFFFD bytes\n[", long_line, "]\n")));
-  EXPECT_EQ(job["outputs"].members().keys(), Strings{"small"});
+  EXPECT_THAT(job["outputs"].members().keys(), ::testing::UnorderedElementsAre("small", "x", "y"));
   EXPECT_TRUE(contains(log, "The output 'large' is left out"));
 }
 
