@@ -272,7 +272,7 @@ using enum Setting::Reach;
 
 constexpr auto kSettings = std::to_array<Setting>({
     {"name", "NAME", "", "The runner's name (default: the host's)", apply_name},
-    {"slots", "N", "", "How many jobs run at once (default: one a registration, or 1)",
+    {"slots", "N", "", "How many jobs run at once (default: what was registered, or 1)",
      apply_slots},
     {"job_user", "NAME", "", "The account that jobs run as, if the daemon is root", apply_job_user,
      daemon_only},

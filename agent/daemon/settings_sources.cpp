@@ -109,6 +109,14 @@ std::optional<Given> given_outside_file(const Setting& setting, const StringMap&
   return std::nullopt;
 }
 
+// `so_far` has the settings that come before it.
+std::string default_of(const Setting& setting, const Settings& so_far) {
+  if (setting.name != "work_dir") return std::string(setting.default_value);
+  if (!so_far.job_user.empty()) return so_far.directory.string() + "-work";
+  const auto registered = queue::registered_work_folder(so_far.directory);
+  return registered.empty() ? std::string(setting.default_value) : registered;
+}
+
 }  // namespace
 
 Path data_directory(std::string_view flag, const StringMap& environment) {
@@ -138,10 +146,7 @@ Result<Settings> load_settings(const Path& directory, const StringMap& flags,
       continue;
     }
     const auto* node = entries->find(setting.name);
-    auto usual = setting.name == "work_dir" ? queue::registered_work_folder(directory) : "";
-    if (setting.name == "work_dir" && !settings.job_user.empty())
-      usual = directory.string() + "-work";
-    if (usual.empty()) usual = setting.default_value;
+    const auto usual = default_of(setting, settings);
     const auto applied = setting.apply(settings, node != nullptr ? node->text : usual, directory);
     if (applied) continue;
     const auto error = applied.error().during(setting.name);
