@@ -4,6 +4,7 @@ namespace stoker::testing {
 namespace {
 
 // tests/formats/ has a runner's folder as each released format left it. Add samples; change none.
+// Their keys were made for them, and open nothing.
 class Formats : public EndToEnd {
  protected:
   void SetUp() override {

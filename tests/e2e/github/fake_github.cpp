@@ -10,7 +10,7 @@ namespace {
 constexpr std::string_view kUsualMessage = R"~({
   'messageType': 'RunnerJobRequest', 'jobDisplayName': 'build', 'plan': {'planId': 'plan'},
   'fileTable': ['ci.yml'], 'someLaterField': [1],
-  'contextData': {'github': {'t': 2, 'd': [{'k': 'repository', 'v': 'octo/app'}]},
+  'contextData': {'github': {'t': 2, 'd': [{'k': 'repository', 'v': 'octo/app'}, {'k': 'event_name', 'v': 'push'}]},
                   'matrix': {'t': 2, 'd': [{'k': 'sizes', 'v': {'t': 1, 'a': [1.5, {'t': 3, 'b': true}]}}]}},
   'mask': [{'type': 'regex', 'value': '\\b(?i:password)=\\w+'}],
   'variables': {'system.github.job': {'value': 'build'},
