@@ -167,8 +167,9 @@ Task<Result<>> create_environment(const Workbench& bench, const CondaRecipe& rec
 Task<Result<Path>> obtain_environment(const Workbench& bench, const CondaRecipe& recipe,
                                       std::string_view name) {
   // The operator's choice of server decides as much as the recipe does.
-  const auto inputs = concat(name, "\n", bench.runner.variable("CONDA_CHANNEL_ALIAS"), "\n",
-                             fingerprint_of(recipe));
+  const auto inputs =
+      concat(name, "\n", bench.runner.variable("CONDA_CHANNEL_ALIAS"), "\n",
+             bench.runner.variable("MAMBA_CHANNEL_ALIAS"), "\n", fingerprint_of(recipe));
   const Cache::Key key{"conda", Cache::name_for(name, inputs)};
   if (const auto age = bench.settings.conda_refresh;
       age > Duration() && recipe.explicit_list.empty())

@@ -93,6 +93,25 @@ want_from_conda_forge() {
   PATH=$PATH:$prefix/bin
 }
 
+# Takes one program out of a package that would start a service if it were installed.
+want_from_debian_package() {
+  local program=$1 package=$2 prefix=$DEV_CACHE/tools/$2
+  if command -v "$program" >/dev/null || ! command -v apt-get >/dev/null; then return; fi
+  if [[ ! -x $prefix/usr/bin/$program ]]; then
+    echo "Unpacking $program from the package $package into $prefix" >&2
+    rm -rf "$prefix"
+    mkdir -p "$prefix"
+    [[ $(apt-cache policy "$package") == *Candidate* ]] || apt-get update -qq || true
+    if ! (cd "$prefix" && apt-get download -qq "$package" 2>/dev/null); then
+      echo "Skipping what needs $program." >&2
+      return
+    fi
+    dpkg-deb --fsys-tarfile "$prefix"/*.deb | tar -x -C "$prefix" "./usr/bin/$program"
+    rm "$prefix"/*.deb
+  fi
+  PATH=$PATH:$prefix/usr/bin
+}
+
 NODE_LINTERS=(eslint@9 @eslint/js@9 globals@15 typescript@5)
 
 need_node_linters() {

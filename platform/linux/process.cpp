@@ -87,6 +87,16 @@ class OutputPump : public std::enable_shared_from_this<OutputPump> {
   Notifier* changed_;
 };
 
+// Well above our own, which a container or a service manager may have raised.
+const std::string& score_for_trees() {
+  static const auto kScore = [] {
+    const auto own = read_file("/proc/self/oom_score_adj", 16);
+    return concat(std::clamp<std::int64_t>(parse_integer(trim(own ? *own : "")).value_or(0) + 500,
+                                           500, 1000));
+  }();
+  return kScore;
+}
+
 int number_of(Urgency urgency) {
   if (urgency == Urgency::interrupt) return SIGINT;
   return urgency == Urgency::terminate ? SIGTERM : SIGKILL;
@@ -209,7 +219,7 @@ Result<std::unique_ptr<ProcessTree>> ProcessTree::start(EventLoop& loop, const C
   STOKER_LET(error, make_pipe());
   STOKER_LET(pid, spawn(command, {input.reader.get(), out.writer.get(), error.writer.get()}));
   // When memory runs out, the kernel should end a step before the agent. It is only a hint.
-  static_cast<void>(write_file(concat("/proc/", pid, "/oom_score_adj"), "500"));
+  static_cast<void>(write_file(concat("/proc/", pid, "/oom_score_adj"), score_for_trees()));
   auto pump = std::make_shared<OutputPump>(loop, std::move(out.reader), std::move(error.reader),
                                            std::move(on_output), changed);
   return std::make_unique<SessionTree>(reaper.watch(pid, changed), std::move(pump), earlier);

@@ -143,8 +143,10 @@ TEST_F(Artifacts, ANewerRunCancelsTheBuildsAndTheirDownloadsFindNothing) {
   EXPECT_EQ(second.wait(), 0) << second.output();
 
   Strings jobs;
+  StringMap numbers;
   for (const auto& job : json_of({"jobs"})) {
     if (job["run"].to_number() != 1) continue;
+    numbers.set(job["name"].to_string(), job["id"].to_string());
     Strings errors;
     const auto log = stoker({"logs", job["id"].to_string()}).output;
     for (const auto line : split_lines(log)) {
@@ -166,15 +168,17 @@ TEST_F(Artifacts, ANewerRunCancelsTheBuildsAndTheirDownloadsFindNothing) {
                                            "wheels (octo/app) / upload / upload-rocm=failure "
                                            "Artifact not found for name: wheel_rocm"));
   EXPECT_THAT(first.output(), HasSubstr("> made for wheel_cpu"));
-  EXPECT_THAT(first.output(), ::testing::EndsWith(R"(
-One cause
-  Canceling since a higher priority waiting request for Wheels-32-octo/app-false exists
-  - job 3, wheels (octo/app) / build-cuda
-      so job 6, wheels (octo/app) / upload / upload-cuda, found no artifact wheel_cuda
-  - job 4, wheels (octo/app) / build-rocm
-      so job 7, wheels (octo/app) / upload / upload-rocm, found no artifact wheel_rocm
-)"));
-  EXPECT_THAT(stoker({"why", "7"}).output, HasSubstr("That follows from job 4,"));
+  const auto line_for = [&](std::string_view gpu, int maker) {
+    const auto name = concat("wheels (octo/app) / upload / upload-", gpu);
+    EXPECT_THAT(stoker({"why", numbers.get(name)}).output,
+                HasSubstr(concat("That follows from job ", maker, ",")));
+    return concat("  - job ", maker, ", wheels (octo/app) / build-", gpu, "\n      so job ",
+                  numbers.get(name), ", ", name, ", found no artifact wheel_", gpu, "\n");
+  };
+  EXPECT_THAT(first.output(),
+              ::testing::EndsWith(concat("\nOne cause\n  Canceling since a higher priority waiting "
+                                         "request for Wheels-32-octo/app-false exists\n",
+                                         line_for("cuda", 3), line_for("rocm", 4))));
 
   const auto kept = json_of({"artifacts", "--run", "1"});
   ASSERT_EQ(kept.size(), 1U);

@@ -16,7 +16,9 @@ void WithDepot::SetUp() {
                   environment_);
   ASSERT_TRUE(server_->wait_for("\n")) << server_->output();
   url_ = concat("http://127.0.0.1:", split(trim(server_->output()), ' ').back());
-  environment_.set_all({{"DEPOT", url_}, {"CONDA_CHANNEL_ALIAS", url_ + "/channels"}});
+  environment_.set_all({{"DEPOT", url_},
+                        {"CONDA_CHANNEL_ALIAS", url_ + "/channels"},
+                        {"MAMBA_CHANNEL_ALIAS", url_ + "/channels"}});
 }
 
 bool WithDepot::link_conda_forge() const {

@@ -108,7 +108,7 @@ TEST_F(Failures, WhyExplainsACrashAndJobsShowsWhatEachStepCost) {
   REQUIRE_TOOL("python3");
   write_job(R"~(
     steps:
-      - {name: Eat, shell: 'python3 {0}', run: "import time\nfood = b'x' * (200 << 20)\nwhile time.process_time() < 0.3: pass"}
+      - {name: Eat, shell: 'python3 {0}', run: "import time\nfood = b'x' * (600 << 20)\nwhile time.process_time() < 0.3: pass"}
       - {name: Crash, run: "ulimit -c 0; bash -c 'kill -SEGV $$'; true"})~");
   auto daemon = start({"start"});
   ASSERT_TRUE(daemon.wait_for("is serving"));
@@ -118,9 +118,9 @@ TEST_F(Failures, WhyExplainsACrashAndJobsShowsWhatEachStepCost) {
             "Exit code 139 means SIGSEGV: a program crashed on a bad memory access.\n");
   const auto steps = parse_json(stoker({"jobs", "1", "--json"}).output)["steps"].items();
   EXPECT_GE(steps.at(1)["cpu_ms"].to_number(), 300);
-  EXPECT_GE(steps.at(1)["peak_memory"].to_number(), 200 << 20);
-  EXPECT_LT(steps.at(2)["peak_memory"].to_number(), 200 << 20);
-  EXPECT_THAT(stoker({"jobs", "1"}).output, ContainsRegex("2 +success .* 2[0-9.]+ MiB +Eat"));
+  EXPECT_GE(steps.at(1)["peak_memory"].to_number(), 600 << 20);
+  EXPECT_LT(steps.at(2)["peak_memory"].to_number(), 600 << 20);
+  EXPECT_THAT(stoker({"jobs", "1"}).output, ContainsRegex("2 +success .* 6[0-9.]+ MiB +Eat"));
   EXPECT_EQ(stoker({"why", "2"}).exit_code, 2);
 }
 

@@ -65,6 +65,7 @@ EndToEnd::EndToEnd() {
        {"STOKER_MICROMAMBA_URL", "none"},
        {"STOKER_PYTHON_MANIFEST_URL", "none"},
        {"CONDA_CHANNEL_ALIAS", file_url(box_.path() / "channels")},
+       {"MAMBA_CHANNEL_ALIAS", file_url(box_.path() / "channels")},
        {"GIT_ALLOW_PROTOCOL", "file:http"},
        {"POWERSHELL_TELEMETRY_OPTOUT", "1"},
        {"POWERSHELL_UPDATECHECK", "Off"},

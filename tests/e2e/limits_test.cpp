@@ -203,7 +203,9 @@ TEST_F(JobUser, ASetUpThatWouldNotKeepJobsOutIsRefused) {
   shell(R"(cd "$BOX"; mkdir -m 700 closed; mkdir -m 775 shared; chgrp $(id -g nobody) shared)");
   EXPECT_THAT(refusal_of("root"), HasSubstr("root is root"));
   EXPECT_THAT(refusal_of("nobody-here"), HasSubstr("there is no account"));
-  EXPECT_THAT(refusal_of("nobody", "runner/_work"), HasSubstr("shut out of the runner's folder"));
+  EXPECT_THAT(refusal_of("nobody", "runner/_work"), HasSubstr("nobody cannot enter"));
+  EXPECT_THAT(stoker({"start", "--job-user", "nobody", "--cache-dir", "../runner/c"}).output,
+              HasSubstr("shut out of the runner's folder"));
   EXPECT_THAT(refusal_of("nobody", "project"), HasSubstr("does not belong to nobody"));
   EXPECT_THAT(refusal_of("nobody", "closed/work"), HasSubstr("nobody cannot enter"));
   EXPECT_THAT(refusal_of("nobody", "shared/work"), HasSubstr("jobs could replace"));

@@ -20,7 +20,7 @@ TEST_F(Listening, SlotsRunJobsSideBySideAndTheEmbeddedQueueSharesThem) {
   EXPECT_THAT(stoker({"submit", "ci.yml"}).output, HasSubstr("queued"));
   EXPECT_THAT(stoker({"status"}).output, HasSubstr("2 of 2 slot(s) busy, 1 job(s) queued"));
   control("{'set_job': {'cancelled': true}}");
-  EXPECT_THAT(stoker({"logs", "-f", "1"}).output, HasSubstr("Cleaning up orphan processes"));
+  EXPECT_THAT(stoker({"logs", "-f", "3"}).output, HasSubstr("Cleaning up orphan processes"));
 }
 
 TEST_F(Listening, AJobThatArrivesWithNoSlotFreeWaitsForOne) {
