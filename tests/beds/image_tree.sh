@@ -32,5 +32,5 @@ add_program redis-cli
 add_program redis-check-rdb redis-server # One program, which goes by its name.
 add_libraries_of "$(command -v node)"
 glibc=$(dirname "$(ldd /bin/bash | grep -o '/[^ ]*/libc\.so[^ ]*')")
-cp --dereference --parents --target-directory="$root" "$glibc"/lib{dl,m,pthread,rt,util}.so.[0-9]
+cp --dereference --parents --target-directory="$root" "$glibc"/lib{dl,m,pthread,resolv,rt,util}.so.[0-9]
 [[ ! -d /usr/share/nodejs ]] || cp --recursive --parents /usr/share/nodejs "$root"
