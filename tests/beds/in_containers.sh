@@ -99,4 +99,6 @@ start_registry
 wait_until "$state/docker.log" docker info
 wait_until "$state/registry.log" curl --silent "http://$BED_REGISTRY/"
 load_images
-"${@:3}"
+# In memory, since some disks take a minute to remove a conda environment.
+mkdir --mode 1777 /run/tests
+TMPDIR=/run/tests "${@:3}"
