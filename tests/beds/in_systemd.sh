@@ -7,24 +7,10 @@ set -euo pipefail
 folder=$1
 script=$2
 
-# The machine gets a cgroup of its own to rule, and sees no other.
-cgroup=$(findmnt --noheadings --types cgroup2 --output TARGET | head -n 1)
-cgroup+=$(sed -n 's/^0:://p' /proc/self/cgroup)/stoker-bed-$$
-mkdir "$cgroup"
-remove_cgroup() {
-  echo 1 >"$cgroup/cgroup.kill"
-  while grep -q 'populated 1' "$cgroup/cgroup.events"; do sleep 0.1; done
-  find "$cgroup" -depth -type d -exec rmdir {} +
-}
-trap remove_cgroup EXIT
+# shellcheck source=tests/beds/isolation.sh
+source "$(dirname "${BASH_SOURCE[0]}")/isolation.sh"
 
 boot() {
-  ip link set lo up
-  umount --recursive /sys/fs/cgroup
-  mount -t sysfs sysfs /sys
-  mount -t cgroup2 none /sys/fs/cgroup
-  mount -t tmpfs tmpfs /run
-  mount -t tmpfs tmpfs /dev/shm
   systemd-nspawn --quiet --directory="$DEV_CACHE/systemd" --volatile=overlay --register=no \
     --keep-unit --private-network --resolv-conf=off --timezone=off --link-journal=no \
     --console=pipe --bind="$1:/mnt" --boot -- systemd.mask=timers.target \
@@ -33,10 +19,6 @@ boot() {
 export -f boot
 
 status=0
-(
-  echo "$BASHPID" >"$cgroup/cgroup.procs"
-  exec timeout --signal=KILL 15m unshare --cgroup --mount --net --uts --ipc --pid --fork \
-    --mount-proc --kill-child bash -ec 'boot "$@"; exit' - "$folder" "$script"
-) || status=$?
+isolated 15m boot "$folder" "$script" || status=$?
 cat "$folder/output" || cat "$folder/console"
 exit "$status"

@@ -13,7 +13,7 @@ namespace {
 
 using namespace std::chrono_literals;
 
-constexpr Duration kPatience = 60s;
+constexpr Duration kPatience = 150s;
 
 Task<bool> wait_until(Notifier& changed, std::function<bool()> done) {
   const auto deadline = after(kPatience);

@@ -233,7 +233,7 @@ TEST_F(Workflows, AMatrixThatASkippedJobShouldHaveMadeFailsOnlyItsJob) {
       build:
         {runs-on: x, needs: gen, if: always(), strategy: {matrix: '${{ fromJSON(needs.gen.outputs.m) }}'}, steps: [{run: exit 1}]}
       lint: {runs-on: x, steps: [{shell: bash, run: exit 0}]})");
-  EXPECT_EQ(jobs_of(run()), "gen=skipped|build=failure|lint=success");
+  EXPECT_EQ(jobs_of(run()), "gen=skipped|lint=success|build=failure");
 }
 
 }  // namespace

@@ -60,7 +60,8 @@ class Browser:
         message = json.loads(text)
         event, details = message.get("method"), message.get("params")
         if event == "Runtime.consoleAPICalled":
-            print(">", *(argument.get("value") for argument in details["args"]), flush=True)
+            values = [argument.get("value") for argument in details["args"]]
+            print(">", *(value if isinstance(value, str) else json.dumps(value) for value in values), flush=True)
         elif event == "Runtime.exceptionThrown":
             print("> thrown:", details["exceptionDetails"], flush=True)
         self.has_loaded |= event == "Page.loadEventFired"
