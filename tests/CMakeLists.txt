@@ -1,6 +1,10 @@
 if(STOKER_FUZZ)
-  add_executable(fuzzer fuzz/targets.cpp)
-  target_link_libraries(fuzzer PRIVATE stoker_worker stoker_queue -fsanitize=fuzzer)
+  # Only the parsers of the worker and the queues, which halves the build.
+  set(parsers worker/pairs worker/workflow_command queue/gitea/payload queue/github/job_message
+              queue/github/tokens)
+  list(TRANSFORM parsers REPLACE ".+" "../agent/\\0.cpp")
+  add_executable(fuzzer fuzz/targets.cpp ${parsers})
+  target_link_libraries(fuzzer PRIVATE stoker_workflow stoker_journal stoker_digest -fsanitize=fuzzer)
   return()
 endif()
 

@@ -115,21 +115,21 @@ std::string Screen::with_status_lines(std::string_view text) {
   return out;
 }
 
-std::string Screen::show(std::int64_t number, std::string_view name, std::string_view bytes) {
+std::string Screen::show(std::int64_t job, std::string_view name, std::string_view bytes) {
   if (!is_rich_ && !names_jobs_) return std::string(bytes);
-  const auto [entry, is_new] = jobs_.try_emplace(number);
-  auto& job = entry->second;
+  const auto [entry, is_new] = jobs_.try_emplace(job);
+  auto& shown = entry->second;
   std::string out;
   if (is_new) {
-    job.name = printable(name);
-    if (!names_jobs_) out = painted("1;4", job.name) + "\n";
+    shown.name = printable(name);
+    if (!names_jobs_) out = painted("1;4", shown.name) + "\n";
   }
   while (const auto halves = split_once(bytes, "\n")) {
-    take(job, job.partial_line += halves->before, out);
-    job.partial_line.clear();
+    take(shown, shown.partial_line += halves->before, out);
+    shown.partial_line.clear();
     bytes = halves->after;
   }
-  job.partial_line += bytes;
+  shown.partial_line += bytes;
   return is_rich_ ? with_status_lines(out) : out;
 }
 

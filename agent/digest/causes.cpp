@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <map>
 #include <set>
+#include <tuple>
 
 #include "agent/digest/log_scanner.hpp"
 
@@ -84,7 +85,8 @@ std::vector<Cause> find_causes(std::vector<EndedJob> jobs) {
     return job.result.conclusion == Conclusion::success ||
            job.result.conclusion == Conclusion::skipped;
   });
-  std::ranges::stable_sort(jobs, {}, &EndedJob::completed_at);
+  std::ranges::sort(jobs, {},
+                    [](const EndedJob& job) { return std::tie(job.completed_at, job.number); });
 
   // A consequence of a consequence goes under the job that began it all.
   std::map<const EndedJob*, const EndedJob*> roots;
