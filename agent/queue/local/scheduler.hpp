@@ -56,7 +56,7 @@ class Scheduler {
   Result<LiveRun*> keep(std::int64_t run, Result<workflow::Submission> submission);
   Result<LiveRun*> load(std::int64_t run);
   LiveRun* find_live(std::int64_t run);
-  Result<> advance(std::int64_t run);
+  Result<> advance(std::int64_t number);
   Result<> wind_up_damaged(LiveRun& run);
   Result<> record(LiveRun& run, const workflow::PlannedJob& job);
   Result<> complete_job(const JobRecord& job, const JobResult& result);
