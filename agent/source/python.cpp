@@ -57,6 +57,14 @@ Result<> lend_pip(const Path& packages, const Path& prefix) {
   return platform::write_file(site / "stoker.pth", links.lexically_relative(site).string() + "\n");
 }
 
+// For a file system that has no links.
+Result<> lend_all_packages(const Path& prefix) {
+  constexpr std::size_t kLargestFile = 65536;
+  STOKER_LET(settings, platform::read_file(prefix / "pyvenv.cfg", kLargestFile));
+  return platform::write_file(prefix / "pyvenv.cfg", replace_all(settings, "site-packages = false",
+                                                                 "site-packages = true"));
+}
+
 class PythonFinder {
  public:
   PythonFinder(const Workbench& bench, const PythonRequest& request)
@@ -161,7 +169,7 @@ class PythonFinder {
                       base.environment};
     if (is_cached) create.arguments.emplace_back("--system-site-packages");
     STOKER_CO_TRY(co_await bench_.runner.run(std::move(create)));
-    if (!is_cached) STOKER_CO_TRY(lend_pip(base.packages, prefix));
+    if (!is_cached && !lend_pip(base.packages, prefix)) STOKER_CO_TRY(lend_all_packages(prefix));
     STOKER_CO_TRY(write_pip_launchers(python));
     co_return python;
   }

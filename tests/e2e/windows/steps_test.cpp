@@ -20,7 +20,7 @@ TEST_F(WindowsSteps, EachShellHasTheOfficialCommandLineAndItsExitCode) {
     steps:
     - run: '"> $env:RUNNER_OS $([IO.Path]::GetExtension($PSCommandPath))"'
     - {shell: cmd, run: "echo ^> %~x0\nexit /b 4", continue-on-error: true}
-    - {shell: bash, run: 'echo "> ${0##*.}"; false | true; echo "> not reached"', continue-on-error: true}
+    - {shell: bash, run: '[[ -o pipefail ]] && echo "> ${0##*.}"; false; echo "> not reached"', continue-on-error: true}
     - run: cmd /c exit 3)~");
   EXPECT_EQ(result.seen(), "Windows .ps1|.cmd|sh");
   EXPECT_EQ(result.errors(),
