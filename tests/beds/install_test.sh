@@ -19,7 +19,7 @@ test_the_settings_file_names_every_setting_and_is_valid_uncommented() {
   dpkg --extract "$packages"/stoker_*.deb "$scratch"
   cd "$scratch/etc/stoker"
   for flag in $("$scratch/usr/bin/stoker" start --help | grep -oP '^  --\K[a-z-]+'); do
-    [[ $flag =~ ^(dir|once|jitconfig)$ ]] || expect 0 '' grep "^#${flag//-/_}:" stoker.yml
+    [[ $flag =~ ^(dir|once|jitconfig|check)$ ]] || expect 0 '' grep "^#${flag//-/_}:" stoker.yml
   done
   sed -i 's/^#\([a-z]\)/\1/' stoker.yml
   expect 0 'Hello' "$scratch/usr/bin/stoker" run --dir . ../../usr/share/doc/stoker/examples/hello.yml
