@@ -1,5 +1,5 @@
 # stoker's settings. Each is shown with its default; remove the # in front of one to change it, and
-# restart the service. A relative path starts at the runner's folder. Durations read like 500ms,
+# reload the service. A relative path starts at the runner's folder. Durations read like 500ms,
 # 7.5s, 1h30m or 2d, and a timeout of 0 is none.
 
 # The runner's name. Empty means the host's.
@@ -71,15 +71,15 @@
 # Whether a process that changes RUNNER_TRACKING_ID outlives its job.
 #allow_detached_processes: true
 
-# Your own rules for finding the line that explains a failure.
-#failure_rules: rules.yml
+# A file with your own rules for finding the line that explains a failure.
+#failure_rules:
 
 # The account that jobs run as, if the daemon is root. "stoker service install --job-user" sets that up.
-#job_user: builder
+#job_user:
 
-# Which jobs may come from a server. By default, all.
-#allowed_repositories: octo/app, tools/*
-#allowed_events: push, schedule
+# Which jobs may come from a server, as in "octo/app, tools/*" and "push, schedule". Empty means all.
+#allowed_repositories:
+#allowed_events:
 
 # What a job may cost. 0 is no limit.
 #memory_limit: 0
@@ -106,7 +106,7 @@
 #control_port: 0
 
 # A name of this machine. With it, other machines can reach that port too.
-#control_host: ci.example.com
+#control_host:
 
 # The proxies that stoker itself uses, as http://USER:PASSWORD@HOST:PORT, and what it reaches
 # directly. Empty takes the usual variables, which jobs get too; none takes nothing.

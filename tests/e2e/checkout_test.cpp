@@ -227,6 +227,8 @@ TEST_F(ServerCheckout, TheTokenServesLaterStepsButIsInNoCommandLineAndIsGoneAfte
 
 TEST_F(ServerCheckout, RepairsADamagedWorkspaceOrMirror) {
   std::string steps = step("");
+  const std::string overwrite =
+      R"(dd if=/dev/zero of="$p" bs=1 seek=200 count=64 conv=notrunc; done)";
   const Strings damages{
       "touch .git/{index,HEAD,config,shallow}.lock .git/refs/remotes/origin/main.lock",
       "rm -f .git/objects/pack/*",
@@ -235,9 +237,7 @@ TEST_F(ServerCheckout, RepairsADamagedWorkspaceOrMirror) {
       "git sparse-checkout set --no-cone /one",
       "rm -rf .git; touch \"$MIRROR\"/{shallow,packed-refs,refs/heads/main}.lock",
       "rm -rf .git \"$MIRROR\"/objects/pack/*",
-      "rm -rf .git; chmod +w \"$MIRROR\"/objects/pack/*; for p in \"$MIRROR\"/objects/pack/*.pack; "
-      "do "
-      "dd if=/dev/zero of=\"$p\" bs=1 seek=200 count=64 conv=notrunc; done",
+      R"(rm -rf .git; for p in "$MIRROR"/objects/pack/*.pack; do chmod +w "$p"; )" + overwrite,
       "rm -rf .git \"$MIRROR\"/HEAD"};
   for (const auto& damage : damages)
     steps += concat("- run: MIRROR=$(echo \"$STOKER_DIR\"/_work/_cache/git/*/); ", damage, "\n",
