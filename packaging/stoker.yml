@@ -1,15 +1,18 @@
 # stoker's settings. Each is shown with its default; remove the # in front of one to change it, and
 # reload the service. A relative path starts at the runner's folder. Durations read like 500ms,
-# 7.5s, 1h30m or 2d, and a timeout of 0 is none.
+# 7.5s, 1h30m or 2d, and a timeout of 0 is none. A list is one line with commas.
 
 # The runner's name. Empty means the host's.
 #name:
 
-# How many jobs run at once. Empty means one for each registration, and at least one.
+# How many jobs run at once. Empty means the sum of what was registered, or 1.
 #slots:
 
-# Where workspaces and tools are kept. An empty tool_cache means _tool in work_dir.
-#work_dir: _work
+# Where workspaces are kept. Empty means the registration's work folder, or else _work. With
+# job_user it means a folder beside the runner's, such as /var/lib/stoker-work.
+#work_dir:
+
+# Where the setup actions keep tools. Empty means _tool in work_dir.
 #tool_cache:
 
 # Where mirrors, actions and environments are kept. Empty means _cache in work_dir.
@@ -81,12 +84,14 @@
 #allowed_repositories:
 #allowed_events:
 
-# What a job may cost. 0 is no limit.
+# How much memory a job may use, how large its log may grow, and how long a step may print nothing.
+# 0 is no limit.
 #memory_limit: 0
 #log_size: 2GiB
 #no_output_timeout: 0
 
-# With less free than this, or than 5% of the disk, stoker makes room and then takes no jobs.
+# When a disk has less free than both this and 5% of its size, stoker makes room. If that is not
+# enough, it takes no jobs.
 #free_space_floor: 1GiB
 
 # How long jobs and their logs are kept, and how much of the logs.
@@ -114,7 +119,7 @@
 #http_proxy:
 #no_proxy:
 
-# Root certificates, in PEM form, to trust beside the system's.
+# Root certificates, in PEM form, for stoker itself to trust beside the system's. git does not use them.
 #ca_file:
 
 # debug, info, warning or error.
