@@ -5,6 +5,7 @@ option(STOKER_TESTS "Build the tests" OFF)
 option(STOKER_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
 option(STOKER_FUZZ "With STOKER_TESTS and Clang, build the fuzzer in their place" OFF)
 option(STOKER_BENCHMARKS "Offer the target benchmarks" OFF)
+option(STOKER_UNITY "Compile each folder as one unit" ON)
 option(STOKER_WERROR "Treat compiler warnings as errors" OFF)
 
 if(NOT CMAKE_SYSTEM_NAME MATCHES "^(Linux|Windows)$")

@@ -1,6 +1,7 @@
 # One target a folder. Each may use only those listed before it, and worker and queue never use
 # each other.
 add_subdirectory(expression)
+add_subdirectory(wire)
 add_subdirectory(job)
 add_subdirectory(workflow)
 add_subdirectory(journal)

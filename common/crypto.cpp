@@ -64,6 +64,10 @@ std::string to_base64(std::string_view bytes) {
   return text;
 }
 
+std::string to_base64_url(std::string_view bytes) {
+  return replace_all(replace_all(replace_all(to_base64(bytes), "+", "-"), "/", "_"), "=", "");
+}
+
 std::optional<std::string> from_base64(std::string_view text) {
   std::string padded(trim(text));
   padded.append((4 - padded.size() % 4) % 4, '=');

@@ -24,6 +24,8 @@ class Sha256 {
 std::string sha256_hex(std::string_view bytes);
 std::string to_hex(std::string_view bytes);
 std::string to_base64(std::string_view bytes);
+// Without padding, as in a JWT.
+std::string to_base64_url(std::string_view bytes);
 std::optional<std::string> from_base64(std::string_view text);
 
 // Both come from the system's secure generator.

@@ -34,8 +34,8 @@ constexpr Field kTarget{157, 100};
 constexpr Field kMagic{257, 6};
 constexpr Field kPrefix{345, 155};
 
-Error damaged() {
-  return server_error("the tar archive is damaged");
+Error damaged_tar() {
+  return server_error("the tar archive is damaged_tar");
 }
 
 bool adds_up(std::string_view header) {
@@ -89,7 +89,7 @@ Result<> TarReader::finish() const {
 Result<> TarReader::take_header(std::string_view header) {
   ended_ = header.find_first_not_of('\0') == std::string_view::npos;
   if (ended_) return success();
-  if (!adds_up(header)) return damaged();
+  if (!adds_up(header)) return damaged_tar();
 
   const char type = header[kType.offset];
   content_left_ = kSize.number(header);
@@ -99,7 +99,7 @@ Result<> TarReader::take_header(std::string_view header) {
     content_left_ = static_cast<std::uint64_t>(*size);
   }
   padding_left_ = (kBlock - content_left_ % kBlock) % kBlock;
-  if (extension_type_ != 0) return content_left_ <= kLargestExtension ? success() : damaged();
+  if (extension_type_ != 0) return content_left_ <= kLargestExtension ? success() : damaged_tar();
 
   const auto prefix = kMagic.text(header) == "ustar" ? kPrefix.text(header) : "";
   StringMap fields{{"path", concat(prefix, prefix.empty() ? "" : "/", kName.text(header))},
@@ -119,7 +119,7 @@ Result<> TarReader::take_extension() {
     const auto length = parse_integer(rest.substr(0, rest.find(' '))).value_or(0);
     const auto record = split_once(take(rest, static_cast<std::uint64_t>(length)), " ");
     const auto pair = record ? split_once(record->after, "=") : std::nullopt;
-    if (!pair || !pair->after.ends_with('\n')) return damaged();
+    if (!pair || !pair->after.ends_with('\n')) return damaged_tar();
     overrides_.set(pair->before, std::string(pair->after.substr(0, pair->after.size() - 1)));
   }
   return success();

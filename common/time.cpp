@@ -23,7 +23,8 @@ Duration from_milliseconds(double milliseconds) {
 }
 
 void write_digits(char* out, int width, std::int64_t number) {
-  for (int i = width - 1; i >= 0; --i, number /= 10) out[i] = static_cast<char>('0' + number % 10);
+  auto rest = static_cast<std::uint32_t>(number);
+  for (int i = width - 1; i >= 0; --i, rest /= 10) out[i] = static_cast<char>('0' + rest % 10);
 }
 
 }  // namespace

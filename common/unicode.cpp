@@ -101,9 +101,20 @@ std::size_t find_invalid_utf8(std::string_view text) {
       }
     }
     const auto offset = text.size() - rest.size();
-    if (!take_character(rest)) return offset;
+    if ((rest.front() & 0x80) == 0) {
+      rest.remove_prefix(1);
+    } else if (!take_character(rest)) {
+      return offset;
+    }
   }
   return std::string_view::npos;
+}
+
+Result<> require_utf8(std::string_view text) {
+  const auto offset = find_invalid_utf8(text);
+  if (offset == std::string_view::npos) return success();
+  return input_error("the text is not valid UTF-8", "Save the file as UTF-8.")
+      .at(position_at(text, offset));
 }
 
 void append_valid_utf8(std::string& out, std::string_view text) {

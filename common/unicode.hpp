@@ -4,6 +4,8 @@
 #include <string>
 #include <string_view>
 
+#include "common/result.hpp"
+
 namespace stoker {
 
 inline constexpr char32_t kReplacementCharacter = 0xFFFD;
@@ -23,6 +25,8 @@ constexpr char32_t join_surrogates(char32_t high, char32_t low) {
 
 // The offset of the first malformed byte, or npos.
 std::size_t find_invalid_utf8(std::string_view text);
+// For a file that a user wrote.
+Result<> require_utf8(std::string_view text);
 // Each malformed sequence becomes U+FFFD.
 void append_valid_utf8(std::string& out, std::string_view text);
 std::string to_valid_utf8(std::string_view text);

@@ -295,10 +295,7 @@ Result<Node> parse(std::string_view text) {
     return input_error("the file is larger than 5 MB",
                        "Move long scripts into files of their own.");
   }
-  if (const auto offset = find_invalid_utf8(text); offset != std::string_view::npos) {
-    return input_error("the text is not valid UTF-8", "Save the file as UTF-8.")
-        .at(position_at(text, offset));
-  }
+  STOKER_TRY(require_utf8(text));
   return Reader(text.empty() ? "" : text).read_stream();
 }
 

@@ -26,8 +26,8 @@ constexpr std::size_t kPieceSize = std::size_t{256} * 1024;
 constexpr std::uint64_t kStored = 0;
 constexpr std::uint64_t kDeflated = 8;
 
-Error damaged() {
-  return input_error("the zip archive is damaged");
+Error damaged_zip() {
+  return input_error("the zip archive is damaged_zip");
 }
 
 // Little-endian. What lies past the end counts as zero.
@@ -41,7 +41,7 @@ std::uint64_t field(std::string_view record, std::size_t offset, std::size_t wid
 Result<std::string> read_record(const ZipReader::Source& source, std::uint64_t offset,
                                 std::size_t size, std::string_view mark = {}) {
   STOKER_LET(record, source(offset, size));
-  if (record.size() != size || !record.starts_with(mark)) return damaged();
+  if (record.size() != size || !record.starts_with(mark)) return damaged_zip();
   return std::move(record);
 }
 
@@ -51,13 +51,13 @@ struct Directory {
 };
 
 Result<Directory> find_directory(const ZipReader::Source& source, std::uint64_t size) {
-  if (size < kEndSize) return damaged();
+  if (size < kEndSize) return damaged_zip();
   // A comment may follow the end record.
   const auto length = std::min<std::uint64_t>(size, kWideLocatorSize + kEndSize + UINT16_MAX);
   STOKER_LET(bytes, read_record(source, size - length, length));
   const std::string_view tail = bytes;
   const auto end = tail.rfind(kEndMark, tail.size() - kEndSize);
-  if (end == std::string_view::npos) return damaged();
+  if (end == std::string_view::npos) return damaged_zip();
   if (end < kWideLocatorSize || !tail.substr(end - kWideLocatorSize).starts_with(kWideLocatorMark))
     return Directory{field(tail, end + 16, 4), field(tail, end + 12, 4)};
   STOKER_LET(wide, read_record(source, field(tail, end - kWideLocatorSize + 8, 8), kWideEndSize,
@@ -94,7 +94,7 @@ class Inflater {
       stream_.next_out = writable_bytes_of(buffer_);
       stream_.avail_out = static_cast<uInt>(buffer_.size());
       status = inflate(&stream_, Z_NO_FLUSH);
-      if (status != Z_OK && status != Z_STREAM_END && status != Z_BUF_ERROR) return damaged();
+      if (status != Z_OK && status != Z_STREAM_END && status != Z_BUF_ERROR) return damaged_zip();
       STOKER_TRY(sink({buffer_.data(), buffer_.size() - stream_.avail_out}));
     } while (status == Z_OK && stream_.avail_out == 0);
     return success();
@@ -110,7 +110,7 @@ class Inflater {
 Result<ZipReader> ZipReader::open(Source source, std::uint64_t size) {
   constexpr std::uint64_t kOwnerMayExecute = 0100;
   STOKER_LET(directory, find_directory(source, size));
-  if (directory.offset > size || directory.size > size - directory.offset) return damaged();
+  if (directory.offset > size || directory.size > size - directory.offset) return damaged_zip();
   ZipReader reader;
   for (auto at = directory.offset; at < directory.offset + directory.size;) {
     STOKER_LET(record, read_record(source, at, kEntrySize, kEntryMark));
@@ -140,7 +140,7 @@ Result<> ZipReader::read(const Entry& entry, const Sink& sink) const {
   uLong checksum = 0;
   const Sink checked = [&](std::string_view bytes) -> Result<> {
     size += bytes.size();
-    if (size > entry.size) return damaged();
+    if (size > entry.size) return damaged_zip();
     checksum = crc32(checksum, bytes_of(bytes), static_cast<uInt>(bytes.size()));
     return sink(bytes);
   };
@@ -150,7 +150,7 @@ Result<> ZipReader::read(const Entry& entry, const Sink& sink) const {
                                   std::min<std::uint64_t>(kPieceSize, entry.packed_size - done)));
     STOKER_TRY(entry.method == kStored ? checked(piece) : inflater.feed(piece, checked));
   }
-  return size == entry.size && checksum == entry.checksum ? success() : damaged();
+  return size == entry.size && checksum == entry.checksum ? success() : damaged_zip();
 }
 
 }  // namespace stoker

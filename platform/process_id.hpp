@@ -13,4 +13,7 @@ struct ProcessId {
   auto operator<=>(const ProcessId&) const = default;
 };
 
+// As in a shell, the exit code of a process that a signal ended is this plus the signal's number.
+inline constexpr int kSignalBase = 128;
+
 }  // namespace stoker::platform

@@ -4,7 +4,7 @@ if(STOKER_FUZZ)
               queue/github/tokens)
   list(TRANSFORM parsers REPLACE ".+" "../agent/\\0.cpp")
   add_executable(fuzzer fuzz/targets.cpp ${parsers})
-  target_link_libraries(fuzzer PRIVATE stoker_workflow stoker_journal stoker_digest -fsanitize=fuzzer)
+  target_link_libraries(fuzzer PRIVATE stoker_workflow stoker_journal stoker_digest stoker_wire -fsanitize=fuzzer)
   return()
 endif()
 
@@ -22,6 +22,12 @@ include(GoogleTest)
 stoker_library(test_support
   SOURCES support/files.cpp
   USES stoker_platform GTest::gmock)
+set_source_files_properties(support/files.cpp PROPERTIES
+                            COMPILE_DEFINITIONS STOKER_TESTS_SOURCE="${CMAKE_CURRENT_SOURCE_DIR}")
+
+stoker_library(test_harness
+  SOURCES e2e/depot.cpp e2e/gitea/gitea_server.cpp e2e/harness.cpp e2e/program.cpp
+  USES stoker_job stoker_test_support)
 
 # Its sources are patterns, so that no test file can be forgotten.
 function(stoker_test name)
@@ -30,7 +36,8 @@ function(stoker_test name)
     list(APPEND arg_SOURCES ${arg_WINDOWS})
   endif()
   file(GLOB sources CONFIGURE_DEPENDS ${arg_SOURCES})
-  add_executable(${name} ${sources})
+  add_executable(${name})
+  stoker_sources(${name} ${sources})
   target_link_libraries(${name} PRIVATE ${arg_USES} stoker_test_support GTest::gmock_main)
   gtest_discover_tests(${name} DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60 PROPERTIES ${arg_PROPERTIES})
 endfunction()
@@ -45,13 +52,9 @@ stoker_test(unit_tests
 stoker_test(allocation_test SOURCES allocation/*.cpp USES stoker_worker)
 
 stoker_test(e2e_tests
-  SOURCES e2e/*.cpp e2e/gitea/*.cpp e2e/github/*.cpp e2e/page/*.cpp
+  SOURCES e2e/*_test.cpp e2e/gitea/*_test.cpp e2e/github/*.cpp e2e/page/*.cpp
   WINDOWS e2e/windows/*.cpp
-  USES stoker_job)
-set_source_files_properties(
-  e2e/depot.cpp e2e/gitea/gitea_server.cpp e2e/github/fake_github.cpp e2e/page/browser.cpp
-  e2e/formats_test.cpp fuzz/seeds_test.cpp
-  PROPERTIES COMPILE_DEFINITIONS STOKER_TESTS_SOURCE="${CMAKE_CURRENT_SOURCE_DIR}")
+  USES stoker_test_harness stoker_wire)
 add_dependencies(e2e_tests stoker puppet)
 
 add_executable(puppet e2e/puppet/main.cpp)
@@ -70,9 +73,9 @@ endif()
 
 # ctest does not know these, since they need the engines of beds/in_containers.sh.
 file(GLOB sources CONFIGURE_DEPENDS containers/*.cpp)
-add_executable(container_tests ${sources}
-               e2e/depot.cpp e2e/gitea/gitea_server.cpp e2e/harness.cpp e2e/program.cpp)
-target_link_libraries(container_tests PRIVATE stoker_job stoker_test_support GTest::gmock_main)
+add_executable(container_tests)
+stoker_sources(container_tests ${sources})
+target_link_libraries(container_tests PRIVATE stoker_test_harness GTest::gmock_main)
 add_dependencies(container_tests stoker)
 
 add_test(NAME Demo COMMAND "${PROJECT_SOURCE_DIR}/examples/demo.sh" $<TARGET_FILE:stoker>)

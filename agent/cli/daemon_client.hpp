@@ -1,9 +1,9 @@
 #pragma once
 
 #include "agent/cli/command.hpp"
+#include "agent/cli/replies.hpp"
 #include "agent/cli/screen.hpp"
 #include "agent/daemon/control_file.hpp"
-#include "agent/journal/reader.hpp"
 #include "agent/queue/local/records.hpp"
 #include "common/async.hpp"
 #include "common/http/client.hpp"
@@ -38,13 +38,5 @@ class DaemonClient {
 
 // From the operand JOB.
 Result<std::int64_t> job_number_of(const Arguments& arguments);
-
-// For replies.
-Result<queue::JobRecord> read_job(std::string_view json);
-Result<std::vector<queue::JobRecord>> read_jobs(std::string_view json);
-Result<queue::RunRecord> read_run(std::string_view json);
-Result<std::vector<journal::StepRecord>> read_steps(std::string_view json);
-Result<std::string> describe_status(std::string_view json);
-Result<int> print_json(std::string_view json);
 
 }  // namespace stoker::cli

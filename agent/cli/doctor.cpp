@@ -12,7 +12,7 @@ namespace {
 using doctor::Finding;
 using doctor::Findings;
 
-std::string_view name_of(Finding::Status status) {
+std::string_view label_of(Finding::Status status) {
   constexpr std::array kNames{"ok", "warning", "failure"};
   return kNames.at(static_cast<std::size_t>(status));
 }
@@ -22,7 +22,7 @@ std::string as_text(const Findings& findings) {
   constexpr std::size_t kNameWidth = 13;
   std::string text;
   for (const auto& finding : findings) {
-    auto start = std::string(name_of(finding.status));
+    auto start = std::string(label_of(finding.status));
     start.resize(kStatusWidth, ' ');
     start.append(finding.name).resize(kStatusWidth + kNameWidth, ' ');
     text += concat(start, printable(finding.detail), "\n");
@@ -36,7 +36,7 @@ std::string as_json(const Findings& findings) {
   auto list = Json::array();
   for (const auto& finding : findings) {
     list.push_back({{"name", finding.name},
-                    {"status", name_of(finding.status)},
+                    {"status", label_of(finding.status)},
                     {"detail", finding.detail},
                     {"advice", finding.advice.empty() ? Json() : Json(finding.advice)}});
   }

@@ -20,7 +20,7 @@ that the job leaves behind.
 constexpr std::string_view kEnding = R"(.SH SETTINGS
 The options of
 .B start
-that have a default are settings.
+are settings, but for \-\-dir, \-\-check, \-\-once and \-\-jitconfig.
 Each comes from its option, else from the variable
 .BI STOKER_ NAME\fR,\fP
 else from

@@ -70,7 +70,8 @@ Result<int> register_runners(const Arguments& arguments) {
   if (inputs.is_on("--runasservice")) return run_as_service(inputs, directory);
   const auto running = daemon::find_daemon(directory);
   if (running && *running)
-    return print("A daemon is running in this folder. Restart it to take jobs from there.\n");
+    return print(
+        "A daemon is running in this folder. Run \"stoker reload\" to take jobs from there.\n");
   return print(concat("Run \"stoker start\" or \"stoker service install\", with --dir ",
                       directory.string(), ".\n"));
 }
@@ -79,7 +80,9 @@ Result<int> register_runners(const Arguments& arguments) {
 
 Command register_command() {
   std::vector<Option> options{
-      {"--url", "URL", "A Gitea or Forgejo, or a repository, organisation or enterprise at GitHub"},
+      {"--url", "URL",
+       "The address of a Gitea or Forgejo, or of a repository, organisation or enterprise at "
+       "GitHub"},
       {"--name", "NAME", "The runner's name (default: the host's)"},
       {"--slots", "N", "Run N jobs at once. At GitHub that takes N runners, NAME-1 to NAME-N"},
       {"--labels", "A,B", "Labels. For Gitea also NAME:docker://IMAGE", true},

@@ -60,7 +60,9 @@ Result<int> remove_runners(const Arguments& arguments) {
 
 Command remove_command() {
   auto options = server_options();
-  options.push_back({"--url", "URL", "Which server, if the folder has several"});
+  options.push_back({"--url", "URL",
+                     "Which server, if the folder has several. For Gitea, also the runner's "
+                     "organisation or repository"});
   options.push_back({"--local", "", "Only delete the keys here, and tell the server nothing"});
   return {"remove", "Remove this folder's runners from their server", "", std::move(options),
           remove_runners};

@@ -102,7 +102,7 @@ Result<> RunFiles::write(const std::vector<queue::JobRecord>& records, Conclusio
     const auto folder = folder_of(job);
     const auto log = platform::path_exists(folder.log()) ? log_directory_ / log_name(job) : Path();
     if (!log.empty()) STOKER_TRY(platform::move_file(folder.log(), log));
-    STOKER_LET(transcript, journal::read_transcript(folder));
+    STOKER_LET(transcript, journal::read_transcript(folder, journal::Summaries::kept));
     jobs.push_back(describe(job, std::move(transcript), log));
   }
   if (report_.empty()) return success();

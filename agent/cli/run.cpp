@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <cstdlib>
 #include <deque>
+#include <future>
 
 #include "agent/cli/artifact_table.hpp"
 #include "agent/cli/job_table.hpp"
@@ -162,6 +163,8 @@ Result<int> list_plans(const Submissions& submissions) {
 }
 
 Result<int> run_workflow(const Arguments& arguments) {
+  // It takes about as long as reading the workflow.
+  auto opening = std::async(std::launch::async, [] { return queue::LocalQueue::open({}); });
   EventLoop loop;
   STOKER_LET(settings, settings_of(arguments));
   STOKER_LET(submissions, submissions_of(arguments, loop));
@@ -169,7 +172,7 @@ Result<int> run_workflow(const Arguments& arguments) {
   STOKER_LET(files, RunFiles::prepare(arguments));
   for (std::size_t i = 0; arguments.operands.empty() && i < submissions.size(); ++i)
     STOKER_TRY(print(concat("Run ", i + 1, ": ", title_of(submissions[i]), "\n")));
-  STOKER_LET(queue, queue::LocalQueue::open({}));
+  STOKER_LET(queue, opening.get());
   STOKER_LET(scratch, platform::make_temporary_directory("stoker-"));
 
   // Only the caches are kept from run to run, and those only if there is a place for them.

@@ -57,10 +57,7 @@ Result<std::string> take_value(std::string_view& rest) {
 }  // namespace
 
 Result<StringMap> parse_secrets(std::string_view text) {
-  if (const auto offset = find_invalid_utf8(text); offset != std::string_view::npos) {
-    return input_error("the text is not valid UTF-8", "Save the file as UTF-8.")
-        .at(position_at(text, offset));
-  }
+  STOKER_TRY(require_utf8(text));
   StringMap secrets;
   for (auto rest = trim_start(text); !rest.empty(); rest = trim_start(rest)) {
     if (rest.starts_with('#')) {

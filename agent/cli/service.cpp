@@ -17,12 +17,12 @@ using State = service::Status::State;
 // As systemctl has it.
 constexpr int kExitNotRunning = 3;
 
-std::string_view name_of(State state) {
+std::string_view describe_state(State state) {
   constexpr std::array kNames{"stopped", "starting", "running", "stopping", "failed"};
   return kNames.at(static_cast<std::size_t>(state));
 }
 
-Result<int> print_lines(Strings lines, const Strings& more = {}) {
+Result<int> print_with_notes(Strings lines, const Strings& more = {}) {
   lines.insert(lines.end(), more.begin(), more.end());
   return print(join(lines, "\n") + "\n");
 }
@@ -61,9 +61,10 @@ Result<int> install(const Arguments& arguments, const Instance& instance) {
   const auto status = after.value_or(service::Status());
   notes.push_back(status.pid != 0 ? "It is running. Any change takes effect at its next start."
                                   : concat("Start it now with ", instance.command("start"), "."));
-  return print_lines({concat("Installed the service ", instance.service_name(), ". It runs as ",
-                             status.account, " in ", wanted.directory.string(), ".")},
-                     notes);
+  return print_with_notes(
+      {concat("Installed the service ", instance.service_name(), ". It runs as ", status.account,
+              " in ", wanted.directory.string(), ".")},
+      notes);
 }
 
 void announce_wait(const service::Status& status) {
@@ -76,13 +77,13 @@ Result<int> uninstall(const Arguments& /*arguments*/, const Instance& instance) 
     return print(concat("The service ", instance.service_name(), " is not installed.\n"));
   announce_wait(*status);
   STOKER_LET(notes, service::uninstall(instance));
-  return print_lines({concat("Removed the service ", instance.service_name(), ". Its data in ",
-                             status->directory.string(), " is kept, and so is the account ",
-                             status->account, ".")},
-                     notes);
+  return print_with_notes({concat("Removed the service ", instance.service_name(), ". Its data in ",
+                                  status->directory.string(), " is kept, and so is the account ",
+                                  status->account, ".")},
+                          notes);
 }
 
-Result<int> start(const Arguments& /*arguments*/, const Instance& instance) {
+Result<int> start_service(const Arguments& /*arguments*/, const Instance& instance) {
   STOKER_TRY(service::start(instance));
   return print(concat("The service ", instance.service_name(), " is running.\n"));
 }
@@ -94,7 +95,7 @@ Result<int> stop(const Arguments& /*arguments*/, const Instance& instance) {
   return print(concat("The service ", instance.service_name(), " is stopped.\n"));
 }
 
-Result<int> reload(const Arguments& /*arguments*/, const Instance& instance) {
+Result<int> reload_service(const Arguments& /*arguments*/, const Instance& instance) {
   STOKER_LET(status, service::status_of(instance));
   if (!status) return instance.not_installed();
   if (status->pid == 0)
@@ -104,10 +105,10 @@ Result<int> reload(const Arguments& /*arguments*/, const Instance& instance) {
   return reload_daemon(status->directory, [&] { return service::start(instance); });
 }
 
-Result<int> show_status(const Arguments& arguments, const Instance& instance) {
+Result<int> show_service(const Arguments& arguments, const Instance& instance) {
   STOKER_LET(found, service::status_of(instance));
   const auto status = found.value_or(service::Status());
-  const auto state = found ? name_of(status.state) : "not installed";
+  const auto state = found ? describe_state(status.state) : "not installed";
   const int exit_code = status.state == State::running ? kExitSuccess : kExitNotRunning;
   if (arguments.has("--json")) {
     const auto or_null = [](const std::string& text) { return text.empty() ? Json() : Json(text); };
@@ -159,16 +160,16 @@ Command service_command() {
               {{"--dir", "DIR", "The runner's folder (default: in /var/lib or ProgramData)"},
                {"--account", "NAME", "Whom it runs as (default: stoker, or NetworkService)"},
                {"--job-user", "NAME", "On Linux, run the daemon as root and jobs as this account"},
-               {"--password-file", "FILE", "On Windows, holds that account's password"}},
+               {"--password-file", "FILE", "On Windows, a file with the password of --account"}},
               install),
           subcommand("uninstall", "Stop the service and remove it, but keep its data", {},
                      uninstall),
-          subcommand("start", "Start the service", {}, start),
+          subcommand("start", "Start the service", {}, start_service),
           subcommand("stop", "Stop the service once its running jobs have ended", {}, stop),
           subcommand("reload", "Take up new settings or a new program without disturbing a job", {},
-                     reload),
+                     reload_service),
           subcommand("status", "Show whether the service is running", {json_option()},
-                     show_status)}};
+                     show_service)}};
 }
 
 }  // namespace stoker::cli

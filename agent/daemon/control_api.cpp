@@ -5,7 +5,7 @@
 #include "agent/daemon/runner_folder.hpp"
 #include "agent/journal/reader.hpp"
 #include "agent/queue/local/submission_encoding.hpp"
-#include "agent/store/catalog.hpp"
+#include "agent/store/storage.hpp"
 #include "common/http/url.hpp"
 #include "common/json.hpp"
 #include "common/log.hpp"
@@ -21,7 +21,6 @@ constexpr std::string_view kJsonType = "application/json";
 
 // Under the time in which proxies give up on a silent request.
 constexpr Duration kLongestWaitForChange = std::chrono::seconds(25);
-constexpr std::size_t kPieceSize = std::size_t{256} * 1024;
 
 template <class Record>
 Result<std::string> json_text(const Result<Record>& record) {
@@ -243,21 +242,14 @@ ControlApi::Reply ControlApi::download_artifact(const Call& call) {
   const auto artifact = std::ranges::find(artifacts, call.number, &store::Entry::id);
   if (artifact == artifacts.end())
     co_return input_error(concat("there is no artifact ", call.number));
-  const auto path =
-      store::Catalog::content_of(RunnerFolder(settings_.directory).store(), call.number);
-  STOKER_CO_LET(file, platform::File::open(path, platform::File::Mode::read));
   const http::Response head{
       http::kOk,
       "application/octet-stream",
       "",
       {{"Content-Disposition",
         concat("attachment; filename*=UTF-8''", http::percent_encode(artifact->file_name()))}}};
-  std::string piece(kPieceSize, '\0');
-  for (bool is_wanted = co_await call.caller.begin(head, artifact->size); is_wanted;) {
-    STOKER_CO_LET(count, co_await disk_.run([&] { return file.read(piece); }));
-    if (count == 0) break;
-    is_wanted = co_await call.caller.write(std::string_view(piece).substr(0, count));
-  }
+  const auto folder = RunnerFolder(settings_.directory).store();
+  STOKER_CO_TRY(co_await store::send_content(folder, *artifact, head, call.caller, disk_));
   co_return std::string();
 }
 
@@ -275,7 +267,8 @@ ControlApi::Reply ControlApi::show_job(const Call& call) {
 ControlApi::Reply ControlApi::show_steps(const Call& call) {
   STOKER_CO_LET(job, co_await queue_.job(call.number));
   const auto folder = supervisor_.folder_of(queue::LocalQueue::assignment_id(job));
-  co_return json_text(co_await disk_.run([&] { return journal::read_transcript(folder); }));
+  co_return json_text(co_await disk_.run(
+      [&] { return journal::read_transcript(folder, journal::Summaries::kept); }));
 }
 
 ControlApi::Reply ControlApi::cancel_job(const Call& call) {

@@ -11,7 +11,7 @@ namespace {
 
 // Nothing announces that space has been freed.
 constexpr Duration kCheckInterval = std::chrono::seconds(2);
-constexpr Duration kRetryDelay = std::chrono::minutes(1);
+constexpr Duration kRecheckDelay = std::chrono::minutes(1);
 constexpr std::size_t kLongestReport = std::size_t{1024} * 1024;
 
 }  // namespace
@@ -61,7 +61,7 @@ Task<> DiskGuard::watch() {
       log::warn(concat(shortage_, " Evicting idle workspaces and caches."));
       const auto evicted = co_await evict();
       if (!evicted) log::warn(evicted.error().during("Cannot make room").one_line());
-      next_try = evicted ? kNever : after(kRetryDelay);
+      next_try = evicted ? kNever : after(kRecheckDelay);
       is_evicting_ = false;
     }
     shortage_ = measure();

@@ -4,13 +4,13 @@
 #include <algorithm>
 #include <array>
 
+#include "agent/daemon/setting_values.hpp"
 #include "agent/digest/rules.hpp"
 #include "agent/job/action_reference.hpp"
 #include "agent/queue/github/protocol.hpp"
 #include "agent/source/version_spec.hpp"
 #include "common/http/proxy.hpp"
 #include "common/log.hpp"
-#include "common/size.hpp"
 #include "common/suggestion.hpp"
 #include "common/unicode.hpp"
 #include "common/yaml.hpp"
@@ -19,55 +19,6 @@
 
 namespace stoker::daemon {
 namespace {
-
-template <class Number>
-Result<> read_number(Number& out, std::string_view text, std::int64_t least, std::int64_t most) {
-  const auto number = parse_integer(trim(text));
-  if (!number || *number < least || *number > most) {
-    return input_error(concat('"', text, "\" is not a whole number from ", least, " to ", most),
-                       concat("Write one, such as ", least + 1, "."));
-  }
-  out = static_cast<Number>(*number);
-  return success();
-}
-
-Result<> read_duration(Duration& out, std::string_view text) {
-  STOKER_LET(duration, parse_duration(text));
-  out = duration;
-  return success();
-}
-
-Result<> read_switch(bool& out, std::string_view text) {
-  const auto word = to_lower(trim(text));
-  out = word == "true" || word == "yes" || word == "on" || word == "1";
-  if (out || word == "false" || word == "no" || word == "off" || word == "0") return success();
-  return input_error(concat('"', text, "\" is neither true nor false"), "Write true or false.");
-}
-
-Result<> refuse_tilde(std::string_view path) {
-  if (!path.starts_with('~')) return success();
-  return input_error("only a shell expands \"~\"", "Write the whole path.");
-}
-
-Result<> read_folder(std::string& out, std::string_view text, const Path& base) {
-  if (text.empty()) return success();
-  out = platform::resolve(base / text).string();
-  if (platform::is_folder(out) || !platform::path_exists(out)) return success();
-  return input_error(concat(out, " is not a folder"),
-                     "Name a folder, or a place where one can be made.");
-}
-
-Result<> read_hook(std::string& out, std::string_view text, const Path& base) {
-  if (text.empty()) return success();
-  const auto script = (base / text).lexically_normal();
-  out = script.string();
-  if (!platform::is_file(script))
-    return input_error(concat("there is no file ", out), "Name a script that exists.");
-  const auto extension = to_lower(script.extension().string());
-  if (extension == ".sh" || extension == ".ps1" || extension == ".js") return success();
-  return input_error(concat(out, " is not a script that can be a hook"),
-                     "Its name must end in .sh, .ps1 or .js.");
-}
 
 template <Duration WorkerSettings::* kMember>
 Result<> apply_duration(Settings& settings, std::string_view text, const Path& /*base*/) {
@@ -87,9 +38,7 @@ Result<> apply_retention(Settings& settings, std::string_view text, const Path& 
 
 template <store::Limit store::Limits::* kKind>
 Result<> apply_store_size(Settings& settings, std::string_view text, const Path& /*base*/) {
-  STOKER_LET(size, parse_size(text));
-  (settings.store.*kKind).size = size;
-  return success();
+  return read_size((settings.store.*kKind).size, text);
 }
 
 Result<> apply_name(Settings& settings, std::string_view text, const Path& /*base*/) {
@@ -121,9 +70,7 @@ Result<> apply_daemons_duration(Settings& settings, std::string_view text, const
 
 template <std::uint64_t Settings::* kMember>
 Result<> apply_daemons_size(Settings& settings, std::string_view text, const Path& /*base*/) {
-  STOKER_LET(size, parse_size(text));
-  settings.*kMember = size;
-  return success();
+  return read_size(settings.*kMember, text);
 }
 
 Result<> apply_job_user(Settings& settings, std::string_view text, const Path& /*base*/) {
@@ -170,9 +117,7 @@ Result<> apply_switch(Settings& settings, std::string_view text, const Path& /*b
 
 template <std::uint64_t WorkerSettings::* kMember>
 Result<> apply_size(Settings& settings, std::string_view text, const Path& /*base*/) {
-  STOKER_LET(size, parse_size(text));
-  settings.worker.*kMember = size;
-  return success();
+  return read_size(settings.worker.*kMember, text);
 }
 
 template <std::string WorkerSettings::* kMember>
@@ -305,7 +250,7 @@ constexpr auto kSettings = std::to_array<Setting>({
      apply_size<&WorkerSettings::free_space_floor>, daemon_only},
     {"allowed_repositories", "LIST", "", "Whose jobs may come from a server (default: all)",
      apply_allow_list<&Settings::allowed_repositories>, daemon_only},
-    {"allowed_events", "LIST", "", "For which events they may (default: all)",
+    {"allowed_events", "LIST", "", "Which events' jobs may come from a server (default: all)",
      apply_allow_list<&Settings::allowed_events>, daemon_only},
     {"history_retention", "DURATION", "30d", "How long jobs and their logs are kept, or 0 for ever",
      apply_daemons_duration<&Settings::history_retention>, daemon_only},
@@ -357,12 +302,13 @@ constexpr auto kSettings = std::to_array<Setting>({
      apply_daemons_duration<&Settings::drain_timeout>, daemon_only},
     {"artifacts_retention", "DURATION", "90d", "How long an artifact is kept, or 0 for ever",
      apply_retention<&store::Limits::artifacts>},
-    {"artifacts_size", "SIZE", "10GiB", "How much of them is kept, or 0 for no limit",
+    {"artifacts_size", "SIZE", "10GiB", "The size of all artifacts, or 0 for no limit",
      apply_store_size<&store::Limits::artifacts>},
     {"saved_caches_retention", "DURATION", "7d",
      "How long a cache that a job saved is kept unused, or 0 for ever",
      apply_retention<&store::Limits::caches>},
-    {"saved_caches_size", "SIZE", "10GiB", "How much of them is kept, or 0 for no limit",
+    {"saved_caches_size", "SIZE", "10GiB",
+     "The size of all caches that jobs saved, or 0 for no limit",
      apply_store_size<&store::Limits::caches>},
     {"idle_timeout", "DURATION", "0", "Stop after this long with no job, or 0 for never",
      apply_daemons_duration<&Settings::idle_timeout>, daemon_only},

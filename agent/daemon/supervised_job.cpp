@@ -9,6 +9,7 @@
 #include "common/log.hpp"
 #include "platform/memory_limit.hpp"
 #include "platform/process.hpp"
+#include "platform/process_id.hpp"
 #include "platform/process_list.hpp"
 #include "platform/system.hpp"
 
@@ -38,7 +39,7 @@ SupervisedJob::SupervisedJob(EventLoop& loop, BlockingThread& disk, const Worker
              .settings = launch.settings.worker,
              .slot = ticket_.slot,
              .tracking_id = ticket_.tracking_id,
-             .ends_with_daemon = launch.throw_away} {
+             .is_throw_away = launch.throw_away} {
   order_.settings.work_directory = ticket_.work_directory;
   if (!assignment.runner_name.empty()) order_.settings.runner_name = assignment.runner_name;
   if (order_.job.working_tree.empty()) return;
@@ -141,15 +142,15 @@ Task<Result<std::optional<JobResult>>> SupervisedJob::stored_result() {
 }
 
 std::string SupervisedJob::cause_of_death(std::optional<int> exit_code) const {
-  constexpr int kSignalBase = 128;
   if (cancel_request_ && cancel_request_->force) {
     return concat(cancel_request_->reason, " Its worker was ended before it had cleaned up.");
   }
   std::string cause =
       "The job's worker ended before the job did, as it does when the machine is restarted.";
   if (exit_code) {
-    cause = *exit_code > kSignalBase && !platform::system().is_windows()
-                ? concat("The job's worker was killed by signal ", *exit_code - kSignalBase, ".")
+    cause = *exit_code > platform::kSignalBase && !platform::system().is_windows()
+                ? concat("The job's worker was killed by signal ",
+                         *exit_code - platform::kSignalBase, ".")
                 : concat("The job's worker ended with exit code ", *exit_code, ".");
   }
   if (const auto shortage = source::shortage_at(folder_.path(), order_.settings.free_space_floor);

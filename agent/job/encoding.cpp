@@ -80,7 +80,7 @@ STOKER_JSON_FIELDS(WorkerSettings, runner_name, work_directory, tool_cache, hook
                    cache_directory, cache_size, tool_cache_size, conda_refresh, node_url,
                    micromamba_url, python_manifest_url, containers, failure_rules, job_user,
                    memory_limit, log_size, no_output_timeout, free_space_floor)
-STOKER_JSON_FIELDS(WorkOrder, job, settings, slot, tracking_id, ends_with_daemon, cause_of_death,
+STOKER_JSON_FIELDS(WorkOrder, job, settings, slot, tracking_id, is_throw_away, cause_of_death,
                    strays, busy_slots)
 
 std::string encode(const WorkOrder& order) {

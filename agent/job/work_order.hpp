@@ -62,8 +62,8 @@ struct WorkOrder {
   Job job;
   WorkerSettings settings;
   int slot = 1;
-  std::string tracking_id;  // Marks the job's processes and names its temporary folder.
-  bool ends_with_daemon = false;
+  std::string tracking_id;     // Marks the job's processes and names its temporary folder.
+  bool is_throw_away = false;  // As with "stoker run", nothing outlasts the daemon.
 
   // For cleaning up after a worker that died.
   std::string cause_of_death;

@@ -12,6 +12,10 @@ namespace stoker::journal {
 namespace {
 
 constexpr std::size_t kPrefixLength = 4;
+// Of so many positions in a row, a look at the last rules out all, if no pattern is shorter than
+// the span that they cover.
+constexpr std::size_t kStride = 4;
+constexpr std::size_t kStrideSpan = kStride - 1 + kPrefixLength;
 constexpr unsigned kHashBits = 19;
 constexpr std::size_t kOverheadPerPattern = 80;
 
@@ -65,10 +69,11 @@ void Masker::add_pattern(std::string_view pattern) {
   if (!patterns_.emplace(pattern).second) return;
   memory_used_ += pattern.size() + kOverheadPerPattern;
   prefix_bits_.resize((std::size_t{1} << kHashBits) / 64);
-  if (pattern.size() < kPrefixLength) {
+  shortest_ = std::min(shortest_, pattern.size());
+  if (pattern.size() < kPrefixLength)
     starts_of_short_patterns_.set(static_cast<unsigned char>(pattern.front()));
-  } else {
-    const auto hash = hash_prefix(pattern.data());
+  for (std::size_t at = 0; at < kStride && at + kPrefixLength <= pattern.size(); ++at) {
+    const auto hash = hash_prefix(pattern.data() + at);
     prefix_bits_[hash / 64] |= std::uint64_t{1} << (hash % 64);
   }
 }
@@ -80,7 +85,12 @@ std::size_t Masker::next_candidate(std::string_view text, std::size_t from, std:
     return (bits[hash / 64] >> (hash % 64) & 1) != 0;
   };
   const auto prefixes_end = std::min(end, text.size() - std::min(text.size(), kPrefixLength - 1));
-  if (starts_of_short_patterns_.none()) {
+  if (shortest_ >= kStrideSpan) {
+    const auto starts_end = std::min(end, text.size() - std::min(text.size(), kStrideSpan - 1));
+    while (from < starts_end && !has_prefix(from + kStride - 1)) from += kStride;
+    if (from >= starts_end) return end;
+  }
+  if (shortest_ >= kPrefixLength) {
     while (from < prefixes_end && !has_prefix(from)) ++from;
     return from < prefixes_end ? from : end;
   }

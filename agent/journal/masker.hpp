@@ -43,9 +43,11 @@ class Masker {
   [[nodiscard]] std::size_t longest_match(std::string_view text) const;
 
   std::set<std::string, std::less<>> patterns_;
-  // Nearly every position is ruled out by a bit for the hash of its first four bytes.
+  // A bit for the hash of four bytes at each of a pattern's first few positions. That rules out
+  // nearly every place in a text.
   std::vector<std::uint64_t> prefix_bits_;
   std::bitset<256> starts_of_short_patterns_;
+  std::size_t shortest_ = SIZE_MAX;
   std::size_t memory_used_ = 0;
   std::shared_ptr<MaskHints> hints_;  // Null until there is one.
 };

@@ -64,24 +64,35 @@ Result<std::string_view> Reader::next(std::uint64_t end) {
   }
 }
 
-Result<Transcript> read_transcript(const JobFolder& folder) {
+Result<std::optional<Event>> EventReader::next() {
+  while (true) {
+    if (lines_.empty()) {
+      STOKER_LET(lines, reader_.next());
+      if (lines.empty()) return std::optional<Event>();
+      lines_ = lines;
+    }
+    const auto line = lines_.substr(0, lines_.find('\n'));
+    lines_.remove_prefix(line.size() + 1);
+    if (auto event = decode_event(line)) return event;
+  }
+}
+
+Result<Transcript> read_transcript(const JobFolder& folder, Summaries summaries) {
   Transcript transcript;
-  Reader reader(folder.events());
+  EventReader events(folder);
   std::optional<int> speaker;
   while (true) {
-    STOKER_LET(lines, reader.next());
-    if (lines.empty()) return transcript;
-    for (const auto line : split(lines.substr(0, lines.size() - 1), '\n')) {
-      auto event = decode_event(line);
-      if (!event) continue;
-      const auto next_speaker = speaker_after(*event);
-      const auto offset = event->log_offset;
-      add_to(transcript, std::move(*event));
-      if (!next_speaker) continue;
-      if (speaker) step_numbered(transcript, *speaker).log.back().end = offset;
-      step_numbered(transcript, *next_speaker).log.push_back({offset});
-      speaker = next_speaker;
-    }
+    STOKER_LET(event, events.next());
+    if (!event) return transcript;
+    if (summaries == Summaries::left_out && std::holds_alternative<Summarized>(event->what))
+      continue;
+    const auto next_speaker = speaker_after(*event);
+    const auto offset = event->log_offset;
+    add_to(transcript, std::move(*event));
+    if (!next_speaker) continue;
+    if (speaker) step_numbered(transcript, *speaker).log.back().end = offset;
+    step_numbered(transcript, *next_speaker).log.push_back({offset});
+    speaker = next_speaker;
   }
 }
 

@@ -26,6 +26,22 @@ class Reader {
   std::string buffer_;
 };
 
+// Reads a job's events while they grow, and passes over lines that are none.
+class EventReader {
+ public:
+  explicit EventReader(const JobFolder& folder, std::uint64_t cursor = 0)
+      : reader_(folder.events(), cursor) {}
+
+  // Nothing when there are no more for now.
+  Result<std::optional<Event>> next();
+  // Another reader that starts here gives the event that this one gives next.
+  [[nodiscard]] std::uint64_t cursor() const { return reader_.cursor() - lines_.size(); }
+
+ private:
+  Reader reader_;
+  std::string_view lines_;
+};
+
 struct LogRange {
   std::uint64_t begin = 0;
   std::uint64_t end = UINT64_MAX;
@@ -49,6 +65,10 @@ struct Transcript {
   std::optional<JobResult> result;
 };
 
-Result<Transcript> read_transcript(const JobFolder& folder);
+// They can take a megabyte for each step.
+enum class Summaries : std::uint8_t { left_out, kept };
+
+Result<Transcript> read_transcript(const JobFolder& folder,
+                                   Summaries summaries = Summaries::left_out);
 
 }  // namespace stoker::journal

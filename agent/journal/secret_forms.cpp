@@ -1,6 +1,7 @@
 #include "agent/journal/secret_forms.hpp"
 
 #include "agent/expression/json_text.hpp"
+#include "agent/journal/step_markers.hpp"
 #include "common/crypto.hpp"
 #include "common/http/url.hpp"
 
@@ -42,17 +43,6 @@ void add_powershell_halves(Strings& forms, std::string_view secret) {
 }
 
 }  // namespace
-
-std::string_view without_step_markers(std::string_view text, std::string& buffer) {
-  if (!contains(text, "##[")) return text;
-  buffer.clear();
-  while (const auto halves = split_once(text, "##[")) {
-    text = halves->after;
-    const bool is_marker = text.starts_with("start-action") || text.starts_with("end-action");
-    buffer.append(halves->before).append(is_marker ? "##[\\" : "##[");
-  }
-  return buffer.append(text);
-}
 
 Strings forms_of(std::string_view secret) {
   constexpr std::size_t kShortestQuoted = 9;

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "agent/job/wire.hpp"
+#include "agent/wire/wire.hpp"
 #include "platform/files.hpp"
 #include "platform/secrets.hpp"
 

@@ -1,11 +1,11 @@
 #include "agent/source/action_fetcher.hpp"
 
 #include "agent/job/token_login.hpp"
-#include "agent/job/wire.hpp"
 #include "agent/source/archive.hpp"
 #include "agent/source/download.hpp"
 #include "agent/source/server_refs.hpp"
 #include "agent/source/side_by_side.hpp"
+#include "agent/wire/wire.hpp"
 
 namespace stoker::source {
 namespace {

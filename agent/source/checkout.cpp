@@ -11,9 +11,6 @@
 namespace stoker::source {
 namespace {
 
-constexpr std::string_view kHeads = "refs/heads/";
-constexpr std::string_view kTags = "refs/tags/";
-
 // One try, into a folder that is empty or has been made ready for reuse.
 class Checkout {
  public:

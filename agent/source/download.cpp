@@ -1,6 +1,6 @@
 #include "agent/source/download.hpp"
 
-#include "agent/job/wire.hpp"
+#include "agent/wire/wire.hpp"
 #include "common/crypto.hpp"
 #include "common/size.hpp"
 

@@ -1,10 +1,10 @@
 #include "agent/source/python_builds.hpp"
 
-#include "agent/job/wire.hpp"
 #include "agent/source/archive.hpp"
 #include "agent/source/conda.hpp"
 #include "agent/source/download.hpp"
 #include "agent/source/tool_cache.hpp"
+#include "agent/wire/wire.hpp"
 #include "platform/system.hpp"
 
 namespace stoker::source {

@@ -2,11 +2,11 @@
 
 #include <optional>
 
+#include "common/text.hpp"
+
 namespace stoker::source {
 namespace {
 
-constexpr std::string_view kHeads = "refs/heads/";
-constexpr std::string_view kTags = "refs/tags/";
 constexpr std::string_view kPulls = "refs/pull/";
 constexpr std::string_view kLoneCommit = "refs/stoker/commit";
 

@@ -3,9 +3,10 @@
 #include <string>
 #include <vector>
 
-#include "common/text.hpp"
-
 namespace stoker::source {
+
+inline constexpr std::string_view kHeads = "refs/heads/";
+inline constexpr std::string_view kTags = "refs/tags/";
 
 // What a checkout is asked for, once the default branch is known.
 struct RefRequest {

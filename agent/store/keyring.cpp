@@ -20,8 +20,7 @@ struct Saved {
 STOKER_JSON_FIELDS(Saved, port, secrets)
 
 std::string token_part(const Json& json) {
-  return replace_all(replace_all(replace_all(to_base64(dump_json(json)), "=", ""), "+", "-"), "/",
-                     "_");
+  return to_base64_url(dump_json(json));
 }
 
 // Clients read their run and job from the token as from a JWT, without checking it. The service

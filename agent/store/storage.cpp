@@ -95,12 +95,17 @@ Task<Result<>> Storage::abandon_uploads_of(std::string owner) {
 }
 
 Task<Result<>> Storage::send(const Entry& entry, const http::Response& head, http::Caller& caller) {
-  STOKER_CO_LET(file, co_await disk_.run([&] {
-    return platform::File::open(Catalog::content_of(folder_, entry.id), platform::File::Mode::read);
+  return send_content(folder_, entry, head, caller, disk_);
+}
+
+Task<Result<>> send_content(Path folder, const Entry& entry, const http::Response& head,
+                            http::Caller& caller, BlockingThread& disk) {
+  STOKER_CO_LET(file, co_await disk.run([&] {
+    return platform::File::open(Catalog::content_of(folder, entry.id), platform::File::Mode::read);
   }));
   std::string piece(kPieceSize, '\0');
   for (bool wanted = co_await caller.begin(head, entry.size); wanted;) {
-    STOKER_CO_LET(count, co_await disk_.run([&] { return file.read(piece); }));
+    STOKER_CO_LET(count, co_await disk.run([&] { return file.read(piece); }));
     if (count == 0) break;
     wanted = co_await caller.write(std::string_view(piece.data(), count));
   }

@@ -58,4 +58,8 @@ class Storage {
   BlockingThread disk_;  // After the catalog, so that it ends first.
 };
 
+// Answers with `head` and what the store in `folder` holds for the entry.
+Task<Result<>> send_content(Path folder, const Entry& entry, const http::Response& head,
+                            http::Caller& caller, BlockingThread& disk);
+
 }  // namespace stoker::store

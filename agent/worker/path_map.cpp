@@ -1,5 +1,7 @@
 #include "agent/worker/path_map.hpp"
 
+#include "common/text.hpp"
+
 namespace stoker::worker {
 
 void PathMap::add(const Path& outside, std::string inside) {

@@ -1,6 +1,8 @@
 #pragma once
 
-#include "common/text.hpp"
+#include <string>
+#include <vector>
+
 #include "platform/path.hpp"
 
 namespace stoker::worker {

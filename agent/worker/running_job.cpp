@@ -76,12 +76,12 @@ Conclusion RunningJob::status() const {
   return state.failed ? Conclusion::failure : Conclusion::success;
 }
 
-Object RunningJob::contexts() const {
+Object RunningJob::contexts(const StringMap& environment) const {
   auto contexts = contexts_;
   auto job = contexts.get("job").members();
   job.set("status", name_of(status()));
   contexts.set("job", std::move(job));
-  contexts.set("env", Value::from_strings(state.environment));
+  contexts.set("env", Value::from_strings(environment));
   return contexts;
 }
 

@@ -71,7 +71,8 @@ class RunningJob {
 
   [[nodiscard]] Conclusion status() const;
   // All but `steps`.
-  [[nodiscard]] Object contexts() const;
+  [[nodiscard]] Object contexts() const { return contexts(state.environment); }
+  [[nodiscard]] Object contexts(const StringMap& environment) const;
   [[nodiscard]] const Value& context(std::string_view name) const { return contexts_.get(name); }
   // Sets a member of the `job` context.
   void describe(std::string_view key, Value value);

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "agent/journal/secret_forms.hpp"
+#include "agent/journal/step_markers.hpp"
 #include "agent/worker/annotations.hpp"
 #include "common/escape_sequences.hpp"
 

@@ -73,11 +73,11 @@ class OutputLimits {
   Deadline silence_ends_ = deadline_for(settings_.no_output_timeout);
 };
 
+}  // namespace
+
 Error was_stopped() {
   return machine_error("The step was stopped");
 }
-
-}  // namespace
 
 std::array<StopStage, 3> stop_stages(Duration grace) {
   return {

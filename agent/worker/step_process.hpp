@@ -29,4 +29,7 @@ Task<Result<int>> run_logged(RunningStep& step, const Execution& execution);
 // Returns early if the step must stop.
 Task<> rest_until(RunningStep& step, Deadline deadline);
 
+// For work that ended because its step must stop.
+Error was_stopped();
+
 }  // namespace stoker::worker

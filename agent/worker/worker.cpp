@@ -61,7 +61,7 @@ class Worker {
     const platform::StopSignals signals(
         loop_, [&] { cancellation_.request("The job's worker was told to stop."); });
     std::optional<platform::InputWatch> daemon;
-    if (order_.ends_with_daemon)
+    if (order_.is_throw_away)
       daemon.emplace(loop_, [&] { cancellation_.force("stoker was ended."); });
     if (duty == Duty::run_job) {
       cancel_bell->listen([&] { look_for_cancellation(true); });

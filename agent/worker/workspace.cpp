@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "agent/job/action_reference.hpp"
-#include "common/crypto.hpp"
 #include "platform/file_facts.hpp"
 #include "platform/files.hpp"
 
@@ -12,7 +11,8 @@ namespace {
 
 constexpr std::size_t kLargestOwnerFile = 1024;
 
-Result<Path> claim_workspace(const Path& root, const std::string& repository) {
+Result<Path> claim_workspace(const Path& root, const WorkOrder& order) {
+  const auto repository = order.job.contexts["github"]["repository"].to_string();
   if (!is_repository_name(repository)) {
     return input_error(concat('"', repository, "\" is not a repository's name"));
   }
@@ -27,7 +27,7 @@ Result<Path> claim_workspace(const Path& root, const std::string& repository) {
   if (platform::path_exists(claim)) {
     STOKER_LET(first_owner, platform::read_file(claim, kLargestOwnerFile));
     if (first_owner != owner) return namesake;
-  } else {
+  } else if (!order.is_throw_away) {
     STOKER_TRY(platform::make_directory(claim.parent_path()));
     STOKER_TRY(platform::replace_private_file(claim, owner, platform::Durability::cached));
   }
@@ -45,7 +45,9 @@ Path workspace_list(const Path& work) {
 
 void list_workspace(const Path& work, int slot, const Path& workspace) {
   const auto place = workspace.lexically_relative(work).generic_string();
-  const auto entry = workspace_list(work) / concat(slot, "-", sha256_hex(place).substr(0, 16));
+  // Another build may hash it otherwise, and a second entry does no harm. Setting up OpenSSL would
+  // cost each job a millisecond.
+  const auto entry = workspace_list(work) / concat(slot, "-", std::hash<std::string>()(place));
   if (platform::size_of(entry) == 0 && platform::make_directory(entry.parent_path()))
     static_cast<void>(platform::write_file(entry, place));  // At worst it stays for good.
 }
@@ -110,12 +112,12 @@ std::vector<Path> idle_workspaces(const WorkOrder& order) {
 Result<Places> prepare_places(const WorkOrder& order) {
   const Path work = order.settings.work_directory;
   const auto root = root_of_slot(work, order.slot);
-  STOKER_LET(usual, claim_workspace(root, order.job.contexts["github"]["repository"].to_string()));
+  STOKER_LET(usual, claim_workspace(root, order));
   STOKER_LET(workspace, usable_form_of(usual, order));
   const Places places{workspace, work / "_temp" / order.tracking_id, order.settings.tool_cache,
                       root / "_actions"};
   STOKER_TRY(platform::make_directory(places.workspace));
-  list_workspace(work, order.slot, workspace);
+  if (!order.is_throw_away) list_workspace(work, order.slot, workspace);
   STOKER_TRY(platform::make_directory(places.tool_cache));
   STOKER_TRY(platform::make_private_directory(places.temp));
   return places;

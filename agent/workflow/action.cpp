@@ -47,7 +47,7 @@ schema::Type action_schema() {
 }
 
 // `keys` starts with the one that is required.
-Result<> check_keys(const Template& runs, const Strings& keys) {
+Result<> check_runs_keys(const Template& runs, const Strings& keys) {
   const auto kind = concat("an action using \"", runs["using"].text(), '"');
   for (const auto& entry : runs.entries()) {
     const auto key = entry.key.text();
@@ -73,7 +73,7 @@ Result<> read_stage_conditions(const Template& runs, Action& action) {
 }
 
 Result<> read_node_stages(const Template& runs, Action& action) {
-  STOKER_TRY(check_keys(runs, {"main", "pre", "pre-if", "post", "post-if"}));
+  STOKER_TRY(check_runs_keys(runs, {"main", "pre", "pre-if", "post", "post-if"}));
   action.pre = runs["pre"].text();
   action.main = runs["main"].text();
   action.post = runs["post"].text();
@@ -81,8 +81,8 @@ Result<> read_node_stages(const Template& runs, Action& action) {
 }
 
 Result<> read_docker_stages(const Template& runs, Action& action) {
-  STOKER_TRY(check_keys(runs, {"image", "entrypoint", "args", "env", "pre-entrypoint", "pre-if",
-                               "post-entrypoint", "post-if"}));
+  STOKER_TRY(check_runs_keys(runs, {"image", "entrypoint", "args", "env", "pre-entrypoint",
+                                    "pre-if", "post-entrypoint", "post-if"}));
   action.image = runs["image"].text();
   const auto file = to_lower(action.image.substr(action.image.rfind('/') + 1));
   if (action.has_dockerfile() && !file.ends_with("dockerfile") &&
@@ -115,7 +115,7 @@ Result<Action> action_in(std::string_view text) {
     STOKER_TRY(read_node_stages(runs, action));
   } else if (action.runtime == "composite") {
     action.kind = Action::Kind::composite;
-    STOKER_TRY(check_keys(runs, {"steps"}));
+    STOKER_TRY(check_runs_keys(runs, {"steps"}));
     STOKER_LET(steps, read_steps(runs["steps"], StepsOf::composite_action));
     action.steps = std::move(steps);
     for (const auto& [name, output] : document["outputs"].entries()) {

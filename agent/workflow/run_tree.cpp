@@ -104,9 +104,10 @@ class RunTree::Walk {
       if (!job.started && !start_job(node, job, orders)) continue;
       if (!job.outcome) walk_job(node.frame, job, orders);
     }
+    if (std::ranges::any_of(node.jobs, [](const auto& job) { return !job.outcome; }))
+      return std::nullopt;
     Outcome all{.superseded = is_lost(node.frame.claim)};
     for (const auto& job : node.jobs) {
-      if (!job.outcome) return std::nullopt;
       all.add({job.outcome->conclusion,
                {{job.definition->id, job.outcome->as_context()}},
                job.outcome->superseded});

@@ -8,7 +8,7 @@
 namespace stoker::workflow {
 namespace {
 
-constexpr std::array<std::string_view, 3> kFilters{"branches", "tags", "paths"};
+constexpr std::array<std::string_view, 3> kFilterNames{"branches", "tags", "paths"};
 
 std::string ignoring(std::string_view filter) {
   return concat(filter, "-ignore");
@@ -127,7 +127,7 @@ std::optional<std::string> why_not_this_ref(const Template& trigger, const Value
 
 Result<> check_triggers(const Template& on) {
   for (const auto& [event, trigger] : on.entries()) {
-    for (const auto filter : kFilters) {
+    for (const auto filter : kFilterNames) {
       const auto& ignored = trigger[ignoring(filter)];
       if (trigger[filter] && ignored) {
         return input_error(concat('"', event.text(), "\" cannot have both \"", filter, "\" and \"",

@@ -11,15 +11,15 @@ namespace {
 namespace beast = boost::beast;
 using beast::error_code;
 
-constexpr std::size_t kReadSize = std::size_t{16} * 1024;
-constexpr std::uint32_t kLargestHead = 64 * 1024;
+constexpr std::size_t kReplyReadSize = std::size_t{16} * 1024;
+constexpr std::uint32_t kLargestReplyHead = 64 * 1024;
 constexpr std::size_t kLargestBody = std::size_t{64} * 1024 * 1024;
 
 // Beast's parser alone, fed by hand: its stream algorithms take ten times as long to compile.
 class ReplyParser final : public beast::http::basic_parser<false> {
  public:
   ReplyParser(const Call& call, Expect expect) : call_(call) {
-    header_limit(kLargestHead);
+    header_limit(kLargestReplyHead);
     body_limit(std::numeric_limits<std::uint64_t>::max());
     skip(expect == Expect::head_only || call.method == "HEAD");
   }
@@ -35,7 +35,7 @@ class ReplyParser final : public beast::http::basic_parser<false> {
     pending.erase(0, used);
     if (error && error != beast::http::error::need_more)
       return server_error(concat("the reply is not HTTP: ", error.message()));
-    if (pending.size() > kLargestHead)
+    if (pending.size() > kLargestReplyHead)
       return server_error("the reply is not HTTP: a line has no end");
     return outcome_;
   }
@@ -110,7 +110,7 @@ Result<std::string> request_head(std::string_view method, std::string_view targe
 Task<Result<Received>> read_reply(Connection& connection, const Call& call, Expect expect,
                                   bool& anything_came) {
   std::string pending;
-  std::string buffer(kReadSize, '\0');
+  std::string buffer(kReplyReadSize, '\0');
   auto parser = std::make_unique<ReplyParser>(call, expect);
   while (true) {
     STOKER_CO_TRY(parser->consume(pending));

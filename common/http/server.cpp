@@ -39,9 +39,9 @@ std::string head_of(const Response& response, std::string_view framing) {
   return concat(head, "Connection: close\r\n", framing, "\r\n\r\n");
 }
 
-class Connection final : public Caller {
+class AcceptedConnection final : public Caller {
  public:
-  explicit Connection(tcp::socket socket) : stream_(std::move(socket)) {
+  explicit AcceptedConnection(tcp::socket socket) : stream_(std::move(socket)) {
     parser_.header_limit(kLargestHead);
     parser_.body_limit(UINT64_MAX);  // The handler decides how much it reads.
   }
@@ -191,7 +191,7 @@ class TcpServer final : public Server {
 
   Task<> serve(tcp::socket socket) {
     if (connections_.size() >= most_connections_) co_return;
-    Connection connection(std::move(socket));
+    AcceptedConnection connection(std::move(socket));
     connections_.insert(&connection);
     co_await connection.serve(handler_);
     connections_.erase(&connection);
@@ -201,7 +201,7 @@ class TcpServer final : public Server {
   Handler& handler_;
   std::size_t most_connections_;
   TaskGroup tasks_;
-  std::set<Connection*> connections_;
+  std::set<AcceptedConnection*> connections_;
 };
 
 }  // namespace

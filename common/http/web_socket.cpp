@@ -15,7 +15,7 @@ namespace beast = boost::beast;
 using beast::error_code;
 using namespace std::chrono_literals;
 
-constexpr Duration kClosingLimit = 1s;
+constexpr Duration kFarewellLimit = 1s;
 
 // A Connection as a stream of Asio's, so that Beast's templates are built once, not for TCP and
 // TLS.
@@ -117,7 +117,7 @@ class BeastSocket final : public WebSocket {
   }
 
   Task<> close() override {
-    connection().limit_to(kClosingLimit);
+    connection().limit_to(kFarewellLimit);
     error_code ignored;
     const beast::websocket::close_reason reason(beast::websocket::close_code::normal);
     if (socket_.is_open()) co_await socket_.async_close(reason, into(ignored));

@@ -10,6 +10,9 @@ if(CCACHE AND NOT CMAKE_CXX_COMPILER_LAUNCHER)
   # With paths made relative, every checkout shares one cache.
   set(CMAKE_CXX_COMPILER_LAUNCHER
       "${CMAKE_COMMAND}" -E env "CCACHE_BASEDIR=${PROJECT_SOURCE_DIR}" CCACHE_NOHASHDIR=1 "${CCACHE}")
+  if(NOT MSVC)
+    add_compile_options("-fmacro-prefix-map=${PROJECT_SOURCE_DIR}/=")
+  endif()
 endif()
 
 if(MSVC)
@@ -17,6 +20,10 @@ if(MSVC)
 else()
   # Designated initialisers leave fields out on purpose.
   add_compile_options(-Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wno-missing-field-initializers)
+  if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
+    # In a folder's unit, g++ takes each source for a header that others may include.
+    add_compile_options(-Wno-subobject-linkage)
+  endif()
   if(WIN32)
     add_compile_options(-Wa,-mbig-obj)
   else()
@@ -60,6 +67,27 @@ else()
   add_link_options(-static-libstdc++ -static-libgcc)
 endif()
 
+# Compiles each folder's sources as one unit, since Asio, JSON and GoogleTest cost far more to read
+# than a file that uses them. A source with properties of its own stays apart.
+function(stoker_sources target)
+  foreach(source IN LISTS ARGN)
+    cmake_path(GET source PARENT_PATH folder)
+    cmake_path(RELATIVE_PATH folder BASE_DIRECTORY "${PROJECT_SOURCE_DIR}")
+    string(MAKE_C_IDENTIFIER "${folder}" group)
+    set_source_files_properties("${source}" PROPERTIES UNITY_GROUP ${group})
+  endforeach()
+  target_sources(${target} PRIVATE ${ARGN})
+  set_target_properties(${target} PROPERTIES UNITY_BUILD ${STOKER_UNITY} UNITY_BUILD_MODE GROUP)
+endfunction()
+
+# A release is optimised for size, which is what memory and the time to start follow. These sources,
+# which every line of a log goes through, are optimised for speed.
+function(stoker_hot_sources)
+  if(CMAKE_BUILD_TYPE STREQUAL "MinSizeRel" AND NOT MSVC)
+    set_source_files_properties(${ARGN} PROPERTIES COMPILE_OPTIONS -O2)
+  endif()
+endfunction()
+
 # stoker_library(NAME SOURCES pattern... [LINUX pattern...] [WINDOWS pattern...]
 #                [USES target...] [HIDES target...])
 # USES shows in the library's headers; HIDES stays behind them.
@@ -68,7 +96,8 @@ function(stoker_library name)
   string(TOUPPER "${CMAKE_SYSTEM_NAME}" system)
   file(GLOB sources CONFIGURE_DEPENDS ${arg_SOURCES} ${arg_${system}})
   list(FILTER sources EXCLUDE REGEX "/main\\.cpp$")
-  add_library(stoker_${name} STATIC ${sources})
+  add_library(stoker_${name} STATIC)
+  stoker_sources(stoker_${name} ${sources})
   target_include_directories(stoker_${name} PUBLIC "${PROJECT_SOURCE_DIR}")
   target_link_libraries(stoker_${name} PUBLIC ${arg_USES} PRIVATE ${arg_HIDES})
 endfunction()

@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Usage: tidy.sh BUILD_DIR FILE
-# Runs clang-tidy on FILE, unless it has passed with the same inputs before, in any checkout.
+# Runs clang-tidy on FILE, a source or a folder's unit, unless it has passed with the same inputs before, in any checkout.
 set -euo pipefail
 build=$1
 file=$2
@@ -10,7 +10,7 @@ command=$(grep -F '"command":' "$build/compile_commands.json" | grep -F -- "$PWD
   exit 1
 }
 
-# The project's own headers that FILE reaches. The system's are covered by the list of packages.
+# The project's own files that FILE reaches. The system's are covered by the list of packages.
 inputs() {
   local pending=("$file") next header
   local -A seen=(["$file"]=1)
@@ -19,6 +19,7 @@ inputs() {
     unset 'pending[-1]'
     echo "$next"
     while read -r header; do
+      header=${header#"$PWD"/}
       [[ -f $header && -z ${seen[$header]:-} ]] || continue
       seen[$header]=1
       pending+=("$header")
@@ -30,7 +31,7 @@ key=$({
   echo "${command//"$PWD"/}"
   clang-tidy-19 --version | grep -i version
   dpkg-query --show 'lib*-dev' 'nlohmann*' 2>/dev/null || date +%F
-  inputs | xargs sha256sum .clang-tidy
+  inputs | grep -v "^$build/" | xargs sha256sum .clang-tidy
 } | sha256sum)
 stamp=${DEV_CACHE:-$build}/tidy/${key%% *}
 [[ ! -e $stamp ]] || exit 0

@@ -1,11 +1,9 @@
 #include "platform/process.hpp"
 
 #include <fcntl.h>
-#include <sys/ioctl.h>
 #include <unistd.h>
 
 #include <algorithm>
-#include <array>
 #include <boost/asio/posix/stream_descriptor.hpp>
 #include <boost/asio/write.hpp>
 #include <csignal>
@@ -13,6 +11,7 @@
 
 #include "common/completion_token.hpp"
 #include "platform/files.hpp"
+#include "platform/linux/output_pump.hpp"
 #include "platform/linux/proc_table.hpp"
 #include "platform/linux/reaper.hpp"
 #include "platform/linux/spawn.hpp"
@@ -21,71 +20,6 @@ namespace stoker::platform {
 namespace {
 
 using asio::posix::stream_descriptor;
-
-constexpr std::size_t kReadSize = std::size_t{64} * 1024;
-
-// Reads both pipes until they end. It keeps itself alive after the tree's owner has left, because
-// a background process would be killed by writing to a closed pipe.
-class OutputPump : public std::enable_shared_from_this<OutputPump> {
- public:
-  OutputPump(EventLoop& loop, Descriptor out, Descriptor error, OutputHandler handler,
-             Notifier& changed)
-      : pipes_{stream_descriptor(loop.context(), out.release()),
-               stream_descriptor(loop.context(), error.release())},
-        handler_(std::move(handler)),
-        changed_(&changed) {
-    for (auto& pipe : pipes_) pipe.non_blocking(true);
-  }
-
-  void wait(Stream stream) {
-    pipe_of(stream).async_wait(stream_descriptor::wait_read,
-                               [self = shared_from_this(), stream](boost::system::error_code) {
-                                 self->pump(stream);
-                                 if (self->pipe_of(stream).is_open()) self->wait(stream);
-                               });
-  }
-
-  // Only what is there now, or a busy writer could keep us here.
-  void drain(Stream stream) {
-    int pending = 0;
-    if (pipe_of(stream).is_open()) ::ioctl(pipe_of(stream).native_handle(), FIONREAD, &pending);
-    while (pending > 0) {
-      const auto count = pump(stream);
-      if (count == 0) return;
-      pending -= static_cast<int>(count);
-    }
-  }
-
-  void discard() {
-    handler_ = nullptr;
-    changed_ = nullptr;
-  }
-
-  [[nodiscard]] bool closed() const { return !pipes_[0].is_open() && !pipes_[1].is_open(); }
-
- private:
-  stream_descriptor& pipe_of(Stream stream) { return pipes_.at(static_cast<std::size_t>(stream)); }
-
-  std::size_t pump(Stream stream) {
-    // One thread runs all pumps and no handler keeps the bytes, so they can share buffers.
-    static std::array<std::array<char, kReadSize>, 2> buffers;
-    auto& buffer = buffers.at(static_cast<std::size_t>(stream));
-    boost::system::error_code error;
-    const auto count = pipe_of(stream).read_some(asio::buffer(buffer), error);
-    if (!error) {
-      if (stream == Stream::error) drain(Stream::out);
-      if (handler_) handler_(stream, {buffer.data(), count});
-    } else if (error != asio::error::would_block && error != asio::error::interrupted) {
-      pipe_of(stream).close();
-      if (changed_ != nullptr) changed_->notify();
-    }
-    return count;
-  }
-
-  std::array<stream_descriptor, 2> pipes_;
-  OutputHandler handler_;
-  Notifier* changed_;
-};
 
 // Well above our own, which a container or a service manager may have raised.
 const std::string& score_for_trees() {

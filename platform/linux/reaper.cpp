@@ -6,6 +6,7 @@
 #include <csignal>
 
 #include "platform/linux/signal_watch.hpp"
+#include "platform/process_id.hpp"
 
 namespace stoker::platform {
 
@@ -46,7 +47,6 @@ void Reaper::wait() {
 }
 
 void Reaper::collect() {
-  constexpr int kSignalBase = 128;
   int status = 0;
   rusage figures{};
   for (pid_t pid = 0; (pid = ::wait4(-1, &status, WNOHANG, &figures)) > 0;) {

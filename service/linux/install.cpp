@@ -13,7 +13,6 @@ namespace {
 
 constexpr const char* kDedicatedAccount = "stoker";
 constexpr const char* kDedicatedHome = "/var/lib/stoker";
-constexpr std::size_t kLargestUnit = std::size_t{1024} * 1024;
 
 Result<> make_folder_for(const Account& account, const Path& folder, UndoList& undo) {
   if (platform::path_exists(folder)) return success();

@@ -8,8 +8,6 @@
 namespace stoker::service {
 namespace {
 
-constexpr std::size_t kLargestUnit = std::size_t{1024} * 1024;
-
 Status::State state_in(const StringMap& properties) {
   const auto& state = properties.get("ActiveState");
   if (state == "active" || state == "reloading") return Status::State::running;

@@ -4,6 +4,8 @@
 
 namespace stoker::service {
 
+inline constexpr std::size_t kLargestUnit = std::size_t{1024} * 1024;
+
 // The unit file's text. `installation.account` is empty for a user's own unit.
 Result<std::string> unit_for(const Instance& instance, const Installation& installation);
 

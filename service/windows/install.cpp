@@ -1,6 +1,5 @@
 #include <array>
 
-#include "platform/system.hpp"
 #include "platform/windows/command_line.hpp"
 #include "service/undo_list.hpp"
 #include "service/windows/account.hpp"

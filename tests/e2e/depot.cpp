@@ -12,7 +12,7 @@ void WithDepot::SetUp() {
   REQUIRE_TOOL("python3");
   box_.write("server/token", "right-token");
   server_.emplace(*platform::find_program("python3", environment_.get("PATH")),
-                  Strings{"-B", STOKER_TESTS_SOURCE "/e2e/depot.py"}, box_.path() / "server",
+                  Strings{"-B", test_source("e2e/depot.py").string()}, box_.path() / "server",
                   environment_);
   ASSERT_TRUE(server_->wait_for("\n")) << server_->output();
   url_ = concat("http://127.0.0.1:", split(trim(server_->output()), ' ').back());

@@ -10,7 +10,7 @@ class Formats : public EndToEnd {
   void SetUp() override {
     NOT_ON_WINDOWS("coreutils, and its secrets are sealed to one machine");
     REQUIRE_TOOL("python3");
-    shell("cp -R '" STOKER_TESTS_SOURCE "/formats/1' \"$STOKER_DIR\"");
+    shell(concat("cp -R '", test_source("formats/1").string(), "' \"$STOKER_DIR\""));
     shell(R"~(
       cd "$STOKER_DIR"
       for dump in queue.sql store/*.sql; do

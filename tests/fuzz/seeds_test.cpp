@@ -2,6 +2,7 @@
 
 #include "platform/files.hpp"
 #include "tests/fuzz/targets.hpp"
+#include "tests/support/files.hpp"
 
 namespace stoker::testing {
 namespace {
@@ -9,7 +10,7 @@ namespace {
 // A target aborts, or a sanitizer does, if it finds a fault. What has once done so is a seed.
 TEST(Fuzzing, EveryTargetHasSeedsAndTakesThemCutAnywhere) {
   for (const auto& [name, target] : fuzz_targets()) {
-    const auto seeds = platform::list_directory(Path(STOKER_TESTS_SOURCE) / "fuzz/seeds" / name);
+    const auto seeds = platform::list_directory(testing::test_source("fuzz/seeds") / name);
     ASSERT_TRUE(seeds && !seeds->empty()) << name;
     for (const auto& seed : *seeds) {
       const auto bytes = platform::read_file(seed, 100'000);

@@ -4,11 +4,11 @@
 
 #include "agent/digest/log_scanner.hpp"
 #include "agent/expression/json_text.hpp"
-#include "agent/job/wire.hpp"
 #include "agent/journal/event.hpp"
 #include "agent/journal/line_splitter.hpp"
 #include "agent/queue/gitea/payload.hpp"
 #include "agent/queue/github/job_message.hpp"
+#include "agent/wire/wire.hpp"
 #include "agent/worker/pairs.hpp"
 #include "agent/worker/workflow_command.hpp"
 #include "agent/workflow/action.hpp"

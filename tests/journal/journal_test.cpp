@@ -93,7 +93,7 @@ TEST_F(Journal, EventsPointIntoTheLogAndAddUp) {
   const auto events = sandbox_.read("events.jsonl");
   EXPECT_EQ(decode_event(split_lines(events)[0]).value_or(Event()).log_offset,
             sandbox_.read("job.log").find('\n') + 1);
-  const auto transcript = read_transcript(folder_);
+  const auto transcript = read_transcript(folder_, Summaries::kept);
   ASSERT_TRUE(transcript);
   EXPECT_EQ(transcript->steps.at(0).name, "Run y");
   EXPECT_EQ(transcript->annotations.at(0).annotation.line, 7);

@@ -73,5 +73,16 @@ TEST(Masker, GivesUpAtItsMemoryLimit) {
   EXPECT_EQ(masker.mask("secret-number-3"), "***");
 }
 
+TEST(Masker, FindsASecretOfAnyLengthAtAnyOffset) {
+  for (std::size_t length = 1; length <= 12; ++length) {
+    const auto secret = std::string("q7w8e9r0t1y2").substr(0, length);
+    for (std::size_t offset = 0; offset < 81; ++offset) {
+      const std::string before(offset / 9, '.');
+      const std::string after(offset % 9, '.');
+      EXPECT_EQ(masked({secret}, concat(before, secret, after)), concat(before, "***", after));
+    }
+  }
+}
+
 }  // namespace
 }  // namespace stoker::journal

@@ -31,6 +31,10 @@ std::string Sandbox::read(const Path& name) const {
   return bytes ? *bytes : "";
 }
 
+Path test_source(std::string_view name) {
+  return Path(STOKER_TESTS_SOURCE) / name;
+}
+
 std::string unindent(std::string_view text) {
   if (!text.starts_with('\n')) return std::string(text);
   const auto margin = text.substr(0, text.find_first_not_of(' ', 1));

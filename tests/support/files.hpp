@@ -24,6 +24,9 @@ class Sandbox {
   Path path_;
 };
 
+// A path inside tests/.
+Path test_source(std::string_view name);
+
 // For raw strings: drops the first line ending and the indentation of the line after it.
 std::string unindent(std::string_view text);
 

@@ -11,7 +11,7 @@ namespace {
 using namespace std::chrono_literals;
 using Status = Finding::Status;
 
-constexpr Duration kPatience = 30s;
+constexpr Duration kToolPatience = 30s;
 
 struct Tool {
   std::string name;
@@ -108,7 +108,7 @@ std::optional<source::Version> version_in(std::string_view text) {
 // It is run, because a program can be on PATH and broken, or a stub.
 Result<std::string> examine(const Tool& tool, const Path& program, const StringMap& environment) {
   STOKER_LET(finished,
-             platform::run_to_end(program.string(), tool.arguments, environment, kPatience));
+             platform::run_to_end(program.string(), tool.arguments, environment, kToolPatience));
   const auto version = version_in(finished.output);
   if (finished.exit_code != 0 || !version)
     return machine_error(concat(program.string(), " does not work: ", finished.complaint()));

@@ -1,8 +1,8 @@
 #pragma once
 
 #include "agent/job/result.hpp"
-#include "agent/job/wire.hpp"
 #include "agent/queue/gitea/registration.hpp"
+#include "agent/wire/wire.hpp"
 
 // The runner protocol of Gitea and Forgejo: Connect, as JSON over HTTP/1.1.
 namespace stoker::queue::gitea {

@@ -6,10 +6,10 @@ namespace {
 using namespace std::chrono_literals;
 
 // A person is waiting.
-constexpr Duration kCallLimit = 30s;
+constexpr Duration kRegistrationLimit = 30s;
 
 Task<Result<http::Reply>> send(http::Client& client, http::Call call) {
-  call.limit = kCallLimit;
+  call.limit = kRegistrationLimit;
   co_return co_await client.send(call);
 }
 

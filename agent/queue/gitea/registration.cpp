@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "agent/job/wire.hpp"
+#include "agent/wire/wire.hpp"
 
 namespace stoker::queue::gitea {
 

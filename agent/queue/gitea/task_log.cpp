@@ -76,30 +76,21 @@ Row TaskLog::take_row() {
 
 // Goes through the log and the events in step, so that each row is counted for the right step.
 Result<bool> TaskLog::read_journal(const journal::JobFolder& folder) {
-  if (!journal_)
-    journal_ = Journal{journal::Reader(folder.log()), journal::Reader(folder.events())};
+  if (!journal_) journal_ = Journal{journal::Reader(folder.log()), journal::EventReader(folder)};
   auto& ahead = journal_->ahead;
-  if (ahead.empty()) STOKER_TRY(read_events(folder));
-  STOKER_LET(lines,
-             journal_->log.next(ahead.empty() ? journal_->measured : ahead.front().log_offset));
+  std::uint64_t measured = 0;
+  if (!ahead) {
+    measured = platform::size_of(folder.log());
+    STOKER_LET(event, journal_->events.next());
+    ahead = std::move(event);
+  }
+  STOKER_LET(lines, journal_->log.next(ahead ? ahead->log_offset : measured));
   lines_ = lines;
   if (!lines.empty()) return true;
-  if (ahead.empty()) return false;
-  apply(ahead.front());
-  ahead.pop_front();
+  if (!ahead) return false;
+  apply(*ahead);
+  ahead.reset();
   return true;
-}
-
-Result<> TaskLog::read_events(const journal::JobFolder& folder) {
-  journal_->measured = platform::size_of(folder.log());
-  while (journal_->ahead.empty()) {
-    STOKER_LET(lines, journal_->events.next());
-    if (lines.empty()) break;
-    for (const auto line : split(lines.substr(0, lines.size() - 1), '\n')) {
-      if (auto event = journal::decode_event(line)) journal_->ahead.push_back(std::move(*event));
-    }
-  }
-  return success();
 }
 
 // The server wants one range of rows for each step, and no gaps. It shows what comes before the

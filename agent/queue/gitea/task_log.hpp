@@ -1,6 +1,5 @@
 #pragma once
 
-#include <deque>
 #include <map>
 
 #include "agent/journal/reader.hpp"
@@ -60,15 +59,13 @@ class TaskLog {
  private:
   struct Journal {
     journal::Reader log;
-    journal::Reader events;
-    std::deque<journal::Event> ahead;
+    journal::EventReader events;
+    std::optional<journal::Event> ahead;
     std::map<int, std::size_t> positions;  // By the journal's numbers.
-    std::uint64_t measured = 0;            // The events are known for this much of the log.
   };
 
   Row take_row();
   Result<bool> read_journal(const journal::JobFolder& folder);
-  Result<> read_events(const journal::JobFolder& folder);
   void apply(const journal::Event& event);
 
   const std::vector<Section>* sections_;

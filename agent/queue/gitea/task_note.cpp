@@ -1,8 +1,8 @@
 #include "agent/queue/gitea/task_note.hpp"
 
 #include "agent/job/encoding.hpp"
-#include "agent/job/wire.hpp"
 #include "agent/queue/registration_folders.hpp"
+#include "agent/wire/wire.hpp"
 #include "common/log.hpp"
 #include "platform/files.hpp"
 #include "platform/secrets.hpp"

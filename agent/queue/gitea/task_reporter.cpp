@@ -16,6 +16,10 @@ constexpr Duration kGathering = 200ms;
 constexpr Duration kLongestLogging = 10min;
 constexpr Duration kLongestReporting = 5min;
 
+// An update repeats all steps so far, so beyond this many they wait for the heartbeat.
+constexpr std::size_t kMostStepsToldAtOnce = 50;
+constexpr std::int64_t kRowsPerTurn = 10'000;
+
 // Proxies tend to refuse a megabyte.
 constexpr std::size_t kUsualBatch = std::size_t{512} * 1024;
 // The server drops a larger output in silence.
@@ -77,7 +81,7 @@ Task<bool> TaskReporter::run() {
   if (!is_sealed)
     log::error(concat("A part of the log of task ", task_id_, " could not be stored"));
   // The steps' results lie in what is left of it.
-  for (auto row = log_.next(); row && *row;) row = log_.next();
+  co_await skip_rows(INT64_MAX);
   co_return co_await insist(&TaskReporter::send_result, kLongestReporting);
 }
 
@@ -87,7 +91,8 @@ Task<> TaskReporter::stream() {
     const auto seen = changed_.count();
     const auto gathered = after(kGathering);
     auto outcome = co_await send_rows();
-    if (Clock::now() >= heartbeat || log_.steps() != told_steps_) {
+    if (Clock::now() >= heartbeat ||
+        (told_steps_.size() <= kMostStepsToldAtOnce && log_.steps() != told_steps_)) {
       heartbeat = after(kHeartbeat);
       const auto told = co_await send_state();
       if (told == Outcome::failed) outcome = told;
@@ -149,13 +154,22 @@ void TaskReporter::note_ending(std::string reason) {
   on_news_();
 }
 
-void TaskReporter::read_rows() {
+// A log can be gigabytes, so other jobs get their turns.
+Task<> TaskReporter::skip_rows(std::int64_t until) {
+  while (log_.rows() < until) {
+    if (const auto row = log_.next(); !row || !*row) co_return;
+    if (log_.rows() % kRowsPerTurn == 0) co_await changed_.wait(Clock::now());
+  }
+}
+
+Task<> TaskReporter::read_rows() {
+  co_await skip_rows(stored_);
   std::size_t bytes = 0;
   for (const auto& row : unsent_) bytes += row.size();
   while (bytes < batch_bytes_) {
     const auto row = log_.next();
     if (!row) log::warn(row.error().one_line());
-    if (!row || !*row) return;
+    if (!row || !*row) co_return;
     if (log_.rows() <= stored_) continue;
     bytes += unsent_.emplace_back((*row)->json()).size();
   }
@@ -176,7 +190,7 @@ std::string TaskReporter::log_request(const Strings& rows, bool is_last) const {
 }
 
 Task<TaskReporter::Outcome> TaskReporter::send_rows() {
-  if (!is_log_closed_) read_rows();
+  if (!is_log_closed_) co_await read_rows();
   if (is_log_closed_ || unsent_.empty()) co_return Outcome::done;
   auto request = log_request(unsent_, false);
   const bool is_full = request.size() >= batch_bytes_;
@@ -226,7 +240,7 @@ Array TaskReporter::step_states(bool is_final) const {
 
 Task<TaskReporter::Outcome> TaskReporter::send_state() {
   // After a rewind, steps that have ended would be left out.
-  if (!is_log_closed_) read_rows();
+  if (!is_log_closed_) co_await read_rows();
   told_steps_ = log_.steps();
   if (is_lost_) co_return Outcome::done;
   const Object state{{"id", task_id_}, {"steps", step_states(false)}};
@@ -276,7 +290,9 @@ Task<TaskReporter::Outcome> TaskReporter::send_result() {
     co_return Outcome::more;
   }
   if (answer.error) co_return is_refused || is_lost_ ? Outcome::done : Outcome::failed;
-  for (const auto& name : outputs.keys()) unsent.erase(name);
+  for (const auto& [name, value] : std::exchange(unsent, {})) {
+    if (!outputs.contains(name)) unsent.set(name, value);
+  }
   co_return is_final ? Outcome::done : Outcome::more;
 }
 

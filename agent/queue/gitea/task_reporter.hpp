@@ -42,7 +42,8 @@ class TaskReporter {
   Task<bool> insist(Task<Outcome> (TaskReporter::*attempt)(), Duration patience);
   Task<Answer> send(std::string_view method, std::string json);
 
-  void read_rows();
+  Task<> skip_rows(std::int64_t until);
+  Task<> read_rows();
   void acknowledge(std::int64_t stored);
   [[nodiscard]] std::string log_request(const Strings& rows, bool is_last) const;
   [[nodiscard]] Array step_states(bool is_final) const;

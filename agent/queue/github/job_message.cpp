@@ -2,8 +2,8 @@
 
 #include "agent/job/action_reference.hpp"
 #include "agent/job/token_login.hpp"
-#include "agent/job/wire.hpp"
 #include "agent/queue/github/tokens.hpp"
+#include "agent/wire/wire.hpp"
 
 namespace stoker::queue::github {
 namespace {

@@ -38,7 +38,18 @@ std::uint64_t JobProgress::log_size_of(const StepProgress& step) const {
   return step.log_size + (is_speaking ? end_of_stretch(stretches_.size() - 1) - last.begin : 0);
 }
 
-std::optional<int> JobProgress::apply(journal::Event event) {
+Result<std::string> JobProgress::summary_of(const StepProgress& step, std::size_t most) const {
+  std::string summary;
+  for (const auto cursor : step.summaries) {
+    if (summary.size() > most) break;
+    STOKER_LET(event, journal::EventReader(folder_, cursor).next());
+    if (const auto* summarized = event ? std::get_if<journal::Summarized>(&event->what) : nullptr)
+      summary += summarized->markdown;
+  }
+  return summary;
+}
+
+std::optional<int> JobProgress::apply(journal::Event event, std::uint64_t cursor) {
   if (auto* planned = std::get_if<journal::StepPlanned>(&event.what)) {
     auto& one = step(planned->step);
     one.name = std::move(planned->name);
@@ -49,6 +60,7 @@ std::optional<int> JobProgress::apply(journal::Event event) {
   if (auto* began = std::get_if<journal::StepBegan>(&event.what)) {
     auto& one = step(began->step);
     one.name = std::move(began->name);
+    if (!one.has_begun()) one.first_stretch = stretches_.size();
     one.started_at = event.time;
     begin_stretch(one.number, event.log_offset);
     return one.number;
@@ -66,7 +78,7 @@ std::optional<int> JobProgress::apply(journal::Event event) {
   if (auto* annotated = std::get_if<journal::Annotated>(&event.what))
     step(annotated->step).annotations.push_back(std::move(annotated->annotation));
   if (const auto* summarized = std::get_if<journal::Summarized>(&event.what))
-    step(summarized->step).summary += summarized->markdown;
+    step(summarized->step).summaries.push_back(cursor);
   return std::nullopt;
 }
 
@@ -75,14 +87,11 @@ Result<std::vector<int>> JobProgress::catch_up() {
   const auto size = platform::size_of(log_);
   std::vector<int> changed;
   while (true) {
-    STOKER_LET(lines, events_.next());
-    if (lines.empty()) break;
-    for (const auto line : split(lines.substr(0, lines.size() - 1), '\n')) {
-      ++events_read_;
-      auto event = journal::decode_event(line);
-      if (const auto number = event ? apply(std::move(*event)) : std::nullopt)
-        changed.push_back(*number);
-    }
+    const auto cursor = events_.cursor();
+    STOKER_LET(event, events_.next());
+    if (!event) break;
+    ++events_read_;
+    if (const auto number = apply(std::move(*event), cursor)) changed.push_back(*number);
   }
   log_size_ = size;
   return changed;

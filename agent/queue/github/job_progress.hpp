@@ -16,7 +16,8 @@ struct StepProgress {
   bool is_background = false;
   std::uint64_t log_size = 0;  // Without the stretch that may still grow.
   std::vector<Annotation> annotations;
-  std::string summary;
+  std::vector<std::uint64_t> summaries;  // Where they are among the events.
+  std::size_t first_stretch = 0;
 
   [[nodiscard]] bool has_begun() const { return !started_at.empty(); }
 };
@@ -31,7 +32,7 @@ struct Stretch {
 class JobProgress {
  public:
   JobProgress(const journal::JobFolder& folder, std::string job_id)
-      : log_(folder.log()), events_(folder.events()), job_id_(std::move(job_id)) {}
+      : folder_(folder), log_(folder.log()), events_(folder), job_id_(std::move(job_id)) {}
 
   // Both give the numbers of the steps that have changed.
   Result<std::vector<int>> catch_up();
@@ -42,6 +43,8 @@ class JobProgress {
   // Every byte before this belongs to a step that is known here.
   [[nodiscard]] std::uint64_t log_size() const { return log_size_; }
   [[nodiscard]] std::uint64_t log_size_of(const StepProgress& step) const;
+  // No more of it than is needed to exceed `most` bytes.
+  [[nodiscard]] Result<std::string> summary_of(const StepProgress& step, std::size_t most) const;
   [[nodiscard]] bool is_closed() const { return closed_; }
   [[nodiscard]] std::int64_t events_read() const { return events_read_; }
 
@@ -52,10 +55,11 @@ class JobProgress {
  private:
   StepProgress& step(int number);
   void begin_stretch(int number, std::uint64_t offset);
-  std::optional<int> apply(journal::Event event);
+  std::optional<int> apply(journal::Event event, std::uint64_t cursor);
 
+  journal::JobFolder folder_;
   Path log_;
-  journal::Reader events_;
+  journal::EventReader events_;
   std::string job_id_;
   std::map<int, StepProgress> steps_;
   std::vector<Stretch> stretches_{{}};

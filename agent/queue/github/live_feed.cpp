@@ -139,12 +139,12 @@ void LiveFeed::take_lines(std::string_view lines, std::uint64_t offset) {
 // One message a step. If that is too many, the newest steps get them: the others have ended, and
 // their stored logs are on the way. The lines of a step that runs on wait for the next batch.
 std::deque<std::string> LiveFeed::take_messages(std::size_t most) {
-  struct Message {
+  struct FeedMessage {
     std::int64_t first_number = 0;
     Array texts;
   };
   if (most == 0) return {};
-  std::map<int, Message> by_step;
+  std::map<int, FeedMessage> by_step;
   for (auto& line : std::exchange(backlog_, {})) {
     auto& message = by_step[line.step];
     if (message.texts.empty()) message.first_number = line.number;

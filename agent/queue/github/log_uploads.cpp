@@ -28,7 +28,7 @@ void LogUploads::note(const std::vector<int>& changed) {
   for (const int number : numbers) {
     auto& step = progress_.steps().at(number);
     if (!step.has_begun()) continue;
-    Log fresh{{results_, BlobUpload::Kind::step_log, step.id}, &step};
+    Log fresh{{results_, BlobUpload::Kind::step_log, step.id}, &step, step.first_stretch};
     offer(steps_.try_emplace(number, std::move(fresh)).first->second);
   }
   offer(whole_);
@@ -82,9 +82,9 @@ Task<Result<>> LogUploads::send(Log& log) {
   }
   STOKER_CO_LET(rest, take_bytes(log, unsent_in(log)));
   STOKER_CO_TRY(co_await log.blob.finish(std::move(rest)));
-  if (log.step == nullptr || log.step->summary.empty()) co_return success();
+  if (log.step == nullptr || log.step->summaries.empty()) co_return success();
 
-  auto summary = std::exchange(log.step->summary, {});
+  STOKER_CO_LET(summary, progress_.summary_of(*log.step, kLargestSummary));
   if (summary.size() > kLargestSummary) summary.resize(character_start(summary, kLargestSummary));
   BlobUpload blob(results_, BlobUpload::Kind::step_summary, log.step->id);
   co_return co_await blob.finish(std::move(summary));

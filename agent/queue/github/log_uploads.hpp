@@ -22,10 +22,10 @@ class LogUploads {
   struct Log {
     BlobUpload blob;
     StepProgress* step;  // Null for the whole job's.
-    std::uint64_t bytes_sent = 0;
     // Where to look for its next bytes.
     std::size_t stretch = 0;
     std::uint64_t offset = 0;
+    std::uint64_t bytes_sent = 0;
     bool is_taken = false;  // Waiting, under way or over.
   };
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "agent/job/wire.hpp"
+#include "agent/wire/wire.hpp"
 
 // What all calls to GitHub share.
 namespace stoker::queue::github {

@@ -1,6 +1,6 @@
 #include "agent/queue/github/registration.hpp"
 
-#include "agent/job/wire.hpp"
+#include "agent/wire/wire.hpp"
 #include "common/crypto.hpp"
 #include "platform/secrets.hpp"
 

@@ -14,10 +14,6 @@ constexpr std::chrono::seconds kAssertionLife = 5min;
 // An assertion begins a little in the past, so that a clock that is a little ahead does no harm.
 constexpr std::chrono::seconds kBackdating = 30s;
 
-std::string base64_url(std::string_view bytes) {
-  return replace_all(replace_all(replace_all(to_base64(bytes), "+", "-"), "/", "_"), "=", "");
-}
-
 }  // namespace
 
 Result<std::string> SignIn::assertion() const {
@@ -31,10 +27,11 @@ Result<std::string> SignIn::assertion() const {
                       {"jti", random_uuid()},
                       {"nbf", static_cast<double>(start.count())},
                       {"exp", static_cast<double>((start + kAssertionLife).count())}};
-  const auto text = concat(base64_url(wire::write(header)), ".", base64_url(wire::write(claims)));
+  const auto text =
+      concat(to_base64_url(wire::write(header)), ".", to_base64_url(wire::write(claims)));
   STOKER_LET(signature, registration_.key.value().sign(
                             text, pss ? RsaKey::Padding::pss : RsaKey::Padding::pkcs1));
-  return concat(text, ".", base64_url(signature));
+  return concat(text, ".", to_base64_url(signature));
 }
 
 Error SignIn::registration_is_gone(const Error& cause) const {

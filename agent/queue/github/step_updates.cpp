@@ -9,7 +9,7 @@ namespace {
 
 using namespace std::chrono_literals;
 
-constexpr Duration kBatchInterval = 250ms;
+constexpr Duration kUpdateInterval = 250ms;
 
 Value state_of(const StepProgress& step) {
   constexpr double kInProgress = 3;
@@ -49,7 +49,7 @@ Task<> StepUpdates::run() {
     for (const int number : std::exchange(unsent_, {}))
       steps.push_back(state_of(progress_.steps().at(number)));
     Object fields{{"change_order", static_cast<double>(++order)}, {"steps", std::move(steps)}};
-    next = after(kBatchInterval);
+    next = after(kUpdateInterval);
     const auto sent = co_await results_.call(
         "github.actions.results.api.v1.WorkflowStepUpdateService/WorkflowStepsUpdate",
         std::move(fields));

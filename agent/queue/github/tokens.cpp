@@ -1,6 +1,6 @@
 #include "agent/queue/github/tokens.hpp"
 
-#include "agent/job/wire.hpp"
+#include "agent/wire/wire.hpp"
 
 namespace stoker::queue::github {
 namespace {

@@ -6,6 +6,7 @@
 #include "agent/source/folders.hpp"
 #include "agent/source/side_by_side.hpp"
 #include "agent/worker/builtin/builtin.hpp"
+#include "agent/worker/step_process.hpp"
 #include "agent/worker/step_tools.hpp"
 #include "common/crypto.hpp"
 #include "common/unicode.hpp"
@@ -47,7 +48,7 @@ class Fetch {
     auto& state = job_.state;
     while (state.is_fetching_actions && !step_.must_stop())
       co_await job_.cancellation.changed().wait(step_.deadline);
-    if (step_.must_stop()) co_return machine_error("The step was stopped");
+    if (step_.must_stop()) co_return was_stopped();
     state.is_fetching_actions = true;
     const auto fetched = co_await tools_.watching(fetch_levels(std::move(actions)));
     state.is_fetching_actions = false;

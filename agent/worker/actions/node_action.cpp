@@ -2,6 +2,7 @@
 
 #include "agent/worker/actions/inputs.hpp"
 #include "agent/worker/step_process.hpp"
+#include "platform/process_id.hpp"
 
 namespace stoker::worker {
 namespace {
@@ -41,8 +42,7 @@ Task<Result<Conclusion>> run_node_action(RunningStep& step, const LoadedAction& 
                                   environment_for(step, inputs)};
   STOKER_CO_LET(exit_code, co_await run_logged(step, command));
   // One that crashes or is killed cannot say so itself.
-  constexpr int kSignalBase = 128;
-  if (exit_code < 0 || exit_code > kSignalBase)
+  if (exit_code < 0 || exit_code > platform::kSignalBase)
     step.log.error(concat("Node failed with exit code ", exit_code, "."));
   co_return exit_code == 0 ? Conclusion::success : Conclusion::failure;
 }

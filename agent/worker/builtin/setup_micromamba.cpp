@@ -47,9 +47,9 @@ Result<> write_run_shell(RunningStep& step, const Path& root) {
 }
 
 // An empty path if the inputs ask for none.
-Task<Result<Path>> provide_active_environment(RunningStep& step, const source::Workbench& bench,
-                                              const StringMap& inputs, const Path& root,
-                                              std::string condarc) {
+Task<Result<Path>> provide_requested_environment(RunningStep& step, const source::Workbench& bench,
+                                                 const StringMap& inputs, const Path& root,
+                                                 std::string condarc) {
   const auto& file_name = inputs.get("environment-file");
   STOKER_CO_LET(file, read_environment_file(step, file_name));
   const auto arguments = parse_create_arguments(inputs.get("create-args"));
@@ -111,7 +111,7 @@ Task<Result<>> run_setup_micromamba(RunningStep& step, const source::Workbench& 
   step.export_variable("MAMBA_EXE", micromamba.string());
   step.export_variable("CONDARC", (root / ".condarc").string());
   if (bench.runner.variable("CONDA").empty()) step.export_variable("CONDA", root.string());
-  STOKER_CO_LET(active, co_await provide_active_environment(step, bench, inputs, root, condarc));
+  STOKER_CO_LET(active, co_await provide_requested_environment(step, bench, inputs, root, condarc));
   if (inputs.get("init-shell") == "none") co_return success();
 
   STOKER_CO_LET(posix, co_await hook_for(bench, micromamba, root, "posix"));

@@ -4,6 +4,7 @@
 
 #include "agent/expression/json_text.hpp"
 #include "agent/journal/line_splitter.hpp"
+#include "agent/worker/step_process.hpp"
 #include "platform/programs.hpp"
 #include "platform/system.hpp"
 
@@ -120,7 +121,7 @@ Task<Result<std::string>> Engine::perform(const Call& call) const {
   tree->drain_output();
   transcript.finish();
   if (exit_code == 0) co_return transcript.output();
-  if (is_stopped()) co_return machine_error("The step was stopped");
+  if (is_stopped()) co_return was_stopped();
 
   const auto name = concat('"', program_.filename().string(), " ", call.arguments.front(), '"');
   if (!exit_code) co_return machine_error(concat(name, " took over ", format_duration(call.limit)));

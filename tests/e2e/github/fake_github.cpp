@@ -1,6 +1,6 @@
 #include "tests/e2e/github/fake_github.hpp"
 
-#include "agent/job/wire.hpp"
+#include "agent/wire/wire.hpp"
 #include "platform/files.hpp"
 #include "platform/programs.hpp"
 
@@ -30,7 +30,7 @@ void WithFakeGitHub::SetUp() {
   const auto* python = on_windows() ? "python" : "python3";
   REQUIRE_TOOL(python);
   REQUIRE_TOOL("openssl");
-  const auto source = Path(STOKER_TESTS_SOURCE) / "e2e/github/fake/serve.py";
+  const auto source = test_source("e2e/github/fake/serve.py");
   server_.emplace(*platform::find_program(python, environment_.get("PATH")),
                   Strings{"-B", platform::resolve(source).string()}, box_.path(), environment_);
   ASSERT_TRUE(server_->wait_for(" ."));

@@ -1,4 +1,4 @@
-#include "agent/job/wire.hpp"
+#include "agent/wire/wire.hpp"
 #include "tests/e2e/github/fake_github.hpp"
 
 namespace stoker::testing {

@@ -19,7 +19,7 @@ class Page : public EndToEnd {
   [[nodiscard]] Program open(std::string_view script) const {
     const auto url = parse_json(stoker({"status", "--json"}).output)["page"].to_string();
     return {*platform::find_program("python3", environment_.get("PATH")),
-            {"-B", STOKER_TESTS_SOURCE "/e2e/page/browser.py", url, std::string(script)},
+            {"-B", test_source("e2e/page/browser.py").string(), url, std::string(script)},
             project_,
             environment_};
   }

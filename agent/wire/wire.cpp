@@ -1,4 +1,4 @@
-#include "agent/job/wire.hpp"
+#include "agent/wire/wire.hpp"
 
 #include <cmath>
 

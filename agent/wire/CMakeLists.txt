@@ -1,0 +1,3 @@
+stoker_library(wire
+  SOURCES *.cpp
+  USES stoker_expression)
