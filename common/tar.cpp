@@ -35,7 +35,7 @@ constexpr Field kMagic{257, 6};
 constexpr Field kPrefix{345, 155};
 
 Error damaged_tar() {
-  return server_error("the tar archive is damaged_tar");
+  return server_error("the tar archive is damaged");
 }
 
 bool adds_up(std::string_view header) {

@@ -27,7 +27,7 @@ constexpr std::uint64_t kStored = 0;
 constexpr std::uint64_t kDeflated = 8;
 
 Error damaged_zip() {
-  return input_error("the zip archive is damaged_zip");
+  return input_error("the zip archive is damaged");
 }
 
 // Little-endian. What lies past the end counts as zero.

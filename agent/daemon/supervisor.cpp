@@ -216,13 +216,13 @@ void Supervisor::drain() {
 }
 
 Task<> Supervisor::leave() {
-  constexpr Duration kCheckInterval = 20ms;
+  constexpr Duration kLookAgainAfter = 20ms;
   leaving_ = true;
   disk_guard_.stop();
   fill_slots();
   // The queues' calls have time limits of their own.
   while (!draining_ && std::ranges::any_of(queues_, &queue::Queue::is_receiving))
-    co_await changed_.wait(after(kCheckInterval));
+    co_await changed_.wait(after(kLookAgainAfter));
 }
 
 void Supervisor::cancel(const std::string& id, const journal::CancelRequest& request) {

@@ -42,6 +42,7 @@ Writer::Writer(JobFolder folder, File log, File events, std::uint64_t log_size,
       on_pending_(std::move(on_pending)) {}
 
 std::string_view Writer::timestamp() {
+  if (!held_timestamp_.empty()) return held_timestamp_;
   latest_ = std::max(latest_, WallClock::now());  // The clock may be set back; the log is not.
   return formatter_.format(latest_);
 }

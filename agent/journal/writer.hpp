@@ -25,6 +25,13 @@ class Writer {
   void log(std::string_view tag, std::string_view text);
   // `hidden` is for the pieces of one long line to share. Start it at 0.
   void log(std::string_view tag, const Line& line, std::size_t& hidden);
+  // All that `work` logs has one time, as lines that came in one read do.
+  template <class Work>
+  void at_once(Work work) {
+    held_timestamp_ = timestamp();
+    work();
+    held_timestamp_ = {};
+  }
   // What is logged next is that step's.
   void speak_for(int step) {
     if (step != speaker_) record(StepResumed{step});
@@ -54,6 +61,7 @@ class Writer {
   Masker masker_;
   TimestampFormatter formatter_;
   WallClock::time_point latest_;
+  std::string_view held_timestamp_;
   std::string log_buffer_;
   std::string event_buffer_;
   std::string repaired_;

@@ -18,7 +18,8 @@ constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
 
 void StepOutput::feed(platform::Stream stream, std::string_view bytes) {
   auto& state = streams_.at(static_cast<std::size_t>(stream));
-  state.splitter.feed(bytes, [&](const journal::Line& line) { take(state, line); });
+  step_.job.journal.at_once(
+      [&] { state.splitter.feed(bytes, [&](const journal::Line& line) { take(state, line); }); });
 }
 
 void StepOutput::finish() {

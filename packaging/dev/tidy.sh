@@ -31,7 +31,7 @@ key=$({
   echo "${command//"$PWD"/}"
   clang-tidy-19 --version | grep -i version
   dpkg-query --show 'lib*-dev' 'nlohmann*' 2>/dev/null || date +%F
-  inputs | grep -v "^$build/" | xargs sha256sum .clang-tidy
+  inputs | grep -v "^$build/" | xargs sha256sum .clang-tidy "$0"
 } | sha256sum)
 stamp=${DEV_CACHE:-$build}/tidy/${key%% *}
 [[ ! -e $stamp ]] || exit 0

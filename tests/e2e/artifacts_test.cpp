@@ -256,9 +256,9 @@ TEST_F(Artifacts, AnArchiveThatIsHostileOrDamagedIsNotExtracted) {
   for (const auto& [python, message] :
        {std::pair{"z.writestr('a', ''); z.writestr('b/../../escaped', '')", "leads out of"},
         {"z.writestr('C:escaped', '')", "leads out of"},
-        {"z.writestr('a', 'text'); z.filelist[0].CRC += 1", "is damaged"},
+        {"z.writestr('a', 'text'); z.filelist[0].CRC += 1", "the zip archive is damaged\n"},
         {"z.writestr('a', 'x' * 9999, zipfile.ZIP_DEFLATED); z.filelist[0].file_size = 1",
-         "is damaged"}}) {
+         "the zip archive is damaged\n"}}) {
     upload_zip(python);
     const auto refused = stoker({"artifacts", "dist", "--extract", "out"});
     EXPECT_EQ(refused.exit_code, 2);

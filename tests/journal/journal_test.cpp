@@ -1,5 +1,7 @@
 #include <gmock/gmock.h>
 
+#include <thread>
+
 #include "agent/journal/reader.hpp"
 #include "agent/journal/writer.hpp"
 #include "tests/support/files.hpp"
@@ -129,6 +131,26 @@ TEST_F(Journal, AFolderFromANewerVersionIsRefused) {
   const auto ticket = folder_.ticket();
   ASSERT_FALSE(ticket);
   EXPECT_THAT(ticket.error().one_line(), HasSubstr("A newer stoker wrote it"));
+}
+
+TEST_F(Journal, GivesOneTimeToWhatCameAtOnceAndALaterOneToWhatFollows) {
+  auto writer = open();
+  const auto let_the_clock_move = [] {
+    for (const auto start = timestamp_now(); timestamp_now() == start;) std::this_thread::yield();
+  };
+  writer.at_once([&] {
+    writer.log("", "one");
+    let_the_clock_move();
+    writer.log("", "two");
+  });
+  writer.log("", "three");
+  ASSERT_TRUE(writer.flush());
+  const auto log = sandbox_.read("job.log");
+  Strings times;
+  for (const auto line : split_lines(log)) times.emplace_back(line.substr(0, line.find(' ')));
+  ASSERT_EQ(times.size(), 3U);
+  EXPECT_EQ(times[0], times[1]);
+  EXPECT_LT(times[1], times[2]);
 }
 
 }  // namespace

@@ -188,6 +188,12 @@ TEST(Scheduler, KeepsMoreRunsGoingThanItHoldsInMemory) {
     EXPECT_EQ(bench.state_of(run), "a=success b=success: success");
 }
 
+void end_any_job(Bench& one, Bench& other, std::mt19937& random) {
+  const auto job = one.running().at(random() % one.running().size()).number;
+  const auto result = random() % 4 == 0 ? kFailure : kSuccess;
+  for (auto* bench : {&one, &other}) bench->end(job, result);
+}
+
 // Whatever the order of results and newer runs, a restart at every step changes nothing.
 TEST(Scheduler, ARestartNeverChangesThePlan) {
   auto submission = submission_of(R"(
@@ -212,9 +218,7 @@ TEST(Scheduler, ARestartNeverChangesThePlan) {
         ++runs;
         for (auto* bench : {&steady, &restarted}) bench->submit(submission);
       } else {
-        const auto job = steady.running().at(random() % steady.running().size()).number;
-        const auto result = random() % 4 == 0 ? kFailure : kSuccess;
-        for (auto* bench : {&steady, &restarted}) bench->end(job, result);
+        end_any_job(steady, restarted, random);
       }
       for (int run = 1; run <= runs; ++run)
         ASSERT_EQ(restarted.state_of(run), steady.state_of(run)) << "seed " << seed;
