@@ -13,6 +13,10 @@ struct Unit {
   std::string_view suffix;
   std::int64_t milliseconds;
 };
+constexpr std::string_view kTimestampShape = "0000-00-00T00:00:00.0000000Z";
+// The wall clock's nanoseconds hold these years, and the distance between any two of their times.
+constexpr std::chrono::year kFirstYear(1970);
+constexpr std::chrono::year kLastYear(2260);
 constexpr std::array kUnits{Unit{"d", 86'400'000}, Unit{"h", 3'600'000}, Unit{"m", 60'000},
                             Unit{"s", 1000}, Unit{"ms", 1}};
 
@@ -83,7 +87,7 @@ std::string_view TimestampFormatter::format(WallClock::time_point time) {
     const auto day = floor<days>(second);
     const year_month_day date(day);
     const hh_mm_ss clock(second - day);
-    std::ranges::copy(std::string_view("0000-00-00T00:00:00.0000000Z"), out);
+    std::ranges::copy(kTimestampShape, out);
     write_digits(out, 4, static_cast<int>(date.year()));
     write_digits(out + 5, 2, static_cast<unsigned>(date.month()));
     write_digits(out + 8, 2, static_cast<unsigned>(date.day()));
@@ -97,12 +101,13 @@ std::string_view TimestampFormatter::format(WallClock::time_point time) {
 
 std::optional<WallClock::time_point> parse_timestamp(std::string_view text) {
   using namespace std::chrono;
-  if (text.size() != TimestampFormatter::kLength) return std::nullopt;
+  const auto fits = [](char c, char shape) { return shape == '0' ? is_digit(c) : c == shape; };
+  if (!std::ranges::equal(text, kTimestampShape, fits)) return std::nullopt;
   const auto field = [&](std::size_t offset, std::size_t width) {
     return static_cast<int>(parse_integer(text.substr(offset, width)).value_or(0));
   };
   const auto date = year(field(0, 4)) / field(5, 2) / field(8, 2);
-  if (!date.ok()) return std::nullopt;
+  if (!date.ok() || date.year() < kFirstYear || date.year() > kLastYear) return std::nullopt;
   const auto clock = hours(field(11, 2)) + minutes(field(14, 2)) + seconds(field(17, 2));
   return sys_days(date) + clock +
          duration_cast<WallClock::duration>(nanoseconds(100) * field(20, 7));

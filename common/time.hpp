@@ -42,7 +42,7 @@ class TimestampFormatter {
 };
 
 std::string timestamp_now();
-// Reads what TimestampFormatter writes.
+// Reads what TimestampFormatter writes, for the years 1970 to 2260.
 std::optional<WallClock::time_point> parse_timestamp(std::string_view text);
 
 }  // namespace stoker

@@ -62,6 +62,7 @@ TEST(Backoff, DoublesWithJitterUpToItsLimitAndHonoursRetryAfter) {
   EXPECT_LE(backoff.next("999999999"), 11min);
   EXPECT_EQ(parse_http_date("Sun, 06 Nov 1994 08:49:37 GMT"),
             parse_timestamp("1994-11-06T08:49:37.0000000Z"));
+  EXPECT_FALSE(parse_http_date("Fri, 31 Dec 9999 23:59:59 GMT"));
 }
 
 }  // namespace

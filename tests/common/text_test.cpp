@@ -62,6 +62,15 @@ TEST(Time, TimestampsHaveSevenDigitsAndReadBack) {
   EXPECT_EQ(parse_timestamp("2025-07-02T07:56:20.4200789Z"), time);
 }
 
+TEST(Time, RefusesTimestampsThatTheClockCannotHold) {
+  EXPECT_EQ(parse_timestamp("1970-01-01T00:00:00.0000000Z"), WallClock::time_point());
+  EXPECT_GT(parse_timestamp("2260-12-31T23:59:59.9999999Z"), WallClock::now());
+  for (const auto* wrong : {"2$26-01-02T03:04:05.1234567Z", "0001-01-01T00:00:00.0000000Z",
+                            "9999-12-31T23:59:59.0000000Z", "2026-01-02T-3:04:05.1234567Z",
+                            "2026-01-02 03:04:05.1234567Z", "2026-01-02T03:04:05Z"})
+    EXPECT_FALSE(parse_timestamp(wrong)) << wrong;
+}
+
 TEST(OrderedMap, KeepsOrderAndFirstSpellingAtAnySize) {
   for (const int size : {3, 300}) {
     StringMap map;
