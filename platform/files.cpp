@@ -46,7 +46,7 @@ Result<> write_file(const Path& path, std::string_view bytes) {
 }
 
 Result<> replace_private_file(const Path& path, std::string_view bytes, Durability durability) {
-  const Path draft = concat(path.string(), ".new");
+  const auto draft = draft_of(path);
   STOKER_TRY(remove_tree(draft));
   {
     STOKER_LET(file, File::open(draft, File::Mode::append_private));
@@ -55,6 +55,16 @@ Result<> replace_private_file(const Path& path, std::string_view bytes, Durabili
   }
   STOKER_TRY(platform::rename(draft, path));
   return durability == Durability::synced ? sync_directory(path.parent_path()) : success();
+}
+
+Path draft_of(const Path& path) {
+  return concat(path.string(), ".new");
+}
+
+Result<> settle_draft(const Path& path) {
+  const auto draft = draft_of(path);
+  if (!path_exists(draft)) return success();
+  return path_exists(path) ? remove_tree(draft) : platform::rename(draft, path);
 }
 
 Result<Path> make_temporary_directory(std::string_view prefix) {

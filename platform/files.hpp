@@ -55,6 +55,11 @@ Result<> write_file(const Path& path, std::string_view bytes);
 enum class Durability : std::uint8_t { cached, synced };
 // Readers see the old content or the new, never a part. Only the owner can read it.
 Result<> replace_private_file(const Path& path, std::string_view bytes, Durability durability);
+// Where that writes first.
+Path draft_of(const Path& path);
+// After a kill in the middle of that: the draft becomes the file if there is none, and else goes.
+// It may be cut short, so this is for content that shows whether it is whole.
+Result<> settle_draft(const Path& path);
 Result<> sync_directory(const Path& path);
 
 // Both make missing parents, and accept a directory that is already there.

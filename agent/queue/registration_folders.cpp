@@ -22,7 +22,8 @@ std::vector<Path> files_in(const Path& folder) {
   return {folder / kRunnerFile,      migrated(folder / kRunnerFile),
           folder / kCredentialsFile, migrated(folder / kCredentialsFile),
           folder / kKeyFile,         session_note(folder),
-          job_note(folder),          task_notes(folder)};
+          job_note(folder),          platform::draft_of(job_note(folder)),
+          task_notes(folder)};
 }
 
 }  // namespace

@@ -11,6 +11,7 @@ import http.client
 import json
 import os
 import random
+import select
 import shutil
 import sqlite3
 import subprocess
@@ -26,6 +27,7 @@ SEED = int(sys.argv[3]) if len(sys.argv) > 3 else 1
 LINES = 300
 CUT_CHANCE = 0.04  # Of a request, and the same again of its reply.
 STORING_TIME = 2  # The seconds that a busy runner may need from a reply to its disk.
+WAITING_TIME = 1  # The seconds that a request may wait for the busy relay.
 LONGEST_STANDSTILL = 90
 WORKFLOW = """\
 on: push
@@ -41,7 +43,7 @@ jobs:
 cuts, kills = random.Random(SEED), random.Random(-SEED)
 counts = dict.fromkeys(["kills", "reloads", "cuts"], 0)
 kill_times = []
-handed_out = {}  # By task: when it was asked for, when answered, and whether the reply was cut.
+handed_out = {}  # By task: when it was asked for, when answered, whether the reply was cut, and whether the asker had gone.
 
 
 class Relay(BaseHTTPRequestHandler):
@@ -68,7 +70,8 @@ class Relay(BaseHTTPRequestHandler):
             content = reply.read()
         cut = self.cuts()
         if self.path.endswith("/FetchTask") and reply.status == 200 and (task := json.loads(content).get("task")):
-            handed_out[int(task["id"])] = asked, time.monotonic(), cut
+            has_gone = bool(select.select([self.connection], [], [], 0)[0])
+            handed_out[int(task["id"])] = asked, time.monotonic(), cut, has_gone
         if not cut:
             self.send_response(reply.status)
             self.send_header("Content-Type", reply.getheader("Content-Type", ""))
@@ -101,8 +104,19 @@ def jobs():
 def fell_into_window(task):
     if task not in handed_out or any((root / "runner").glob(f"*/gitea-{task}-*")):
         return False
-    asked, answered, cut = handed_out[task]
+    asked, answered, cut, has_gone = handed_out[task]
+    if has_gone:  # It may have been killed before the relay got to its request.
+        asked -= WAITING_TIME
     return time.monotonic() > answered + STORING_TIME and (cut or any(asked < kill < answered + STORING_TIME for kill in kill_times))
+
+
+def history_of(task):
+    if task not in handed_out:
+        return "no reply held its task"
+    asked, answered, cut, has_gone = handed_out[task]
+    nearby = [round(kill - asked, 3) for kill in kill_times if abs(kill - asked) < 5]
+    files = [path.name for path in (root / "runner").glob(f"*/gitea-{task}-*")]
+    return f"task {task} was answered after {answered - asked:.3f} s, cut: {cut}, asker gone: {has_gone}, kills at {nearby} s, files: {files}"
 
 
 def make_trouble():
@@ -143,7 +157,7 @@ def judge():
             unreceived += 1
             continue
         if (runs, job["status"]) != (1, 1):
-            faults.append(f"{job['name']} ran {runs} time(s) and has the status {job['status']}")
+            faults.append(f"{job['name']} ran {runs} time(s) and has the status {job['status']}; {history_of(job['task_id'])}")
             continue
         log = run(gitea("api", "GET", f"/repos/demo/app/actions/jobs/{job['id']}/logs"))
         lines = [line.partition(" ")[2] for line in log.strip().split("\n")]

@@ -135,6 +135,22 @@ TYPED_TEST(EveryQueue, GetsEachLineOnceThoughItsDaemonIsKilled) {
   EXPECT_EQ(this->outcome(), "success 123");
 }
 
+// A server's job is noted in a draft first. Syncing that takes long enough for a kill.
+TYPED_TEST(EveryQueue, KeepsAJobWhoseNoteWasStillADraft) {
+  auto first = this->start_listening();
+  this->begin_gated_job();
+  this->send_signal("KILL", first);
+  const auto runner = this->box_.path() / "runner";
+  const auto tasks = platform::list_directory(runner / ".tasks");
+  auto notes = tasks ? *tasks : std::vector<Path>();
+  if (platform::path_exists(runner / ".job")) notes.push_back(runner / ".job");
+  ASSERT_EQ(notes.empty(), !platform::path_exists(runner / ".runner"));
+  for (const auto& note : notes) ASSERT_TRUE(platform::rename(note, platform::draft_of(note)));
+  this->open_gate();
+  const auto second = this->start_listening();
+  EXPECT_EQ(this->outcome(), "success 123");
+}
+
 TYPED_TEST(EveryQueue, HasTheResultBeforeADrainEnds) {
   auto first = this->start_listening();
   this->begin_gated_job();

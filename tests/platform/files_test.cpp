@@ -84,5 +84,15 @@ TEST(SystemRoots, AreFound) {
               is_file(roots.bundle));
 }
 
+TEST(Draft, TakesThePlaceOnlyOfAFileThatIsMissing) {
+  const testing::Sandbox box;
+  for (const auto* content : {"first", "second"}) {
+    box.write(draft_of("note"), content);
+    ASSERT_TRUE(settle_draft(box.path() / "note"));
+    EXPECT_EQ(box.read("note"), "first");
+    EXPECT_FALSE(path_exists(draft_of(box.path() / "note")));
+  }
+}
+
 }  // namespace
 }  // namespace stoker::platform

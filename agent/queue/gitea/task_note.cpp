@@ -34,6 +34,15 @@ Result<TaskNote> note_in(const Value& record, std::string id) {
   return note;
 }
 
+Result<> settle_drafts(const Path& folder) {
+  STOKER_LET(files, platform::list_directory(folder));
+  for (const auto& file : files) {
+    const auto note = folder / file.stem();
+    if (file == platform::draft_of(note)) STOKER_TRY(platform::settle_draft(note));
+  }
+  return success();
+}
+
 }  // namespace
 
 Result<> store(const TaskNote& note, const Path& folder) {
@@ -61,6 +70,7 @@ Result<> erase(const TaskNote& note, const Path& folder) {
 Result<std::vector<TaskNote>> load_task_notes(const Path& folder) {
   std::vector<TaskNote> notes;
   if (!platform::path_exists(task_notes(folder))) return notes;
+  STOKER_TRY(settle_drafts(task_notes(folder)));
   STOKER_LET(files, platform::list_directory(task_notes(folder)));
   for (const auto& file : files) {
     STOKER_LET(sealed, platform::read_file(file, kLargestNote));
@@ -71,7 +81,6 @@ Result<std::vector<TaskNote>> load_task_notes(const Path& folder) {
                            "A newer stoker wrote it. Use that version.");
     }
     auto note = record ? note_in(*record, file.stem().string()) : record.error();
-    if (file.extension() != kExtension) note = input_error("it was not written to its end");
     if (note) {
       notes.push_back(std::move(*note));
     } else {

@@ -54,6 +54,7 @@ std::string_view GitHubQueue::state() const {
 Task<Result<std::vector<Assignment>>> GitHubQueue::resume() {
   std::vector<Assignment> assignments;
   const auto file = job_note(registration_.folder);
+  STOKER_CO_TRY(platform::settle_draft(file));
   if (!platform::path_exists(file)) co_return assignments;
   STOKER_CO_LET(sealed, platform::read_file(file, kLargestJobNote));
   const auto text = platform::unseal_secret(sealed);
