@@ -8,14 +8,18 @@
 // Lets a test and its steps wait for each other. Each opening lets one through, then or later.
 namespace stoker::testing {
 
-inline Result<> open_gate_in(const Path& box, EventLoop& loop) {
+inline Result<> ring_at_gate(const Path& box, EventLoop& loop) {
   STOKER_LET(bell, platform::Doorbell::open(loop, box / "gate.bell"));
-  STOKER_TRY(platform::make_directory(box / "tokens" / random_hex(8)));
   bell->ring();
   return success();
 }
 
-inline Result<> pass_gate_in(const Path& box, EventLoop& loop) {
+inline Result<> open_gate_in(const Path& box, EventLoop& loop) {
+  STOKER_TRY(platform::make_directory(box / "tokens" / random_hex(8)));
+  return ring_at_gate(box, loop);
+}
+
+inline Result<> take_gate_token(const Path& box, EventLoop& loop) {
   Notifier rung;
   STOKER_TRY(platform::make_directory(box / "tokens"));
   STOKER_LET(bell, platform::Doorbell::open(loop, box / "gate.bell"));
@@ -27,6 +31,12 @@ inline Result<> pass_gate_in(const Path& box, EventLoop& loop) {
     }
     loop.run(rung.wait());
   }
+}
+
+// One who waits may hear the rings that were meant for others too, so it rings again as it leaves.
+inline Result<> pass_gate_in(const Path& box, EventLoop& loop) {
+  STOKER_TRY(take_gate_token(box, loop));
+  return ring_at_gate(box, loop);
 }
 
 }  // namespace stoker::testing
