@@ -62,6 +62,7 @@ constexpr auto kOwnRules = std::to_array<OwnRule>({
   {"cargo:compile", verdict, first, "error[E", R"(^error\[E\d+\]: .*)"},
   {"cargo:test", verdict, first, "... FAILED", R"(^test (\S+) \.\.\. FAILED$)"},
   {"cargo:panic", detail, first, "panicked at", R"(^thread '.*' (?:\(\d+\) )?panicked at)"},
+  {"cargo:panic-end", detail, first, ".rs:", R"(', \S+\.rs:\d+:\d+$)"},  // Where Rust before 1.73 has the place.
   {"cargo:place", follow_up, first, "--> ", R"(^ +--> \S+:\d+:\d+$)"},
   {"cargo:gave-up", wrapper, first, "error: ", R"(^error: (?:could not compile|test failed|aborting due to).*)"},
 

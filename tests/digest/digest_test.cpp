@@ -63,6 +63,14 @@ TEST(Digest, PrefersTheCauseToAWrapperAndAMissingModuleToTheTestsThatNeedIt) {
   EXPECT_THAT(found.failure_context, ElementsAre("ERROR t/a.py", "ERROR t/b.py"));
 }
 
+TEST(Digest, ShowsWhereRustPanickedThoughThePlaceFollowsALongMessage) {
+  const std::string start = "thread 'boils' panicked at 'assertion failed: `(left == right)`";
+  const std::string end = " right: `2`', src/lib.rs:2:14";
+  const auto found =
+      digest_of(concat("test boils ... FAILED\n", start, "\n  left: `1`,\n", end, "\n", kExit));
+  EXPECT_THAT(found.failure_context, ElementsAre(start, end));
+}
+
 TEST(Digest, LooksOnlyAtTheStepThatFailedAndNotAtItsScript) {
   const auto step = [](std::string_view name) {
     return concat("##[group]Run ", name, "\nerror: quoted\nshell: bash\n##[endgroup]\n");
