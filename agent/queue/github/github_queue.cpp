@@ -97,6 +97,10 @@ Task<Result<std::optional<Assignment>>> GitHubQueue::take() {
   if (job_) job_->start();
   Result<std::optional<Assignment>> outcome = std::optional<Assignment>();
   while (!should_end() || (early_offer_.truthy() && !is_spent_)) {
+    if (is_finishing_last_job()) {
+      co_await rest(kLongestDuration);
+      continue;
+    }
     auto taken = co_await take_one_message();
     if (taken && *taken) co_return taken;
     if (taken) continue;
@@ -166,7 +170,7 @@ void GitHubQueue::reconsider() {
   if (should_end() && polling_as_ == Session::Status::online) {
     polling_as_.reset();
     leaving_.spawn(leave_during(wait_));
-  } else if (should_end() ||
+  } else if (should_end() || is_finishing_last_job() ||
              (polling_as_ == Session::Status::busy && status() == Session::Status::online)) {
     wait_->trigger();
   }
@@ -283,7 +287,10 @@ void GitHubQueue::lose_patience() {
 
 Task<Result<>> GitHubQueue::finish(std::string /*id*/, JobResult result) {
   if (!job_) co_return success();
+  is_finishing_ = true;
+  reconsider();
   const bool is_settled = co_await job_->finish(std::move(result));
+  is_finishing_ = false;
   job_.reset();
   is_spent_ = is_spent_ && is_settled;  // Or its files would go, and the next daemon needs them.
   auto removed = is_settled ? platform::remove_tree(job_note(registration_.folder)) : success();

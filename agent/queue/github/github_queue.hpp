@@ -33,6 +33,10 @@ class GitHubQueue final : public ServerQueue {
   [[nodiscard]] bool should_end() const {
     return !job_ && (demand_ == Demand::closed || is_spent_);
   }
+  // A poll could then bring only the next job, which may be offered once this one is complete.
+  [[nodiscard]] bool is_finishing_last_job() const {
+    return is_finishing_ && demand_ == Demand::closed;
+  }
   [[nodiscard]] Session::Status status() const;
   void reconsider();
   Task<Result<std::optional<Assignment>>> take_one_message();
@@ -57,6 +61,7 @@ class GitHubQueue final : public ServerQueue {
   Value early_offer_;  // One that came during a job, and is taken up after it.
   bool has_been_asked_to_update_ = false;
   bool is_cancelled_ = false;
+  bool is_finishing_ = false;
   bool is_spent_ = false;  // An ephemeral runner that has had its job.
   Abort patience_;
   bool has_ended_ = false;

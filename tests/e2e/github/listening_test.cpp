@@ -45,6 +45,21 @@ TEST_F(Listening, AJobOfferedWhileDrainingIsStillRun) {
   until("not runners[0]['session']");
 }
 
+TEST_F(Listening, DrainingLeavesNoPollOpenThatTheNextJobCouldAnswer) {
+  auto daemon = start_listening();
+  queue({script("exec puppet wait")});
+  until("jobs[0]['renewals'] and runners[0]['polling'] == 'Busy'");
+  // The lost reply gives an offer the time to overtake it.
+  control(
+      "{'options': {'offer_once_free': true}, 'faults': {'renew_or_complete': ['drop-reply']}}");
+  queue({script("true")});
+  ASSERT_EQ(stoker({"drain"}).exit_code, 0);
+  open_gate();
+  EXPECT_EQ(daemon.wait(), 0);
+  const auto state = until("jobs[0]['state'] == 'completed'");
+  EXPECT_FALSE(state["jobs"].items().at(1)["acknowledged"].truthy());
+}
+
 TEST_F(Listening, AnOfferDuringAJobWaitsAndDoesNotHideACancellation) {
   const auto daemon = start_listening();
   queue({script("exec puppet linger")});

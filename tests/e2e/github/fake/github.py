@@ -183,10 +183,13 @@ def next_message(hub, call):
     runner = call.owner
     if hub.messages:
         return hub.messages.pop(0)
+    may_offer = call.query["status"] == "Online" or (
+        hub.options.get("offer_once_free") and all(job["state"] != "acquired" for job in hub.jobs)
+    )
     for job in hub.jobs:
         if job["state"] == "acquired" and job["runner"] == runner["name"] and job["cancelled"]:
             return "JobCancellation", {"jobId": job["id"]}
-        if job["state"] == "queued" and (call.query["status"] == "Online" or job.get("early")):
+        if job["state"] == "queued" and (may_offer or job.get("early")):
             job.update(state="offered", runner=runner["name"])
             return "RunnerJobRequest", {
                 "runner_request_id": job["id"],
