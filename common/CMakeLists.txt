@@ -1,8 +1,8 @@
 stoker_library(common
-  SOURCES *.cpp http/*.cpp
+  SOURCES *.cpp */*.cpp
   USES boost json Threads::Threads
   HIDES OpenSSL::SSL libyaml pcre2 sqlite spdlog zlib ${CMAKE_DL_LIBS})
 target_compile_definitions(stoker_common PUBLIC BOOST_ASIO_SEPARATE_COMPILATION BOOST_ASIO_NO_DEPRECATED)
 set_source_files_properties(version.cpp PROPERTIES COMPILE_DEFINITIONS STOKER_VERSION="${PROJECT_VERSION}")
-set_source_files_properties(asio_library.cpp log.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
-stoker_hot_sources(text.cpp time.cpp unicode.cpp)
+set_source_files_properties(async/asio_library.cpp log.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+stoker_hot_sources(text/text.cpp text/unicode.cpp time.cpp)

@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <utility>
 
-#include "common/text.hpp"
-#include "common/unicode.hpp"
+#include "common/text/text.hpp"
+#include "common/text/unicode.hpp"
 
 namespace stoker {
 namespace {

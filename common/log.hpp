@@ -5,7 +5,7 @@
 #include <string_view>
 
 #include "common/result.hpp"
-#include "common/text.hpp"
+#include "common/text/text.hpp"
 
 // The program's own log, as opposed to a job's. It is silent until opened.
 namespace stoker::log {

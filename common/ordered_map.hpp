@@ -8,7 +8,7 @@
 #include <utility>
 #include <vector>
 
-#include "common/text.hpp"
+#include "common/text/text.hpp"
 
 namespace stoker {
 

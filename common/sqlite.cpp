@@ -2,7 +2,7 @@
 
 #include <sqlite3.h>
 
-#include "common/text.hpp"
+#include "common/text/text.hpp"
 
 namespace stoker::sqlite {
 namespace {

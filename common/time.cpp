@@ -4,7 +4,7 @@
 #include <charconv>
 #include <cmath>
 
-#include "common/text.hpp"
+#include "common/text/text.hpp"
 
 namespace stoker {
 namespace {

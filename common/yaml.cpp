@@ -9,8 +9,8 @@
 #include <optional>
 #include <set>
 
-#include "common/text.hpp"
-#include "common/unicode.hpp"
+#include "common/text/text.hpp"
+#include "common/text/unicode.hpp"
 
 namespace stoker::yaml {
 namespace {

@@ -6,8 +6,8 @@
 #include <algorithm>
 #include <new>
 
-#include "common/raw_bytes.hpp"
-#include "common/text.hpp"
+#include "common/crypto/raw_bytes.hpp"
+#include "common/text/text.hpp"
 
 namespace stoker {
 namespace {

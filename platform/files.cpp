@@ -4,8 +4,8 @@
 #include <algorithm>
 #include <utility>
 
-#include "common/crypto.hpp"
-#include "common/text.hpp"
+#include "common/crypto/crypto.hpp"
+#include "common/text/text.hpp"
 #include "platform/system.hpp"
 
 namespace stoker::platform {

@@ -4,7 +4,7 @@
 #include <memory>
 #include <optional>
 
-#include "common/async.hpp"
+#include "common/async/task.hpp"
 #include "common/ordered_map.hpp"
 #include "common/result.hpp"
 #include "platform/path.hpp"

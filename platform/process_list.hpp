@@ -5,7 +5,7 @@
 #include <string_view>
 #include <vector>
 
-#include "common/async.hpp"
+#include "common/async/task.hpp"
 #include "common/result.hpp"
 #include "platform/process_id.hpp"
 

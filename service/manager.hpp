@@ -2,7 +2,7 @@
 
 #include <optional>
 
-#include "common/text.hpp"
+#include "common/text/text.hpp"
 #include "platform/path.hpp"
 #include "service/instance.hpp"
 

@@ -1,10 +1,10 @@
 if(STOKER_FUZZ)
   # Only the parsers of the worker and the queues, which halves the build.
-  set(parsers worker/pairs worker/workflow_command queue/gitea/payload queue/github/job_message
+  set(parsers worker/step/pairs worker/output/workflow_command queue/gitea/payload queue/github/job_message
               queue/github/tokens)
   list(TRANSFORM parsers REPLACE ".+" "../agent/\\0.cpp")
   add_executable(fuzzer fuzz/targets.cpp ${parsers})
-  target_link_libraries(fuzzer PRIVATE stoker_workflow stoker_journal stoker_digest stoker_wire -fsanitize=fuzzer)
+  target_link_libraries(fuzzer PRIVATE stoker_workflow stoker_journal stoker_diagnosis stoker_wire -fsanitize=fuzzer)
   return()
 endif()
 
@@ -44,8 +44,8 @@ endfunction()
 
 stoker_test(unit_tests
   SOURCES
-    cli/*.cpp common/*.cpp daemon/*.cpp digest/*.cpp expression/*.cpp journal/*.cpp platform/*.cpp queue/*.cpp
-    source/*.cpp store/*.cpp worker/*.cpp workflow/*.cpp
+    cli/*.cpp common/*.cpp daemon/*.cpp diagnosis/*.cpp expression/*.cpp journal/*.cpp platform/*.cpp queue/*.cpp
+    fetch/*.cpp store/*.cpp worker/*.cpp workflow/*.cpp
   USES stoker_cli)
 
 # Apart, because it replaces the allocator.

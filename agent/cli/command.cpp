@@ -1,7 +1,7 @@
 #include "agent/cli/command.hpp"
 
 #include "agent/expression/json_text.hpp"
-#include "common/unicode.hpp"
+#include "common/text/unicode.hpp"
 #include "common/yaml.hpp"
 #include "platform/console.hpp"
 #include "platform/files.hpp"

@@ -3,8 +3,8 @@
 #include <functional>
 #include <vector>
 
-#include "agent/daemon/settings.hpp"
 #include "agent/job/result.hpp"
+#include "agent/settings/settings.hpp"
 
 namespace stoker::cli {
 

@@ -2,7 +2,7 @@
 
 #include <CLI/CLI.hpp>
 
-#include "common/suggestion.hpp"
+#include "common/text/suggestion.hpp"
 #include "common/version.hpp"
 
 namespace stoker::cli {

@@ -1,6 +1,6 @@
 #include "agent/cli/daemon_client.hpp"
 
-#include "agent/daemon/api_json.hpp"
+#include "agent/daemon/api/api_json.hpp"
 #include "common/json.hpp"
 #include "platform/console.hpp"
 #include "service/manager.hpp"

@@ -1,11 +1,11 @@
 #pragma once
 
 #include "agent/cli/command.hpp"
+#include "agent/cli/render/screen.hpp"
 #include "agent/cli/replies.hpp"
-#include "agent/cli/screen.hpp"
-#include "agent/daemon/control_file.hpp"
+#include "agent/daemon/api/control_file.hpp"
 #include "agent/queue/local/records.hpp"
-#include "common/async.hpp"
+#include "common/async/task.hpp"
 #include "common/http/client.hpp"
 
 namespace stoker::cli {

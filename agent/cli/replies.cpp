@@ -1,7 +1,7 @@
 #include "agent/cli/replies.hpp"
 
 #include "agent/cli/command.hpp"
-#include "agent/daemon/api_json.hpp"
+#include "agent/daemon/api/api_json.hpp"
 #include "common/json.hpp"
 
 namespace stoker::cli {

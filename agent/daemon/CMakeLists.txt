@@ -1,6 +1,6 @@
 stoker_library(daemon
-  SOURCES *.cpp
-  USES stoker_queue stoker_digest stoker_source stoker_store)
+  SOURCES *.cpp */*.cpp
+  USES stoker_settings stoker_queue stoker_diagnosis stoker_fetch stoker_store)
 
 # The page's files become string literals. MSVC takes at most 16 KB in one.
 file(GLOB page_files CONFIGURE_DEPENDS page/*)
@@ -12,4 +12,4 @@ foreach(path IN LISTS page_files)
   string(APPEND literals "{\"${name}\", R\"~page~(${text})~page~\"},\n")
 endforeach()
 file(CONFIGURE OUTPUT page_files.inc CONTENT "@literals@" @ONLY)
-set_source_files_properties(page_files.cpp PROPERTIES INCLUDE_DIRECTORIES "${CMAKE_CURRENT_BINARY_DIR}")
+set_source_files_properties(api/page_files.cpp PROPERTIES INCLUDE_DIRECTORIES "${CMAKE_CURRENT_BINARY_DIR}")

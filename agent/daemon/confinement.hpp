@@ -1,6 +1,6 @@
 #pragma once
 
-#include "agent/daemon/settings.hpp"
+#include "agent/settings/settings.hpp"
 
 // The settings job_user and memory_limit, which need more than a value that can be read.
 namespace stoker::daemon {

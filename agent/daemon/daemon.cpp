@@ -1,11 +1,12 @@
 #include "agent/daemon/daemon.hpp"
 
+#include "agent/daemon/api/access_control.hpp"
+#include "agent/daemon/api/control_file.hpp"
 #include "agent/daemon/confinement.hpp"
-#include "agent/daemon/control_file.hpp"
-#include "agent/daemon/front_door.hpp"
-#include "agent/daemon/runner_folder.hpp"
 #include "agent/daemon/servers.hpp"
-#include "common/crypto.hpp"
+#include "agent/settings/runner_folder.hpp"
+#include "common/async/task_group.hpp"
+#include "common/crypto/crypto.hpp"
 #include "common/log.hpp"
 #include "common/version.hpp"
 #include "platform/process_list.hpp"
@@ -186,10 +187,10 @@ Result<> serve(Settings settings, bool once, Strings arguments, platform::Servic
   });
 
   const auto token = random_hex(kTokenBytes);
-  Successor successor(loop, supervisor, history, host, std::move(arguments));
-  ControlApi api({*queue, servers, supervisor, successor, history.metrics(), settings});
+  Reloader reloader(loop, supervisor, history, host, std::move(arguments));
+  ControlApi api({*queue, servers, supervisor, reloader, history.metrics(), settings});
   const auto& host_name = settings.control_host;
-  FrontDoor door(api, token, host_name);
+  AccessControl door(api, token, host_name);
   STOKER_LET(server, listen_for_control(loop, settings, door));
   const auto port = server->port();
   api.set_page_address(concat("http://", host_name.empty() ? "127.0.0.1" : host_name, ":", port,

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "agent/daemon/settings.hpp"
+#include "agent/settings/settings.hpp"
 #include "platform/service_host.hpp"
 
 namespace stoker::daemon {

@@ -1,8 +1,8 @@
 #include "agent/daemon/history.hpp"
 
 #include "agent/daemon/pruning.hpp"
-#include "agent/daemon/runner_folder.hpp"
 #include "agent/journal/reader.hpp"
+#include "agent/settings/runner_folder.hpp"
 #include "common/http/url.hpp"
 #include "common/log.hpp"
 

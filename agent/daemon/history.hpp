@@ -1,8 +1,10 @@
 #pragma once
 
-#include "agent/daemon/metrics.hpp"
-#include "agent/daemon/supervisor.hpp"
+#include "agent/daemon/api/metrics.hpp"
+#include "agent/daemon/supervisor/supervisor.hpp"
 #include "agent/queue/local/local_queue.hpp"
+#include "common/async/off_loop.hpp"
+#include "common/async/task_group.hpp"
 
 namespace stoker::daemon {
 
@@ -28,7 +30,7 @@ class History {
 
   queue::LocalQueue& queue_;
   const Settings& settings_;
-  BlockingThread disk_;
+  Strand disk_;
   Deadline next_pruning_;
   TaskGroup tasks_;
   std::map<std::string, std::string> running_;  // Their repositories, by id.

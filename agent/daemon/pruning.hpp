@@ -1,7 +1,7 @@
 #pragma once
 
 #include "common/result.hpp"
-#include "common/text.hpp"
+#include "common/text/text.hpp"
 #include "common/time.hpp"
 #include "platform/path.hpp"
 

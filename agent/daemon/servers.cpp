@@ -1,8 +1,8 @@
 #include "agent/daemon/servers.hpp"
 
-#include "agent/daemon/runner_folder.hpp"
 #include "agent/queue/gitea/gitea_queue.hpp"
 #include "agent/queue/github/github_queue.hpp"
+#include "agent/settings/runner_folder.hpp"
 #include "platform/trust_store.hpp"
 
 namespace stoker::daemon {

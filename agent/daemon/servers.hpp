@@ -1,8 +1,8 @@
 #pragma once
 
-#include "agent/daemon/settings.hpp"
 #include "agent/queue/github/protocol.hpp"
 #include "agent/queue/server_queue.hpp"
+#include "agent/settings/settings.hpp"
 
 namespace stoker::daemon {
 

@@ -5,7 +5,7 @@
 
 #include "agent/expression/comparison.hpp"
 #include "agent/expression/json_text.hpp"
-#include "common/unicode.hpp"
+#include "common/text/unicode.hpp"
 
 namespace stoker::expression {
 namespace {

@@ -4,8 +4,8 @@
 #include <charconv>
 #include <cmath>
 
-#include "common/crypto.hpp"
-#include "common/unicode.hpp"
+#include "common/crypto/crypto.hpp"
+#include "common/text/unicode.hpp"
 
 namespace stoker::expression {
 namespace {

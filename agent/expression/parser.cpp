@@ -5,8 +5,8 @@
 
 #include "agent/expression/functions.hpp"
 #include "agent/expression/lexer.hpp"
-#include "common/suggestion.hpp"
-#include "common/unicode.hpp"
+#include "common/text/suggestion.hpp"
+#include "common/text/unicode.hpp"
 
 namespace stoker::expression {
 namespace {

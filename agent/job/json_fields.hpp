@@ -28,9 +28,25 @@ inline void from_json(const Json& json, Severity& severity) {
 }
 
 STOKER_JSON_FIELDS(Annotation, severity, message, title, file, line, end_line, column, end_column)
-STOKER_JSON_FIELDS(Digest, step, rule, failure_lines, failure_captures, failure_context,
+STOKER_JSON_FIELDS(Diagnosis, step, rule, failure_lines, failure_captures, failure_context,
                    explanation)
-STOKER_JSON_FIELDS(JobResult, conclusion, reason, outputs, environment_url, digest)
+
+// Stored results and the API call the diagnosis "digest".
+inline void to_json(Json& json, const JobResult& result) {
+  json = {{"conclusion", result.conclusion},
+          {"reason", result.reason},
+          {"outputs", result.outputs},
+          {"environment_url", result.environment_url},
+          {"digest", result.diagnosis}};
+}
+inline void from_json(const Json& json, JobResult& result) {
+  const JobResult unset;
+  result = {.conclusion = json.value("conclusion", unset.conclusion),
+            .reason = json.value("reason", unset.reason),
+            .outputs = json.value("outputs", unset.outputs),
+            .environment_url = json.value("environment_url", unset.environment_url),
+            .diagnosis = json.value("digest", unset.diagnosis)};
+}
 
 namespace platform {
 STOKER_JSON_FIELDS(ProcessId, pid, birth)

@@ -35,7 +35,7 @@ struct Annotation {
 };
 
 // Why a job did not succeed, as its log tells. The names are those of PyTorch's log classifier.
-struct Digest {
+struct Diagnosis {
   std::string step;
   std::string rule;
   Strings failure_lines;     // The one line that explains it.
@@ -49,7 +49,7 @@ struct JobResult {
   std::string reason;  // Why it did not succeed, in one line.
   StringMap outputs;
   std::string environment_url;
-  std::optional<Digest> digest;
+  std::optional<Diagnosis> diagnosis;
 };
 
 }  // namespace stoker

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "common/crypto.hpp"
-#include "common/text.hpp"
+#include "common/crypto/crypto.hpp"
+#include "common/text/text.hpp"
 
 namespace stoker {
 

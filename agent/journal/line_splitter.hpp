@@ -6,7 +6,7 @@
 #include <utility>
 
 #include "agent/journal/masker.hpp"
-#include "common/unicode.hpp"
+#include "common/text/unicode.hpp"
 
 namespace stoker::journal {
 

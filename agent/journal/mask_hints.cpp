@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "common/text.hpp"
-#include "common/unicode.hpp"
+#include "common/text/text.hpp"
+#include "common/text/unicode.hpp"
 
 namespace stoker::journal {
 namespace {

@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "common/regex.hpp"
+#include "common/text/regex.hpp"
 
 namespace stoker::journal {
 

@@ -6,7 +6,7 @@
 
 #include "agent/journal/mask_hints.hpp"
 #include "agent/journal/secret_forms.hpp"
-#include "common/unicode.hpp"
+#include "common/text/unicode.hpp"
 
 namespace stoker::journal {
 namespace {

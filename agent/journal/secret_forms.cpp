@@ -2,7 +2,7 @@
 
 #include "agent/expression/json_text.hpp"
 #include "agent/journal/step_markers.hpp"
-#include "common/crypto.hpp"
+#include "common/crypto/crypto.hpp"
 #include "common/http/url.hpp"
 
 namespace stoker::journal {

@@ -2,7 +2,7 @@
 
 #include <string_view>
 
-#include "common/text.hpp"
+#include "common/text/text.hpp"
 
 namespace stoker::journal {
 

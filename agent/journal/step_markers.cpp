@@ -1,6 +1,6 @@
 #include "agent/journal/step_markers.hpp"
 
-#include "common/text.hpp"
+#include "common/text/text.hpp"
 
 namespace stoker::journal {
 

@@ -7,7 +7,7 @@
 #include "agent/job/job.hpp"
 #include "agent/job/result.hpp"
 #include "agent/journal/job_folder.hpp"
-#include "common/async.hpp"
+#include "common/async/task.hpp"
 
 namespace stoker::queue {
 
@@ -50,7 +50,7 @@ class Queue {
   // After an error the result is still the caller's, who may try again.
   virtual Task<Result<>> finish(std::string id, JobResult result) = 0;
   // From now on, a server that does not answer is not waited for.
-  virtual void lose_patience() {}
+  virtual void stop_retrying() {}
 
   // The handler hears of each request to cancel a job that has been taken, perhaps more than once.
   virtual void on_cancel(CancelHandler handler) = 0;

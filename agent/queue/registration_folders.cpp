@@ -21,9 +21,9 @@ Path migrated(Path file) {
 std::vector<Path> files_in(const Path& folder) {
   return {folder / kRunnerFile,      migrated(folder / kRunnerFile),
           folder / kCredentialsFile, migrated(folder / kCredentialsFile),
-          folder / kKeyFile,         session_note(folder),
+          folder / kKeyFile,         session_state_file(folder),
           job_note(folder),          platform::draft_of(job_note(folder)),
-          task_notes(folder)};
+          task_states(folder)};
 }
 
 }  // namespace
@@ -51,7 +51,7 @@ std::vector<Path> registration_paths(const Path& directory) {
   return paths;
 }
 
-Path session_note(const Path& folder) {
+Path session_state_file(const Path& folder) {
   return folder / ".session";
 }
 
@@ -59,12 +59,12 @@ Path job_note(const Path& folder) {
   return folder / ".job";
 }
 
-Path task_notes(const Path& folder) {
+Path task_states(const Path& folder) {
   return folder / ".tasks";
 }
 
 bool has_unfinished_job(const Path& folder) {
-  const auto tasks = platform::list_directory(task_notes(folder));
+  const auto tasks = platform::list_directory(task_states(folder));
   return platform::path_exists(job_note(folder)) || (tasks && !tasks->empty());
 }
 

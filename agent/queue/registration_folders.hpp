@@ -22,9 +22,9 @@ std::vector<Path> registration_folders(const Path& directory);
 std::vector<Path> registration_paths(const Path& directory);
 
 // What a daemon notes beside a registration: GitHub's session and job, and Gitea's tasks.
-Path session_note(const Path& folder);
+Path session_state_file(const Path& folder);
 Path job_note(const Path& folder);
-Path task_notes(const Path& folder);
+Path task_states(const Path& folder);
 bool has_unfinished_job(const Path& folder);
 
 // One of the three files above.

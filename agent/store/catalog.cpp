@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <array>
 
-#include "common/size.hpp"
+#include "common/text/size.hpp"
 #include "platform/files.hpp"
 
 namespace stoker::store {

@@ -4,7 +4,7 @@
 
 #include "agent/store/catalog.hpp"
 #include "agent/store/parts.hpp"
-#include "common/crypto.hpp"
+#include "common/crypto/crypto.hpp"
 #include "common/zip.hpp"
 
 namespace stoker::store {

@@ -1,6 +1,6 @@
 #include "agent/store/keyring.hpp"
 
-#include "common/crypto.hpp"
+#include "common/crypto/crypto.hpp"
 #include "common/json.hpp"
 #include "common/log.hpp"
 #include "platform/files.hpp"

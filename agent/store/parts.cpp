@@ -2,7 +2,7 @@
 
 #include <set>
 
-#include "common/crypto.hpp"
+#include "common/crypto/crypto.hpp"
 
 namespace stoker::store {
 namespace {

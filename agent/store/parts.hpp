@@ -2,7 +2,7 @@
 
 #include <functional>
 
-#include "common/text.hpp"
+#include "common/text/text.hpp"
 #include "platform/files.hpp"
 
 namespace stoker::store {

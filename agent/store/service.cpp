@@ -1,7 +1,7 @@
 #include "agent/store/service.hpp"
 
 #include "agent/store/call.hpp"
-#include "common/crypto.hpp"
+#include "common/crypto/crypto.hpp"
 #include "common/log.hpp"
 #include "platform/system.hpp"
 

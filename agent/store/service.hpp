@@ -5,7 +5,7 @@
 #include "agent/job/job.hpp"
 #include "agent/store/grant.hpp"
 #include "agent/store/limits.hpp"
-#include "common/async.hpp"
+#include "common/async/task.hpp"
 #include "platform/path.hpp"
 
 namespace stoker::store {

@@ -1,5 +1,7 @@
 #include "agent/store/storage.hpp"
 
+#include "common/async/off_loop.hpp"
+
 namespace stoker::store {
 
 Result<> Storage::open_catalog() {
@@ -62,8 +64,8 @@ Task<Result<>> Storage::order_by_offsets(const Entry& upload) {
 }
 
 Task<Catalog::Found> Storage::join_and_publish(Entry upload, const Claim& claim) {
-  BlockingThread copier;  // Gigabytes take seconds, which other jobs' requests must not wait for.
-  STOKER_CO_LET(joined, co_await copier.run([&] { return parts_of(upload).join(); }));
+  // Gigabytes take seconds, which other jobs' requests must not wait for.
+  STOKER_CO_LET(joined, co_await off_loop([&] { return parts_of(upload).join(); }));
   if (joined.size != claim.size) {
     co_return input_error(
         concat(joined.size, " bytes have arrived, but ", claim.size, " were sent"),
@@ -99,7 +101,7 @@ Task<Result<>> Storage::send(const Entry& entry, const http::Response& head, htt
 }
 
 Task<Result<>> send_content(Path folder, const Entry& entry, const http::Response& head,
-                            http::Caller& caller, BlockingThread& disk) {
+                            http::Caller& caller, Strand& disk) {
   STOKER_CO_LET(file, co_await disk.run([&] {
     return platform::File::open(Catalog::content_of(folder, entry.id), platform::File::Mode::read);
   }));

@@ -4,6 +4,7 @@
 
 #include "agent/store/catalog.hpp"
 #include "agent/store/parts.hpp"
+#include "common/async/off_loop.hpp"
 #include "common/http/server.hpp"
 
 namespace stoker::store {
@@ -55,11 +56,11 @@ class Storage {
   // By owner and upload, so that one that is too large is stopped before it fills the disk.
   std::map<std::string, std::map<std::int64_t, std::uint64_t>> received_;
   std::optional<Catalog> catalog_;
-  BlockingThread disk_;  // After the catalog, so that it ends first.
+  Strand disk_;  // After the catalog, so that it ends first.
 };
 
 // Answers with `head` and what the store in `folder` holds for the entry.
 Task<Result<>> send_content(Path folder, const Entry& entry, const http::Response& head,
-                            http::Caller& caller, BlockingThread& disk);
+                            http::Caller& caller, Strand& disk);
 
 }  // namespace stoker::store

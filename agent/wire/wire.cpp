@@ -3,7 +3,7 @@
 #include <cmath>
 
 #include "common/json.hpp"
-#include "common/unicode.hpp"
+#include "common/text/unicode.hpp"
 
 namespace stoker::wire {
 namespace {

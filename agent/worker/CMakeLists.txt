@@ -1,4 +1,4 @@
 stoker_library(worker
   SOURCES *.cpp */*.cpp
-  USES stoker_workflow stoker_journal stoker_digest stoker_source)
-stoker_hot_sources(step_log.cpp step_output.cpp workflow_command.cpp)
+  USES stoker_workflow stoker_journal stoker_diagnosis stoker_executor)
+stoker_hot_sources(output/step_log.cpp output/step_output.cpp output/workflow_command.cpp)

@@ -1,8 +1,8 @@
-#include "agent/source/node.hpp"
-#include "agent/worker/script_step.hpp"
+#include "agent/fetch/tools/node.hpp"
 #include "agent/worker/site.hpp"
-#include "agent/worker/step_process.hpp"
-#include "agent/worker/step_tools.hpp"
+#include "agent/worker/step/script_step.hpp"
+#include "agent/worker/step/step_process.hpp"
+#include "agent/worker/step/step_tools.hpp"
 
 namespace stoker::worker {
 namespace {
@@ -25,7 +25,7 @@ class HostSite final : public Site {
 
   Task<Result<Path>> find_node(RunningStep& step, int major) override {
     StepTools tools(step);
-    co_return co_await tools.watching(source::provide_node(tools.bench(), major));
+    co_return co_await tools.watching(fetch::provide_node(tools.context(), major));
   }
 
   Task<Result<int>> run(RunningStep& step, const platform::Command& command,

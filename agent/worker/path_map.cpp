@@ -1,6 +1,6 @@
 #include "agent/worker/path_map.hpp"
 
-#include "common/text.hpp"
+#include "common/text/text.hpp"
 
 namespace stoker::worker {
 

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "agent/worker/path_map.hpp"
-#include "agent/worker/shell.hpp"
+#include "agent/worker/step/shell.hpp"
 #include "platform/process.hpp"
 
 namespace stoker::worker {

@@ -1,8 +1,10 @@
 #include "agent/worker/worker.hpp"
 
 #include "agent/job/encoding.hpp"
-#include "agent/worker/housekeeping.hpp"
-#include "agent/worker/job_runner.hpp"
+#include "agent/worker/job/housekeeping.hpp"
+#include "agent/worker/job/job_runner.hpp"
+#include "common/async/off_loop.hpp"
+#include "common/async/task_group.hpp"
 #include "platform/console.hpp"
 #include "platform/doorbell.hpp"
 #include "platform/job_user.hpp"
@@ -24,7 +26,7 @@ Result<> evict(const WorkOrder& order) {
   EventLoop loop;
   const platform::InputWatch daemon(
       loop, [] { static_cast<void>(platform::kill_process(platform::own_id())); });
-  BlockingThread disk;
+  Strand disk;
   const auto work = [&] { return make_room(order); };
   for (const auto& note : loop.run(disk.run(work))) platform::write_error(note + "\n");
   return success();

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "common/suggestion.hpp"
+#include "common/text/suggestion.hpp"
 
 namespace stoker::workflow {
 namespace {

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <array>
 
-#include "common/suggestion.hpp"
+#include "common/text/suggestion.hpp"
 #include "common/yaml.hpp"
 
 namespace stoker::workflow {

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "agent/expression/comparison.hpp"
-#include "common/suggestion.hpp"
+#include "common/text/suggestion.hpp"
 
 namespace stoker::workflow {
 namespace {

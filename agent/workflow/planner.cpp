@@ -4,7 +4,7 @@
 
 #include "agent/workflow/call_arguments.hpp"
 #include "agent/workflow/run_tree.hpp"
-#include "common/suggestion.hpp"
+#include "common/text/suggestion.hpp"
 
 namespace stoker::workflow {
 namespace {

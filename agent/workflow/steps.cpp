@@ -4,7 +4,7 @@
 #include <array>
 
 #include "agent/job/action_reference.hpp"
-#include "common/suggestion.hpp"
+#include "common/text/suggestion.hpp"
 
 namespace stoker::workflow {
 namespace {

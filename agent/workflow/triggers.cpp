@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <array>
 
-#include "common/regex.hpp"
+#include "common/text/regex.hpp"
 
 namespace stoker::workflow {
 namespace {

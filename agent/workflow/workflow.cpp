@@ -8,7 +8,7 @@
 #include "agent/workflow/steps.hpp"
 #include "agent/workflow/triggers.hpp"
 #include "agent/workflow/workflow_schema.hpp"
-#include "common/suggestion.hpp"
+#include "common/text/suggestion.hpp"
 
 namespace stoker::workflow {
 namespace {

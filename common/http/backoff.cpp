@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <random>
 
-#include "common/text.hpp"
+#include "common/text/text.hpp"
 
 namespace stoker::http {
 namespace {

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "common/crypto.hpp"
+#include "common/crypto/crypto.hpp"
 #include "common/http/backoff.hpp"
 #include "common/http/exchange.hpp"
 #include "common/http/proxy.hpp"
@@ -95,20 +95,20 @@ Task<Result<Reply>> Client::send(const Call& call) {
   co_return machine_error(concat(url.origin(), " redirects without end"));
 }
 
-Task<Result<Reply>> Client::send_patiently(const Call& call, const Patience& patience) {
+Task<Result<Reply>> Client::send_with_retries(const Call& call, const RetryPolicy& retry_policy) {
   Backoff backoff(100ms, 15s);
-  Abort never;
-  auto* end = patience.end != nullptr ? patience.end : call.abort;
-  auto& abort = end != nullptr ? *end : never;
+  StopToken never;
+  auto* end = retry_policy.end != nullptr ? retry_policy.end : call.stop;
+  auto& stop = end != nullptr ? *end : never;
   while (true) {
-    if (patience.before_each_try) patience.before_each_try();
+    if (retry_policy.before_each_try) retry_policy.before_each_try();
     auto outcome = co_await send(call);
-    if (!may_pass(outcome) || abort.triggered()) co_return outcome;
+    if (!may_pass(outcome) || stop.stop_requested()) co_return outcome;
     const auto pause = backoff.next(outcome ? outcome->headers.get("Retry-After") : "");
-    if (after(pause) >= patience.until) co_return outcome;
+    if (after(pause) >= retry_policy.until) co_return outcome;
     log::debug(concat("Trying again in ", format_duration(pause), " after: ",
                       outcome ? concat("HTTP ", outcome->status) : outcome.error().message));
-    const bool rested = co_await abort.sleep(pause);
+    const bool rested = co_await stop.sleep(pause);
     if (!rested) co_return outcome;
   }
 }
@@ -142,7 +142,7 @@ Task<Result<Reply>> Client::send_to(const Url& url, const Call& call, StringMap 
 
 Task<Result<Reply>> Client::exchange(std::unique_ptr<Connection> connection, bool is_new,
                                      const Route& route, const Call& call, bool& anything_came) {
-  const Abort::Hook hook(call.abort, [raw = connection.get()] { raw->close(); });
+  const StopCallback hook(call.stop, [raw = connection.get()] { raw->close(); });
   connection->limit_to(call.limit);
   if (is_new && route.forwarder) {
     const auto connected = co_await connection->connect(*route.forwarder);

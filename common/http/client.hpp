@@ -3,7 +3,7 @@
 #include <functional>
 #include <list>
 
-#include "common/abort.hpp"
+#include "common/async/stop_token.hpp"
 #include "common/http/message.hpp"
 #include "common/http/network_settings.hpp"
 #include "common/http/trusted_roots.hpp"
@@ -25,7 +25,7 @@ struct Call {
 
   // For the whole exchange, connecting included.
   Duration limit = std::chrono::seconds(100);
-  Abort* abort = nullptr;
+  StopToken* stop = nullptr;
 
   // If set, the body of a 2xx reply goes here. Once that has begun, only silence is limited, and
   // zero means that not even that is.
@@ -44,9 +44,10 @@ struct Reply {
 // Whether the same call may fare better later.
 bool may_pass(const Result<Reply>& outcome);
 
-struct Patience {
+struct RetryPolicy {
   Deadline until = kNever;
-  Abort* end = nullptr;  // Ends the pauses, but not a try that is under way. By default the call's.
+  StopToken* end =
+      nullptr;  // Ends the pauses, but not a try that is under way. By default the call's.
   std::function<void()> before_each_try;
 };
 
@@ -62,7 +63,7 @@ class Client {
   Task<Result<Reply>> send(const Call& call);
 
   // Sends again, after a pause, for as long as the outcome may pass. Gives the last one.
-  Task<Result<Reply>> send_patiently(const Call& call, const Patience& patience);
+  Task<Result<Reply>> send_with_retries(const Call& call, const RetryPolicy& retry_policy);
 
   // Opens `connection` to the server itself, through a tunnel if there is a proxy.
   Task<Result<>> open_tunnel(Connection& connection, const Url& server);

@@ -6,7 +6,7 @@
 #include <boost/asio/ssl/impl/src.hpp>  // Its non-template code. No other file uses it.
 #include <boost/asio/steady_timer.hpp>
 
-#include "common/completion_token.hpp"
+#include "common/async/completion_token.hpp"
 
 namespace stoker::http {
 namespace {
@@ -17,7 +17,7 @@ using boost::system::error_code;
 
 // An address that swallows packets, as IPv6 often does where it is half set up, must leave time
 // for the next one.
-constexpr Duration kPatienceWithOneOfSeveral = 4s;
+constexpr Duration kTimeoutWithOneOfSeveral = 4s;
 
 void trust(SSL_CTX* context, const TrustedRoots& roots) {
   if (!roots.hashed_folder.empty())
@@ -141,7 +141,7 @@ Task<Result<>> Connection::connect(const Url& server) {
   error_code error = asio::error::host_not_found;
   for (const auto& address : addresses) {
     if (!state_->closed_because.empty()) break;
-    const auto deadline = &address == &addresses.back() ? kNever : after(kPatienceWithOneOfSeveral);
+    const auto deadline = &address == &addresses.back() ? kNever : after(kTimeoutWithOneOfSeveral);
     error = co_await state_->connect(address, deadline);
     if (error) continue;
     static_cast<void>(state_->socket.set_option(tcp::no_delay(true), error));

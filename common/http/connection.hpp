@@ -2,7 +2,7 @@
 
 #include <span>
 
-#include "common/abort.hpp"
+#include "common/async/stop_token.hpp"
 #include "common/http/network_settings.hpp"
 #include "common/http/trusted_roots.hpp"
 #include "common/http/url.hpp"

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <boost/asio/ip/address.hpp>
 
-#include "common/text.hpp"
+#include "common/text/text.hpp"
 
 namespace stoker::http {
 namespace {

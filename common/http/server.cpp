@@ -11,7 +11,8 @@
 #include <charconv>
 #include <set>
 
-#include "common/completion_token.hpp"
+#include "common/async/completion_token.hpp"
+#include "common/async/task_group.hpp"
 
 namespace stoker::http {
 namespace {

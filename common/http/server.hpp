@@ -3,7 +3,7 @@
 #include <cstdint>
 #include <memory>
 
-#include "common/async.hpp"
+#include "common/async/task.hpp"
 #include "common/http/message.hpp"
 #include "common/result.hpp"
 

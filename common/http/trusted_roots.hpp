@@ -2,7 +2,7 @@
 
 #include <filesystem>
 
-#include "common/text.hpp"
+#include "common/text/text.hpp"
 
 namespace stoker::http {
 

@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <charconv>
 
-#include "common/crypto.hpp"
-#include "common/text.hpp"
+#include "common/crypto/crypto.hpp"
+#include "common/text/text.hpp"
 
 namespace stoker::http {
 namespace {

@@ -5,7 +5,8 @@
 #include <boost/beast/core/buffers_to_string.hpp>
 #include <boost/beast/websocket/stream.hpp>
 
-#include "common/completion_token.hpp"
+#include "common/async/completion_token.hpp"
+#include "common/async/task_group.hpp"
 #include "common/http/connection.hpp"
 
 namespace stoker::http {
@@ -89,7 +90,7 @@ class BeastSocket final : public WebSocket {
   BeastSocket(EventLoop& loop, const Call& call)
       : socket_(loop),
         limit_(call.limit),
-        hook_(call.abort, [this] { connection().close(); }),
+        hook_(call.stop, [this] { connection().close(); }),
         reader_(loop) {}
 
   Task<Result<>> open(Client& client, const Call& call) {
@@ -143,7 +144,7 @@ class BeastSocket final : public WebSocket {
 
   beast::websocket::stream<Stream, false> socket_;
   Duration limit_;
-  Abort::Hook hook_;
+  StopCallback hook_;
   TaskGroup reader_;
 };
 

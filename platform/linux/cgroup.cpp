@@ -1,6 +1,6 @@
 #include "platform/linux/cgroup.hpp"
 
-#include "common/text.hpp"
+#include "common/text/text.hpp"
 #include "platform/files.hpp"
 
 namespace stoker::platform {

@@ -10,8 +10,8 @@
 #include <boost/asio/posix/stream_descriptor.hpp>
 #include <csignal>
 
-#include "common/async.hpp"
-#include "common/text.hpp"
+#include "common/async/task.hpp"
+#include "common/text/text.hpp"
 #include "platform/linux/descriptor.hpp"
 
 namespace stoker::platform {

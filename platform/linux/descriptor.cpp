@@ -6,7 +6,7 @@
 
 #include <array>
 
-#include "common/text.hpp"
+#include "common/text/text.hpp"
 
 namespace stoker::platform {
 

@@ -8,7 +8,7 @@
 #include <boost/asio/io_context.hpp>
 #include <boost/asio/posix/stream_descriptor.hpp>
 
-#include "common/async.hpp"
+#include "common/async/task.hpp"
 #include "platform/files.hpp"
 #include "platform/linux/descriptor.hpp"
 

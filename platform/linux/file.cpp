@@ -5,7 +5,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "common/text.hpp"
+#include "common/text/text.hpp"
 #include "platform/linux/descriptor.hpp"
 
 namespace stoker::platform {

@@ -5,7 +5,7 @@
 #include <sys/timex.h>
 #include <unistd.h>
 
-#include "common/text.hpp"
+#include "common/text/text.hpp"
 #include "platform/files.hpp"
 #include "platform/linux/cgroup.hpp"
 #include "platform/linux/descriptor.hpp"

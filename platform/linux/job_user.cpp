@@ -7,7 +7,7 @@
 #include <unistd.h>
 #include <algorithm>
 
-#include "common/text.hpp"
+#include "common/text/text.hpp"
 #include "platform/files.hpp"
 #include "platform/linux/descriptor.hpp"
 #include "platform/system.hpp"

@@ -2,7 +2,7 @@
 
 #include <unistd.h>
 
-#include "common/text.hpp"
+#include "common/text/text.hpp"
 #include "platform/files.hpp"
 #include "platform/health.hpp"
 #include "platform/linux/cgroup.hpp"

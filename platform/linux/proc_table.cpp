@@ -9,7 +9,7 @@
 #include <map>
 #include <set>
 
-#include "common/text.hpp"
+#include "common/text/text.hpp"
 #include "platform/files.hpp"
 
 namespace stoker::platform {

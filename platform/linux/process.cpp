@@ -9,7 +9,7 @@
 #include <csignal>
 #include <set>
 
-#include "common/completion_token.hpp"
+#include "common/async/completion_token.hpp"
 #include "platform/files.hpp"
 #include "platform/linux/output_pump.hpp"
 #include "platform/linux/proc_table.hpp"

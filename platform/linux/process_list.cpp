@@ -7,7 +7,7 @@
 #include <csignal>
 #include <set>
 
-#include "common/text.hpp"
+#include "common/text/text.hpp"
 #include "platform/files.hpp"
 #include "platform/linux/proc_table.hpp"
 #include "platform/linux/reaper.hpp"

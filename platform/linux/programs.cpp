@@ -1,6 +1,6 @@
 #include "platform/programs.hpp"
 
-#include "common/text.hpp"
+#include "common/text/text.hpp"
 #include "platform/files.hpp"
 #include "platform/system.hpp"
 

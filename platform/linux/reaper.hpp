@@ -7,7 +7,7 @@
 #include <list>
 #include <optional>
 
-#include "common/async.hpp"
+#include "common/async/task.hpp"
 #include "platform/usage.hpp"
 
 namespace stoker::platform {

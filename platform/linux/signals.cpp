@@ -3,7 +3,7 @@
 #include <boost/asio/io_context.hpp>
 #include <csignal>
 
-#include "common/async.hpp"
+#include "common/async/task.hpp"
 #include "platform/linux/signal_watch.hpp"
 
 namespace stoker::platform {

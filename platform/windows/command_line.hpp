@@ -3,7 +3,7 @@
 #include <string>
 #include <string_view>
 
-#include "common/text.hpp"
+#include "common/text/text.hpp"
 
 namespace stoker::platform {
 

@@ -1,7 +1,7 @@
 #include "platform/console.hpp"
 
-#include "common/async.hpp"
-#include "common/text.hpp"
+#include "common/async/task.hpp"
+#include "common/text/text.hpp"
 #include "platform/windows/command_line.hpp"
 #include "platform/windows/handle_watch.hpp"
 

@@ -1,8 +1,8 @@
 #include "platform/doorbell.hpp"
 
-#include "common/async.hpp"
-#include "common/crypto.hpp"
-#include "common/text.hpp"
+#include "common/async/task.hpp"
+#include "common/crypto/crypto.hpp"
+#include "common/text/text.hpp"
 #include "platform/files.hpp"
 #include "platform/windows/handle_watch.hpp"
 #include "platform/windows/security.hpp"

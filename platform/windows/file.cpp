@@ -1,6 +1,6 @@
 #include <algorithm>
 
-#include "common/text.hpp"
+#include "common/text/text.hpp"
 #include "platform/files.hpp"
 #include "platform/windows/entries.hpp"
 #include "platform/windows/security.hpp"

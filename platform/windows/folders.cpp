@@ -9,7 +9,7 @@
 #include <array>
 #include <optional>
 
-#include "common/text.hpp"
+#include "common/text/text.hpp"
 
 namespace stoker::platform {
 namespace {

@@ -2,7 +2,7 @@
 
 #include <array>
 
-#include "common/text.hpp"
+#include "common/text/text.hpp"
 #include "platform/files.hpp"
 #include "platform/windows/job_object.hpp"
 

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <list>
 
-#include "common/text.hpp"
+#include "common/text/text.hpp"
 
 namespace stoker::platform {
 namespace {

@@ -1,7 +1,7 @@
 #include "platform/windows/pipe.hpp"
 
-#include "common/crypto.hpp"
-#include "common/text.hpp"
+#include "common/crypto/crypto.hpp"
+#include "common/text/text.hpp"
 #include "platform/windows/security.hpp"
 
 namespace stoker::platform {

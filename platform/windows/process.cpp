@@ -1,6 +1,6 @@
 #include "platform/process.hpp"
 
-#include "common/completion_token.hpp"
+#include "common/async/completion_token.hpp"
 #include "platform/files.hpp"
 #include "platform/windows/entries.hpp"
 #include "platform/windows/handle_watch.hpp"

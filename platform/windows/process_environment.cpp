@@ -1,5 +1,5 @@
 // Windows has no call for another process's environment, so it is read from that one's memory.
-#include "common/text.hpp"
+#include "common/text/text.hpp"
 #include "platform/process_list.hpp"
 #include "platform/windows/job_object.hpp"
 

@@ -1,6 +1,6 @@
 #include "platform/process_list.hpp"
 
-#include "common/text.hpp"
+#include "common/text/text.hpp"
 #include "platform/windows/handle_watch.hpp"
 #include "platform/windows/job_object.hpp"
 

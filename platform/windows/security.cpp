@@ -6,7 +6,7 @@
 #include <array>
 #include <stdexcept>
 
-#include "common/text.hpp"
+#include "common/text/text.hpp"
 #include "platform/files.hpp"
 
 namespace stoker::platform {

@@ -4,7 +4,7 @@
 #include <mutex>
 #include <set>
 
-#include "common/async.hpp"
+#include "common/async/task.hpp"
 #include "platform/windows/handle_watch.hpp"
 #include "platform/windows/stop_requests.hpp"
 

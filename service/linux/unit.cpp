@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "common/ordered_map.hpp"
-#include "common/unicode.hpp"
+#include "common/text/unicode.hpp"
 
 namespace stoker::service {
 namespace {

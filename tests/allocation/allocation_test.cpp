@@ -5,7 +5,7 @@
 
 #include "agent/expression/json_text.hpp"
 #include "agent/journal/reader.hpp"
-#include "agent/worker/step_output.hpp"
+#include "agent/worker/output/step_output.hpp"
 #include "tests/support/files.hpp"
 
 namespace {

@@ -3,7 +3,7 @@
 
 #include "agent/expression/evaluator.hpp"
 #include "agent/journal/line_splitter.hpp"
-#include "common/crypto.hpp"
+#include "common/crypto/crypto.hpp"
 
 namespace stoker {
 namespace {

@@ -1,4 +1,4 @@
-#include "agent/cli/secrets_file.hpp"
+#include "agent/cli/options/secrets_file.hpp"
 
 #include <gtest/gtest.h>
 

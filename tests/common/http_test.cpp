@@ -2,7 +2,7 @@
 
 #include "common/http/backoff.hpp"
 #include "common/http/proxy.hpp"
-#include "common/text.hpp"
+#include "common/text/text.hpp"
 
 namespace stoker::http {
 namespace {

@@ -1,13 +1,13 @@
-#include "common/text.hpp"
+#include "common/text/text.hpp"
 
 #include <gmock/gmock.h>
 
-#include "common/crypto.hpp"
+#include "common/crypto/crypto.hpp"
 #include "common/ordered_map.hpp"
-#include "common/regex.hpp"
-#include "common/suggestion.hpp"
+#include "common/text/regex.hpp"
+#include "common/text/suggestion.hpp"
+#include "common/text/unicode.hpp"
 #include "common/time.hpp"
-#include "common/unicode.hpp"
 
 namespace stoker {
 namespace {

@@ -2,7 +2,7 @@
 
 #include <gmock/gmock.h>
 
-#include "common/text.hpp"
+#include "common/text/text.hpp"
 
 namespace stoker::yaml {
 namespace {

@@ -1,4 +1,4 @@
-#include "agent/daemon/metrics.hpp"
+#include "agent/daemon/api/metrics.hpp"
 
 #include <gmock/gmock.h>
 

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "common/async.hpp"
-#include "common/crypto.hpp"
+#include "common/async/task.hpp"
+#include "common/crypto/crypto.hpp"
 #include "platform/doorbell.hpp"
 #include "platform/files.hpp"
 

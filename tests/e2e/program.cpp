@@ -13,10 +13,10 @@ namespace {
 
 using namespace std::chrono_literals;
 
-constexpr Duration kPatience = 150s;
+constexpr Duration kTimeout = 150s;
 
 Task<bool> wait_until(Notifier& changed, std::function<bool()> done) {
-  const auto deadline = after(kPatience);
+  const auto deadline = after(kTimeout);
   while (!done() && Clock::now() < deadline) co_await changed.wait(deadline);
   co_return done();
 }
@@ -91,7 +91,7 @@ Strings names_of_survivors() {
 
 bool wait_for_survivors() {
   for (auto left = platform::descendants(); !left.empty(); left = platform::descendants()) {
-    if (!test_loop().run(platform::wait_for_exit(left.front().id, after(kPatience)))) return false;
+    if (!test_loop().run(platform::wait_for_exit(left.front().id, after(kTimeout)))) return false;
   }
   return true;
 }
@@ -99,7 +99,7 @@ bool wait_for_survivors() {
 void kill_survivors() {
   for (auto left = platform::descendants(); !left.empty(); left = platform::descendants()) {
     for (const auto& process : left) ASSERT_TRUE(platform::kill_process(process.id));
-    ASSERT_TRUE(test_loop().run(platform::wait_for_exit(left.front().id, after(kPatience))));
+    ASSERT_TRUE(test_loop().run(platform::wait_for_exit(left.front().id, after(kTimeout))));
   }
 }
 

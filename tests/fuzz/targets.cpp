@@ -2,15 +2,15 @@
 
 #include <cstdlib>
 
-#include "agent/digest/log_scanner.hpp"
+#include "agent/diagnosis/log_scanner.hpp"
 #include "agent/expression/json_text.hpp"
 #include "agent/journal/event.hpp"
 #include "agent/journal/line_splitter.hpp"
 #include "agent/queue/gitea/payload.hpp"
 #include "agent/queue/github/job_message.hpp"
 #include "agent/wire/wire.hpp"
-#include "agent/worker/pairs.hpp"
-#include "agent/worker/workflow_command.hpp"
+#include "agent/worker/output/workflow_command.hpp"
+#include "agent/worker/step/pairs.hpp"
 #include "agent/workflow/action.hpp"
 #include "agent/workflow/workflow.hpp"
 #include "common/http/url.hpp"
@@ -78,14 +78,14 @@ void job_messages(std::string_view input) {
 void journals(std::string_view input) {
   journal::Masker masker;
   masker.add(input.substr(0, input.find(' ')).substr(0, 40));
-  digest::LogScanner scanner(*digest::read_rules("", ""));
+  diagnosis::LogScanner scanner(*diagnosis::read_rules("", ""));
   journal::LineSplitter splitter;
   splitter.feed(input, [&](const journal::Line& line) {
     if (const auto event = journal::decode_event(line.text))
       require(journal::decode_event(encode(*event)).has_value());
     scanner.feed(masker.mask(to_valid_utf8(line.text)));
   });
-  if (const auto found = scanner.finish()) require(!digest::describe(*found).empty());
+  if (const auto found = scanner.finish()) require(!diagnosis::describe(*found).empty());
 }
 
 void archives(std::string_view input) {

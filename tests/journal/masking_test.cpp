@@ -1,8 +1,8 @@
 #include <gmock/gmock.h>
 
 #include "agent/journal/masker.hpp"
-#include "common/crypto.hpp"
-#include "common/text.hpp"
+#include "common/crypto/crypto.hpp"
+#include "common/text/text.hpp"
 
 namespace stoker::journal {
 namespace {

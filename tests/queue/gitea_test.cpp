@@ -3,7 +3,7 @@
 #include "agent/queue/gitea/gitea_queue.hpp"
 #include "agent/queue/gitea/task_log.hpp"
 #include "agent/queue/gitea/task_plan.hpp"
-#include "common/crypto.hpp"
+#include "common/crypto/crypto.hpp"
 #include "tests/support/files.hpp"
 #include "tests/support/results.hpp"
 

@@ -91,32 +91,32 @@ class Bench {
 
 class Concurrency : public ::testing::TestWithParam<bool> {
  protected:
-  Bench bench_{GetParam()};
+  Bench context_{GetParam()};
 };
 
 INSTANTIATE_TEST_SUITE_P(WithRestarts, Concurrency, ::testing::Bool());
 
 TEST_P(Concurrency, OneRunsOneWaitsAndANewerOneTakesTheWaitingPlace) {
   for (const auto* group : {"ci", "Ci", "CI"})
-    bench_.submit(submission_of("a: {RUN}\nb: {RUN, needs: a, if: always()}",
-                                concat("concurrency: ", group)));
-  EXPECT_EQ(bench_.state_of(1), "a=running");
-  EXPECT_EQ(bench_.state_of(2), "a=cancelled b=cancelled: cancelled");
-  EXPECT_EQ(bench_.reason_of(2), kMessage);
-  bench_.end(1);
-  EXPECT_EQ(bench_.state_of(3), "a=pending");
-  bench_.end(bench_.running().at(0).number);
-  EXPECT_EQ(bench_.state_of(1), "a=success b=success: success");
-  EXPECT_EQ(bench_.state_of(3), "a=running");
+    context_.submit(submission_of("a: {RUN}\nb: {RUN, needs: a, if: always()}",
+                                  concat("concurrency: ", group)));
+  EXPECT_EQ(context_.state_of(1), "a=running");
+  EXPECT_EQ(context_.state_of(2), "a=cancelled b=cancelled: cancelled");
+  EXPECT_EQ(context_.reason_of(2), kMessage);
+  context_.end(1);
+  EXPECT_EQ(context_.state_of(3), "a=pending");
+  context_.end(context_.running().at(0).number);
+  EXPECT_EQ(context_.state_of(1), "a=success b=success: success");
+  EXPECT_EQ(context_.state_of(3), "a=running");
 }
 
 TEST_P(Concurrency, AGroupBelongsToItsRepository) {
   auto submission = submission_of("a: {RUN}", kSuperseding);
-  bench_.submit(submission);
+  context_.submit(submission);
   submission.github = Object{{"event_name", "push"}, {"repository", "octo/other"}};
-  bench_.submit(submission);
-  EXPECT_EQ(bench_.running().size(), 2U);
-  EXPECT_EQ(bench_.state_of(1), "a=running");
+  context_.submit(submission);
+  EXPECT_EQ(context_.running().size(), 2U);
+  EXPECT_EQ(context_.state_of(1), "a=running");
 }
 
 TEST_P(Concurrency, ACancelledRunKeepsItsPlaceWhileItsAlwaysJobsRun) {
@@ -127,48 +127,48 @@ TEST_P(Concurrency, ACancelledRunKeepsItsPlaceWhileItsAlwaysJobsRun) {
     tidy: {RUN, needs: work, if: cancelled()}
     report: {RUN, needs: work, if: '!cancelled()'})",
                                         kSuperseding);
-  bench_.submit(submission);
-  bench_.submit(submission);
-  EXPECT_EQ(bench_.state_of(1), "work=unwanted watch=running");
-  bench_.end(1);
-  EXPECT_EQ(bench_.reason_of(1), kMessage);
-  bench_.end(2);
-  EXPECT_EQ(bench_.state_of(2), "work=pending watch=pending");
-  bench_.end(bench_.running().at(0).number, kFailure);
-  EXPECT_EQ(bench_.state_of(1),
+  context_.submit(submission);
+  context_.submit(submission);
+  EXPECT_EQ(context_.state_of(1), "work=unwanted watch=running");
+  context_.end(1);
+  EXPECT_EQ(context_.reason_of(1), kMessage);
+  context_.end(2);
+  EXPECT_EQ(context_.state_of(2), "work=pending watch=pending");
+  context_.end(context_.running().at(0).number, kFailure);
+  EXPECT_EQ(context_.state_of(1),
             "work=cancelled watch=success next=skipped tidy=failure report=skipped: cancelled");
-  EXPECT_EQ(bench_.state_of(2), "work=running watch=running");
+  EXPECT_EQ(context_.state_of(2), "work=running watch=running");
 }
 
 TEST_P(Concurrency, AJobsGroupCancelsOnlyThatJob) {
   const auto submission = submission_of(R"(
     test: {RUN}
     deploy: {RUN, concurrency: {group: CI, cancel-in-progress: true}})");
-  bench_.submit(submission);
-  bench_.submit(submission);
-  EXPECT_EQ(bench_.state_of(1), "test=running deploy=unwanted");
-  EXPECT_EQ(bench_.state_of(2), "test=running deploy=pending");
-  bench_.end(2);
-  EXPECT_EQ(bench_.state_of(2), "test=running deploy=running");
+  context_.submit(submission);
+  context_.submit(submission);
+  EXPECT_EQ(context_.state_of(1), "test=running deploy=unwanted");
+  EXPECT_EQ(context_.state_of(2), "test=running deploy=pending");
+  context_.end(2);
+  EXPECT_EQ(context_.state_of(2), "test=running deploy=running");
 }
 
 TEST_P(Concurrency, WithQueueMaxAllWaitInOrderAndOneCanBeCancelled) {
   for (int run = 0; run < 4; ++run)
-    bench_.submit(submission_of("a: {RUN, concurrency: {group: CI, queue: max}}"));
-  bench_.cancel_waiting(2);
-  bench_.end(1);
-  EXPECT_EQ(concat(bench_.state_of(2), ", ", bench_.state_of(3), ", ", bench_.state_of(4)),
+    context_.submit(submission_of("a: {RUN, concurrency: {group: CI, queue: max}}"));
+  context_.cancel_waiting(2);
+  context_.end(1);
+  EXPECT_EQ(concat(context_.state_of(2), ", ", context_.state_of(3), ", ", context_.state_of(4)),
             "a=cancelled: cancelled, a=running, a=pending");
 }
 
 TEST_P(Concurrency, AWaitingRunsJobsDoNotYetCancelOthers) {
   const auto submission = submission_of(
       "a: {RUN, concurrency: {group: inner, cancel-in-progress: true}}", "concurrency: outer");
-  bench_.submit(submission);
-  bench_.submit(submission);
-  EXPECT_EQ(bench_.state_of(1), "a=running");
-  bench_.end(1);
-  EXPECT_EQ(bench_.state_of(2), "a=running");
+  context_.submit(submission);
+  context_.submit(submission);
+  EXPECT_EQ(context_.state_of(1), "a=running");
+  context_.end(1);
+  EXPECT_EQ(context_.state_of(2), "a=running");
 }
 
 TEST(Groups, TheHundredAndFirstInAQueueIsTurnedAway) {
@@ -180,18 +180,19 @@ TEST(Groups, TheHundredAndFirstInAQueueIsTurnedAway) {
 }
 
 TEST(Scheduler, KeepsMoreRunsGoingThanItHoldsInMemory) {
-  Bench bench(false);
+  Bench context(false);
   constexpr int kRuns = 40;
-  for (int run = 0; run < kRuns; ++run) bench.submit(submission_of("a: {RUN}\nb: {RUN, needs: a}"));
-  for (int job = 1; job <= 2 * kRuns; ++job) bench.end(job);
+  for (int run = 0; run < kRuns; ++run)
+    context.submit(submission_of("a: {RUN}\nb: {RUN, needs: a}"));
+  for (int job = 1; job <= 2 * kRuns; ++job) context.end(job);
   for (int run = 1; run <= kRuns; ++run)
-    EXPECT_EQ(bench.state_of(run), "a=success b=success: success");
+    EXPECT_EQ(context.state_of(run), "a=success b=success: success");
 }
 
 void end_any_job(Bench& one, Bench& other, std::mt19937& random) {
   const auto job = one.running().at(random() % one.running().size()).number;
   const auto result = random() % 4 == 0 ? kFailure : kSuccess;
-  for (auto* bench : {&one, &other}) bench->end(job, result);
+  for (auto* context : {&one, &other}) context->end(job, result);
 }
 
 // Whatever the order of results and newer runs, a restart at every step changes nothing.
@@ -216,7 +217,7 @@ TEST(Scheduler, ARestartNeverChangesThePlan) {
     for (int runs = 0; runs < kRuns || !steady.running().empty();) {
       if (runs == 0 || (runs < kRuns && (steady.running().empty() || random() % 3 == 0))) {
         ++runs;
-        for (auto* bench : {&steady, &restarted}) bench->submit(submission);
+        for (auto* context : {&steady, &restarted}) context->submit(submission);
       } else {
         end_any_job(steady, restarted, random);
       }
@@ -229,9 +230,9 @@ TEST(Scheduler, ARestartNeverChangesThePlan) {
 }
 
 TEST(Scheduler, TakesUpARunFromADatabaseOfTheFirstFormat) {
-  Bench bench(false);
+  Bench context(false);
   {
-    auto old = sqlite::Database::open(bench.database()).value();
+    auto old = sqlite::Database::open(context.database()).value();
     ASSERT_TRUE(old.run_script(R"(
       CREATE TABLE runs (number INTEGER PRIMARY KEY AUTOINCREMENT, submission TEXT, conclusion TEXT);
       CREATE TABLE jobs (
@@ -245,22 +246,22 @@ TEST(Scheduler, TakesUpARunFromADatabaseOfTheFirstFormat) {
         platform::seal_secret(encode(submission_of("a: {RUN}\nb: {RUN, needs: a}", kSuperseding)));
     ASSERT_TRUE(old.execute("INSERT INTO runs (submission) VALUES (?)", {*sealed}));
   }
-  bench.take_all();
-  bench.end(1);
-  bench.end(2);
-  EXPECT_EQ(bench.state_of(1), "a=success b=success: success");
-  EXPECT_EQ(Store::open(bench.database())->run(1)->value().key.size(), 24U);
+  context.take_all();
+  context.end(1);
+  context.end(2);
+  EXPECT_EQ(context.state_of(1), "a=success b=success: success");
+  EXPECT_EQ(Store::open(context.database())->run(1)->value().key.size(), 24U);
 }
 
 TEST(Scheduler, ADamagedSubmissionFailsItsRunAndFreesItsGroup) {
-  Bench bench(true);
-  for (int run = 0; run < 2; ++run) bench.submit(submission_of("a: {RUN}", "concurrency: CI"));
+  Bench context(true);
+  for (int run = 0; run < 2; ++run) context.submit(submission_of("a: {RUN}", "concurrency: CI"));
   const auto sealed = platform::seal_secret("{");
-  ASSERT_TRUE(sqlite::Database::open(bench.database())
+  ASSERT_TRUE(sqlite::Database::open(context.database())
                   ->execute("UPDATE runs SET submission = ? WHERE number = 1", {*sealed}));
-  bench.end(1);
-  EXPECT_EQ(bench.state_of(1), "a=failure: failure");
-  EXPECT_EQ(bench.state_of(2), "a=running");
+  context.end(1);
+  EXPECT_EQ(context.state_of(1), "a=failure: failure");
+  EXPECT_EQ(context.state_of(2), "a=running");
 }
 
 TEST(Store, ForgetsOnlyRunsThatHaveEndedLongEnoughAgo) {

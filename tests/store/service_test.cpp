@@ -8,8 +8,8 @@
 #include <boost/asio/write.hpp>
 
 #include "agent/expression/json_text.hpp"
-#include "common/completion_token.hpp"
-#include "common/crypto.hpp"
+#include "common/async/completion_token.hpp"
+#include "common/crypto/crypto.hpp"
 #include "common/http/client.hpp"
 #include "platform/files.hpp"
 #include "tests/support/files.hpp"

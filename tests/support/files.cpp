@@ -4,7 +4,7 @@
 
 #include <stdexcept>
 
-#include "common/text.hpp"
+#include "common/text/text.hpp"
 #include "platform/files.hpp"
 
 namespace stoker::testing {

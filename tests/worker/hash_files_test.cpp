@@ -1,8 +1,8 @@
-#include "agent/worker/hash_files.hpp"
+#include "agent/worker/step/hash_files.hpp"
 
 #include <gmock/gmock.h>
 
-#include "common/crypto.hpp"
+#include "common/crypto/crypto.hpp"
 #include "platform/files.hpp"
 #include "platform/system.hpp"
 #include "tests/support/files.hpp"

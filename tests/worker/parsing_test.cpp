@@ -1,11 +1,11 @@
 #include <gmock/gmock.h>
 
 #include "agent/expression/json_text.hpp"
-#include "agent/worker/annotations.hpp"
-#include "agent/worker/pairs.hpp"
-#include "agent/worker/problem_matcher.hpp"
-#include "agent/worker/shell.hpp"
-#include "agent/worker/workflow_command.hpp"
+#include "agent/worker/output/annotations.hpp"
+#include "agent/worker/output/problem_matcher.hpp"
+#include "agent/worker/output/workflow_command.hpp"
+#include "agent/worker/step/pairs.hpp"
+#include "agent/worker/step/shell.hpp"
 
 namespace stoker::worker {
 namespace {

@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "agent/daemon/settings.hpp"
+#include "agent/settings/settings.hpp"
 
 // What `stoker doctor` looks at. Nothing here changes the machine.
 namespace stoker::cli::doctor {

@@ -1,8 +1,8 @@
 #include <algorithm>
 
 #include "agent/cli/doctor/findings.hpp"
-#include "agent/daemon/control_file.hpp"
-#include "common/crypto.hpp"
+#include "agent/daemon/api/control_file.hpp"
+#include "common/crypto/crypto.hpp"
 #include "platform/files.hpp"
 #include "platform/health.hpp"
 #include "platform/process_list.hpp"

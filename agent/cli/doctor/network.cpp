@@ -11,13 +11,13 @@ namespace {
 using namespace std::chrono_literals;
 using Status = Finding::Status;
 
-constexpr Duration kServerPatience = 15s;
+constexpr Duration kServerTimeout = 15s;
 
 Result<std::string> reach_proxy(EventLoop& loop, std::string_view setting, std::string_view text) {
   const auto url = http::parse_proxy(text);
   if (!url) return url.error().during(setting);
   http::Connection connection(loop);
-  connection.limit_to(kServerPatience);
+  connection.limit_to(kServerTimeout);
   const auto connected = loop.run(connection.connect(*url));
   if (connected) return concat(setting, " ", url->host_and_port(), " answers");
   return connected.error().during(setting).advising("Check its host and port, or unset it.");
@@ -57,7 +57,7 @@ Finding check_github(const queue::github::Protocol& protocol, const Path& folder
   if (!registration) return Finding::of("server", registration.error(), Status::failure);
   const auto who = concat(registration->name, " of ", registration->url);
   queue::github::SignIn sign_in(protocol, *registration);
-  const auto signed_in = protocol.client().loop().run(sign_in.have_token(nullptr, kServerPatience));
+  const auto signed_in = protocol.client().loop().run(sign_in.have_token(nullptr, kServerTimeout));
   if (!signed_in) return cannot_sign_in(who, signed_in.error());
   const auto difference = std::chrono::abs(sign_in.clock_difference().value_or(0s));
   if (difference < 30s) return {"server", Status::ok, concat(who, " can sign in")};

@@ -1,6 +1,6 @@
 #include "agent/cli/doctor/findings.hpp"
-#include "agent/source/version_spec.hpp"
-#include "agent/worker/script_step.hpp"
+#include "agent/fetch/tools/version_spec.hpp"
+#include "agent/worker/step/script_step.hpp"
 #include "platform/finished_program.hpp"
 #include "platform/programs.hpp"
 #include "platform/system.hpp"
@@ -11,13 +11,13 @@ namespace {
 using namespace std::chrono_literals;
 using Status = Finding::Status;
 
-constexpr Duration kToolPatience = 30s;
+constexpr Duration kToolTimeout = 30s;
 
 struct Tool {
   std::string name;
   Strings programs;  // Any one of them will do.
   Strings arguments;
-  source::Version oldest;
+  fetch::Version oldest;
   std::string needed_by;
   std::string cure;
   std::string windows_cure;
@@ -94,12 +94,12 @@ std::vector<Tool> all_tools(const std::string& engine) {
 }
 
 // The first number with dots in it.
-std::optional<source::Version> version_in(std::string_view text) {
+std::optional<fetch::Version> version_in(std::string_view text) {
   while (!text.empty()) {
     auto number = text.substr(0, text.find_first_not_of("0123456789."));
     text.remove_prefix(std::max<std::size_t>(number.size(), 1));
     if (number.ends_with('.')) number.remove_suffix(1);
-    if (const auto version = source::parse_version(number); version && version->size() > 1)
+    if (const auto version = fetch::parse_version(number); version && version->size() > 1)
       return version;
   }
   return std::nullopt;
@@ -108,13 +108,13 @@ std::optional<source::Version> version_in(std::string_view text) {
 // It is run, because a program can be on PATH and broken, or a stub.
 Result<std::string> examine(const Tool& tool, const Path& program, const StringMap& environment) {
   STOKER_LET(finished,
-             platform::run_to_end(program.string(), tool.arguments, environment, kToolPatience));
+             platform::run_to_end(program.string(), tool.arguments, environment, kToolTimeout));
   const auto version = version_in(finished.output);
   if (finished.exit_code != 0 || !version)
     return machine_error(concat(program.string(), " does not work: ", finished.complaint()));
-  const auto found = concat(source::format_version(*version), " at ", program.string());
+  const auto found = concat(fetch::format_version(*version), " at ", program.string());
   if (*version >= tool.oldest) return found;
-  return machine_error(concat(found, " is older than ", source::format_version(tool.oldest)));
+  return machine_error(concat(found, " is older than ", fetch::format_version(tool.oldest)));
 }
 
 Finding check(const Tool& tool, const StringMap& environment) {

@@ -1,7 +1,7 @@
 #pragma once
 
+#include "agent/cli/options/runner_inputs.hpp"
 #include "agent/cli/registrations/present.hpp"
-#include "agent/cli/runner_inputs.hpp"
 #include "agent/daemon/servers.hpp"
 #include "agent/queue/gitea/registrar.hpp"
 

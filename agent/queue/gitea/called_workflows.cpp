@@ -1,7 +1,7 @@
 #include "agent/queue/gitea/called_workflows.hpp"
 
 #include "agent/job/action_reference.hpp"
-#include "common/unicode.hpp"
+#include "common/text/unicode.hpp"
 
 namespace stoker::queue::gitea {
 namespace {
@@ -9,20 +9,20 @@ namespace {
 using namespace std::chrono_literals;
 using workflow::WorkflowFile;
 
-constexpr Duration kPatience = 3min;
+constexpr Duration kRetryTime = 3min;
 
 struct Repository {
   http::Client& client;
-  Abort& abort;
+  StopToken& stop;
   std::string api;
   std::string token;
 
   Task<Result<std::string>> get(std::string path) {
-    const http::Patience patience{after(kPatience)};
+    const http::RetryPolicy retry_policy{after(kRetryTime)};
     while (true) {
       auto call = wire::call("GET", concat(api, path), token);
-      call.abort = &abort;
-      const auto reply = co_await client.send_patiently(call, patience);
+      call.stop = &stop;
+      const auto reply = co_await client.send_with_retries(call, retry_policy);
       if (reply && reply->ok()) co_return reply->body;
       // With a job's token, Gitea hides even the public repositories that are not the job's own.
       if (http::may_pass(reply) || std::exchange(token, {}).empty())
@@ -40,13 +40,13 @@ std::string encoded_path(std::string_view path) {
 }
 
 Task<Result<WorkflowFile>> fetch(const RunnerService& service, const Value& context,
-                                 const std::string& reference, Abort& abort) {
+                                 const std::string& reference, StopToken& stop) {
   STOKER_CO_LET(wanted, parse_action_reference(reference));
   const bool is_local = wanted.kind == ActionReference::Kind::local;
   const auto& own_url = service.runner().url;
   const bool is_on_own_server = wanted.server.empty() || wanted.server == own_url ||
                                 wanted.server + "/" == context["server_url"].to_string();
-  Repository repository{service.client(), abort,
+  Repository repository{service.client(), stop,
                         concat(is_on_own_server ? own_url : wanted.server, "/api/v1/repos/",
                                is_local ? context["repository"].to_string() : wanted.repository),
                         is_on_own_server ? context["token"].to_string() : ""};
@@ -69,12 +69,12 @@ Task<Result<WorkflowFile>> fetch(const RunnerService& service, const Value& cont
 }  // namespace
 
 Task<TaskPlan::Called> fetch_called_workflows(const RunnerService& service, const Value& task,
-                                              Abort& abort) {
+                                              StopToken& stop) {
   std::vector<WorkflowFile> files;
   while (true) {
     const auto reference = TaskPlan::missing_workflow(task, files);
     if (reference.empty()) co_return files;
-    auto file = co_await fetch(service, task["context"], reference, abort);
+    auto file = co_await fetch(service, task["context"], reference, stop);
     if (!file) {
       co_return file.error()
           .during(concat("cannot fetch the workflow ", reference))

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "agent/queue/gitea/held_task.hpp"
-#include "common/crypto.hpp"
+#include "common/crypto/crypto.hpp"
 #include "common/log.hpp"
 
 namespace stoker::queue::gitea {
@@ -63,10 +63,10 @@ void GiteaQueue::on_cancel(CancelHandler handler) {
 }
 
 Task<Result<std::vector<Assignment>>> GiteaQueue::resume() {
-  STOKER_CO_LET(notes, load_task_notes(registration_.folder));
+  STOKER_CO_LET(states, load_task_states(registration_.folder));
   std::vector<Assignment> assignments;
-  for (auto& note : notes) {
-    held_->tasks.push_back(std::make_shared<HeldTask>(held_->shared, std::move(note)));
+  for (auto& saved : states) {
+    held_->tasks.push_back(std::make_shared<HeldTask>(held_->shared, std::move(saved)));
     if (auto begun = held_->tasks.back()->resume()) assignments.push_back(std::move(*begun));
     is_spent_ = registration_.is_ephemeral;
   }
@@ -158,7 +158,7 @@ Task<> GiteaQueue::poll() {
 
 Task<Answer> GiteaQueue::declare() {
   auto call = service_.declaration();
-  call.abort = &closed_;
+  call.stop = &closed_;
   auto answer = co_await service_.send(call);
   if (!answer.error && !std::exchange(is_declared_, true))
     log::info(concat("Listening for jobs as ", registration_.name, " of ", registration_.url));
@@ -172,7 +172,7 @@ Task<Answer> GiteaQueue::fetch() {
     next_full_look_ = after(kFullLookInterval);
   }
   auto call = service_.call("FetchTask", wire::write(Object{{"tasksVersion", tasks_version_}}));
-  call.abort = &patience_;
+  call.stop = &retries_;
   call.headers.set("x-runner-request-key", request_key_);  // With it, Forgejo repeats a lost reply.
   auto answer = co_await service_.send(call);
   tasks_version_ = answer.body["tasksVersion"].to_string();
@@ -181,9 +181,9 @@ Task<Answer> GiteaQueue::fetch() {
   const auto& sent = answer.body["task"];
   if (wire::integer(sent["id"]) == 0) co_return answer;
 
-  TaskNote note{concat("gitea-", wire::integer(sent["id"]), "-", random_hex(4)), sent};
-  const auto task = std::make_shared<HeldTask>(held_->shared, std::move(note));
-  if (patience_.triggered()) task->lose_patience();
+  TaskState saved{concat("gitea-", wire::integer(sent["id"]), "-", random_hex(4)), sent};
+  const auto task = std::make_shared<HeldTask>(held_->shared, std::move(saved));
+  if (retries_.stop_requested()) task->stop_retrying();
   if (demand_ == Demand::closed) task->drain();
   held_->tasks.push_back(task);
   running_.spawn(task->run());
@@ -194,7 +194,7 @@ Task<Answer> GiteaQueue::fetch() {
 
 // An outage is logged once, not at every try.
 void GiteaQueue::note_trouble(const Answer& answer) {
-  if (closed_.triggered()) return;
+  if (closed_.stop_requested()) return;
   const auto before = std::exchange(trouble_, answer.error ? answer.error->one_line() : "");
   if (answer.refusal == Refusal::unknown_runner) {
     fatal_ = answer.error;
@@ -209,7 +209,7 @@ void GiteaQueue::set_demand(Demand demand) {
   if (std::exchange(demand_, demand) == demand) return;
   held_->shared.changed.notify();
   if (demand != Demand::closed) return;
-  closed_.trigger();
+  closed_.request_stop();
   for (const auto& task : held_->tasks) task->drain();
 }
 
@@ -228,9 +228,9 @@ Task<Result<>> GiteaQueue::finish(std::string id, JobResult result) {
   co_return success();
 }
 
-void GiteaQueue::lose_patience() {
-  patience_.trigger();
-  for (const auto& task : held_->tasks) task->lose_patience();
+void GiteaQueue::stop_retrying() {
+  retries_.request_stop();
+  for (const auto& task : held_->tasks) task->stop_retrying();
 }
 
 }  // namespace stoker::queue::gitea

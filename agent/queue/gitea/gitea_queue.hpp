@@ -2,6 +2,7 @@
 
 #include "agent/queue/gitea/protocol.hpp"
 #include "agent/queue/server_queue.hpp"
+#include "common/async/task_group.hpp"
 
 namespace stoker::queue::gitea {
 
@@ -20,7 +21,7 @@ class GiteaQueue final : public ServerQueue {
   [[nodiscard]] bool is_receiving() const override;
   void journal_grew(const std::string& id) override;
   Task<Result<>> finish(std::string id, JobResult result) override;
-  void lose_patience() override;
+  void stop_retrying() override;
   void on_cancel(CancelHandler handler) override;
 
   [[nodiscard]] const std::string& name() const override { return registration_.name; }
@@ -48,8 +49,8 @@ class GiteaQueue final : public ServerQueue {
   std::unique_ptr<Held> held_;
   TaskGroup running_;
   Demand demand_ = Demand::none;
-  Abort closed_;
-  Abort patience_;
+  StopToken closed_;
+  StopToken retries_;
 
   bool has_started_ = false;
   bool is_polling_ = false;

@@ -1,21 +1,22 @@
 #include "agent/queue/gitea/held_task.hpp"
 
 #include "agent/queue/gitea/called_workflows.hpp"
-#include "common/crypto.hpp"
+#include "common/async/task_group.hpp"
+#include "common/crypto/crypto.hpp"
 #include "common/log.hpp"
 
 namespace stoker::queue::gitea {
 
-HeldTask::HeldTask(Surroundings& surroundings, TaskNote note)
+HeldTask::HeldTask(Surroundings& surroundings, TaskState saved)
     : shared_(surroundings),
-      note_(std::move(note)),
-      reporter_(shared_.service, concat(wire::integer(note_.task["id"])), [this] { hear_news(); }) {
-}
+      saved_(std::move(saved)),
+      reporter_(shared_.service, concat(wire::integer(saved_.task["id"])),
+                [this] { hear_news(); }) {}
 
 std::optional<Assignment> HeldTask::resume() {
   // The server may have given up on it long ago, and then nothing more of it must begin.
   needs_confirming_ = true;
-  if (!note_.has_called_workflows) return std::nullopt;
+  if (!saved_.has_called_workflows) return std::nullopt;
   make_plan();
   if (!next_) return std::nullopt;
   const auto ticket = journal::JobFolder(shared_.jobs_directory / next_->id).ticket();
@@ -39,10 +40,10 @@ Task<> HeldTask::run() {
   shared_.changed.notify();
   co_await reporting.join();
   if (is_settled_) {
-    if (const auto erased = erase(note_, shared_.service.runner().folder); !erased)
+    if (const auto erased = erase(saved_, shared_.service.runner().folder); !erased)
       log::warn(erased.error().one_line());
   } else {
-    log::warn(concat("The server has no result for ", note_.id, ". The next start takes it up."));
+    log::warn(concat("The server has no result for ", saved_.id, ". The next start takes it up."));
   }
   has_ended_ = true;
   shared_.changed.notify();
@@ -53,30 +54,30 @@ Task<> HeldTask::report() {
 }
 
 Task<> HeldTask::prepare() {
-  if (!TaskPlan::missing_workflow(note_.task, {}).empty()) {
+  if (!TaskPlan::missing_workflow(saved_.task, {}).empty()) {
     co_await store_note();
     waits_for_server_ = true;
     shared_.changed.notify();
-    auto called = co_await fetch_called_workflows(shared_.service, note_.task, unwanted_);
+    auto called = co_await fetch_called_workflows(shared_.service, saved_.task, unwanted_);
     waits_for_server_ = false;
-    if (called) note_.called = std::move(*called);
-    if (!called) note_.call_error = called.error().one_line();
+    if (called) saved_.called = std::move(*called);
+    if (!called) saved_.call_error = called.error().one_line();
   }
-  note_.has_called_workflows = true;
+  saved_.has_called_workflows = true;
   co_await store_note();
   make_plan();
 }
 
 Task<> HeldTask::store_note() {
   const auto stored =
-      co_await shared_.disk.run([&] { return store(note_, shared_.service.runner().folder); });
+      co_await shared_.disk.run([&] { return store(saved_, shared_.service.runner().folder); });
   if (!stored) log::warn(stored.error().during("This job will not survive a restart").one_line());
 }
 
 void HeldTask::make_plan() {
-  TaskPlan::Called called = note_.called;
-  if (!note_.call_error.empty()) called = input_error(note_.call_error);
-  plan_.emplace(note_.task, shared_.service.runner(), called);
+  TaskPlan::Called called = saved_.called;
+  if (!saved_.call_error.empty()) called = input_error(saved_.call_error);
+  plan_.emplace(saved_.task, shared_.service.runner(), called);
   move_to_next_job();
 }
 
@@ -88,10 +89,10 @@ void HeldTask::move_to_next_job() {
       reporter_.add(std::move(section));
       continue;
     }
-    const auto id = ++parts_ == 1 ? note_.id : concat(note_.id, "-", parts_);
+    const auto id = ++parts_ == 1 ? saved_.id : concat(saved_.id, "-", parts_);
     section.journal.emplace(shared_.jobs_directory / id);
     reporter_.add(std::move(section));
-    if (const auto known = note_.results.find(part->key); known != note_.results.end()) {
+    if (const auto known = saved_.results.find(part->key); known != saved_.results.end()) {
       plan_->record(part->key, known->second);
       continue;
     }
@@ -99,7 +100,7 @@ void HeldTask::move_to_next_job() {
     key_ = part->key;
     next_ = {id, std::move(*part->job), runner.name,
              concat("gitea-", sha256_hex(runner.url).substr(0, 8), "-",
-                    note_.task["context"]["run_id"].to_string())};
+                    saved_.task["context"]["run_id"].to_string())};
     return;
   }
 }
@@ -111,7 +112,7 @@ Task<> HeldTask::run_jobs() {
     if (!is_taken) co_return;
     while (!result_) co_await shared_.changed.wait();
     plan_->record(key_, *result_);
-    note_.results[key_] = *std::exchange(result_, std::nullopt);
+    saved_.results[key_] = *std::exchange(result_, std::nullopt);
     if (reporter_.ending().empty()) move_to_next_job();
     // The last job's result is in its journal, where a daemon that adopts it looks.
     if (next_) co_await store_note();
@@ -150,7 +151,7 @@ void HeldTask::hear_news() {
   shared_.changed.notify();
   if (reporter_.ending().empty()) return;
   is_offered_ = false;
-  unwanted_.trigger();
+  unwanted_.request_stop();
   if (!running_.empty()) shared_.on_cancel(running_, {reporter_.ending()});
 }
 
@@ -160,9 +161,9 @@ void HeldTask::drain() {
   shared_.changed.notify();
 }
 
-void HeldTask::lose_patience() {
-  reporter_.lose_patience();
-  unwanted_.trigger();
+void HeldTask::stop_retrying() {
+  reporter_.stop_retrying();
+  unwanted_.request_stop();
 }
 
 }  // namespace stoker::queue::gitea

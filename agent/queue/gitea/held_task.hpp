@@ -1,9 +1,10 @@
 #pragma once
 
-#include "agent/queue/gitea/task_note.hpp"
 #include "agent/queue/gitea/task_plan.hpp"
 #include "agent/queue/gitea/task_reporter.hpp"
+#include "agent/queue/gitea/task_state.hpp"
 #include "agent/queue/queue.hpp"
+#include "common/async/off_loop.hpp"
 
 namespace stoker::queue::gitea {
 
@@ -16,10 +17,10 @@ class HeldTask {
     Path jobs_directory;
     Notifier changed;  // For the queue and its tasks alike.
     Queue::CancelHandler on_cancel;
-    BlockingThread disk;
+    Strand disk;
   };
 
-  HeldTask(Surroundings& surroundings, TaskNote note);
+  HeldTask(Surroundings& surroundings, TaskState saved);
 
   // For the task of an earlier daemon, before run(). Gives its job, if a worker has begun one.
   std::optional<Assignment> resume();
@@ -34,7 +35,7 @@ class HeldTask {
   void journal_grew() { reporter_.journal_grew(); }
   // A task that waits for the server's word before it begins a job is left to a later daemon.
   void drain();
-  void lose_patience();
+  void stop_retrying();
 
   // It is about to ask for a slot. One that waits for a server is not, lest it hold up the others.
   [[nodiscard]] bool wants_slot() const {
@@ -58,7 +59,7 @@ class HeldTask {
   }
 
   Surroundings& shared_;
-  TaskNote note_;
+  TaskState saved_;
   TaskReporter reporter_;
   std::optional<TaskPlan> plan_;
   int parts_ = 0;
@@ -72,7 +73,7 @@ class HeldTask {
   bool is_draining_ = false;
   bool waits_for_server_ = false;
   bool is_left_ = false;  // To a later daemon.
-  Abort unwanted_;
+  StopToken unwanted_;
   bool has_ended_ = false;
   bool is_settled_ = false;
 };

@@ -4,8 +4,8 @@
 #include <cmath>
 
 #include "agent/expression/json_text.hpp"
-#include "common/crypto.hpp"
-#include "common/unicode.hpp"
+#include "common/crypto/crypto.hpp"
+#include "common/text/unicode.hpp"
 #include "common/yaml.hpp"
 
 namespace stoker::queue::gitea {

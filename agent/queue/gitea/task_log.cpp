@@ -1,8 +1,8 @@
 #include "agent/queue/gitea/task_log.hpp"
 
 #include "agent/expression/json_text.hpp"
+#include "common/text/unicode.hpp"
 #include "common/time.hpp"
-#include "common/unicode.hpp"
 
 namespace stoker::queue::gitea {
 

@@ -63,21 +63,21 @@ void TaskReporter::conclude(JobResult result, std::size_t step_count) {
   step_count_ = step_count;
 }
 
-void TaskReporter::lose_patience() {
-  patience_.trigger();
+void TaskReporter::stop_retrying() {
+  retries_.request_stop();
 }
 
 void TaskReporter::abandon() {
-  abandoned_.trigger();
+  abandoned_.request_stop();
   changed_.notify();
 }
 
 // The log comes first: an ephemeral runner is deleted with the result.
 Task<bool> TaskReporter::run() {
   co_await stream();
-  if (abandoned_.triggered()) co_return false;
+  if (abandoned_.stop_requested()) co_return false;
   const bool is_sealed = co_await insist(&TaskReporter::seal_log, kLongestLogging);
-  if (!is_sealed && (patience_.triggered() || is_draining_)) co_return false;
+  if (!is_sealed && (retries_.stop_requested() || is_draining_)) co_return false;
   if (!is_sealed)
     log::error(concat("A part of the log of task ", task_id_, " could not be stored"));
   // The steps' results lie in what is left of it.
@@ -86,7 +86,7 @@ Task<bool> TaskReporter::run() {
 }
 
 Task<> TaskReporter::stream() {
-  const auto goes_on = [&] { return !result_ && !abandoned_.triggered(); };
+  const auto goes_on = [&] { return !result_ && !abandoned_.stop_requested(); };
   for (auto heartbeat = Clock::now(); goes_on();) {
     const auto seen = changed_.count();
     const auto gathered = after(kGathering);
@@ -105,24 +105,24 @@ Task<> TaskReporter::stream() {
   }
 }
 
-Task<bool> TaskReporter::insist(Task<Outcome> (TaskReporter::*attempt)(), Duration patience) {
-  auto deadline = after(patience);
+Task<bool> TaskReporter::insist(Task<Outcome> (TaskReporter::*attempt)(), Duration retry_time) {
+  auto deadline = after(retry_time);
   bool is_away = false;
   for (auto heartbeat = after(kHeartbeat); !is_lost_;) {
     auto trying = (this->*attempt)();
     const auto outcome = co_await std::move(trying);
     if (outcome == Outcome::done) break;
     if (outcome == Outcome::more) {
-      deadline = after(patience);
+      deadline = after(retry_time);
       backoff_.reset();
     } else {
       const auto pause = backoff_.next();
-      const bool rested = co_await patience_.sleep(pause);
+      const bool rested = co_await retries_.sleep(pause);
       if (!rested || (Clock::now() >= deadline && (is_draining_ || !is_away))) co_return is_lost_;
     }
     if (Clock::now() < heartbeat) continue;
     const auto told = co_await send_state();
-    if (std::exchange(is_away, told == Outcome::failed) && !is_away) deadline = after(patience);
+    if (std::exchange(is_away, told == Outcome::failed) && !is_away) deadline = after(retry_time);
     heartbeat = after(kHeartbeat);
   }
   co_return true;
@@ -131,8 +131,8 @@ Task<bool> TaskReporter::insist(Task<Outcome> (TaskReporter::*attempt)(), Durati
 // An outage is logged once, not at every try.
 Task<Answer> TaskReporter::send(std::string_view method, std::string json) {
   auto call = service_.call(method, std::move(json));
-  call.abort = &abandoned_;
-  if (patience_.triggered()) call.limit = 5s;
+  call.stop = &abandoned_;
+  if (retries_.stop_requested()) call.limit = 5s;
   auto answer = co_await service_.send(call);
   if (answer.refusal == Refusal::unknown_runner || answer.refusal == Refusal::unknown_task) {
     is_lost_ = is_log_closed_ = true;

@@ -22,7 +22,7 @@ class TaskReporter {
   void conclude(JobResult result, std::size_t step_count);
   void drain() { is_draining_ = true; }
   // Gives up at the next failure after conclude().
-  void lose_patience();
+  void stop_retrying();
   // Makes run() return, and leaves the task open.
   void abandon();
 
@@ -39,7 +39,7 @@ class TaskReporter {
   Task<Outcome> send_state();
   Task<Outcome> seal_log();
   Task<Outcome> send_result();
-  Task<bool> insist(Task<Outcome> (TaskReporter::*attempt)(), Duration patience);
+  Task<bool> insist(Task<Outcome> (TaskReporter::*attempt)(), Duration retry_time);
   Task<Answer> send(std::string_view method, std::string json);
 
   Task<> skip_rows(std::int64_t until);
@@ -53,8 +53,8 @@ class TaskReporter {
   std::string task_id_;
   std::function<void()> on_news_;
   Notifier changed_;
-  Abort patience_;
-  Abort abandoned_;
+  StopToken retries_;
+  StopToken abandoned_;
   http::Backoff backoff_;
   bool is_in_trouble_ = false;
   bool is_draining_ = false;

@@ -2,7 +2,7 @@
 
 #include "agent/queue/github/leased_job.hpp"
 #include "agent/queue/github/timeline_refusal.hpp"
-#include "common/crypto.hpp"
+#include "common/crypto/crypto.hpp"
 #include "common/log.hpp"
 #include "platform/secrets.hpp"
 #include "platform/system.hpp"
@@ -15,15 +15,15 @@ using namespace std::chrono_literals;
 // For a server that answers a poll at once, with nothing new.
 constexpr Duration kPollPause = 1s;
 constexpr Duration kOfferInFlight = 500ms;
-constexpr Duration kAcquirePatience = 2min;
+constexpr Duration kAcquireRetryTime = 2min;
 constexpr Duration kLongestWaitToBegin = 15min;
-constexpr int kJobNoteFormat = 1;
+constexpr int kJobStateFormat = 1;
 constexpr std::size_t kLargestJobNote = std::size_t{256} * 1024 * 1024;
 
 // All that a later daemon needs to go on reporting. It holds the job's secrets, and goes with the
 // job.
 Result<> note_job(const Path& folder, const std::string& id, const std::string& message) {
-  const Object note{{"format", double{kJobNoteFormat}},
+  const Object note{{"format", double{kJobStateFormat}},
                     {"assignment", id},
                     {"acquired_at", timestamp_now()},
                     {"message", message}};
@@ -59,7 +59,7 @@ Task<Result<std::vector<Assignment>>> GitHubQueue::resume() {
   STOKER_CO_LET(sealed, platform::read_file(file, kLargestJobNote));
   const auto text = platform::unseal_secret(sealed);
   const auto note = text ? wire::read(*text) : text.error();
-  if (note && wire::integer((*note)["format"]) > kJobNoteFormat)
+  if (note && wire::integer((*note)["format"]) > kJobStateFormat)
     co_return machine_error(concat("cannot use ", file.string()),
                             "A newer stoker wrote it. Use that version.");
   const auto message = note ? wire::read((*note)["message"].to_string()) : note.error();
@@ -89,7 +89,7 @@ Result<Assignment> GitHubQueue::begin(const std::string& id, const Value& messag
   job_ = std::make_unique<LeasedJob>(
       protocol_, std::move(address), journal::JobFolder(jobs_directory_ / id),
       [this, id](std::string reason) { on_cancel_(id, {std::move(reason)}); });
-  if (patience_.triggered()) job_->lose_patience();
+  if (retries_.stop_requested()) job_->stop_retrying();
   return assignment;
 }
 
@@ -128,7 +128,7 @@ Task<Result<std::optional<Assignment>>> GitHubQueue::take_one_message() {
   STOKER_CO_TRY(message);
   auto taken = co_await act_on(*message);
   // GitHub repeats some messages, a cancellation above all, in answer to every poll.
-  if (taken && !*taken && !wait_->triggered())
+  if (taken && !*taken && !wait_->stop_requested())
     co_await rest(std::chrono::ceil<Duration>(next_poll - Clock::now()));
   co_return taken;
 }
@@ -139,21 +139,21 @@ Session::Status GitHubQueue::status() const {
 
 // A wait that was cut short gives an empty message.
 Task<Result<Message>> GitHubQueue::listen() {
-  const auto wait = wait_ = std::make_shared<Abort>();
+  const auto wait = wait_ = std::make_shared<StopToken>();
   if (!session_.is_open()) {
     const auto opened = co_await session_.open(*wait);
-    if (!opened && wait->triggered()) co_return Message();
+    if (!opened && wait->stop_requested()) co_return Message();
     STOKER_CO_TRY(opened);
     log::info(concat("Listening for jobs as ", registration_.name, " of ", registration_.url));
     trouble_.clear();
-    if (should_end() || wait->triggered()) co_return Message();
+    if (should_end() || wait->stop_requested()) co_return Message();
   }
   polling_as_ = status();
   auto message = co_await session_.poll(*polling_as_, *wait);
   const bool was_left = !std::exchange(polling_as_, std::nullopt);
-  if (was_left) wait->trigger();
+  if (was_left) wait->request_stop();
   co_await leaving_.join();
-  if (!message && wait->triggered()) co_return Message();
+  if (!message && wait->stop_requested()) co_return Message();
   if (message && !std::exchange(trouble_, {}).empty())
     log::info(concat(registration_.name, " has reached GitHub again"));
   if (message && message->type.empty()) backoff_.reset();
@@ -172,20 +172,20 @@ void GitHubQueue::reconsider() {
     leaving_.spawn(leave_during(wait_));
   } else if (should_end() || is_finishing_last_job() ||
              (polling_as_ == Session::Status::busy && status() == Session::Status::online)) {
-    wait_->trigger();
+    wait_->request_stop();
   }
 }
 
 // With the session gone no further offer can be made, and the poll has a moment to bring one that
 // was.
-Task<> GitHubQueue::leave_during(std::shared_ptr<Abort> poll) {
+Task<> GitHubQueue::leave_during(std::shared_ptr<StopToken> poll) {
   co_await session_.close();
   co_await poll->sleep(kOfferInFlight);
-  poll->trigger();
+  poll->request_stop();
 }
 
 Task<> GitHubQueue::rest(Duration duration) {
-  const auto wait = wait_ = std::make_shared<Abort>();
+  const auto wait = wait_ = std::make_shared<StopToken>();
   if (should_end()) co_return;
   polling_as_ =
       job_ ? std::optional(Session::Status::busy) : std::nullopt;  // So that its end wakes us.
@@ -232,7 +232,7 @@ Task<Result<std::optional<Assignment>>> GitHubQueue::acquire(const Value& offer)
   const auto request_id = offer["runner_request_id"].to_string();
   if (job_ || is_spent_ || request_id.empty()) co_return std::optional<Assignment>();
   if (!session_.is_open()) {
-    Abort never;
+    StopToken never;
     static_cast<void>(co_await session_.open(never));  // The job does not depend on it.
   }
   if (wire::is_true(offer["should_acknowledge"])) {
@@ -254,7 +254,7 @@ Task<Result<std::optional<Assignment>>> GitHubQueue::acquire(const Value& offer)
           : protocol_.pipelines_call("GET", registration_.pipelines_url,
                                      concat("runnermessages/", http::percent_encode(request_id)),
                                      "6.0-preview.1", {});
-  const auto reply = co_await sign_in_.send_patiently(call, after(kAcquirePatience), patience_);
+  const auto reply = co_await sign_in_.send_with_retries(call, after(kAcquireRetryTime), retries_);
   if (!reply || !reply->ok())
     co_return server_error(wire::failure_of(reply).during("cannot acquire a job").message);
 
@@ -280,9 +280,9 @@ void GitHubQueue::journal_grew(const std::string& /*id*/) {
   if (job_) job_->journal_grew();
 }
 
-void GitHubQueue::lose_patience() {
-  patience_.trigger();
-  if (job_) job_->lose_patience();
+void GitHubQueue::stop_retrying() {
+  retries_.request_stop();
+  if (job_) job_->stop_retrying();
 }
 
 Task<Result<>> GitHubQueue::finish(std::string /*id*/, JobResult result) {

@@ -2,6 +2,8 @@
 
 #include "agent/queue/github/session.hpp"
 #include "agent/queue/server_queue.hpp"
+#include "common/async/off_loop.hpp"
+#include "common/async/task_group.hpp"
 #include "common/http/backoff.hpp"
 
 namespace stoker::queue::github {
@@ -21,7 +23,7 @@ class GitHubQueue final : public ServerQueue {
   [[nodiscard]] bool is_receiving() const override { return is_noting_ || (!job_ && !has_ended_); }
   void journal_grew(const std::string& id) override;
   Task<Result<>> finish(std::string id, JobResult result) override;
-  void lose_patience() override;
+  void stop_retrying() override;
   void on_cancel(CancelHandler handler) override { on_cancel_ = std::move(handler); }
 
   [[nodiscard]] const std::string& name() const override { return registration_.name; }
@@ -41,7 +43,7 @@ class GitHubQueue final : public ServerQueue {
   void reconsider();
   Task<Result<std::optional<Assignment>>> take_one_message();
   Task<Result<Message>> listen();
-  Task<> leave_during(std::shared_ptr<Abort> poll);
+  Task<> leave_during(std::shared_ptr<StopToken> poll);
   Task<> rest(Duration duration);
   Task<> recover_from(const Error& failure);
   Task<Result<std::optional<Assignment>>> act_on(const Message& message);
@@ -63,17 +65,17 @@ class GitHubQueue final : public ServerQueue {
   bool is_cancelled_ = false;
   bool is_finishing_ = false;
   bool is_spent_ = false;  // An ephemeral runner that has had its job.
-  Abort patience_;
+  StopToken retries_;
   bool has_ended_ = false;
   bool is_noting_ = false;
 
   // What take() is waiting for, and with which status if that is a poll.
-  std::shared_ptr<Abort> wait_;
+  std::shared_ptr<StopToken> wait_;
   std::optional<Session::Status> polling_as_;
   TaskGroup leaving_;
   http::Backoff backoff_;
   std::string trouble_;
-  BlockingThread disk_;
+  Strand disk_;
 };
 
 }  // namespace stoker::queue::github

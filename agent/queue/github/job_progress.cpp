@@ -1,6 +1,6 @@
 #include "agent/queue/github/job_progress.hpp"
 
-#include "common/crypto.hpp"
+#include "common/crypto/crypto.hpp"
 #include "common/time.hpp"
 
 namespace stoker::queue::github {

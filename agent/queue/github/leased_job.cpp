@@ -39,8 +39,8 @@ bool objects_to_content(const Result<http::Reply>& reply) {
          status == kUnprocessable;
 }
 
-http::Call with_abort(http::Call call, Abort& abort) {
-  call.abort = &abort;
+http::Call with_abort(http::Call call, StopToken& stop) {
+  call.stop = &stop;
   return call;
 }
 
@@ -53,7 +53,7 @@ LeasedJob::LeasedJob(const Protocol& protocol, JobAddress address, const journal
       on_lost_(std::move(on_lost)),
       lease_end_(after(kUsualLease)),
       progress_(folder, address_.job_id),
-      results_(protocol, address_, reporting_over_, reporting_patience_),
+      results_(protocol, address_, reporting_over_, reporting_retries_),
       updates_(results_, progress_),
       uploads_(protocol.client().loop(), results_, progress_),
       feed_(protocol.client(),
@@ -83,21 +83,21 @@ void LeasedJob::note(const std::vector<int>& changed) {
   feed_.note();
 }
 
-void LeasedJob::lose_patience() {
-  first_renewal_.trigger();
-  reporting_patience_.trigger();
-  completion_patience_.trigger();
+void LeasedJob::stop_retrying() {
+  first_renewal_.request_stop();
+  reporting_retries_.request_stop();
+  completion_retries_.request_stop();
 }
 
 void LeasedJob::stop_reporting() {
-  reporting_over_.trigger();
-  reporting_patience_.trigger();
+  reporting_over_.request_stop();
+  reporting_retries_.request_stop();
 }
 
 void LeasedJob::lose(std::string reason) {
   is_lost_ = true;
   stop_reporting();
-  lose_patience();
+  stop_retrying();
   on_lost_(std::move(reason));
 }
 
@@ -107,10 +107,10 @@ Task<> LeasedJob::keep_lease() {
       protocol_.call("POST", http::below(address_.run_url, "renewjob"), address_.token, ids),
       lease_over_);
   while (true) {
-    const http::Patience patience{lease_end_ + kLeaseGrace};
-    const auto reply = co_await protocol_.client().send_patiently(call, patience);
-    first_renewal_.trigger();
-    if (lease_over_.triggered()) co_return;
+    const http::RetryPolicy retry_policy{lease_end_ + kLeaseGrace};
+    const auto reply = co_await protocol_.client().send_with_retries(call, retry_policy);
+    first_renewal_.request_stop();
+    if (lease_over_.stop_requested()) co_return;
     auto pause = kRenewalInterval / 4;
     if (reply && reply->ok()) {
       const auto lease = lease_in(*reply);
@@ -118,7 +118,7 @@ Task<> LeasedJob::keep_lease() {
       pause = std::min(kRenewalInterval, lease / 3);
     } else if (says_gone(reply) || wire::status_of(reply) == http::kUnauthorized) {
       co_return lose("GitHub has taken the job away from this runner.");
-    } else if (after(pause) >= patience.until) {
+    } else if (after(pause) >= retry_policy.until) {
       co_return lose(
           concat("The job's lease at GitHub has run out: ", wire::failure_of(reply).one_line()));
     } else {
@@ -129,7 +129,7 @@ Task<> LeasedJob::keep_lease() {
 }
 
 Task<> LeasedJob::limit_reporting() {
-  co_await reporting_patience_.sleep(kLongestReporting);
+  co_await reporting_retries_.sleep(kLongestReporting);
   co_await reporting_over_.sleep(kLastTries);
   stop_reporting();
 }
@@ -154,20 +154,20 @@ Task<bool> LeasedJob::finish(JobResult result) {
   co_await first_renewal_.sleep(kLongestDuration);
   bool is_settled = is_lost_;
   // After a forced stop, the next daemon can still store the logs, if the job is left open.
-  if (!is_settled && (stored || !completion_patience_.triggered()))
+  if (!is_settled && (stored || !completion_retries_.stop_requested()))
     is_settled = co_await complete(result, warnings);
-  lease_over_.trigger();
+  lease_over_.request_stop();
   co_await others_.join();
   co_return is_settled || is_lost_;
 }
 
 Task<bool> LeasedJob::complete(const JobResult& result, const Strings& warnings) {
-  const http::Patience patience{after(kUsualLease + kLeaseGrace), &completion_patience_};
+  const http::RetryPolicy retry_policy{after(kUsualLease + kLeaseGrace), &completion_retries_};
   auto body = completion_of(address_, result, progress_.steps(), warnings);
-  for (bool is_bare = false; Clock::now() < patience.until;) {
+  for (bool is_bare = false; Clock::now() < retry_policy.until;) {
     const auto call =
         protocol_.call("POST", http::below(address_.run_url, "completejob"), address_.token, body);
-    const auto reply = co_await protocol_.client().send_patiently(call, patience);
+    const auto reply = co_await protocol_.client().send_with_retries(call, retry_policy);
     // "Gone" is also the answer when an earlier try got through.
     if (reply && (reply->ok() || says_gone(reply))) break;
     const auto failure = wire::failure_of(reply).during("Cannot report the job's result");
@@ -179,7 +179,7 @@ Task<bool> LeasedJob::complete(const JobResult& result, const Strings& warnings)
                            {});  // The job must end all the same.
       continue;
     }
-    const bool rested = co_await completion_patience_.sleep(kRenewalInterval / 4);
+    const bool rested = co_await completion_retries_.sleep(kRenewalInterval / 4);
     if (!rested) co_return false;
   }
   co_return true;

@@ -3,6 +3,7 @@
 #include "agent/queue/github/live_feed.hpp"
 #include "agent/queue/github/log_uploads.hpp"
 #include "agent/queue/github/step_updates.hpp"
+#include "common/async/task_group.hpp"
 
 namespace stoker::queue::github {
 
@@ -17,7 +18,7 @@ class LeasedJob {
   // Begins to renew and report, unless it has.
   void start();
   void journal_grew();
-  void lose_patience();
+  void stop_retrying();
 
   // Once started, await it before the object goes. False if GitHub could not be reached, and a
   // later daemon should try again.
@@ -37,11 +38,11 @@ class LeasedJob {
   Deadline lease_end_;
   bool has_started_ = false;
   bool is_lost_ = false;
-  Abort first_renewal_;  // Triggered once nothing is to be gained by waiting for it.
-  Abort lease_over_;
-  Abort reporting_over_;
-  Abort reporting_patience_;
-  Abort completion_patience_;
+  StopToken first_renewal_;  // Triggered once nothing is to be gained by waiting for it.
+  StopToken lease_over_;
+  StopToken reporting_over_;
+  StopToken reporting_retries_;
+  StopToken completion_retries_;
 
   JobProgress progress_;
   ResultsService results_;

@@ -6,7 +6,7 @@
 #include "common/http/backoff.hpp"
 #include "common/http/web_socket.hpp"
 #include "common/log.hpp"
-#include "common/unicode.hpp"
+#include "common/text/unicode.hpp"
 
 namespace stoker::queue::github {
 namespace {
@@ -47,12 +47,12 @@ LiveFeed::~LiveFeed() = default;
 
 void LiveFeed::note() {
   changed_.notify();
-  if (progress_.is_closed()) closed_.trigger();
+  if (progress_.is_closed()) closed_.request_stop();
 }
 
 Task<> LiveFeed::run() {
   http::Backoff backoff(200ms, 1min);
-  while (!handshake_.url.empty() && !handshake_.abort->triggered()) {
+  while (!handshake_.url.empty() && !handshake_.stop->stop_requested()) {
     const bool is_last_chance = progress_.is_closed();
     const auto socket = co_await http::WebSocket::open(client_, handshake_);
     if (socket) {
@@ -70,7 +70,7 @@ Task<> LiveFeed::run() {
 }
 
 Task<> LiveFeed::serve(http::WebSocket& socket) {
-  while (!handshake_.abort->triggered()) {
+  while (!handshake_.stop->stop_requested()) {
     const auto seen = changed_.count();
     const bool is_last = progress_.is_closed();
     co_await read_on();

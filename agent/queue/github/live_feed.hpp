@@ -48,7 +48,7 @@ class LiveFeed {
   std::deque<std::string> unsent_;
   Deadline spent_until_;
   Notifier changed_;
-  Abort closed_;
+  StopToken closed_;
 };
 
 }  // namespace stoker::queue::github

@@ -1,6 +1,6 @@
 #include "agent/queue/github/log_uploads.hpp"
 
-#include "common/unicode.hpp"
+#include "common/text/unicode.hpp"
 
 namespace stoker::queue::github {
 namespace {

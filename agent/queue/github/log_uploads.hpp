@@ -4,6 +4,7 @@
 
 #include "agent/queue/github/blob_upload.hpp"
 #include "agent/queue/github/job_progress.hpp"
+#include "common/async/task_group.hpp"
 
 namespace stoker::queue::github {
 

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "common/crypto.hpp"
-#include "common/suggestion.hpp"
+#include "common/crypto/crypto.hpp"
+#include "common/text/suggestion.hpp"
 #include "platform/system.hpp"
 
 namespace stoker::queue::github {
@@ -12,7 +12,7 @@ namespace {
 using namespace std::chrono_literals;
 
 // A person is waiting.
-constexpr Duration kPatience = 8s;
+constexpr Duration kRetryTime = 8s;
 constexpr Duration kCallLimit = 30s;
 constexpr std::string_view kWhereTokensAre = "Settings > Actions > Runners";
 
@@ -258,8 +258,8 @@ Task<Result<http::Reply>> Registrar::send(http::Call call) {
   // A refused certificate or proxy login is for the person to mend, not to be waited out.
   auto reply = co_await protocol_.client().send(call);
   if (!http::may_pass(reply) || (!reply && reply.error().fault != Fault::server)) co_return reply;
-  const http::Patience patience{after(kPatience)};
-  co_return co_await protocol_.client().send_patiently(call, patience);
+  const http::RetryPolicy retry_policy{after(kRetryTime)};
+  co_return co_await protocol_.client().send_with_retries(call, retry_policy);
 }
 
 Task<Result<Value>> Registrar::fetch(http::Call call) {

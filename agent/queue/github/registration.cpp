@@ -1,7 +1,7 @@
 #include "agent/queue/github/registration.hpp"
 
 #include "agent/wire/wire.hpp"
-#include "common/crypto.hpp"
+#include "common/crypto/crypto.hpp"
 #include "platform/secrets.hpp"
 
 namespace stoker::queue::github {

@@ -23,9 +23,9 @@ Task<Result<http::Reply>> ResultsService::put(std::string url, StringMap headers
 }
 
 Task<Result<http::Reply>> ResultsService::send(http::Call& call) {
-  call.abort = &abort_;
-  const http::Patience patience{.end = &patience_};
-  co_return co_await protocol_.client().send_patiently(call, patience);
+  call.stop = &stop_;
+  const http::RetryPolicy retry_policy{.end = &retries_};
+  co_return co_await protocol_.client().send_with_retries(call, retry_policy);
 }
 
 Value to_milliseconds(std::string_view timestamp) {

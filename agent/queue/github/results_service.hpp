@@ -5,11 +5,12 @@
 
 namespace stoker::queue::github {
 
-// Where a job's step states, logs and summaries go. Each call is tried until `patience` ends.
+// Where a job's step states, logs and summaries go. Each call is tried until `retries` ends.
 class ResultsService {
  public:
-  ResultsService(const Protocol& protocol, const JobAddress& address, Abort& abort, Abort& patience)
-      : protocol_(protocol), address_(address), abort_(abort), patience_(patience) {}
+  ResultsService(const Protocol& protocol, const JobAddress& address, StopToken& stop,
+                 StopToken& retries)
+      : protocol_(protocol), address_(address), stop_(stop), retries_(retries) {}
 
   // `method` is "service/Method". The job's ids are added to `fields`.
   Task<Result<Value>> call(std::string_view method, Object fields);
@@ -17,7 +18,7 @@ class ResultsService {
   Task<Result<http::Reply>> put(std::string url, StringMap headers, std::string bytes);
 
   [[nodiscard]] bool is_wanted() const {
-    return !abort_.triggered() && !address_.results_url.empty();
+    return !stop_.stop_requested() && !address_.results_url.empty();
   }
 
  private:
@@ -25,8 +26,8 @@ class ResultsService {
 
   const Protocol& protocol_;
   const JobAddress& address_;
-  Abort& abort_;
-  Abort& patience_;
+  StopToken& stop_;
+  StopToken& retries_;
 };
 
 // GitHub takes no finer times. Null for an empty one.

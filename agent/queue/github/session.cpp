@@ -1,6 +1,6 @@
 #include "agent/queue/github/session.hpp"
 
-#include "common/crypto.hpp"
+#include "common/crypto/crypto.hpp"
 #include "common/log.hpp"
 #include "platform/files.hpp"
 #include "platform/process_list.hpp"
@@ -14,7 +14,7 @@ using namespace std::chrono_literals;
 constexpr Duration kShortCall = 5s;
 constexpr Duration kSignInLimit = 100s;
 constexpr Duration kLongestConflict = 4min;
-constexpr std::size_t kLargestNote = 256;
+constexpr std::size_t kLargestStateFile = 256;
 
 }  // namespace
 
@@ -33,13 +33,13 @@ std::string Session::query(Status status) const {
 
 // The note says that a session at the server may be this folder's. Its daemon holds the folder's
 // lock, so such a session is dead and can be closed. Without the note it is somebody else's.
-Task<Result<>> Session::open(Abort& abort) {
-  const auto note = session_note(registration_.folder);
-  if (const auto stale = platform::read_file(note, kLargestNote)) {
+Task<Result<>> Session::open(StopToken& stop) {
+  const auto note = session_state_file(registration_.folder);
+  if (const auto stale = platform::read_file(note, kLargestStateFile)) {
     const bool ended = co_await end(*stale);
     if (ended) log::info("Closed a session that was left open");
   }
-  STOKER_CO_TRY(co_await sign_in_.have_token(&abort, kSignInLimit));
+  STOKER_CO_TRY(co_await sign_in_.have_token(&stop, kSignInLimit));
   const bool may_be_ours = platform::path_exists(note);
   if (!may_be_ours)
     static_cast<void>(platform::write_file(note, ""));  // At worst a crash is waited out.
@@ -56,7 +56,7 @@ Task<Result<>> Session::open(Abort& abort) {
       uses_broker()
           ? protocol_.call("POST", http::below(registration_.broker_url, "session"), {}, body)
           : pool_call("POST", "sessions", body);
-  call.abort = &abort;
+  call.stop = &stop;
   const auto reply = co_await sign_in_.send(std::move(call));
   if (!reply || !reply->ok()) {
     const bool surely_none = reply ? !http::may_pass(reply) : reply.error().fault != Fault::server;
@@ -107,18 +107,18 @@ Task<bool> Session::end(std::string id) {
   call.limit = kShortCall;
   const auto reply = co_await sign_in_.send(std::move(call));
   if (reply && !http::may_pass(reply))
-    static_cast<void>(platform::remove_tree(session_note(registration_.folder)));
+    static_cast<void>(platform::remove_tree(session_state_file(registration_.folder)));
   co_return reply && reply->ok();
 }
 
-Task<Result<Message>> Session::poll(Status status, Abort& abort) {
+Task<Result<Message>> Session::poll(Status status, StopToken& stop) {
   const auto parameters = query(status) + "&disableUpdate=true";
   broker_url_ = registration_.broker_url;
   if (!uses_broker()) {
     auto call = pool_call(
         "GET", concat("messages", parameters,
                       last_message_id_.empty() ? "" : "&lastMessageId=", last_message_id_));
-    STOKER_CO_LET(message, co_await ask_for_message(std::move(call), abort));
+    STOKER_CO_LET(message, co_await ask_for_message(std::move(call), stop));
     if (!equals_ignoring_case(message.type, "BrokerMigration")) {
       if (!message.type.empty()) {
         auto receipt =
@@ -134,13 +134,13 @@ Task<Result<Message>> Session::poll(Status status, Abort& abort) {
   }
   auto call = protocol_.call("GET", http::below(broker_url_, "message" + parameters), {});
   const auto kept_id = last_message_id_;
-  auto message = co_await ask_for_message(std::move(call), abort);
+  auto message = co_await ask_for_message(std::move(call), stop);
   last_message_id_ = kept_id;  // The broker's ids are random.
   co_return message;
 }
 
-Task<Result<Message>> Session::ask_for_message(http::Call call, Abort& abort) {
-  call.abort = &abort;
+Task<Result<Message>> Session::ask_for_message(http::Call call, StopToken& stop) {
+  call.stop = &stop;
   const auto reply = co_await sign_in_.send(std::move(call));
   if (!reply || !reply->ok()) co_return failure_of(reply);
   const auto envelope = wire::body_of(reply);
@@ -166,8 +166,8 @@ Task<bool> Session::acknowledge(const std::string& request_id) {
       "POST", http::below(broker_url_, "acknowledge" + query(Status::online)), {}, body);
   call.limit = kShortCall;
   // It is worth a few quick tries, but the job is taken whether or not it gets through.
-  Abort never;
-  const auto reply = co_await sign_in_.send_patiently(call, after(kShortCall), never);
+  StopToken never;
+  const auto reply = co_await sign_in_.send_with_retries(call, after(kShortCall), never);
   co_return wire::body_of(reply)["errorKind"].to_string() != "AcknowledgeJobNotFound";
 }
 
@@ -178,7 +178,7 @@ Error Session::failure_of(const Result<http::Reply>& reply) {
   if (kind == "RunnerSessionInvalid" || kind == "TaskAgentSessionExpiredException") {
     // Whatever session there is now is not ours to close.
     if (!std::exchange(id_, {}).empty())
-      static_cast<void>(platform::remove_tree(session_note(registration_.folder)));
+      static_cast<void>(platform::remove_tree(session_state_file(registration_.folder)));
     return failure.during("the session has ended");
   }
   if (kind == "RunnerNotFound" || kind == "TaskAgentNotFoundException" ||

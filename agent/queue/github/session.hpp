@@ -17,13 +17,13 @@ class Session {
       : protocol_(protocol), registration_(registration), sign_in_(sign_in) {}
 
   [[nodiscard]] bool is_open() const { return !id_.empty(); }
-  Task<Result<>> open(Abort& abort);
+  Task<Result<>> open(StopToken& stop);
   // Bounded in time. If it fails, the next open() closes what is left.
   Task<> close();
 
   enum class Status : std::uint8_t { online, busy };
   // Waits up to a minute.
-  Task<Result<Message>> poll(Status status, Abort& abort);
+  Task<Result<Message>> poll(Status status, StopToken& stop);
   // False if the offer has been withdrawn.
   Task<bool> acknowledge(const std::string& request_id);
 
@@ -33,7 +33,7 @@ class Session {
                                      const Value& body = {}) const;
   [[nodiscard]] std::string query(Status status) const;
   Task<bool> end(std::string id);
-  Task<Result<Message>> ask_for_message(http::Call call, Abort& abort);
+  Task<Result<Message>> ask_for_message(http::Call call, StopToken& stop);
   Result<> take_key(const Value& session);
   Error conflict();
   Error failure_of(const Result<http::Reply>& reply);

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "common/crypto.hpp"
+#include "common/crypto/crypto.hpp"
 #include "common/http/backoff.hpp"
 
 namespace stoker::queue::github {
@@ -40,7 +40,7 @@ Error SignIn::registration_is_gone(const Error& cause) const {
       "It was removed, replaced, or offline for too long. Run \"stoker register --replace\".");
 }
 
-Task<Result<>> SignIn::have_token(Abort* abort, Duration limit) {
+Task<Result<>> SignIn::have_token(StopToken* stop, Duration limit) {
   if (!token_.empty() && Clock::now() < renewal_) co_return success();
   STOKER_CO_LET(signed_claims, assertion());
   auto call = protocol_.call("POST", registration_.token_url, {});
@@ -48,7 +48,7 @@ Task<Result<>> SignIn::have_token(Abort* abort, Duration limit) {
   call.body = concat("grant_type=client_credentials&client_assertion_type=",
                      http::percent_encode("urn:ietf:params:oauth:client-assertion-type:jwt-bearer"),
                      "&client_assertion=", signed_claims);
-  call.abort = abort;
+  call.stop = stop;
   call.limit = limit;
   const auto reply = co_await protocol_.client().send(call);
   retry_after_ = reply ? reply->headers.get("Retry-After") : "";
@@ -72,21 +72,21 @@ Task<Result<>> SignIn::have_token(Abort* abort, Duration limit) {
   co_return failure.during("cannot sign in");
 }
 
-Task<Result<http::Reply>> SignIn::send_patiently(const http::Call& call, Deadline until,
-                                                 Abort& patience) {
+Task<Result<http::Reply>> SignIn::send_with_retries(const http::Call& call, Deadline until,
+                                                    StopToken& retries) {
   http::Backoff backoff(100ms, 10s);
   while (true) {
     auto reply = co_await send(call);
     const auto pause = backoff.next(take_retry_after());
     if (!http::may_pass(reply) || after(pause) >= until) co_return reply;
-    const bool rested = co_await patience.sleep(pause);
+    const bool rested = co_await retries.sleep(pause);
     if (!rested) co_return reply;
   }
 }
 
 Task<Result<http::Reply>> SignIn::send(http::Call call) {
   for (bool is_second_try = false;; is_second_try = true) {
-    STOKER_CO_TRY(co_await have_token(call.abort, call.limit));
+    STOKER_CO_TRY(co_await have_token(call.stop, call.limit));
     call.headers.set("Authorization", concat("Bearer ", token_));
     auto reply = co_await protocol_.client().send(call);
     retry_after_ = reply ? reply->headers.get("Retry-After") : "";

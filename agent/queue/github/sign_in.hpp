@@ -15,11 +15,12 @@ class SignIn {
   // One try. A token that is refused is replaced once.
   Task<Result<http::Reply>> send(http::Call call);
 
-  // Again and again while the outcome may pass, until the deadline or the end of `patience`.
-  Task<Result<http::Reply>> send_patiently(const http::Call& call, Deadline until, Abort& patience);
+  // Again and again while the outcome may pass, until the deadline or the end of `retries`.
+  Task<Result<http::Reply>> send_with_retries(const http::Call& call, Deadline until,
+                                              StopToken& retries);
 
   // Gets one, unless the present one is still good.
-  Task<Result<>> have_token(Abort* abort, Duration limit);
+  Task<Result<>> have_token(StopToken* stop, Duration limit);
   // That header of the latest reply, once.
   std::string take_retry_after() { return std::exchange(retry_after_, {}); }
   void forget_token() { token_.clear(); }

@@ -40,9 +40,9 @@ Task<> refuse_timeline_job(const Protocol& protocol, Value message) {
                                      {"jobId", address->job_id},
                                      {"requestId", message["requestId"]},
                                      {"result", "failed"}})};
-  const http::Patience patience{after(std::chrono::seconds(30))};
+  const http::RetryPolicy retry_policy{after(std::chrono::seconds(30))};
   for (const auto& call : calls) {
-    const auto reply = co_await protocol.client().send_patiently(call, patience);
+    const auto reply = co_await protocol.client().send_with_retries(call, retry_policy);
     if (!reply || !reply->ok())
       log::error(wire::failure_of(reply).during("Cannot fail that job").one_line());
   }

@@ -3,6 +3,7 @@
 #include "agent/queue/local/records.hpp"
 #include "agent/queue/queue.hpp"
 #include "agent/workflow/submission.hpp"
+#include "common/async/off_loop.hpp"
 
 namespace stoker::queue {
 
@@ -63,7 +64,7 @@ class LocalQueue final : public Queue {
   Task<Result<>> complete(std::int64_t job, bool running, const JobResult& result);
 
   std::unique_ptr<Scheduler> scheduler_;
-  BlockingThread thread_;  // After the scheduler, so that it ends first.
+  Strand thread_;  // After the scheduler, so that it ends first.
   Notifier changed_;
   CancelHandler on_cancel_;
   TakeHandler on_take_;

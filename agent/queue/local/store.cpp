@@ -3,7 +3,7 @@
 #include <array>
 
 #include "agent/job/encoding.hpp"
-#include "common/crypto.hpp"
+#include "common/crypto/crypto.hpp"
 #include "platform/secrets.hpp"
 
 namespace stoker::queue {

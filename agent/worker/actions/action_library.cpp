@@ -2,14 +2,14 @@
 
 #include <algorithm>
 
-#include "agent/source/action_fetcher.hpp"
-#include "agent/source/folders.hpp"
-#include "agent/source/side_by_side.hpp"
+#include "agent/fetch/actions/action_fetcher.hpp"
+#include "agent/fetch/folders.hpp"
+#include "agent/fetch/side_by_side.hpp"
 #include "agent/worker/builtin/builtin.hpp"
-#include "agent/worker/step_process.hpp"
-#include "agent/worker/step_tools.hpp"
-#include "common/crypto.hpp"
-#include "common/unicode.hpp"
+#include "agent/worker/step/step_process.hpp"
+#include "agent/worker/step/step_tools.hpp"
+#include "common/crypto/crypto.hpp"
+#include "common/text/unicode.hpp"
 #include "common/yaml.hpp"
 
 namespace stoker::worker {
@@ -41,7 +41,7 @@ Path root_of(const RunningJob& job, const ActionReference& action) {
 class Fetch {
  public:
   explicit Fetch(RunningStep& step)
-      : job_(step.job), step_(step), tools_(step), fetcher_(tools_.bench(), job_.order.job) {}
+      : job_(step.job), step_(step), tools_(step), fetcher_(tools_.context(), job_.order.job) {}
 
   Task<Result<>> run(std::vector<ActionReference> actions) {
     // Background steps may want the same action at once.
@@ -60,7 +60,7 @@ class Fetch {
   Task<Result<>> fetch_levels(std::vector<ActionReference> actions) {
     // The folder itself stays, since a container may have it mounted.
     if (job_.state.fetched_actions.empty())
-      STOKER_CO_TRY(source::empty_directory(job_.places().actions));
+      STOKER_CO_TRY(fetch::empty_directory(job_.places().actions));
     std::set<std::string> looked_into;
     while (!actions.empty()) {
       STOKER_CO_TRY(co_await fetch_level(actions));
@@ -87,11 +87,11 @@ class Fetch {
 
     step_.log.info("Getting action download info");
     STOKER_CO_LET(resolved, co_await fetcher_.resolve(wanted));
-    const source::IndexedWork work = [&](std::size_t index) { return download(resolved[index]); };
-    co_return co_await source::side_by_side(job_.loop, resolved.size(), work);
+    const fetch::IndexedWork work = [&](std::size_t index) { return download(resolved[index]); };
+    co_return co_await fetch::side_by_side(job_.loop, resolved.size(), work);
   }
 
-  Task<Result<>> download(const source::ResolvedAction& action) {
+  Task<Result<>> download(const fetch::ResolvedAction& action) {
     const auto name = action.reference.version();
     job_.journal.masker().add(action.token);
     step_.log.info(concat("Download action repository '", name, "' (SHA:", action.commit, ")"));
@@ -105,7 +105,7 @@ class Fetch {
   RunningJob& job_;
   RunningStep& step_;
   StepTools tools_;
-  source::ActionFetcher fetcher_;
+  fetch::ActionFetcher fetcher_;
 };
 
 }  // namespace

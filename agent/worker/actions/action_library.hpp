@@ -1,7 +1,7 @@
 #pragma once
 
 #include "agent/job/action_reference.hpp"
-#include "agent/worker/running_step.hpp"
+#include "agent/worker/step/running_step.hpp"
 #include "agent/workflow/action.hpp"
 
 // Where a job's actions come from: its workspace, or other repositories.

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "agent/worker/actions/action_library.hpp"
-#include "agent/worker/step_runner.hpp"
+#include "agent/worker/step/step_runner.hpp"
 
 namespace stoker::worker {
 

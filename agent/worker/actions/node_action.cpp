@@ -1,7 +1,7 @@
 #include "agent/worker/actions/node_action.hpp"
 
 #include "agent/worker/actions/inputs.hpp"
-#include "agent/worker/step_process.hpp"
+#include "agent/worker/step/step_process.hpp"
 #include "platform/process_id.hpp"
 
 namespace stoker::worker {

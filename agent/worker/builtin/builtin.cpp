@@ -1,8 +1,8 @@
 #include "agent/worker/builtin/builtin.hpp"
 
 #include "agent/worker/actions/inputs.hpp"
-#include "agent/worker/step_tools.hpp"
-#include "common/unicode.hpp"
+#include "agent/worker/step/step_tools.hpp"
+#include "common/text/unicode.hpp"
 #include "common/yaml.hpp"
 
 namespace stoker::worker {
@@ -69,7 +69,7 @@ Task<Result<Conclusion>> run_builtin(RunningStep& step, const Builtin& builtin) 
   StringMap plain;
   for (const auto& [name, value] : trimmed(inputs)) plain.set(name, step.paths.outside(value));
   StepTools tools(step);
-  STOKER_CO_TRY(co_await tools.watching(builtin.run(step, tools.bench(), plain)));
+  STOKER_CO_TRY(co_await tools.watching(builtin.run(step, tools.context(), plain)));
   co_return Conclusion::success;
 }
 

@@ -1,8 +1,8 @@
 #pragma once
 
+#include "agent/fetch/context.hpp"
 #include "agent/job/action_reference.hpp"
-#include "agent/source/workbench.hpp"
-#include "agent/worker/running_step.hpp"
+#include "agent/worker/step/running_step.hpp"
 
 namespace stoker::worker {
 
@@ -20,7 +20,7 @@ struct Builtin {
   std::vector<Input> inputs;  // All that the real action has, in its order.
   // Both get every input, trimmed. The first says why the real action is needed, if it is.
   std::string (*objection)(const RunningStep& step, const StringMap& inputs);
-  Task<Result<>> (*run)(RunningStep& step, const source::Workbench& bench, const StringMap& inputs);
+  Task<Result<>> (*run)(RunningStep& step, const fetch::Context& context, const StringMap& inputs);
 };
 
 const Builtin& builtin_checkout();

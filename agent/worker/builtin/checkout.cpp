@@ -1,8 +1,8 @@
-#include "agent/source/checkout.hpp"
+#include "agent/fetch/git/checkout.hpp"
 
-#include "agent/source/folders.hpp"
-#include "agent/source/version_spec.hpp"
-#include "agent/source/working_tree.hpp"
+#include "agent/fetch/folders.hpp"
+#include "agent/fetch/git/working_tree.hpp"
+#include "agent/fetch/tools/version_spec.hpp"
 #include "agent/worker/builtin/builtin.hpp"
 #include "agent/worker/builtin/git_credentials.hpp"
 #include "agent/worker/containers/job_containers.hpp"
@@ -11,19 +11,19 @@ namespace stoker::worker {
 namespace {
 
 // A commit is taken for a recent version.
-bool is_older_than(const RunningStep& step, const source::Version& release) {
+bool is_older_than(const RunningStep& step, const fetch::Version& release) {
   const auto ref = parse_action_reference(step.step.uses)->ref;
-  const auto version = source::parse_version(ref.substr(ref.starts_with('v') ? 1 : 0));
-  return version && *version != source::Version{release.front()} && *version < release;
+  const auto version = fetch::parse_version(ref.substr(ref.starts_with('v') ? 1 : 0));
+  return version && *version != fetch::Version{release.front()} && *version < release;
 }
 
-source::Submodules submodules_in(const std::string& input) {
-  if (equals_ignoring_case(input, "recursive")) return source::Submodules::recursive;
-  return is_on(input) ? source::Submodules::direct : source::Submodules::none;
+fetch::Submodules submodules_in(const std::string& input) {
+  if (equals_ignoring_case(input, "recursive")) return fetch::Submodules::recursive;
+  return is_on(input) ? fetch::Submodules::direct : fetch::Submodules::none;
 }
 
 // Fills in what a checkout of the job's own repository takes by default.
-void aim_at_own_commit(source::CheckoutRequest& request, const RunningJob& job, bool names_server) {
+void aim_at_own_commit(fetch::CheckoutRequest& request, const RunningJob& job, bool names_server) {
   const auto& github = job.context("github");
   auto& wanted = request.wanted;
   const auto names = [&](std::string_view key) { return wanted.ref == github[key].to_string(); };
@@ -38,13 +38,13 @@ void aim_at_own_commit(source::CheckoutRequest& request, const RunningJob& job, 
   if (!wanted.ref.empty() && !wanted.ref.starts_with("refs/")) wanted.ref.insert(0, "refs/heads/");
 }
 
-Result<source::CheckoutRequest> request_from(const StringMap& inputs, const RunningStep& step) {
+Result<fetch::CheckoutRequest> request_from(const StringMap& inputs, const RunningStep& step) {
   const auto& github = step.job.context("github");
   const auto& workspace = step.job.places().workspace;
   const auto or_else = [&](std::string_view input, std::string_view key) {
     return inputs.get(input).empty() ? github[key].to_string() : inputs.get(input);
   };
-  source::CheckoutRequest request{
+  fetch::CheckoutRequest request{
       .directory = platform::resolve(workspace / inputs.get("path")),
       .remote = {or_else("github-server-url", "server_url"), or_else("repository", "repository"),
                  inputs.get("token")},
@@ -67,37 +67,36 @@ Result<source::CheckoutRequest> request_from(const StringMap& inputs, const Runn
     wanted.depth = std::max<std::int64_t>(parse_integer(depth).value_or(0), 0);
   if (equals_ignoring_case(request.remote.repository, github["repository"].to_string()))
     aim_at_own_commit(request, step.job, !inputs.get("github-server-url").empty());
-  if (source::is_commit_id(wanted.ref)) wanted.commit = std::exchange(wanted.ref, {});
+  if (fetch::is_commit_id(wanted.ref)) wanted.commit = std::exchange(wanted.ref, {});
   // The old rules would fetch this tag twice, which git refuses.
   if (wanted.fetch_tags && !wanted.commit.empty() && wanted.ref.starts_with("refs/tags/"))
     wanted.has_old_tag_rules = false;
   return request;
 }
 
-Task<Result<source::CheckedOut>> take_working_tree(RunningStep& step,
-                                                   const source::Workbench& bench,
-                                                   const source::CheckoutRequest& request) {
+Task<Result<fetch::CheckedOut>> take_working_tree(RunningStep& step, const fetch::Context& context,
+                                                  const fetch::CheckoutRequest& request) {
   const auto& order = step.job.order;
   const auto& tree = request.local_source;
-  source::WorkingTreeOptions options{.should_stop = [&step] { return step.must_stop(); }};
+  fetch::WorkingTreeOptions options{.should_stop = [&step] { return step.must_stop(); }};
   for (const auto& path : order.job.private_paths) {
     if (!platform::is_inside(tree, path)) options.private_paths.emplace_back(path);
   }
-  co_return co_await source::check_out_working_tree(bench, request, options);
+  co_return co_await fetch::check_out_working_tree(context, request, options);
 }
 
-Task<Result<source::CheckedOut>> take(RunningStep& step, const source::Workbench& bench,
-                                      const source::CheckoutRequest& request) {
-  if (request.local_source.empty()) return source::check_out(bench, request);
-  return take_working_tree(step, bench, request);
+Task<Result<fetch::CheckedOut>> take(RunningStep& step, const fetch::Context& context,
+                                     const fetch::CheckoutRequest& request) {
+  if (request.local_source.empty()) return fetch::check_out(context, request);
+  return take_working_tree(step, context, request);
 }
 
 // Only a checkout of the whole workspace may move: it would have emptied that anyway. Not if
 // containers have mounted it.
-Task<Result<source::CheckedOut>> take_somewhere(RunningStep& step, const source::Workbench& bench,
-                                                source::CheckoutRequest& request) {
-  auto result = co_await take(step, bench, request);
-  if (result || !source::is_about_leftovers(result.error()) || step.job.containers->exist() ||
+Task<Result<fetch::CheckedOut>> take_somewhere(RunningStep& step, const fetch::Context& context,
+                                               fetch::CheckoutRequest& request) {
+  auto result = co_await take(step, context, request);
+  if (result || !fetch::is_about_leftovers(result.error()) || step.job.containers->exist() ||
       request.directory != platform::resolve(step.job.places().workspace)) {
     co_return result;
   }
@@ -105,16 +104,16 @@ Task<Result<source::CheckedOut>> take_somewhere(RunningStep& step, const source:
   request.directory = step.job.places().workspace;
   step.log.warning(concat("The workspace cannot be emptied, so the job goes on in ",
                           request.directory.string(), ": ", result.error().one_line()));
-  co_return co_await take(step, bench, request);
+  co_return co_await take(step, context, request);
 }
 
-Task<Result<>> run_checkout(RunningStep& step, const source::Workbench& bench,
+Task<Result<>> run_checkout(RunningStep& step, const fetch::Context& context,
                             const StringMap& inputs) {
   STOKER_CO_LET(request, request_from(inputs, step));
   const auto& token = request.remote.token;
   if (!token.empty()) step.job.journal.masker().add(token);
   step.log.info(concat("Syncing repository: ", request.remote.repository));
-  const auto taken = co_await take_somewhere(step, bench, request);
+  const auto taken = co_await take_somewhere(step, context, request);
   remove_credentials_after_job(step, request.directory);
   STOKER_CO_TRY(taken);
 
@@ -124,7 +123,7 @@ Task<Result<>> run_checkout(RunningStep& step, const source::Workbench& bench,
   if (!is_on(inputs.get("persist-credentials")) || token.empty() || taken->commit.empty())
     co_return success();
   const auto keeping = is_older_than(step, {6}) ? Keeping::in_configuration : Keeping::apart;
-  co_return co_await persist_credentials(step, bench.runner, request, keeping);
+  co_return co_await persist_credentials(step, context.runner, request, keeping);
 }
 
 // Whether a fork's code may be checked out with the base's secrets at hand depends on the action's

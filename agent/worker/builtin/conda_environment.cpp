@@ -4,16 +4,16 @@
 #include <ranges>
 
 #include "agent/worker/builtin/builtin.hpp"
-#include "agent/worker/shell.hpp"
-#include "common/crypto.hpp"
-#include "common/unicode.hpp"
+#include "agent/worker/step/shell.hpp"
+#include "common/crypto/crypto.hpp"
+#include "common/text/unicode.hpp"
 #include "platform/system.hpp"
 
 namespace stoker::worker {
 namespace {
 
 // The variables of a shell that has read `scripts`.
-Task<Result<StringMap>> variables_after(const source::Workbench& bench,
+Task<Result<StringMap>> variables_after(const fetch::Context& context,
                                         const std::vector<Path>& scripts,
                                         const StringMap& environment) {
   const bool on_windows = platform::system().is_windows();
@@ -22,16 +22,16 @@ Task<Result<StringMap>> variables_after(const source::Workbench& bench,
     text += on_windows ? concat("call \"", script.string(), "\" 1>&2\r\n")
                        : concat(". ", quote_for_sh(script.string()), " >&2\n");
   }
-  const auto file = bench.temp / concat("activate-", random_hex(4), on_windows ? ".cmd" : ".sh");
+  const auto file = context.temp / concat("activate-", random_hex(4), on_windows ? ".cmd" : ".sh");
   STOKER_CO_TRY(platform::write_file(file, text + (on_windows ? "set\r\n" : "env -0\n")));
-  source::Invocation shell{"bash", {file.string()}, bench.temp, environment, source::Echo::nothing};
+  fetch::Invocation shell{"bash", {file.string()}, context.temp, environment, fetch::Echo::nothing};
   if (on_windows)
     shell = {"cmd",
              {"/D", "/C", file.filename().string()},
-             bench.temp,
+             context.temp,
              environment,
-             source::Echo::nothing};
-  STOKER_CO_LET(listing, co_await bench.runner.run(std::move(shell)));
+             fetch::Echo::nothing};
+  STOKER_CO_LET(listing, co_await context.runner.run(std::move(shell)));
 
   StringMap variables(platform::system().name_case);
   for (const auto entry : on_windows ? split_lines(listing) : split(listing, '\0')) {
@@ -42,7 +42,7 @@ Task<Result<StringMap>> variables_after(const source::Workbench& bench,
 }
 
 // Compilers and CUDA, among others, set their variables by these.
-Task<Result<>> apply_activation_scripts(RunningStep& step, const source::Workbench& bench,
+Task<Result<>> apply_activation_scripts(RunningStep& step, const fetch::Context& context,
                                         const Path& prefix, StringMap environment) {
   const auto& system = platform::system();
   auto scripts = platform::list_directory(prefix / "etc/conda/activate.d");
@@ -53,8 +53,8 @@ Task<Result<>> apply_activation_scripts(RunningStep& step, const source::Workben
   if (scripts->empty()) co_return success();
 
   const std::vector<Path> none;
-  STOKER_CO_LET(before, co_await variables_after(bench, none, environment));
-  STOKER_CO_LET(after, co_await variables_after(bench, *scripts, environment));
+  STOKER_CO_LET(before, co_await variables_after(context, none, environment));
+  STOKER_CO_LET(after, co_await variables_after(context, *scripts, environment));
   for (const auto& [name, value] : after) {
     if (name == "_" || (before.contains(name) && before.get(name) == value)) continue;
     if (!equals_ignoring_case(name, system.path_variable)) {
@@ -72,11 +72,11 @@ Task<Result<>> apply_activation_scripts(RunningStep& step, const source::Workben
 
 }  // namespace
 
-Result<source::EnvironmentFile> read_environment_file(const RunningStep& step,
-                                                      const std::string& name) {
-  if (name.empty()) return source::EnvironmentFile();
+Result<fetch::EnvironmentFile> read_environment_file(const RunningStep& step,
+                                                     const std::string& name) {
+  if (name.empty()) return fetch::EnvironmentFile();
   STOKER_LET(text, read_workspace_file(step, name));
-  return source::parse_environment_file(text, name, platform::system().is_windows());
+  return fetch::parse_environment_file(text, name, platform::system().is_windows());
 }
 
 Strings merge_channels(const std::vector<Strings>& lists) {
@@ -97,7 +97,7 @@ std::string objection_to_channels(const RunningStep& step, const StringMap& inpu
   auto condarc = Result<std::string>(inputs.get("condarc"));
   if (!inputs.get("condarc-file").empty())
     condarc = read_workspace_file(step, inputs.get("condarc-file"));
-  const auto configured = source::channels_in_condarc(condarc ? *condarc : "", "");
+  const auto configured = fetch::channels_in_condarc(condarc ? *condarc : "", "");
   for (const auto& channel : merge_channels(
            {given, file ? file->channels : Strings(), configured ? *configured : Strings()})) {
     if (channel == "local" || channel.starts_with("file:") ||
@@ -107,35 +107,35 @@ std::string objection_to_channels(const RunningStep& step, const StringMap& inpu
   return {};
 }
 
-Task<Result<Path>> provide_named_environment(const source::Workbench& bench,
-                                             source::CondaRecipe recipe,
-                                             const source::EnvironmentFile& file,
+Task<Result<Path>> provide_named_environment(const fetch::Context& context,
+                                             fetch::CondaRecipe recipe,
+                                             const fetch::EnvironmentFile& file,
                                              const Path& pip_directory, Path link) {
   const auto& requirements = file.pip_requirements;
-  const bool is_for_each_job = std::ranges::any_of(requirements, source::refers_elsewhere);
+  const bool is_for_each_job = std::ranges::any_of(requirements, fetch::refers_elsewhere);
   recipe.explicit_list = file.explicit_list;
   if (!is_for_each_job) recipe.pip_requirements = requirements;
   if (!requirements.empty()) recipe.specs.emplace_back("pip");
   const auto name = link.filename().string();
-  STOKER_CO_LET(prefix, co_await source::obtain_environment(bench, recipe, name));
+  STOKER_CO_LET(prefix, co_await fetch::obtain_environment(context, recipe, name));
 
   STOKER_CO_TRY(platform::make_directory(link.parent_path()));
   STOKER_CO_TRY(platform::remove_tree(link));
   STOKER_CO_TRY(platform::link_directory(prefix, link));
   if (is_for_each_job)
-    STOKER_CO_TRY(co_await source::install_with_pip(bench, link, requirements, pip_directory));
+    STOKER_CO_TRY(co_await fetch::install_with_pip(context, link, requirements, pip_directory));
   co_return link;
 }
 
-Task<Result<>> activate(RunningStep& step, const source::Workbench& bench, const Path& prefix,
+Task<Result<>> activate(RunningStep& step, const fetch::Context& context, const Path& prefix,
                         const std::string& name, const StringMap& variables) {
   auto all = variables;
   all.set_all(
       {{"CONDA_PREFIX", prefix.string()}, {"CONDA_DEFAULT_ENV", name}, {"CONDA_SHLVL", "1"}});
   for (const auto& [variable, value] : all) step.export_variable(variable, value);
-  const auto folders = source::program_folders_of(prefix);
+  const auto folders = fetch::program_folders_of(prefix);
   for (const auto& folder : std::views::reverse(folders)) step.add_path(folder.string());
-  co_return co_await apply_activation_scripts(step, bench, prefix, all);
+  co_return co_await apply_activation_scripts(step, context, prefix, all);
 }
 
 Result<> install_shell_hooks(RunningStep& step, const ShellHooks& hooks) {

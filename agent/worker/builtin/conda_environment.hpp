@@ -1,15 +1,15 @@
 #pragma once
 
-#include "agent/source/conda.hpp"
-#include "agent/source/environment_file.hpp"
-#include "agent/worker/running_step.hpp"
+#include "agent/fetch/tools/conda.hpp"
+#include "agent/fetch/tools/environment_file.hpp"
+#include "agent/worker/step/running_step.hpp"
 
 // What the two conda actions share.
 namespace stoker::worker {
 
 // An empty name gives an empty one.
-Result<source::EnvironmentFile> read_environment_file(const RunningStep& step,
-                                                      const std::string& name);
+Result<fetch::EnvironmentFile> read_environment_file(const RunningStep& step,
+                                                     const std::string& name);
 
 // Each once, in order, and without the word "nodefaults".
 Strings merge_channels(const std::vector<Strings>& lists);
@@ -19,13 +19,13 @@ std::string objection_to_channels(const RunningStep& step, const StringMap& inpu
 
 // The environment that `recipe` and the rest of `file` describe, as ROOT/envs/NAME. pip finds the
 // files that its requirements name in `pip_directory`.
-Task<Result<Path>> provide_named_environment(const source::Workbench& bench,
-                                             source::CondaRecipe recipe,
-                                             const source::EnvironmentFile& file,
+Task<Result<Path>> provide_named_environment(const fetch::Context& context,
+                                             fetch::CondaRecipe recipe,
+                                             const fetch::EnvironmentFile& file,
                                              const Path& pip_directory, Path link);
 
 // Makes it the active one in every later step, as `conda activate` would.
-Task<Result<>> activate(RunningStep& step, const source::Workbench& bench, const Path& prefix,
+Task<Result<>> activate(RunningStep& step, const fetch::Context& context, const Path& prefix,
                         const std::string& name, const StringMap& variables);
 
 struct ShellHooks {

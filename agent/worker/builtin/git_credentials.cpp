@@ -2,8 +2,8 @@
 
 #include "agent/worker/actions/action_step.hpp"
 #include "agent/worker/actions/inputs.hpp"
-#include "agent/worker/step_tools.hpp"
-#include "common/crypto.hpp"
+#include "agent/worker/step/step_tools.hpp"
+#include "common/crypto/crypto.hpp"
 
 namespace stoker::worker {
 namespace {
@@ -34,7 +34,7 @@ Strings config_command(bool in_submodules, const Strings& verb, const std::strin
 Task<Result<Conclusion>> remove_credentials(RunningStep& step, Path directory) {
   print_action_header(step, {});
   StepTools tools(step);
-  source::Git git(tools, directory);
+  fetch::Git git(tools, directory);
   // The job may have removed the setting, or the whole checkout.
   if (const auto key = step.saved_state->get(kOwnKey); !key.empty())
     static_cast<void>(co_await git.ask("config", "--local", "--unset-all", key));
@@ -51,27 +51,27 @@ Task<Result<Conclusion>> remove_credentials(RunningStep& step, Path directory) {
 
 }  // namespace
 
-Task<Result<>> persist_credentials(RunningStep& step, source::ProgramRunner& runner,
-                                   const source::CheckoutRequest& request, Keeping keeping) {
+Task<Result<>> persist_credentials(RunningStep& step, fetch::ProgramRunner& runner,
+                                   const fetch::CheckoutRequest& request, Keeping keeping) {
   const auto& remote = request.remote;
-  auto config = config_entry(source::header_key_for(remote.server_url),
-                             source::authorization_header(remote.token));
-  source::Git git(runner, request.directory);
+  auto config = config_entry(fetch::header_key_for(remote.server_url),
+                             fetch::authorization_header(remote.token));
+  fetch::Git git(runner, request.directory);
   for (const auto key : {kOwnFile, kSubmodulesFile}) {
     if (key == kOwnFile && keeping == Keeping::in_configuration) {
-      step.saved_state->set(kOwnKey, source::header_key_for(remote.server_url));
+      step.saved_state->set(kOwnKey, fetch::header_key_for(remote.server_url));
       STOKER_CO_LET(file, platform::File::open(request.directory / ".git/config",
                                                platform::File::Mode::append_private));
       STOKER_CO_TRY(file.write(config));
       continue;
     }
     if (key == kSubmodulesFile) {
-      if (request.submodules == source::Submodules::none) break;
-      for (const auto& [name, value] : source::ssh_rewrite_for(remote.server_url))
+      if (request.submodules == fetch::Submodules::none) break;
+      for (const auto& [name, value] : fetch::ssh_rewrite_for(remote.server_url))
         config += config_entry(name, value);
     }
     const auto file =
-        (step.job.places().temp / concat(source::kCredentialsFilePrefix, random_uuid(), ".config"))
+        (step.job.places().temp / concat(fetch::kCredentialsFilePrefix, random_uuid(), ".config"))
             .string();
     STOKER_CO_TRY(platform::replace_private_file(file, config, platform::Durability::cached));
     step.saved_state->set(key, file);

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "agent/source/checkout.hpp"
-#include "agent/worker/running_step.hpp"
+#include "agent/fetch/git/checkout.hpp"
+#include "agent/worker/step/running_step.hpp"
 
 namespace stoker::worker {
 
@@ -11,8 +11,8 @@ enum class Keeping : std::uint8_t {
   apart,  // In an included file of the job's temporary folder.
 };
 
-Task<Result<>> persist_credentials(RunningStep& step, source::ProgramRunner& runner,
-                                   const source::CheckoutRequest& request, Keeping keeping);
+Task<Result<>> persist_credentials(RunningStep& step, fetch::ProgramRunner& runner,
+                                   const fetch::CheckoutRequest& request, Keeping keeping);
 // Registers the post stage, which a checkout has whether or not it persists any.
 void remove_credentials_after_job(const RunningStep& step, Path directory);
 

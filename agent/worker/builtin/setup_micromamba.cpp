@@ -2,7 +2,7 @@
 
 #include "agent/worker/builtin/builtin.hpp"
 #include "agent/worker/builtin/conda_environment.hpp"
-#include "agent/worker/shell.hpp"
+#include "agent/worker/step/shell.hpp"
 #include "platform/system.hpp"
 
 namespace stoker::worker {
@@ -47,7 +47,7 @@ Result<> write_run_shell(RunningStep& step, const Path& root) {
 }
 
 // An empty path if the inputs ask for none.
-Task<Result<Path>> provide_requested_environment(RunningStep& step, const source::Workbench& bench,
+Task<Result<Path>> provide_requested_environment(RunningStep& step, const fetch::Context& context,
                                                  const StringMap& inputs, const Path& root,
                                                  std::string condarc) {
   const auto& file_name = inputs.get("environment-file");
@@ -60,8 +60,8 @@ Task<Result<Path>> provide_requested_environment(RunningStep& step, const source
     co_return input_error("The environment has no name",
                           "Give environment-name, or a name in the environment file.");
 
-  STOKER_CO_LET(configured, source::channels_in_condarc(condarc, "condarc"));
-  source::CondaRecipe recipe{
+  STOKER_CO_LET(configured, fetch::channels_in_condarc(condarc, "condarc"));
+  fetch::CondaRecipe recipe{
       .channels = merge_channels({arguments.channels, file.channels, configured}),
       .specs = file.specs,
       .condarc = std::move(condarc)};
@@ -70,33 +70,33 @@ Task<Result<Path>> provide_requested_environment(RunningStep& step, const source
   const auto prefix = root / "envs" / name;
   const auto title = concat("Preparing the environment ", name);
   const auto folder = (step.job.places().workspace / file_name).parent_path();
-  STOKER_CO_TRY(co_await bench.runner.in_group(
-      title, provide_named_environment(bench, recipe, file, folder, prefix)));
-  STOKER_CO_TRY(co_await activate(step, bench, prefix, name, file.variables));
+  STOKER_CO_TRY(co_await context.runner.in_group(
+      title, provide_named_environment(context, recipe, file, folder, prefix)));
+  STOKER_CO_TRY(co_await activate(step, context, prefix, name, file.variables));
   if (inputs.get("generate-run-shell") != "false") STOKER_CO_TRY(write_run_shell(step, root));
   step.outputs.set("environment-path", prefix.string());
   co_return prefix;
 }
 
-Task<Result<std::string>> hook_for(const source::Workbench& bench, const Path& micromamba,
+Task<Result<std::string>> hook_for(const fetch::Context& context, const Path& micromamba,
                                    const Path& root, const char* shell) {
-  return bench.runner.run({micromamba.string(),
-                           {"shell", "hook", "--shell", shell, "--root-prefix", root.string()},
-                           bench.temp,
-                           {},
-                           source::Echo::nothing});
+  return context.runner.run({micromamba.string(),
+                             {"shell", "hook", "--shell", shell, "--root-prefix", root.string()},
+                             context.temp,
+                             {},
+                             fetch::Echo::nothing});
 }
 
-Task<Result<>> run_setup_micromamba(RunningStep& step, const source::Workbench& bench,
+Task<Result<>> run_setup_micromamba(RunningStep& step, const fetch::Context& context,
                                     const StringMap& inputs) {
   // "2.0.5-0" is a version and a build.
   auto version =
       inputs.get("micromamba-version") == "latest" ? "" : inputs.get("micromamba-version");
   version.resize(std::min(version.size(), version.find('-')));
-  STOKER_CO_LET(original, co_await source::provide_micromamba(bench, version));
+  STOKER_CO_LET(original, co_await fetch::provide_micromamba(context, version));
 
   // A folder of its own, so that nothing beside it comes onto PATH.
-  const auto root = bench.temp / "micromamba";
+  const auto root = context.temp / "micromamba";
   const auto micromamba = root / "program" / original.filename();
   STOKER_CO_TRY(platform::make_directory(micromamba.parent_path()));
   STOKER_CO_TRY(platform::remove_tree(micromamba));
@@ -110,17 +110,18 @@ Task<Result<>> run_setup_micromamba(RunningStep& step, const source::Workbench& 
   step.export_variable("MAMBA_ROOT_PREFIX", root.string());
   step.export_variable("MAMBA_EXE", micromamba.string());
   step.export_variable("CONDARC", (root / ".condarc").string());
-  if (bench.runner.variable("CONDA").empty()) step.export_variable("CONDA", root.string());
-  STOKER_CO_LET(active, co_await provide_requested_environment(step, bench, inputs, root, condarc));
+  if (context.runner.variable("CONDA").empty()) step.export_variable("CONDA", root.string());
+  STOKER_CO_LET(active,
+                co_await provide_requested_environment(step, context, inputs, root, condarc));
   if (inputs.get("init-shell") == "none") co_return success();
 
-  STOKER_CO_LET(posix, co_await hook_for(bench, micromamba, root, "posix"));
-  STOKER_CO_LET(powershell, co_await hook_for(bench, micromamba, root, "powershell"));
+  STOKER_CO_LET(posix, co_await hook_for(context, micromamba, root, "posix"));
+  STOKER_CO_LET(powershell, co_await hook_for(context, micromamba, root, "powershell"));
   ShellHooks hooks{
       posix + "\ncommand -v conda >/dev/null || conda() { micromamba \"$@\"; }",
       powershell +
           "\nif (-not (Get-Command conda -ErrorAction Ignore)) { Set-Alias conda micromamba }"};
-  if (!active.empty()) hooks.folders = source::program_folders_of(active);
+  if (!active.empty()) hooks.folders = fetch::program_folders_of(active);
   hooks.folders.push_back(micromamba.parent_path());
   co_return install_shell_hooks(step, hooks);
 }

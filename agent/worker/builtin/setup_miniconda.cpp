@@ -1,9 +1,9 @@
 #include <algorithm>
 
-#include "agent/source/tool_cache.hpp"
+#include "agent/fetch/cache/tool_cache.hpp"
 #include "agent/worker/builtin/builtin.hpp"
 #include "agent/worker/builtin/conda_environment.hpp"
-#include "agent/worker/shell.hpp"
+#include "agent/worker/step/shell.hpp"
 
 namespace stoker::worker {
 namespace {
@@ -20,8 +20,8 @@ std::string spec_for(std::string_view package, std::string_view version) {
 }
 
 // What Miniforge would install, made from the same packages.
-source::CondaRecipe base_recipe(const StringMap& inputs) {
-  source::CondaRecipe recipe{.specs = {spec_for("conda", inputs.get("conda-version"))}};
+fetch::CondaRecipe base_recipe(const StringMap& inputs) {
+  fetch::CondaRecipe recipe{.specs = {spec_for("conda", inputs.get("conda-version"))}};
   if (is_on(inputs.get("use-mamba")) || !inputs.get("mamba-version").empty() ||
       !inputs.get("miniforge-version").empty() || !inputs.get("miniforge-variant").empty())
     recipe.specs.push_back(spec_for("mamba", inputs.get("mamba-version")));
@@ -43,12 +43,12 @@ bool names_base(std::string_view name) {
   return name.empty() || name == "base" || name == "root";
 }
 
-Result<source::CondaRecipe> recipe_from(const RunningStep& step, const StringMap& inputs,
-                                        const source::EnvironmentFile& file) {
-  source::CondaRecipe recipe{.specs = file.specs};
+Result<fetch::CondaRecipe> recipe_from(const RunningStep& step, const StringMap& inputs,
+                                       const fetch::EnvironmentFile& file) {
+  fetch::CondaRecipe recipe{.specs = file.specs};
   if (const auto& version = inputs.get("python-version"); !version.empty()) {
     std::erase_if(recipe.specs,
-                  [](const auto& spec) { return source::package_name_of(spec) == "python"; });
+                  [](const auto& spec) { return fetch::package_name_of(spec) == "python"; });
     recipe.specs.push_back(spec_for("python", version));
   }
   for (const auto* name : kSettings) {
@@ -60,14 +60,14 @@ Result<source::CondaRecipe> recipe_from(const RunningStep& step, const StringMap
     STOKER_LET(text, read_workspace_file(step, condarc_file));
     recipe.condarc = std::move(text);
   }
-  STOKER_LET(configured, source::channels_in_condarc(recipe.condarc, condarc_file));
+  STOKER_LET(configured, fetch::channels_in_condarc(recipe.condarc, condarc_file));
   recipe.channels =
       merge_channels({channels_in(inputs), file.channels, configured, {"conda-forge"}});
   return recipe;
 }
 
 // For the job's own calls of conda. It is in the job's copy of the base, not in the account's home.
-Result<> write_configuration(const Path& base, const source::CondaRecipe& recipe) {
+Result<> write_configuration(const Path& base, const fetch::CondaRecipe& recipe) {
   const auto quoted = [](std::string_view text) {
     return concat("'", replace_all(text, "'", "''"), "'");
   };
@@ -81,7 +81,7 @@ Result<> write_configuration(const Path& base, const source::CondaRecipe& recipe
   return platform::write_file(base / "condarc.d/stoker.yml", text);
 }
 
-Task<Result<Path>> provide_active_environment(RunningStep& step, const source::Workbench& bench,
+Task<Result<Path>> provide_active_environment(RunningStep& step, const fetch::Context& context,
                                               const StringMap& inputs, const Path& base) {
   const auto& file_name = inputs.get("environment-file");
   STOKER_CO_LET(file, read_environment_file(step, file_name));
@@ -107,21 +107,21 @@ Task<Result<Path>> provide_active_environment(RunningStep& step, const source::W
     prefix = base / "envs" / name;
     const auto title = concat("Preparing the environment ", name);
     const auto folder = path.parent_path();
-    STOKER_CO_TRY(co_await bench.runner.in_group(
-        title, provide_named_environment(bench, recipe, file, folder, prefix)));
+    STOKER_CO_TRY(co_await context.runner.in_group(
+        title, provide_named_environment(context, recipe, file, folder, prefix)));
   }
-  STOKER_CO_TRY(co_await activate(step, bench, prefix, name, file.variables));
+  STOKER_CO_TRY(co_await activate(step, context, prefix, name, file.variables));
   co_return prefix;
 }
 
-Task<Result<>> run_setup_miniconda(RunningStep& step, const source::Workbench& bench,
+Task<Result<>> run_setup_miniconda(RunningStep& step, const fetch::Context& context,
                                    const StringMap& inputs) {
   const auto recipe = base_recipe(inputs);
-  STOKER_CO_LET(base, co_await bench.runner.in_group(
-                          "Preparing conda", source::obtain_environment(bench, recipe, "base")));
+  STOKER_CO_LET(base, co_await context.runner.in_group(
+                          "Preparing conda", fetch::obtain_environment(context, recipe, "base")));
   step.export_variable("CONDA", base.string());
   step.add_path((base / "condabin").string());
-  STOKER_CO_LET(active, co_await provide_active_environment(step, bench, inputs, base));
+  STOKER_CO_LET(active, co_await provide_active_environment(step, context, inputs, base));
   if (!is_on(inputs.get("run-init"))) co_return success();
 
   ShellHooks hooks{
@@ -129,7 +129,7 @@ Task<Result<>> run_setup_miniconda(RunningStep& step, const source::Workbench& b
       .powershell =
           concat(". ", quote_for_powershell((base / "shell/condabin/conda-hook.ps1").string())),
       .makes_login_shells_strict = true};
-  if (!active.empty()) hooks.folders = source::program_folders_of(active);
+  if (!active.empty()) hooks.folders = fetch::program_folders_of(active);
   hooks.folders.push_back(base / "condabin");
   co_return install_shell_hooks(step, hooks);
 }
@@ -146,7 +146,7 @@ std::string objection_to_setup_miniconda(const RunningStep& step, const StringMa
     return does_not_support("python-version or environment-file for the base environment");
   auto wanted = replace_all(replace_all(to_lower(inputs.get("architecture")), "x86_64", "x64"),
                             "aarch64", "arm64");
-  if (!wanted.empty() && wanted != source::tool_architecture())
+  if (!wanted.empty() && wanted != fetch::tool_architecture())
     return does_not_support(concat("the architecture ", wanted, " on this machine"));
   return objection_to_channels(step, inputs, channels_in(inputs));
 }

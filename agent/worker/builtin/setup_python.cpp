@@ -1,9 +1,9 @@
 #include "agent/expression/json_text.hpp"
-#include "agent/source/python.hpp"
-#include "agent/source/python_version_file.hpp"
-#include "agent/source/tool_cache.hpp"
+#include "agent/fetch/cache/tool_cache.hpp"
+#include "agent/fetch/tools/python.hpp"
+#include "agent/fetch/tools/python_version_file.hpp"
 #include "agent/worker/builtin/builtin.hpp"
-#include "agent/worker/problem_matcher.hpp"
+#include "agent/worker/output/problem_matcher.hpp"
 #include "platform/system.hpp"
 
 namespace stoker::worker {
@@ -27,23 +27,23 @@ Result<Strings> versions_asked_for(const RunningStep& step, const StringMap& inp
   if (file.empty() && !platform::is_file(step.job.places().workspace / kUsualFile)) return versions;
   if (file.empty()) file = kUsualFile;
   STOKER_LET(text, read_workspace_file(step, file));
-  return source::python_versions_in(text, Path(file).filename().string());
+  return fetch::python_versions_in(text, Path(file).filename().string());
 }
 
-std::optional<source::PythonRequest> request_for(const std::string& version,
-                                                 const StringMap& inputs) {
+std::optional<fetch::PythonRequest> request_for(const std::string& version,
+                                                const StringMap& inputs) {
   auto plain = replace_all(version, "t-dev", "-dev");
   if (plain.ends_with('t')) plain.pop_back();
-  const auto range = source::VersionRange::parse(plain, is_on(inputs.get("allow-prereleases")));
+  const auto range = fetch::VersionRange::parse(plain, is_on(inputs.get("allow-prereleases")));
   if (!range) return std::nullopt;
-  return source::PythonRequest{version, *range,
-                               plain != version || is_on(inputs.get("freethreaded")),
-                               is_on(inputs.get("check-latest"))};
+  return fetch::PythonRequest{version, *range,
+                              plain != version || is_on(inputs.get("freethreaded")),
+                              is_on(inputs.get("check-latest"))};
 }
 
 std::string objection_to_setup_python(const RunningStep& step, const StringMap& inputs) {
   if (const auto& wanted = inputs.get("architecture");
-      !wanted.empty() && to_lower(wanted) != source::tool_architecture())
+      !wanted.empty() && to_lower(wanted) != fetch::tool_architecture())
     return does_not_support(concat("the architecture ", wanted, " on this machine"));
   if (const auto& cache = inputs.get("cache"); !cache.empty() && cache != "pip")
     return does_not_support(concat("'cache: ", cache, "'"));
@@ -55,7 +55,7 @@ std::string objection_to_setup_python(const RunningStep& step, const StringMap& 
   return {};
 }
 
-void export_variables(RunningStep& step, const source::Python& python, std::string& library_path) {
+void export_variables(RunningStep& step, const fetch::Python& python, std::string& library_path) {
   const auto prefix = python.prefix.string();
   step.export_variable("pythonLocation", prefix);
   step.export_variable("PKG_CONFIG_PATH", python.package_configs.string());
@@ -71,35 +71,35 @@ void export_variables(RunningStep& step, const source::Python& python, std::stri
   step.add_path(python.scripts().string());
 }
 
-Task<Result<>> pin_pip(const source::Workbench& bench, const source::Python& python,
+Task<Result<>> pin_pip(const fetch::Context& context, const fetch::Python& python,
                        const std::string& version) {
   if (version.empty()) co_return success();
-  if (!source::parse_version(version))
+  if (!fetch::parse_version(version))
     co_return input_error(concat("Invalid pip-version \"", version, '"'),
                           "Write one such as 25 or 25.1.");
-  source::Invocation install{python.interpreter().string(),
-                             {"-m", "pip", "install", "--upgrade", "pip==" + version},
-                             bench.temp};
+  fetch::Invocation install{python.interpreter().string(),
+                            {"-m", "pip", "install", "--upgrade", "pip==" + version},
+                            context.temp};
   if (!platform::system().is_windows())
     install.environment.set("LD_LIBRARY_PATH", python.libraries.string());
-  STOKER_CO_TRY(co_await bench.runner.run(std::move(install)));
+  STOKER_CO_TRY(co_await context.runner.run(std::move(install)));
   co_return success();
 }
 
 // The last one comes first on PATH, and gives the outputs.
-Task<Result<>> set_up_each(RunningStep& step, const source::Workbench& bench,
+Task<Result<>> set_up_each(RunningStep& step, const fetch::Context& context,
                            const StringMap& inputs, const Strings& versions) {
   auto library_path = step.process_environment().get("LD_LIBRARY_PATH");
   for (const auto& version : versions) {
     const auto request = request_for(version, inputs);
     if (!request) co_return input_error(concat("The version '", version, "' cannot be read"));
-    STOKER_CO_LET(python, co_await source::provide_python(bench, *request));
+    STOKER_CO_LET(python, co_await fetch::provide_python(context, *request));
     const auto name = python.version.text() + (request->is_free_threaded ? "t" : "");
     step.log.info(concat("Successfully set up CPython (", name, ")"));
     if (is_on(inputs.get("update-environment"))) export_variables(step, python, library_path);
     step.outputs.set("python-version", name);
     step.outputs.set("python-path", python.interpreter().string());
-    STOKER_CO_TRY(co_await pin_pip(bench, python, inputs.get("pip-version")));
+    STOKER_CO_TRY(co_await pin_pip(context, python, inputs.get("pip-version")));
   }
   co_return success();
 }
@@ -112,7 +112,7 @@ Result<> add_traceback_matcher(JobState& state) {
   return success();
 }
 
-Task<Result<>> run_setup_python(RunningStep& step, const source::Workbench& bench,
+Task<Result<>> run_setup_python(RunningStep& step, const fetch::Context& context,
                                 const StringMap& inputs) {
   STOKER_CO_LET(versions, versions_asked_for(step, inputs));
   if (!inputs.get("python-version").empty() && !inputs.get("python-version-file").empty())
@@ -121,8 +121,8 @@ Task<Result<>> run_setup_python(RunningStep& step, const source::Workbench& benc
     step.log.warning(
         "Neither the inputs nor a version file name a version, so Python stays as it is on PATH.");
   } else {
-    STOKER_CO_TRY(co_await bench.runner.in_group("Installed versions",
-                                                 set_up_each(step, bench, inputs, versions)));
+    STOKER_CO_TRY(co_await context.runner.in_group("Installed versions",
+                                                   set_up_each(step, context, inputs, versions)));
   }
   if (!inputs.get("cache").empty()) {
     step.log.info(

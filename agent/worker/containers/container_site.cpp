@@ -4,7 +4,7 @@
 
 #include "agent/worker/containers/process_listing.hpp"
 #include "agent/worker/containers/stopping.hpp"
-#include "common/crypto.hpp"
+#include "common/crypto/crypto.hpp"
 
 namespace stoker::worker::containers {
 namespace {

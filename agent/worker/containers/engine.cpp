@@ -4,7 +4,7 @@
 
 #include "agent/expression/json_text.hpp"
 #include "agent/journal/line_splitter.hpp"
-#include "agent/worker/step_process.hpp"
+#include "agent/worker/step/step_process.hpp"
 #include "platform/programs.hpp"
 #include "platform/system.hpp"
 

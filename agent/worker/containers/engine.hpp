@@ -1,6 +1,6 @@
 #pragma once
 
-#include "agent/worker/running_step.hpp"
+#include "agent/worker/step/running_step.hpp"
 #include "platform/process.hpp"
 
 namespace stoker::worker::containers {

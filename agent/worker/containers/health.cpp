@@ -1,6 +1,6 @@
 #include "agent/worker/containers/health.hpp"
 
-#include "agent/worker/step_process.hpp"
+#include "agent/worker/step/step_process.hpp"
 
 namespace stoker::worker::containers {
 namespace {

@@ -1,7 +1,7 @@
 #include "agent/worker/containers/images.hpp"
 
 #include "agent/worker/containers/registry.hpp"
-#include "agent/worker/step_process.hpp"
+#include "agent/worker/step/step_process.hpp"
 
 namespace stoker::worker::containers {
 namespace {
@@ -33,7 +33,7 @@ Task<Result<StringMap>> Images::log_in(const Path& folder, const std::string& im
 }
 
 Task<Result<>> Images::download(RunningStep& step, const Spec& spec, const std::string& name) {
-  const auto folder = footprint_.new_private_path();
+  const auto folder = resources_.new_private_path();
   const auto login = login_for(spec, step.job.context("github"));
   STOKER_CO_LET(variables, co_await log_in(folder, name, login));
   const auto for_platform =
@@ -79,7 +79,7 @@ Task<Result<std::string>> Images::pull(RunningStep& step, const Spec& spec) {
 Task<Result<std::string>> Images::build(RunningStep& step, Path dockerfile) {
   const auto key = concat(step.frame->id_path, "/", step.step.id, " ", dockerfile.string());
   if (known_.contains(key)) co_return known_.get(key);
-  const auto name = footprint_.new_image_name();
+  const auto name = resources_.new_image_name();
   const bool may_pull = step.job.order.settings.containers.pull != Pull::never;
   // Docker always takes a base image that it has, and pulls any other.
   const auto policy =

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "agent/worker/containers/footprint.hpp"
+#include "agent/worker/containers/job_resources.hpp"
 #include "agent/worker/containers/spec.hpp"
 
 namespace stoker::worker::containers {
@@ -8,8 +8,8 @@ namespace stoker::worker::containers {
 // Brings images to the engine, each once a job. Both give the name to make a container from.
 class Images {
  public:
-  Images(const Engine& engine, const Footprint& footprint)
-      : engine_(engine), footprint_(footprint) {}
+  Images(const Engine& engine, const JobResources& resources)
+      : engine_(engine), resources_(resources) {}
 
   // As the setting container_pull says.
   Task<Result<std::string>> pull(RunningStep& step, const Spec& spec);
@@ -21,7 +21,7 @@ class Images {
   Task<Result<>> download(RunningStep& step, const Spec& spec, const std::string& name);
 
   const Engine& engine_;
-  const Footprint& footprint_;
+  const JobResources& resources_;
   StringMap known_{KeyCase::exact};
 };
 

@@ -2,7 +2,7 @@
 
 #include "agent/worker/containers/ownership.hpp"
 #include "agent/worker/containers/startup.hpp"
-#include "common/crypto.hpp"
+#include "common/crypto/crypto.hpp"
 
 namespace stoker::worker::containers {
 namespace {
@@ -24,7 +24,7 @@ void hide_password(const RunningJob& job, const Login& login) {
 }  // namespace
 
 JobContainers::JobContainers(RunningJob& job)
-    : job_(job), footprint_(temp_root_of(job), job.order.tracking_id) {}
+    : job_(job), resources_(temp_root_of(job), job.order.tracking_id) {}
 
 JobContainers::~JobContainers() = default;
 
@@ -50,7 +50,7 @@ Result<> JobContainers::plan() {
 }
 
 Task<> JobContainers::remove_abandoned(StepLog& log) {
-  const auto all = Footprint::abandoned_in(temp_root_of(job_));
+  const auto all = JobResources::abandoned_in(temp_root_of(job_));
   for (const auto& earlier : all) {
     log.info("Clean up resources from previous jobs");
     const auto its_engine = co_await earlier.recorded_engine(job_);
@@ -64,12 +64,12 @@ Task<Result<>> JobContainers::open(StepLog& log) {
   if (!launcher_) {
     STOKER_CO_LET(found, co_await Engine::find(job_, job_.order.settings.containers.engine));
     log.info(concat("Container engine: ", found.program().string()));
-    STOKER_CO_TRY(footprint_.record(found));
-    launcher_ = std::make_unique<Launcher>(job_, std::move(found), footprint_);
+    STOKER_CO_TRY(resources_.record(found));
+    launcher_ = std::make_unique<Launcher>(job_, std::move(found), resources_);
     co_await remove_abandoned(log);
   }
   if (!launcher_->network.name().empty()) co_return success();
-  co_return co_await launcher_->network.create(launcher_->engine, footprint_);
+  co_return co_await launcher_->network.create(launcher_->engine, resources_);
 }
 
 // Background steps may ask at once.
@@ -101,18 +101,18 @@ Task<> JobContainers::reclaim_workspace(StepLog& log) {
   if (!launcher_) co_return;
   const std::vector folders(1, job_.places().workspace.parent_path());
   warn_if_failed(
-      co_await reclaim_files(job_, launcher_->engine, footprint_, folders, Reach::all_files), log);
+      co_await reclaim_files(job_, launcher_->engine, resources_, folders, Reach::all_files), log);
 }
 
 Task<Result<Engine>> JobContainers::engine() {
   if (launcher_) co_return launcher_->engine;
-  co_return co_await footprint_.recorded_engine(job_);
+  co_return co_await resources_.recorded_engine(job_);
 }
 
 Task<> JobContainers::halt(StepLog& log) {
   const auto found = co_await engine();
   // stop() reports any trouble.
-  if (found) static_cast<void>(co_await footprint_.remove_containers(*found, log));
+  if (found) static_cast<void>(co_await resources_.remove_containers(*found, log));
 }
 
 Task<> JobContainers::stop(StepLog& log) {
@@ -121,16 +121,16 @@ Task<> JobContainers::stop(StepLog& log) {
   Result<> removed;
   if (found) {
     // The containers go first, so that none makes another file.
-    static_cast<void>(co_await footprint_.remove_containers(*found, log));
+    static_cast<void>(co_await resources_.remove_containers(*found, log));
     if (!job_.places().temp.empty()) {
       const auto own = own_folders(job_);
       const auto shared = shared_folders(job_);
-      warn_if_failed(co_await reclaim_files(job_, *found, footprint_, own, Reach::all_files), log);
+      warn_if_failed(co_await reclaim_files(job_, *found, resources_, own, Reach::all_files), log);
       warn_if_failed(
-          co_await reclaim_files(job_, *found, footprint_, shared, Reach::changed_in_this_job),
+          co_await reclaim_files(job_, *found, resources_, shared, Reach::changed_in_this_job),
           log);
     }
-    removed = co_await footprint_.remove_from(*found, log);
+    removed = co_await resources_.remove_from(*found, log);
   } else {
     removed = found.error();
   }
@@ -140,7 +140,7 @@ Task<> JobContainers::stop(StepLog& log) {
                     .advising("The next job that has containers tries again.")
                     .one_line());
   }
-  warn_if_failed(removed ? footprint_.forget() : footprint_.abandon(), log);
+  warn_if_failed(removed ? resources_.forget() : resources_.abandon(), log);
 }
 
 }  // namespace stoker::worker::containers

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "agent/worker/containers/footprint.hpp"
+#include "agent/worker/containers/job_resources.hpp"
 #include "agent/worker/containers/spec.hpp"
 
 namespace stoker::worker::containers {
@@ -27,7 +27,7 @@ class JobContainers {
   Task<> reclaim_workspace(StepLog& log);
 
   // Whether this worker, or a dead one before it, has made anything.
-  [[nodiscard]] bool exist() const { return footprint_.is_recorded(); }
+  [[nodiscard]] bool exist() const { return resources_.is_recorded(); }
   // Ends a dead worker's containers. stop() is still due.
   Task<> halt(StepLog& log);
   // The step "Stop containers". Trouble only warns.
@@ -39,7 +39,7 @@ class JobContainers {
   Task<Result<Engine>> engine();
 
   RunningJob& job_;
-  Footprint footprint_;
+  JobResources resources_;
   Plan plan_;
   std::unique_ptr<Launcher> launcher_;
   bool is_opening_ = false;

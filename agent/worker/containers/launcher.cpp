@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "agent/worker/containers/variables.hpp"
-#include "common/crypto.hpp"
+#include "common/crypto/crypto.hpp"
 
 namespace stoker::worker::containers {
 namespace {
@@ -27,7 +27,7 @@ std::string role_of(const Spec& spec) {
 
 Result<Launcher::Handover> Launcher::hand_over(const StringMap& variables) const {
   STOKER_LET(packed, pack_variables(variables));
-  Handover handover{.for_client = packed.inherited, .file = footprint_.new_private_path()};
+  Handover handover{.for_client = packed.inherited, .file = resources_.new_private_path()};
   STOKER_TRY(platform::write_file(handover.file, packed.file));
   handover.options.push_back("--env-file=" + handover.file.string());
   for (const auto& name : packed.inherited.keys()) handover.options.push_back("--env=" + name);
@@ -37,10 +37,10 @@ Result<Launcher::Handover> Launcher::hand_over(const StringMap& variables) const
 Task<Result<std::string>> Launcher::option_for(const Volume& volume) {
   auto source = volume.source;
   if (volume.kind == Volume::Kind::of_job) {
-    source = footprint_.name_for(source);
+    source = resources_.name_for(source);
     if (volumes_.insert(source).second)
       STOKER_CO_TRY(
-          co_await engine.ask(words("volume", "create", footprint_.label_option(), source)));
+          co_await engine.ask(words("volume", "create", resources_.label_option(), source)));
   } else if (volume.kind == Volume::Kind::folder && !platform::path_exists(source)) {
     // Docker would make it root's, and Podman would refuse.
     static_cast<void>(platform::make_directory(source));
@@ -56,13 +56,13 @@ Task<Result<std::string>> Launcher::option_for(const Volume& volume) {
 }
 
 Task<Result<std::string>> Launcher::create(RunningStep& step, Spec spec, const Mounts& mounts) {
-  auto arguments = words("create", "--name=" + footprint_.name_for(role_of(spec)));
+  auto arguments = words("create", "--name=" + resources_.name_for(role_of(spec)));
   if (!spec.has_own_network) {
     arguments.push_back("--network=" + network.name());
     if (!spec.id.empty()) arguments.push_back("--network-alias=" + spec.id);
   }
   // Of two options of one name the later wins, so the workflow's cannot undo those that follow.
-  arguments = words(arguments, spec.options, footprint_.label_option(), "--pull=never");
+  arguments = words(arguments, spec.options, resources_.label_option(), "--pull=never");
   if (!spec.entrypoint.empty()) arguments.push_back("--entrypoint=" + spec.entrypoint);
 
   if (!mounts.empty() && job_.order.settings.containers.shares_engine_socket)

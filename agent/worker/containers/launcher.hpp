@@ -3,19 +3,19 @@
 #include "agent/worker/containers/images.hpp"
 #include "agent/worker/containers/mounts.hpp"
 #include "agent/worker/containers/network.hpp"
-#include "agent/worker/step_process.hpp"
+#include "agent/worker/step/step_process.hpp"
 
 namespace stoker::worker::containers {
 
 // Makes one job's containers in an engine.
 class Launcher {
  public:
-  Launcher(RunningJob& job, Engine found, const Footprint& footprint)
+  Launcher(RunningJob& job, Engine found, const JobResources& resources)
       : engine(std::move(found)),
-        images(engine, footprint),
+        images(engine, resources),
         network(job),
         job_(job),
-        footprint_(footprint) {}
+        resources_(resources) {}
 
   const Engine engine;
   Images images;
@@ -36,7 +36,7 @@ class Launcher {
   Task<Result<std::string>> option_for(const Volume& volume);
 
   RunningJob& job_;
-  const Footprint& footprint_;
+  const JobResources& resources_;
   std::set<std::string> volumes_;
 };
 

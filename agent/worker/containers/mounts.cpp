@@ -1,6 +1,6 @@
 #include "agent/worker/containers/mounts.hpp"
 
-#include "agent/source/checkout.hpp"
+#include "agent/fetch/git/checkout.hpp"
 #include "platform/programs.hpp"
 
 namespace stoker::worker::containers {
@@ -50,7 +50,7 @@ void open_to_all(const Path& path) {
 bool is_made_by_runner(const std::string& name) {
   const bool starts_with_uuid = name.size() >= 36 && name[8] == '-' && name[13] == '-';
   return starts_with_uuid || name.starts_with('_') ||
-         name.starts_with(source::kCredentialsFilePrefix);
+         name.starts_with(fetch::kCredentialsFilePrefix);
 }
 
 }  // namespace

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "agent/worker/running_job.hpp"
+#include "agent/worker/job/running_job.hpp"
 
 // Which of this machine's folders a container sees, and where.
 namespace stoker::worker::containers {

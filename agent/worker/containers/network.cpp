@@ -12,10 +12,10 @@ bool is_loopback(const std::string& host) {
 
 }  // namespace
 
-Task<Result<>> Network::create(const Engine& engine, const Footprint& footprint) {
-  const auto name = footprint.name_for("network");
+Task<Result<>> Network::create(const Engine& engine, const JobResources& resources) {
+  const auto name = resources.name_for("network");
   const auto created =
-      co_await engine.ask(words("network", "create", footprint.label_option(), name));
+      co_await engine.ask(words("network", "create", resources.label_option(), name));
   if (!created) co_return created.error().during("Cannot create the job's network");
   STOKER_CO_LET(facts, co_await engine.inspect("network", name));
   const auto& subnets = engine.is_podman() ? facts["subnets"] : facts["IPAM"]["Config"];

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "agent/worker/containers/footprint.hpp"
+#include "agent/worker/containers/job_resources.hpp"
 #include "agent/worker/containers/relay.hpp"
 
 namespace stoker::worker::containers {
@@ -10,7 +10,7 @@ class Network {
  public:
   explicit Network(RunningJob& job) : job_(job) {}
 
-  Task<Result<>> create(const Engine& engine, const Footprint& footprint);
+  Task<Result<>> create(const Engine& engine, const JobResources& resources);
   [[nodiscard]] const std::string& name() const { return name_; }
 
   // Changes the addresses of artifact and cache services on loopback to ones that work inside.

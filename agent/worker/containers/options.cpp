@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "agent/worker/shell.hpp"
+#include "agent/worker/step/shell.hpp"
 #include "platform/files.hpp"
 
 namespace stoker::worker::containers {

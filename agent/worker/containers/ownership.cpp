@@ -1,6 +1,6 @@
 #include "agent/worker/containers/ownership.hpp"
 
-#include "agent/source/program_runner.hpp"
+#include "agent/fetch/program_runner.hpp"
 #include "agent/worker/containers/mounts.hpp"
 #include "platform/system.hpp"
 
@@ -14,8 +14,8 @@ constexpr std::size_t kEmptyTarSize = 1024;
 Task<bool> holds_foreign_files(RunningJob& job, const Path& folder, const Strings& tests) {
   StringMap environment;
   environment.set("PATH", std::string(kSystemPath));
-  source::SilentRunner runner(job.loop, environment);
-  source::Invocation search{
+  fetch::SilentRunner runner(job.loop, environment);
+  fetch::Invocation search{
       "find", words(folder.string(), "!", "-user", platform::user_name(), tests, "-print", "-quit"),
       "/"};
   const auto found = co_await runner.run(std::move(search));
@@ -24,10 +24,10 @@ Task<bool> holds_foreign_files(RunningJob& job, const Path& folder, const String
 
 // The job's own image may have no chown, or one that is not to be trusted with root. So this
 // machine's programs are lent to an empty one.
-Task<Result<>> run_as_root(const Engine& engine, const Footprint& footprint, Mounts mounts,
+Task<Result<>> run_as_root(const Engine& engine, const JobResources& resources, Mounts mounts,
                            Strings command) {
-  const auto archive = footprint.new_private_path();
-  const auto image = footprint.new_image_name();
+  const auto archive = resources.new_private_path();
+  const auto image = resources.new_image_name();
   STOKER_CO_TRY(platform::write_file(archive, std::string(kEmptyTarSize, '\0')));
   STOKER_CO_TRY(co_await engine.ask(words("import", archive.string(), image)));
 
@@ -35,7 +35,7 @@ Task<Result<>> run_as_root(const Engine& engine, const Footprint& footprint, Mou
     if (platform::is_folder(folder)) mounts.push_back({platform::resolve(folder), folder, true});
   }
   auto arguments =
-      words("run", "--rm", footprint.label_option(), "--pull=never", "--network=none", "--user=0:0",
+      words("run", "--rm", resources.label_option(), "--pull=never", "--network=none", "--user=0:0",
             "--userns=host", "--security-opt=label=disable", concat("--env=PATH=", kSystemPath));
   for (const auto& mount : mounts) arguments.push_back(mount.option());
   STOKER_CO_TRY(co_await engine.ask(words(arguments, image, command)));
@@ -44,10 +44,10 @@ Task<Result<>> run_as_root(const Engine& engine, const Footprint& footprint, Mou
 
 }  // namespace
 
-Task<Result<>> reclaim_files(RunningJob& job, const Engine& engine, const Footprint& footprint,
+Task<Result<>> reclaim_files(RunningJob& job, const Engine& engine, const JobResources& resources,
                              std::vector<Path> folders, Reach reach) {
   if (platform::user_name() == "root") co_return success();
-  const auto record = footprint.record_file().string();
+  const auto record = resources.record_file().string();
   const auto tests = reach == Reach::all_files ? Strings() : words("-cnewer", record);
   Mounts mounts{{record, record, true}};
   Strings roots;
@@ -64,7 +64,7 @@ Task<Result<>> reclaim_files(RunningJob& job, const Engine& engine, const Footpr
   // By reference, because a rootless engine knows the runner's account by another number.
   const auto command = words("find", roots, tests, "-exec", "chown", "--no-dereference",
                              "--reference=" + record, "{}", "+");
-  const auto done = co_await run_as_root(engine, footprint, mounts, command);
+  const auto done = co_await run_as_root(engine, resources, mounts, command);
   if (done) co_return success();
   co_return done.error().during("Cannot take over the files that containers have made");
 }

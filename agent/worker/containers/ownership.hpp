@@ -1,6 +1,6 @@
 #pragma once
 
-#include "agent/worker/containers/footprint.hpp"
+#include "agent/worker/containers/job_resources.hpp"
 
 namespace stoker::worker::containers {
 
@@ -8,7 +8,7 @@ enum class Reach : std::uint8_t { all_files, changed_in_this_job };
 
 // Gives the runner's account what containers' users have made in `folders`. Until then it may be
 // unable to remove that. Nothing is started in the engine unless there is such a file.
-Task<Result<>> reclaim_files(RunningJob& job, const Engine& engine, const Footprint& footprint,
+Task<Result<>> reclaim_files(RunningJob& job, const Engine& engine, const JobResources& resources,
                              std::vector<Path> folders, Reach reach);
 
 }  // namespace stoker::worker::containers

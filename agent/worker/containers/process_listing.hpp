@@ -3,7 +3,7 @@
 #include <set>
 
 #include "common/result.hpp"
-#include "common/text.hpp"
+#include "common/text/text.hpp"
 
 // Finds one step's processes inside a container, where the engine keeps no account of them.
 namespace stoker::worker::containers {

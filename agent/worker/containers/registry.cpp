@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "agent/expression/json_text.hpp"
-#include "common/crypto.hpp"
+#include "common/crypto/crypto.hpp"
 
 namespace stoker::worker::containers {
 namespace {

@@ -6,7 +6,7 @@
 #include <boost/asio/ip/tcp.hpp>
 #include <boost/asio/write.hpp>
 
-#include "common/text.hpp"
+#include "common/text/text.hpp"
 
 namespace stoker::worker::containers {
 namespace {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "common/async.hpp"
+#include "common/async/task.hpp"
 #include "common/result.hpp"
 
 namespace stoker::worker::containers {

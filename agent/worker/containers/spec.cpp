@@ -4,7 +4,7 @@
 #include <array>
 
 #include "agent/worker/containers/options.hpp"
-#include "agent/worker/shell.hpp"
+#include "agent/worker/step/shell.hpp"
 
 namespace stoker::worker::containers {
 namespace {

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "agent/worker/containers/process_listing.hpp"
-#include "agent/worker/step_process.hpp"
+#include "agent/worker/step/step_process.hpp"
 
 namespace stoker::worker::containers {
 namespace {
@@ -88,13 +88,13 @@ class StepStopper {
                               << (number_of(stage.urgency) - 1)](const ListedProcess& process) {
       return (process.ignored_signals & bit) == 0;
     };
-    auto deadline = after(stage.patience);
+    auto deadline = after(stage.grace);
     bool is_sent = false;
     while (!is_over()) {
       if (!left_.empty() && std::ranges::none_of(left_, heeds)) break;
       if (!left_.empty() && !std::exchange(is_sent, true)) {
         co_await send(stage.urgency);
-        deadline = after(stage.patience);
+        deadline = after(stage.grace);
       } else if (Clock::now() < deadline) {
         co_await step_.job.cancellation.changed().wait(std::min(deadline, after(kLookAgain)));
       } else {
@@ -135,7 +135,7 @@ Task<> stop_container(const Engine& engine, RunningStep& step, std::string conta
     const auto signal = concat("--signal=", number_of(stage.urgency));
     // It fails if the container has ended or not yet begun. Its removal follows anyway.
     static_cast<void>(co_await engine.ask(words("kill", signal, container)));
-    co_await wait_for_client(step, client, stage.patience);
+    co_await wait_for_client(step, client, stage.grace);
   }
   co_await end_client(step, client);
 }

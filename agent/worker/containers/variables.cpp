@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <array>
 
-#include "common/unicode.hpp"
+#include "common/text/unicode.hpp"
 
 namespace stoker::worker::containers {
 namespace {

@@ -1,4 +1,4 @@
-#include "common/crypto.hpp"
+#include "common/crypto/crypto.hpp"
 #include "platform/files.hpp"
 #include "platform/secrets.hpp"
 #include "tests/e2e/github/fake_github.hpp"

@@ -1,4 +1,4 @@
-#include "common/crypto.hpp"
+#include "common/crypto/crypto.hpp"
 #include "platform/files.hpp"
 #include "platform/finished_program.hpp"
 #include "tests/e2e/harness.hpp"

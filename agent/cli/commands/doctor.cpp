@@ -1,0 +1,68 @@
+#include <algorithm>
+#include <array>
+
+#include "agent/cli/command.hpp"
+#include "agent/cli/doctor/findings.hpp"
+#include "agent/cli/render/table.hpp"
+#include "common/json.hpp"
+
+namespace stoker::cli {
+namespace {
+
+using doctor::Finding;
+using doctor::Findings;
+
+std::string_view label_of(Finding::Status status) {
+  constexpr std::array kNames{"ok", "warning", "failure"};
+  return kNames.at(static_cast<std::size_t>(status));
+}
+
+std::string as_text(const Findings& findings) {
+  constexpr std::size_t kStatusWidth = 9;
+  constexpr std::size_t kNameWidth = 13;
+  std::string text;
+  for (const auto& finding : findings) {
+    auto start = std::string(label_of(finding.status));
+    start.resize(kStatusWidth, ' ');
+    start.append(finding.name).resize(kStatusWidth + kNameWidth, ' ');
+    text += concat(start, printable(finding.detail), "\n");
+    if (!finding.advice.empty())
+      text += concat(std::string(start.size(), ' '), finding.advice, "\n");
+  }
+  return text;
+}
+
+std::string as_json(const Findings& findings) {
+  auto list = Json::array();
+  for (const auto& finding : findings) {
+    list.push_back({{"name", finding.name},
+                    {"status", label_of(finding.status)},
+                    {"detail", finding.detail},
+                    {"advice", finding.advice.empty() ? Json() : Json(finding.advice)}});
+  }
+  return dump_json(list, 2) + "\n";
+}
+
+Result<int> examine(const Arguments& arguments) {
+  STOKER_LET(settings, settings_of(arguments));
+  Findings all;
+  for (const auto check : {doctor::check_tools, doctor::check_machine, doctor::check_network}) {
+    const auto findings = check(settings);
+    if (!arguments.has("--json")) STOKER_TRY(print(as_text(findings)));
+    all.insert(all.end(), findings.begin(), findings.end());
+  }
+  const bool failed = std::ranges::count(all, Finding::Status::failure, &Finding::status) > 0;
+  return print(arguments.has("--json") ? as_json(all) : "", failed ? kExitFailure : kExitSuccess);
+}
+
+}  // namespace
+
+Command doctor_command() {
+  return {"doctor",
+          "Check that this machine can run jobs, and say how to mend it",
+          "",
+          {directory_option(), json_option()},
+          examine};
+}
+
+}  // namespace stoker::cli

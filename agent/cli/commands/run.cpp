@@ -1,0 +1,220 @@
+#include <algorithm>
+#include <cstdlib>
+#include <deque>
+#include <future>
+
+#include "agent/cli/options/submission.hpp"
+#include "agent/cli/render/artifact_table.hpp"
+#include "agent/cli/render/job_table.hpp"
+#include "agent/cli/render/plan_table.hpp"
+#include "agent/cli/render/report.hpp"
+#include "agent/cli/render/screen.hpp"
+#include "agent/daemon/api/log_follower.hpp"
+#include "agent/settings/runner_folder.hpp"
+#include "common/async/off_loop.hpp"
+#include "common/async/task_group.hpp"
+#include "platform/console.hpp"
+#include "platform/signals.hpp"
+
+namespace stoker::cli {
+namespace {
+
+// The daemon's machinery on a queue of its own, with the logs on the terminal.
+class ForegroundRun {
+ public:
+  ForegroundRun(EventLoop& loop, queue::LocalQueue& queue, const daemon::Settings& settings,
+                const Path& scratch, const Path& store, Screen screen)
+      : queue_(queue),
+        screen_(std::move(screen)),
+        scratch_(scratch),
+        store_(store),
+        supervisor_(
+            loop, {&queue}, settings,
+            {.jobs_directory = scratch / "jobs", .store_directory = store, .throw_away = true}),
+        signals_(loop, [this] { interrupt("The run was interrupted."); }),
+        tasks_(loop) {
+    queue.on_take(
+        [this](std::int64_t job, const std::string& name) { unseen_.push_back({job, name}); });
+  }
+
+  Task<Result<int>> run(Submissions submissions, const RunFiles& files) {
+    STOKER_CO_LET(runs, co_await queue_.submit(std::move(submissions)));
+    tasks_.spawn(supervise());
+    const auto watched = co_await watch();
+    supervisor_.drain();
+    co_await tasks_.join();
+    STOKER_CO_TRY(watched);
+
+    std::vector<queue::JobRecord> jobs;
+    auto conclusion = interruptions_ > 0 ? Conclusion::cancelled : Conclusion::skipped;
+    for (auto& record : runs) {
+      STOKER_CO_LET(ended, co_await queue_.run(record.number));
+      record = std::move(ended);
+      jobs.insert(jobs.end(), record.jobs.begin(), record.jobs.end());
+      conclusion = worse_of(conclusion, record.conclusion.value_or(Conclusion::failure));
+    }
+    STOKER_CO_TRY(files.write(jobs, conclusion, [&](const queue::JobRecord& job) {
+      return supervisor_.folder_of(queue::LocalQueue::assignment_id(job.number));
+    }));
+    STOKER_CO_TRY(outcome_);
+    co_return print(jobs.empty() ? "" : concat(artifacts_of(runs), closing_words(runs)),
+                    exit_code_for(conclusion));
+  }
+
+ private:
+  struct Started {
+    std::int64_t number = 0;
+    std::string name;
+  };
+
+  // A store that cannot be read has already failed the steps that needed it.
+  [[nodiscard]] std::string artifacts_of(const std::vector<queue::RunRecord>& runs) const {
+    auto artifacts = artifacts_in(store_);
+    if (!artifacts) return "";
+    std::erase_if(*artifacts, [&](const store::Entry& artifact) {
+      return std::ranges::count(runs, artifact.scope, &queue::RunRecord::key) == 0;
+    });
+    if (artifacts->empty()) return "";
+    return concat("\n", artifact_table(*artifacts),
+                  platform::is_inside(store_, scratch_)
+                      ? "They are not kept, because the runner's folder cannot be written.\n"
+                      : "\"stoker artifacts --extract DIR\" unpacks them.\n");
+  }
+
+  // The second time, clean-up steps are cut short too.
+  void interrupt(std::string reason) {
+    if (supervisor_.stopped() && interruptions_ > 0) {
+      // Only a write to a terminal that nobody reads can be left, and that cannot be cancelled.
+      static_cast<void>(platform::remove_tree(scratch_));
+      std::_Exit(kExitFailure);
+    }
+    stop_reason_ = std::move(reason);
+    supervisor_.drain();
+    supervisor_.cancel_all({stop_reason_, ++interruptions_ > 1});
+  }
+
+  Task<> supervise() {
+    const auto served = co_await supervisor_.run();
+    if (!served) outcome_ = served;
+  }
+
+  Task<Result<>> watch() {
+    while (true) {
+      const auto seen = queue_.changed().count();
+      if (supervisor_.draining() || supervisor_.stopped()) {
+        STOKER_CO_LET(queued, co_await queue_.count(queue::JobState::queued));
+        STOKER_CO_LET(pending, co_await queue_.count(queue::JobState::pending));
+        if (queued + pending > 0) STOKER_CO_TRY(co_await queue_.cancel_queued(stop_reason_));
+      }
+      STOKER_CO_LET(is_over, co_await queue_.is_idle());
+      // With one slot the jobs are shown one after another. Otherwise their lines mix.
+      for (; !unseen_.empty(); unseen_.pop_front()) {
+        if (supervisor_.slots() > 1) {
+          tasks_.spawn(show(unseen_.front()));
+        } else {
+          co_await show(unseen_.front());
+        }
+      }
+      if (is_over) co_return success();
+      co_await queue_.changed().wait_past(seen);
+    }
+  }
+
+  Task<> show(Started job) {
+    const daemon::LogSink sink = [&](std::string_view lines) {
+      return write(lines.empty() ? std::string() : screen_.show(job.number, job.name, lines));
+    };
+    const auto streamed = co_await daemon::stream_log(queue_, supervisor_, job.number, true, sink);
+    if (!streamed && !supervisor_.stopped()) outcome_ = streamed;
+    co_await write(screen_.end(job.number));
+  }
+
+  // On a thread of its own, so that a slow terminal holds up neither the jobs nor Ctrl-C.
+  Task<bool> write(std::string text) {
+    if (text.empty()) co_return terminal_open_;
+    const auto written = co_await terminal_.run([&] { return platform::write_output(text); });
+    if (!written && std::exchange(terminal_open_, false)) {
+      outcome_ = written.error().during("the run was cancelled");
+      interrupt("The run's output was closed.");
+    }
+    co_return terminal_open_;
+  }
+
+  queue::LocalQueue& queue_;
+  Screen screen_;
+  Path scratch_;
+  Path store_;
+  std::deque<Started> unseen_;
+  daemon::Supervisor supervisor_;
+  platform::StopSignals signals_;
+  TaskGroup tasks_;
+  Strand terminal_;
+  bool terminal_open_ = true;
+  int interruptions_ = 0;
+  std::string stop_reason_;
+  Result<> outcome_;
+};
+
+Result<int> list_plans(const Submissions& submissions) {
+  Strings plans;
+  for (const auto& submission : submissions) {
+    STOKER_LET(plan, plan_table(submission));
+    plans.push_back(std::move(plan));
+  }
+  return print(join(plans, "\n"));
+}
+
+Result<int> run_workflow(const Arguments& arguments) {
+  // It takes about as long as reading the workflow.
+  auto opening = std::async(std::launch::async, [] { return queue::LocalQueue::open({}); });
+  EventLoop loop;
+  STOKER_LET(settings, settings_of(arguments));
+  STOKER_LET(submissions, submissions_of(arguments, loop));
+  if (arguments.has("--list")) return list_plans(submissions);
+  STOKER_LET(files, RunFiles::prepare(arguments));
+  for (std::size_t i = 0; arguments.operands.empty() && i < submissions.size(); ++i)
+    STOKER_TRY(print(concat("Run ", i + 1, ": ", title_of(submissions[i]), "\n")));
+  STOKER_LET(queue, opening.get());
+  STOKER_LET(scratch, platform::make_temporary_directory("stoker-"));
+
+  // Only the caches are kept from run to run, and those only if there is a place for them.
+  auto& worker = settings.worker;
+  worker.work_directory = (scratch / "_work").string();
+  // Those of a job user are not for root to touch.
+  if (!settings.job_user.empty()) {
+    worker.tool_cache = (scratch / "_tool").string();
+    worker.cache_directory = (scratch / "_cache").string();
+  }
+  const bool keeps_tools = platform::make_private_directory(settings.directory) &&
+                           platform::make_directory(worker.tool_cache);
+  if (!keeps_tools && !platform::is_folder(worker.tool_cache))
+    worker.tool_cache = (scratch / "_tool").string();
+  if (!platform::make_private_directory(worker.cache_directory))
+    worker.cache_directory = (scratch / "_cache").string();
+
+  auto store = daemon::RunnerFolder(settings.directory).store();
+  if (!platform::make_private_directory(store)) store = scratch / "store";
+
+  ForegroundRun foreground(loop, *queue, settings, scratch, store,
+                           Screen(arguments, settings.slots > 1));
+  auto exit_code = loop.run(foreground.run(std::move(submissions), files));
+  if (const auto removed = platform::remove_tree(scratch); !removed) {
+    platform::write_error(concat("warning: ", removed.error().one_line(), "\n"));
+  }
+  return exit_code;
+}
+
+}  // namespace
+
+Command run_command() {
+  auto options = submission_options();
+  options.push_back({"--list", "", "Show the jobs that would run, and run nothing"});
+  options.push_back(Screen::option());
+  for (const auto& more : {RunFiles::options(), setting_options(false)}) {
+    options.insert(options.end(), more.begin(), more.end());
+  }
+  return {"run", "Run a workflow now, or all that the event triggers", "[FILE]", std::move(options),
+          run_workflow};
+}
+
+}  // namespace stoker::cli

@@ -1,0 +1,175 @@
+#include <array>
+
+#include "agent/cli/command.hpp"
+#include "agent/cli/commands/reload.hpp"
+#include "common/json.hpp"
+#include "platform/console.hpp"
+#include "platform/files.hpp"
+#include "platform/system.hpp"
+#include "service/manager.hpp"
+
+namespace stoker::cli {
+namespace {
+
+using service::Instance;
+using State = service::Status::State;
+
+// As systemctl has it.
+constexpr int kExitNotRunning = 3;
+
+std::string_view describe_state(State state) {
+  constexpr std::array kNames{"stopped", "starting", "running", "stopping", "failed"};
+  return kNames.at(static_cast<std::size_t>(state));
+}
+
+Result<int> print_with_notes(Strings lines, const Strings& more = {}) {
+  lines.insert(lines.end(), more.begin(), more.end());
+  return print(join(lines, "\n") + "\n");
+}
+
+// What is not given stays as an earlier install left it.
+Result<service::Installation> installation_of(const Arguments& arguments, const Instance& instance,
+                                              const std::optional<service::Status>& before) {
+  STOKER_LET(executable, platform::own_executable());
+  service::Installation wanted{executable, service::default_directory(instance),
+                               arguments.value("--account")};
+  if (before && !before->directory.empty()) wanted.directory = before->directory;
+  wanted.job_user =
+      arguments.has("--job-user") || !before ? arguments.value("--job-user") : before->job_user;
+  if (wanted.account.empty() && !wanted.job_user.empty()) wanted.account = "root";
+  if (before && !before->job_user.empty() && wanted.job_user.empty() && wanted.account.empty())
+    return input_error("without a job user, jobs would run as root",
+                       "Say with --account whom they should run as.");
+  if (before && wanted.account.empty() && !instance.is_users()) wanted.account = before->account;
+  if (!arguments.value("--dir").empty())
+    wanted.directory = platform::resolve(arguments.value("--dir"));
+  if (arguments.has("--password-file")) {
+    STOKER_LET(text, read_named_file(arguments.value("--password-file")));
+    wanted.password = text.substr(0, text.find_first_of("\r\n"));
+  }
+  return wanted;
+}
+
+Result<int> install(const Arguments& arguments, const Instance& instance) {
+  STOKER_LET(before, service::status_of(instance));
+  STOKER_LET(wanted, installation_of(arguments, instance, before));
+  // A file that cannot be read is left to the checks on rights, which say more.
+  const auto settings = daemon::load_settings(wanted.directory, {}, {});
+  if (!settings && settings.error().fault == Fault::input) return settings.error();
+  STOKER_LET(notes, service::install(instance, wanted));
+  STOKER_LET(after, service::status_of(instance));
+  const auto status = after.value_or(service::Status());
+  notes.push_back(status.pid != 0 ? "It is running. Any change takes effect at its next start."
+                                  : concat("Start it now with ", instance.command("start"), "."));
+  return print_with_notes(
+      {concat("Installed the service ", instance.service_name(), ". It runs as ", status.account,
+              " in ", wanted.directory.string(), ".")},
+      notes);
+}
+
+void announce_wait(const service::Status& status) {
+  if (status.pid != 0) platform::write_error("Stopping once the running jobs have ended...\n");
+}
+
+Result<int> uninstall(const Arguments& /*arguments*/, const Instance& instance) {
+  STOKER_LET(status, service::status_of(instance));
+  if (!status)
+    return print(concat("The service ", instance.service_name(), " is not installed.\n"));
+  announce_wait(*status);
+  STOKER_LET(notes, service::uninstall(instance));
+  return print_with_notes({concat("Removed the service ", instance.service_name(), ". Its data in ",
+                                  status->directory.string(), " is kept, and so is the account ",
+                                  status->account, ".")},
+                          notes);
+}
+
+Result<int> start_service(const Arguments& /*arguments*/, const Instance& instance) {
+  STOKER_TRY(service::start(instance));
+  return print(concat("The service ", instance.service_name(), " is running.\n"));
+}
+
+Result<int> stop(const Arguments& /*arguments*/, const Instance& instance) {
+  STOKER_LET(status, service::status_of(instance));
+  if (status) announce_wait(*status);
+  STOKER_TRY(service::stop(instance));
+  return print(concat("The service ", instance.service_name(), " is stopped.\n"));
+}
+
+Result<int> reload_service(const Arguments& /*arguments*/, const Instance& instance) {
+  STOKER_LET(status, service::status_of(instance));
+  if (!status) return instance.not_installed();
+  if (status->pid == 0)
+    return machine_error(concat("the service ", instance.service_name(), " is not running"),
+                         concat("Start it with ", instance.command("start"), "."));
+  STOKER_TRY(service::start(instance));  // It does nothing now, but shows that we may.
+  return reload_daemon(status->directory, [&] { return service::start(instance); });
+}
+
+Result<int> show_service(const Arguments& arguments, const Instance& instance) {
+  STOKER_LET(found, service::status_of(instance));
+  const auto status = found.value_or(service::Status());
+  const auto state = found ? describe_state(status.state) : "not installed";
+  const int exit_code = status.state == State::running ? kExitSuccess : kExitNotRunning;
+  if (arguments.has("--json")) {
+    const auto or_null = [](const std::string& text) { return text.empty() ? Json() : Json(text); };
+    const Json json{{"name", instance.service_name()},
+                    {"state", state},
+                    {"pid", status.pid != 0 ? Json(status.pid) : Json()},
+                    {"starts_at_boot", status.starts_at_boot},
+                    {"directory", or_null(status.directory.string())},
+                    {"account", or_null(status.account)},
+                    {"job_user", or_null(status.job_user)},
+                    {"detail", or_null(status.detail)}};
+    return print(dump_json(json, 2) + "\n", exit_code);
+  }
+  auto text = concat("The service ", instance.service_name(),
+                     status.state == State::failed ? " has " : " is ", state,
+                     status.pid != 0 ? concat(" (pid ", status.pid, ")") : "", ".\n");
+  if (!status.detail.empty()) text += concat("  ", status.detail, "\n");
+  if (found) {
+    text += concat("  Folder:  ", status.directory.string(), "\n  Account: ", status.account,
+                   status.job_user.empty() ? "" : ", with jobs as ", status.job_user,
+                   "\n  At boot: ", status.starts_at_boot ? "starts" : "does not start", "\n");
+  }
+  return print(text, exit_code);
+}
+
+Command subcommand(std::string_view verb, std::string summary, std::vector<Option> options,
+                   Result<int> (*run)(const Arguments&, const Instance&)) {
+  options.insert(options.begin(),
+                 {{"--instance", "NAME", "For several services on one machine: stoker-NAME"},
+                  {"--user", "", "A service of your own systemd, not the system's"}});
+  return {concat("service ", verb), std::move(summary), "", std::move(options),
+          [run](const Arguments& arguments) -> Result<int> {
+            const auto owner =
+                arguments.has("--user") ? Instance::Owner::user : Instance::Owner::system;
+            STOKER_LET(instance, Instance::named(arguments.value("--instance"), owner));
+            return run(arguments, instance);
+          }};
+}
+
+}  // namespace
+
+Command service_command() {
+  return {
+      .name = "service",
+      .summary = "Run the daemon under systemd or as a Windows service",
+      .subcommands = {
+          subcommand(
+              "install", "Set the service up to start at boot, or change it",
+              {{"--dir", "DIR", "The runner's folder (default: in /var/lib or ProgramData)"},
+               {"--account", "NAME", "Whom it runs as (default: stoker, or NetworkService)"},
+               {"--job-user", "NAME", "On Linux, run the daemon as root and jobs as this account"},
+               {"--password-file", "FILE", "On Windows, a file with the password of --account"}},
+              install),
+          subcommand("uninstall", "Stop the service and remove it, but keep its data", {},
+                     uninstall),
+          subcommand("start", "Start the service", {}, start_service),
+          subcommand("stop", "Stop the service once its running jobs have ended", {}, stop),
+          subcommand("reload", "Take up new settings or a new program without disturbing a job", {},
+                     reload_service),
+          subcommand("status", "Show whether the service is running", {json_option()},
+                     show_service)}};
+}
+
+}  // namespace stoker::cli

@@ -1,0 +1,110 @@
+#include "agent/cli/daemon_client.hpp"
+#include "agent/cli/render/table.hpp"
+#include "agent/daemon/api/api_json.hpp"
+#include "agent/diagnosis/log_scanner.hpp"
+#include "common/json.hpp"
+#include "common/text/unicode.hpp"
+#include "platform/files.hpp"
+
+namespace stoker::cli {
+namespace {
+
+constexpr std::size_t kPieceSize = std::size_t{256} * 1024;
+
+Result<int> print_lines(const Strings& lines) {
+  std::string text;
+  for (const auto& line : lines) text += printable(line) + "\n";
+  return print(text);
+}
+
+// In pieces, since a log may be larger than memory. What PowerShell saves is UTF-16, and is not.
+Result<> scan_file(const Path& path, diagnosis::LogScanner& scanner) {
+  STOKER_LET(file, platform::File::open(path, platform::File::Mode::read_stream));
+  std::string piece(kPieceSize, '\0');
+  std::string pending;
+  bool is_wide = false;
+  for (bool is_first = true;; is_first = false) {
+    STOKER_LET(count, file.read(piece));
+    if (count == 0) break;
+    pending.append(piece, 0, count);
+    if (is_first && (pending.starts_with("PK\3\4") || pending.starts_with("\x1f\x8b")))
+      return input_error(concat(path.string(), " is an archive"),
+                         "Unpack it, and name one job's log.");
+    if (is_first) is_wide = pending.starts_with("\xFF\xFE") || pending.starts_with("\xFE\xFF");
+    if (is_wide) continue;
+    if (is_first && pending.starts_with("\xEF\xBB\xBF")) pending.erase(0, 3);
+    auto whole = pending.rfind('\n') + 1;
+    if (whole == 0 && pending.size() >= kPieceSize) whole = pending.size();
+    scanner.feed(to_valid_utf8(std::string_view(pending).substr(0, whole)));
+    pending.erase(0, whole);
+  }
+  scanner.feed(to_valid_utf8(decode_text(pending)));
+  return success();
+}
+
+Result<int> explain_file(const Arguments& arguments) {
+  STOKER_LET(settings, settings_of(arguments));
+  STOKER_LET(rules, diagnosis::read_rules(settings.worker.failure_rules, "failure_rules"));
+  diagnosis::LogScanner scanner(std::move(rules));
+  if (const auto scanned = scan_file(arguments.value("--log"), scanner); !scanned) {
+    return input_error(scanned.error().message, scanned.error().advice.empty()
+                                                    ? "Name a job's log."
+                                                    : scanned.error().advice);
+  }
+  const auto found = scanner.finish();
+  if (arguments.has("--json")) return print_json(dump_json(daemon::describe(found)));
+  return print_lines(found ? diagnosis::describe(*found)
+                           : Strings{"No line of this log speaks of a failure."});
+}
+
+Result<int> explain_job(const Arguments& arguments) {
+  STOKER_LET(number, job_number_of(arguments));
+  EventLoop loop;
+  STOKER_LET(client, DaemonClient::connect(arguments, loop));
+  STOKER_LET(reply, client.get(concat("/v1/jobs/", number)));
+  STOKER_LET(job, read_job(reply));
+  if (arguments.has("--json"))
+    return print_json(dump_json(daemon::describe(job.result.value_or(JobResult()).diagnosis)));
+  const auto title = concat("Job ", number, ", ", job.name);
+  if (!job.result) return print_lines({concat(title, ", is still ", name_of(job.state), ".")});
+
+  Strings lines{concat(title, ": ", name_of(job.result->conclusion))};
+  const auto& found = job.result->diagnosis;
+  if (found && job.result->conclusion == Conclusion::failure) {
+    std::ranges::move(diagnosis::describe(*found), std::back_inserter(lines));
+  } else if (!job.result->reason.empty()) {
+    lines.push_back(job.result->reason);
+  }
+  STOKER_LET(run_reply, client.get(concat("/v1/runs/", job.run)));
+  STOKER_LET(run, read_run(run_reply));
+  for (const auto& cause : daemon::causes_in(run)) {
+    for (const auto& source : cause.jobs) {
+      if (std::ranges::count(source.consequences, number, &diagnosis::Consequence::job) == 0)
+        continue;
+      lines.push_back(concat("That follows from job ", source.job, ", ", source.name, ":"));
+      for (const auto& line : cause.what) lines.push_back("  " + line);
+    }
+  }
+  return print_lines(lines);
+}
+
+Result<int> explain(const Arguments& arguments) {
+  if (arguments.has("--log") == !arguments.operands.empty())
+    return input_error("why needs either a job or --log",
+                       "Write \"stoker why 12\" or \"stoker why --log job.txt\".");
+  return arguments.has("--log") ? explain_file(arguments) : explain_job(arguments);
+}
+
+}  // namespace
+
+Command why_command() {
+  return {"why",
+          "Say why a job failed",
+          "[JOB]",
+          {{"--log", "FILE", "Read this log, such as one downloaded from GitHub"},
+           directory_option(),
+           json_option()},
+          explain};
+}
+
+}  // namespace stoker::cli

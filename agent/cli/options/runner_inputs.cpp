@@ -1,0 +1,96 @@
+#include "agent/cli/options/runner_inputs.hpp"
+
+#include <algorithm>
+
+#include "platform/console.hpp"
+#include "platform/system.hpp"
+
+namespace stoker::cli {
+
+using queue::github::Credential;
+
+RunnerInputs::RunnerInputs(const Arguments& arguments)
+    : arguments_(arguments), environment_(platform::environment()) {}
+
+std::string RunnerInputs::value(std::string_view flag) const {
+  if (arguments_.has(flag)) return arguments_.value(flag);
+  return environment_.get(concat(daemon::kRunnerInputPrefix, to_upper(flag.substr(2))));
+}
+
+bool RunnerInputs::is_on(std::string_view flag) const {
+  return arguments_.has(flag) || equals_ignoring_case(value(flag), "true");
+}
+
+Result<std::string> RunnerInputs::ask(std::string_view flag, std::string_view prompt,
+                                      bool is_secret) const {
+  if (!is_on("--unattended") && platform::input_is_terminal()) {
+    STOKER_LET(answer, platform::ask(concat(prompt, ": "),
+                                     is_secret ? platform::Echo::off : platform::Echo::on));
+    if (!trim(answer).empty()) return std::string(trim(answer));
+  }
+  return input_error(concat(flag, " is missing"),
+                     "The server shows it under Settings > Actions > Runners.");
+}
+
+Result<std::string> RunnerInputs::url() const {
+  Result<std::string> text = value("--url");
+  if (text->empty()) text = ask("--url", "URL of the server, repository or organisation", false);
+  STOKER_TRY(text);
+  if (const auto parsed = http::Url::parse(*text); !parsed) {
+    return input_error(
+        concat("--url: ", parsed.error().message),
+        "Write https://github.com/OWNER/REPO, or the address of your Gitea or Forgejo.");
+  }
+  return text;
+}
+
+Result<Strings> RunnerInputs::labels() const {
+  const auto text =
+      arguments_.has("--labels") ? join(arguments_.all("--labels"), ",") : value("--labels");
+  Strings labels;
+  for (const auto label : split(text, ',')) {
+    if (!trim(label).empty()) labels.emplace_back(trim(label));
+  }
+  if (labels.empty() && is_on("--no-default-labels"))
+    return input_error("with --no-default-labels the runner would have no label", "Add --labels.");
+  return labels;
+}
+
+Result<queue::github::Scope> RunnerInputs::scope(std::string_view url) const {
+  const auto forced = to_lower(environment_.get("GITHUB_ACTIONS_RUNNER_FORCE_GHES"));
+  return queue::github::Scope::parse(url, forced == "true" || forced == "1");
+}
+
+Result<Credential> RunnerInputs::credential() const {
+  Result<std::string> text = value("--token");
+  if (arguments_.has("--token-file")) text = read_named_file(arguments_.value("--token-file"));
+  const bool is_declared_personal = text && text->empty() && !value("--pat").empty();
+  if (is_declared_personal) text = value("--pat");
+  if (text && trim(*text).empty()) text = ask("--token", "Token", true);
+  STOKER_TRY(text);
+  const std::string token(trim(*text));
+  if (std::ranges::any_of(token, [](unsigned char c) { return c <= ' ' || c >= 0x7F; }))
+    return input_error("the token has a space or another stray character in it",
+                       "Copy it again, alone.");
+  const bool looks_personal =
+      token.starts_with("github_pat_") || (token.starts_with("gh") && token.find('_') == 3);
+  return Credential{is_declared_personal || looks_personal ? Credential::Kind::personal_token
+                                                           : Credential::Kind::runner_token,
+                    token};
+}
+
+std::vector<Option> server_options() {
+  std::vector<Option> options{
+      {"--token", "TOKEN", "The token that the server shows, or a personal one"},
+      {"--token-file", "FILE", "The same from a file, which keeps it out of the process list"},
+      {"--pat", "TOKEN", "A personal token that may administer the runners"},
+      {"--unattended", "", "Never ask for what is missing"}};
+  const Strings wanted{"--dir",      "--https-proxy", "--http-proxy",
+                       "--no-proxy", "--ca-file",     "--protocol-version"};
+  for (const auto& option : setting_options(true)) {
+    if (std::ranges::count(wanted, option.flag) > 0) options.push_back(option);
+  }
+  return options;
+}
+
+}  // namespace stoker::cli

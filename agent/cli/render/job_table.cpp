@@ -1,0 +1,76 @@
+#include "agent/cli/render/job_table.hpp"
+
+#include "agent/cli/render/screen.hpp"
+#include "agent/cli/render/table.hpp"
+#include "agent/daemon/api/api_json.hpp"
+#include "common/text/size.hpp"
+#include "common/time.hpp"
+
+namespace stoker::cli {
+namespace {
+
+template <class Record>
+std::string time_taken(const Record& job) {
+  using namespace std::chrono;
+  const auto started = parse_timestamp(job.started_at);
+  if (!started) return "-";
+  const auto taken = parse_timestamp(job.completed_at).value_or(WallClock::now()) - *started;
+  return format_duration(taken < 1s ? ceil<Duration>(taken) : round<seconds>(taken));
+}
+
+std::string paint_status(std::size_t column, std::string_view cell) {
+  static const StringMap kColours{{"success", "32"},
+                                  {"failure", "1;31"},
+                                  {"cancelled", "33"},
+                                  {"skipped", "2"},
+                                  {"running", "36"}};
+  const auto* colour = column <= 2 ? kColours.find(cell) : nullptr;
+  return colour != nullptr ? painted(*colour, cell) : std::string(cell);
+}
+
+std::string jobs_in_rows(const std::vector<queue::JobRecord>& jobs, bool explains_failures) {
+  std::vector<Strings> rows{{"JOB", "RUN", "STATUS", "TIME", "NAME"}};
+  for (const auto& job : jobs) {
+    const auto status = job.result ? name_of(job.result->conclusion) : name_of(job.state);
+    rows.push_back(
+        {concat(job.number), concat(job.run), std::string(status), time_taken(job), job.name});
+    if (job.result && !job.result->reason.empty() &&
+        (explains_failures || job.result->conclusion == Conclusion::skipped))
+      rows.push_back({"", "", "", "", "  " + job.result->reason});
+  }
+  return table_of(rows, paint_status);
+}
+
+}  // namespace
+
+std::string job_table(const std::vector<queue::JobRecord>& jobs) {
+  return jobs_in_rows(jobs, true);
+}
+
+std::string step_table(const std::vector<journal::StepRecord>& steps) {
+  std::vector<Strings> rows{{"STEP", "STATUS", "TIME", "CPU", "MEMORY", "NAME"}};
+  for (const auto& step : steps) {
+    const bool was_measured = step.usage.peak_memory > 0;
+    rows.push_back({concat(step.number),
+                    std::string(step.conclusion ? name_of(*step.conclusion) : "running"),
+                    time_taken(step), was_measured ? format_duration(step.usage.cpu) : "-",
+                    was_measured ? format_size(step.usage.peak_memory) : "-", step.name});
+  }
+  return table_of(rows, paint_status);
+}
+
+std::string closing_words(const std::vector<queue::RunRecord>& runs) {
+  std::vector<queue::JobRecord> jobs;
+  std::vector<diagnosis::Cause> causes;
+  for (const auto& run : runs) {
+    jobs.insert(jobs.end(), run.jobs.begin(), run.jobs.end());
+    std::ranges::move(daemon::causes_in(run), std::back_inserter(causes));
+  }
+  auto text = concat("\n", jobs_in_rows(jobs, false), causes.empty() ? "" : "\n");
+  for (const auto& line : describe(causes))
+    text +=
+        (line.empty() || line.starts_with(' ') ? printable(line) : painted("1;31", line)) + "\n";
+  return text;
+}
+
+}  // namespace stoker::cli

@@ -1,0 +1,192 @@
+#include "agent/daemon/api/api_json.hpp"
+
+#include "agent/job/json_fields.hpp"
+
+namespace stoker::diagnosis {
+STOKER_JSON_FIELDS(Consequence, job, name, what)
+STOKER_JSON_FIELDS(StruckJob, job, name, consequences)
+STOKER_JSON_FIELDS(Cause, what, jobs)
+}  // namespace stoker::diagnosis
+
+namespace stoker::daemon {
+namespace {
+
+Json or_null(std::string_view text) {
+  return text.empty() ? Json() : Json(text);
+}
+
+std::string text_in(const Json& json, const char* key) {
+  const auto found = json.find(key);
+  return found != json.end() && found->is_string() ? found->get<std::string>() : "";
+}
+
+std::int64_t number_in(const Json& json, const char* key) {
+  const auto found = json.find(key);
+  return found != json.end() && found->is_number() ? found->get<std::int64_t>() : 0;
+}
+
+const Json& member_of(const Json& json, const char* key) {
+  static const Json kNull;
+  const auto found = json.find(key);
+  return found != json.end() ? *found : kNull;
+}
+
+}  // namespace
+
+Json describe(const StringMap& strings) {
+  auto json = Json::object();
+  for (const auto& [name, value] : strings) json[name] = value;
+  return json;
+}
+
+Json describe(const queue::JobRecord& job) {
+  const auto result = job.result.value_or(JobResult());
+  return {{"id", job.number},
+          {"run", job.run},
+          {"job", job.job_id},
+          {"name", job.name},
+          {"state", name_of(job.state)},
+          {"conclusion", or_null(job.result ? name_of(result.conclusion) : "")},
+          {"reason", or_null(result.reason)},
+          {"digest", describe(result.diagnosis)},
+          {"outputs", describe(result.outputs)},
+          {"origin", or_null(job.origin)},
+          {"queued_at", job.queued_at},
+          {"started_at", or_null(job.started_at)},
+          {"completed_at", or_null(job.completed_at)}};
+}
+
+Json describe(const std::vector<queue::JobRecord>& jobs) {
+  auto json = Json::array();
+  for (const auto& job : jobs) json.push_back(describe(job));
+  return json;
+}
+
+std::vector<diagnosis::Cause> causes_in(const queue::RunRecord& run) {
+  std::vector<diagnosis::EndedJob> ended;
+  for (const auto& job : run.jobs) {
+    if (job.result)
+      ended.push_back(
+          {job.number, job.job_id, job.name, *job.result, job.started_at, job.completed_at});
+  }
+  return diagnosis::find_causes(std::move(ended));
+}
+
+Json describe(const queue::RunRecord& run) {
+  return {{"id", run.number},
+          {"conclusion", or_null(run.conclusion ? name_of(*run.conclusion) : "")},
+          {"causes", causes_in(run)},
+          {"jobs", describe(run.jobs)}};
+}
+
+Json describe(const std::optional<Diagnosis>& found) {
+  return found;
+}
+
+Json describe(const journal::Transcript& transcript) {
+  Json json{{"steps", Json::array()}, {"annotations", Json::array()}};
+  for (const auto& step : transcript.steps) {
+    auto offsets = Json::array();
+    for (const auto& range : step.log) offsets.push_back(range.begin);
+    json["steps"].push_back({{"number", step.number},
+                             {"name", step.name},
+                             {"conclusion", step.conclusion},
+                             {"started_at", step.started_at},
+                             {"completed_at", step.completed_at},
+                             {"cpu_ms", step.usage.cpu},
+                             {"peak_memory", step.usage.peak_memory},
+                             {"log_offsets", std::move(offsets)},
+                             {"summary", step.summary}});
+  }
+  for (const auto& annotated : transcript.annotations)
+    json["annotations"].emplace_back(annotated.annotation)["step"] = annotated.step;
+  return json;
+}
+
+Json describe(const store::Entry& artifact) {
+  return {{"id", artifact.id},
+          {"run", parse_integer(artifact.run_id)},
+          {"repository", artifact.repository},
+          {"name", artifact.name},
+          {"size", artifact.size},
+          {"digest", artifact.digest},
+          {"created_at", artifact.created_at},
+          {"expires_at", or_null(artifact.expires_at)}};
+}
+
+Json describe(const Status& status) {
+  auto registrations = Json::array();
+  for (const auto& one : status.registrations)
+    registrations.push_back({{"name", one.name},
+                             {"url", one.url},
+                             {"state", one.state},
+                             {"trouble", or_null(one.trouble)}});
+  return {{"name", status.name},
+          {"started_at", status.started_at},
+          {"state", status.is_draining ? "draining" : "serving"},
+          {"paused", or_null(status.pause)},
+          {"slots", status.slots},
+          {"running", status.running},
+          {"queued", status.queued},
+          {"pending", status.pending},
+          {"registrations", std::move(registrations)}};
+}
+
+Json describe(const Error& error) {
+  return {{"error", error.message},          {"advice", or_null(error.advice)},
+          {"file", or_null(error.file)},     {"line", error.position.line},
+          {"column", error.position.column}, {"source_line", or_null(error.quoted_line)}};
+}
+
+queue::JobRecord job_from(const Json& json) {
+  queue::JobRecord job{.number = number_in(json, "id"),
+                       .run = number_in(json, "run"),
+                       .job_id = text_in(json, "job"),
+                       .name = text_in(json, "name"),
+                       .state = queue::state_named(text_in(json, "state")),
+                       .queued_at = text_in(json, "queued_at"),
+                       .started_at = text_in(json, "started_at"),
+                       .completed_at = text_in(json, "completed_at")};
+  if (const auto conclusion = text_in(json, "conclusion"); !conclusion.empty()) {
+    job.result = {.conclusion = conclusion_named(conclusion), .reason = text_in(json, "reason")};
+    if (const auto found = convert_json<std::optional<Diagnosis>>(member_of(json, "digest")))
+      job.result->diagnosis = *found;
+  }
+  return job;
+}
+
+queue::RunRecord run_from(const Json& json) {
+  queue::RunRecord run{.number = number_in(json, "id")};
+  if (const auto conclusion = text_in(json, "conclusion"); !conclusion.empty()) {
+    run.conclusion = conclusion_named(conclusion);
+  }
+  for (const auto& job : member_of(json, "jobs")) run.jobs.push_back(job_from(job));
+  return run;
+}
+
+std::vector<journal::StepRecord> steps_from(const Json& json) {
+  std::vector<journal::StepRecord> steps;
+  for (const auto& step : member_of(json, "steps")) {
+    const auto conclusion = text_in(step, "conclusion");
+    steps.push_back({.number = static_cast<int>(number_in(step, "number")),
+                     .name = text_in(step, "name"),
+                     .conclusion = conclusion.empty() ? std::optional<Conclusion>()
+                                                      : conclusion_named(conclusion),
+                     .started_at = text_in(step, "started_at"),
+                     .completed_at = text_in(step, "completed_at"),
+                     .usage = {Duration(number_in(step, "cpu_ms")),
+                               static_cast<std::uint64_t>(number_in(step, "peak_memory"))}});
+  }
+  return steps;
+}
+
+Error error_from(const Json& json) {
+  return {.message = text_in(json, "error"),
+          .advice = text_in(json, "advice"),
+          .file = text_in(json, "file"),
+          .position = {static_cast<int>(number_in(json, "line")),
+                       static_cast<int>(number_in(json, "column"))},
+          .quoted_line = text_in(json, "source_line")};
+}
+
+}  // namespace stoker::daemon

@@ -1,0 +1,289 @@
+#include "agent/daemon/api/control_api.hpp"
+
+#include "agent/daemon/api/api_json.hpp"
+#include "agent/daemon/api/log_follower.hpp"
+#include "agent/journal/reader.hpp"
+#include "agent/queue/local/submission_encoding.hpp"
+#include "agent/settings/runner_folder.hpp"
+#include "agent/store/storage.hpp"
+#include "common/http/url.hpp"
+#include "common/json.hpp"
+#include "common/log.hpp"
+#include "common/version.hpp"
+#include "platform/process_list.hpp"
+
+namespace stoker::daemon {
+namespace {
+
+constexpr std::int64_t kJobsListed = 50;
+constexpr std::size_t kLargestSubmission = std::size_t{64} * 1024 * 1024;
+constexpr std::string_view kJsonType = "application/json";
+
+// Under the time in which proxies give up on a silent request.
+constexpr Duration kLongestWaitForChange = std::chrono::seconds(25);
+
+template <class Record>
+Result<std::string> json_text(const Result<Record>& record) {
+  if (!record) return record.error();
+  return dump_json(describe(*record));
+}
+
+}  // namespace
+
+http::Response refusal(int status, const Error& error) {
+  return {status, std::string(kJsonType), dump_json(describe(error))};
+}
+
+struct ControlApi::Call {
+  http::Caller& caller;
+  std::string route;        // Such as "GET /v1/jobs/N".
+  std::int64_t number = 0;  // The N.
+  StringMap query;
+
+  Call(const http::Request& request, http::Caller& from) : caller(from) {
+    auto target = http::Target::parse(request.target);
+    for (auto& segment : target.segments) {
+      if (const auto digits = parse_integer(segment)) {
+        number = *digits;
+        segment = "N";
+      }
+    }
+    route = concat(request.method, " /", join(target.segments, "/"));
+    query = std::move(target.query);
+  }
+};
+
+ControlApi::ControlApi(const Parts& parts)
+    : queue_(parts.queue),
+      servers_(parts.servers),
+      supervisor_(parts.supervisor),
+      reloader_(parts.reloader),
+      metrics_(parts.metrics),
+      settings_(parts.settings) {}
+
+Task<http::Response> ControlApi::answer(const http::Request& request, Access access,
+                                        http::Caller& caller) {
+  struct Route {
+    Access access;
+    Reply (ControlApi::*handler)(const Call&);
+    std::string_view type = kJsonType;
+  };
+  static const std::map<std::string_view, Route> kRoutes{
+      {"GET /healthz", {Access::anyone, &ControlApi::health, "text/plain"}},
+      {"GET /metrics",
+       {Access::anyone, &ControlApi::metrics, "text/plain; version=0.0.4; charset=utf-8"}},
+      {"GET /v1/status", {Access::viewer, &ControlApi::status}},
+      {"GET /v1/changes", {Access::viewer, &ControlApi::await_change}},
+      {"POST /v1/drain", {Access::owner, &ControlApi::drain}},
+      {"POST /v1/reload", {Access::owner, &ControlApi::reload}},
+      {"POST /v1/runs", {Access::owner, &ControlApi::submit}},
+      {"GET /v1/runs/N", {Access::viewer, &ControlApi::show_run}},
+      {"GET /v1/runs/N/artifacts", {Access::viewer, &ControlApi::list_artifacts}},
+      {"GET /v1/artifacts/N", {Access::viewer, &ControlApi::download_artifact}},
+      {"GET /v1/jobs", {Access::viewer, &ControlApi::list_jobs}},
+      {"GET /v1/jobs/N", {Access::viewer, &ControlApi::show_job}},
+      {"GET /v1/jobs/N/steps", {Access::viewer, &ControlApi::show_steps}},
+      {"GET /v1/jobs/N/log", {Access::viewer, &ControlApi::show_log}},
+      {"POST /v1/jobs/N/cancel", {Access::viewer, &ControlApi::cancel_job}}};
+
+  const Call call(request, caller);
+  const auto route = kRoutes.find(call.route);
+  if (access < (route == kRoutes.end() ? Access::viewer : route->second.access)) {
+    co_return refusal(
+        http::kUnauthorized,
+        input_error("the control token is missing or wrong",
+                    "Send the token from control.json as \"Authorization: Bearer TOKEN\". For the "
+                    "page, open the address that \"stoker status\" prints."));
+  }
+  if (route == kRoutes.end())
+    co_return refusal(http::kNotFound, input_error(concat("there is no route ", call.route)));
+  auto body = co_await (this->*route->second.handler)(call);
+  log::debug(concat("Answered ", request.method, " ", request.target));
+  if (body) co_return http::Response{http::kOk, std::string(route->second.type), std::move(*body)};
+  if (body.error().fault != Fault::input) co_return refusal(http::kInternalError, body.error());
+  // With a number in the path, nothing else can be wrong.
+  co_return refusal(contains(call.route, "/N") ? http::kNotFound : http::kBadRequest, body.error());
+}
+
+Task<Result<Status>> ControlApi::current_status() {
+  STOKER_CO_LET(queued, co_await queue_.count(queue::JobState::queued));
+  STOKER_CO_LET(pending, co_await queue_.count(queue::JobState::pending));
+  Status status{.name = settings_.worker.runner_name,
+                .started_at = started_at_,
+                .is_draining = supervisor_.draining(),
+                .pause = supervisor_.pause(),
+                .slots = supervisor_.slots(),
+                .running = std::ssize(supervisor_.jobs()),
+                .queued = queued,
+                .pending = pending};
+  for (const auto& server : servers_) {
+    status.registrations.push_back(
+        {server->name(), server->url(), std::string(server->state()), server->trouble()});
+  }
+  co_return status;
+}
+
+// To answer at all, the loop and the database must both be alive.
+ControlApi::Reply ControlApi::health(const Call& /*call*/) {
+  STOKER_CO_LET(now, co_await current_status());
+  co_return std::string(now.is_draining ? "draining\n" : "ok\n");
+}
+
+ControlApi::Reply ControlApi::metrics(const Call& /*call*/) {
+  STOKER_CO_LET(now, co_await current_status());
+  co_return metrics_.render(now);
+}
+
+ControlApi::Reply ControlApi::status(const Call& /*call*/) {
+  STOKER_CO_LET(now, co_await current_status());
+  auto json = describe(now);
+  json["version"] = version();
+  json["pid"] = platform::own_id().pid;
+  json["page"] = page_address_;
+  co_return dump_json(json);
+}
+
+ControlApi::Reply ControlApi::await_change(const Call& call) {
+  auto& changed = queue_.changed();
+  if (call.query.get("after") == concat(changed.count()) && !supervisor_.stopped())
+    co_await changed.wait(after(kLongestWaitForChange));
+  co_return concat(changed.count());
+}
+
+ControlApi::Reply ControlApi::drain(const Call& call) {
+  supervisor_.drain();
+  co_return co_await status(call);
+}
+
+ControlApi::Reply ControlApi::reload(const Call& call) {
+  STOKER_CO_LET(body, co_await status(call));
+  STOKER_CO_TRY(co_await reloader_.check());
+  const http::Response head{http::kOk, std::string(kJsonType)};
+  co_await call.caller.begin(head, body.size());
+  co_await call.caller.write(body);
+  co_await reloader_.take_over();
+  co_return std::string();
+}
+
+ControlApi::Reply ControlApi::submit(const Call& call) {
+  STOKER_CO_LET(body, co_await call.caller.read_all(kLargestSubmission));
+  STOKER_CO_LET(submission, queue::decode_submission(std::exchange(body, {})));
+  std::vector<workflow::Submission> submissions;
+  submissions.push_back(std::move(submission));
+  STOKER_CO_LET(runs, co_await queue_.submit(std::move(submissions)));
+  const auto& run = runs.front();
+  log::info(concat("Queued run ", run.number, " with ", run.jobs.size(), " job(s) due"));
+  if (call.query.get("follow") != "true") co_return dump_json(describe(run));
+
+  // On the same connection, because a daemon that is stopping may accept no other.
+  co_await begin_stream(call);
+  const auto ended = co_await follow_run(call, run);
+  Json last;
+  last[ended ? "run" : "failure"] = ended ? describe(*ended) : describe(ended.error());
+  const auto line = dump_json(last) + "\n";
+  co_await call.caller.write(line);
+  co_return std::string();
+}
+
+// The head goes out at once, because the first line may be hours away.
+Task<> ControlApi::begin_stream(const Call& call) {
+  call.caller.when_client_leaves([this] {
+    queue_.changed().notify();
+    for (const auto& [id, job] : supervisor_.jobs()) job->progress().notify();
+  });
+  co_await call.caller.write("");
+}
+
+// A job's end is what brings the next ones in, so looking again after the last is enough.
+Task<Result<queue::RunRecord>> ControlApi::follow_run(const Call& call, queue::RunRecord run) {
+  std::string line;
+  std::size_t shown = 0;
+  const LogSink sink = [&](std::string_view lines) {
+    line = lines.empty() ? ""
+                         : dump_json({{"log", lines},
+                                      {"job", run.jobs[shown].number},
+                                      {"name", run.jobs[shown].name}}) +
+                               "\n";
+    return call.caller.write(line);
+  };
+  for (; shown < run.jobs.size(); ++shown) {
+    STOKER_CO_TRY(co_await stream_log(queue_, supervisor_, run.jobs[shown].number, true, sink));
+    if (shown + 1 < run.jobs.size()) continue;
+    STOKER_CO_LET(latest, co_await queue_.run(run.number));
+    run = std::move(latest);
+  }
+  co_return run;
+}
+
+ControlApi::Reply ControlApi::show_run(const Call& call) {
+  co_return json_text(co_await queue_.run(call.number));
+}
+
+Task<Result<std::vector<store::Entry>>> ControlApi::artifacts_of(std::string run_key) {
+  const auto folder = RunnerFolder(settings_.directory).store();
+  co_return co_await disk_.run([&]() -> Result<std::vector<store::Entry>> {
+    if (!store::Catalog::exists(folder)) return std::vector<store::Entry>();
+    STOKER_LET(catalog, store::Catalog::open(folder, settings_.store));
+    return catalog.artifacts(run_key);
+  });
+}
+
+ControlApi::Reply ControlApi::list_artifacts(const Call& call) {
+  STOKER_CO_LET(run, co_await queue_.run(call.number));
+  STOKER_CO_LET(artifacts, co_await artifacts_of(run.key));
+  auto json = Json::array();
+  for (const auto& artifact : artifacts) json.push_back(describe(artifact));
+  co_return dump_json(json);
+}
+
+// Never as the type that a job gave it: a browser would run a page with the viewer's token.
+ControlApi::Reply ControlApi::download_artifact(const Call& call) {
+  STOKER_CO_LET(artifacts, co_await artifacts_of(std::string()));
+  const auto artifact = std::ranges::find(artifacts, call.number, &store::Entry::id);
+  if (artifact == artifacts.end())
+    co_return input_error(concat("there is no artifact ", call.number));
+  const http::Response head{
+      http::kOk,
+      "application/octet-stream",
+      "",
+      {{"Content-Disposition",
+        concat("attachment; filename*=UTF-8''", http::percent_encode(artifact->file_name()))}}};
+  const auto folder = RunnerFolder(settings_.directory).store();
+  STOKER_CO_TRY(co_await store::send_content(folder, *artifact, head, call.caller, disk_));
+  co_return std::string();
+}
+
+ControlApi::Reply ControlApi::list_jobs(const Call& call) {
+  const auto* given = call.query.find("limit");
+  const auto limit = given != nullptr ? parse_integer(*given).value_or(-1) : kJobsListed;
+  if (limit < 0) co_return input_error("the limit must be a whole number, 0 or more");
+  co_return json_text(co_await queue_.recent_jobs(limit));
+}
+
+ControlApi::Reply ControlApi::show_job(const Call& call) {
+  co_return json_text(co_await queue_.job(call.number));
+}
+
+ControlApi::Reply ControlApi::show_steps(const Call& call) {
+  STOKER_CO_LET(job, co_await queue_.job(call.number));
+  const auto folder = supervisor_.folder_of(queue::LocalQueue::assignment_id(job));
+  co_return json_text(co_await disk_.run(
+      [&] { return journal::read_transcript(folder, journal::Summaries::kept); }));
+}
+
+ControlApi::Reply ControlApi::cancel_job(const Call& call) {
+  const journal::CancelRequest request{"The job was cancelled on request.",
+                                       call.query.get("force") == "true"};
+  co_return json_text(co_await queue_.cancel(call.number, request));
+}
+
+ControlApi::Reply ControlApi::show_log(const Call& call) {
+  STOKER_CO_TRY(co_await queue_.job(call.number));
+  co_await begin_stream(call);
+  const LogSink sink = [&](std::string_view lines) { return call.caller.write(lines); };
+  const bool follow = call.query.get("follow") == "true";
+  STOKER_CO_TRY(co_await stream_log(queue_, supervisor_, call.number, follow, sink));
+  co_return std::string();
+}
+
+}  // namespace stoker::daemon

@@ -1,0 +1,69 @@
+#pragma once
+
+#include "agent/daemon/reloader.hpp"
+#include "agent/daemon/servers.hpp"
+#include "agent/store/entry.hpp"
+#include "common/async/off_loop.hpp"
+#include "common/http/server.hpp"
+
+namespace stoker::daemon {
+
+// Each may do all that those before it may.
+enum class Access : std::uint8_t { anyone, viewer, owner };
+
+// The routes behind the commands and the page.
+class ControlApi {
+ public:
+  struct Parts {
+    queue::LocalQueue& queue;
+    const ServerQueues& servers;
+    Supervisor& supervisor;
+    Reloader& reloader;
+    const Metrics& metrics;
+    const Settings& settings;
+  };
+
+  explicit ControlApi(const Parts& parts);
+
+  void set_page_address(std::string url) { page_address_ = std::move(url); }
+  Task<http::Response> answer(const http::Request& request, Access access, http::Caller& caller);
+
+ private:
+  struct Call;
+  using Reply = Task<Result<std::string>>;
+
+  Reply health(const Call& call);
+  Reply metrics(const Call& call);
+  Reply status(const Call& call);
+  Reply await_change(const Call& call);
+  Reply drain(const Call& call);
+  Reply reload(const Call& call);
+  Reply submit(const Call& call);
+  Reply show_run(const Call& call);
+  Reply list_artifacts(const Call& call);
+  Reply download_artifact(const Call& call);
+  Reply list_jobs(const Call& call);
+  Reply show_job(const Call& call);
+  Reply show_steps(const Call& call);
+  Reply cancel_job(const Call& call);
+  Reply show_log(const Call& call);
+
+  Task<Result<Status>> current_status();
+  Task<Result<std::vector<store::Entry>>> artifacts_of(std::string run_key);
+  Task<> begin_stream(const Call& call);
+  Task<Result<queue::RunRecord>> follow_run(const Call& call, queue::RunRecord run);
+
+  queue::LocalQueue& queue_;
+  const ServerQueues& servers_;
+  Supervisor& supervisor_;
+  Reloader& reloader_;
+  const Metrics& metrics_;
+  const Settings& settings_;
+  Strand disk_;
+  std::string page_address_;
+  std::string started_at_ = timestamp_now();
+};
+
+http::Response refusal(int status, const Error& error);
+
+}  // namespace stoker::daemon

@@ -1,0 +1,52 @@
+#include "agent/daemon/api/log_follower.hpp"
+
+#include "agent/journal/reader.hpp"
+
+namespace stoker::daemon {
+namespace {
+
+// Each gives whether the sink wants more.
+Task<Result<bool>> pass_on(journal::Reader& reader, const LogSink& sink) {
+  while (true) {
+    STOKER_CO_LET(lines, reader.next());
+    const bool wanted = co_await sink(lines);
+    if (!wanted || lines.empty()) co_return wanted;
+  }
+}
+
+Task<Result<bool>> pass_on_while_running(journal::Reader& reader, SupervisedJob& job,
+                                         const LogSink& sink) {
+  while (!job.ended()) {
+    const auto seen = job.progress().count();
+    STOKER_CO_LET(wanted, co_await pass_on(reader, sink));
+    if (!wanted) co_return false;
+    co_await job.progress().wait_past(seen);
+  }
+  co_return true;
+}
+
+}  // namespace
+
+Task<Result<>> stream_log(queue::LocalQueue& queue, const Supervisor& supervisor, std::int64_t job,
+                          bool follow, const LogSink& sink) {
+  STOKER_CO_LET(listed, co_await queue.job(job));
+  const auto id = queue::LocalQueue::assignment_id(listed);
+  journal::Reader reader(supervisor.folder_of(id).log());
+  while (true) {
+    const auto seen = queue.changed().count();
+    const bool stopped = supervisor.stopped();
+    STOKER_CO_LET(record, co_await queue.job(job));
+    if (const auto running = follow ? supervisor.find(id) : nullptr) {
+      STOKER_CO_LET(wanted, co_await pass_on_while_running(reader, *running, sink));
+      if (!wanted) co_return success();
+    }
+    STOKER_CO_LET(wanted, co_await pass_on(reader, sink));
+    if (!wanted || !follow || record.result) co_return success();
+    if (stopped)
+      co_return machine_error(concat("the daemon stopped before job ", job, " had run"),
+                              "The job is kept, and runs when the daemon is started again.");
+    co_await queue.changed().wait_past(seen);
+  }
+}
+
+}  // namespace stoker::daemon

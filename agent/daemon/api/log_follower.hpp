@@ -1,0 +1,17 @@
+#pragma once
+
+#include "agent/daemon/supervisor/supervisor.hpp"
+#include "agent/queue/local/local_queue.hpp"
+
+namespace stoker::daemon {
+
+// Takes whole lines of a log. False means that it wants no more. It is given no lines whenever
+// the follower has woken and caught up.
+using LogSink = std::function<Task<bool>(std::string_view lines)>;
+
+// Passes on what a job has logged. With `follow` it goes on, at the sink's
+// own pace, until the job has a result. The job never waits for it.
+Task<Result<>> stream_log(queue::LocalQueue& queue, const Supervisor& supervisor, std::int64_t job,
+                          bool follow, const LogSink& sink);
+
+}  // namespace stoker::daemon

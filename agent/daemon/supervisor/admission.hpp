@@ -1,0 +1,10 @@
+#pragma once
+
+#include "agent/settings/settings.hpp"
+
+namespace stoker::daemon {
+
+// Why the operator's allow-lists turn a job away. Empty if they do not.
+std::string objection_to(const Job& job, const Settings& settings);
+
+}  // namespace stoker::daemon

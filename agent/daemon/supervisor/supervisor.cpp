@@ -1,0 +1,288 @@
+#include "agent/daemon/supervisor/supervisor.hpp"
+
+#include <algorithm>
+#include <set>
+
+#include "agent/daemon/supervisor/admission.hpp"
+#include "common/log.hpp"
+#include "platform/process_list.hpp"
+#include "platform/system.hpp"
+
+namespace stoker::daemon {
+namespace {
+
+using namespace std::chrono_literals;
+
+constexpr Duration kRetryDelay = 5s;
+
+Task<> relay_progress(queue::Queue& queue, std::string id, std::shared_ptr<SupervisedJob> job) {
+  while (!job->ended()) {
+    queue.journal_grew(id);
+    co_await job->progress().wait();
+  }
+}
+
+}  // namespace
+
+Supervisor::Supervisor(EventLoop& loop, std::vector<queue::Queue*> queues, const Settings& settings,
+                       Options options)
+    : loop_(loop),
+      queues_(std::move(queues)),
+      options_(std::move(options)),
+      launch_{.settings = settings,
+              .throw_away = options_.throw_away,
+              .strays = [this] { return strays(); }},
+      store_(loop, {.folder = options_.store_directory,
+                    .limits = settings.store,
+                    .survives_restart = !options_.throw_away,
+                    .unfinished_runs = [this] { return queues_.front()->unfinished_runs(); }}),
+      tasks_(loop),
+      disk_guard_(loop, tasks_, launch_,
+                  {[this] { return busy_slots(); }, [this] { fill_slots(); }}) {
+  for (auto* queue : queues_) queue->on_cancel(std::bind_front(&Supervisor::cancel, this));
+}
+
+Task<Result<>> Supervisor::run() {
+  auto resumed = co_await resume();
+  resumed_ = resumed.has_value();
+  if (resumed) {
+    fill_slots();
+    for (auto* queue : queues_) tasks_.spawn(take_from(*queue));
+    co_await wait_until_draining();
+  }
+  co_await wait_until_drained();
+  co_await store_.stop();
+  stopped_ = true;
+  changed_.notify();
+  for (auto* queue : queues_) queue->set_demand(queue::Demand::closed);
+  co_return resumed;
+}
+
+Task<Result<>> Supervisor::resume() {
+  STOKER_CO_TRY(platform::adopt_orphans(loop_));
+  STOKER_CO_TRY(platform::make_private_directory(options_.jobs_directory));
+  STOKER_CO_LET(executable, platform::own_executable());
+  launch_.executable = executable;
+
+  std::vector<Taken> unfinished;
+  for (auto* queue : queues_) {
+    STOKER_CO_LET(assignments, co_await queue->resume());
+    for (auto& assignment : assignments) unfinished.push_back({queue, std::move(assignment)});
+  }
+  // No job is touched if a ticket is from a newer version, or is there but cannot be read.
+  std::vector<Result<std::optional<journal::Ticket>>> tickets;
+  for (const auto& taken : unfinished) {
+    const auto& ticket = tickets.emplace_back(folder_of(taken.assignment.id).ticket());
+    if (!ticket && ticket.error().fault != Fault::input) co_return ticket.error();
+  }
+  // Adopted jobs keep their slots, and those that never began wait for one.
+  for (std::size_t i = 0; i < unfinished.size(); ++i) {
+    auto& taken = unfinished[i];
+    if (!tickets[i]) {
+      JobResult damaged{.reason =
+                            concat("The job's ticket is damaged: ", tickets[i].error().message)};
+      tasks_.spawn(report(*taken.queue, taken.assignment.id, std::move(damaged)));
+    } else if (tickets[i]->has_value()) {
+      begin(std::move(taken), *tickets[i]);
+    } else {
+      waiting_.push_back(std::move(taken));
+    }
+  }
+  co_return success();
+}
+
+Task<> Supervisor::take_from(queue::Queue& queue) {
+  while (true) {
+    auto taken = co_await queue.take();
+    if (taken && *taken) {
+      waiting_.push_back({&queue, std::move(**taken)});
+      fill_slots();
+    } else if (!taken && taken.error().fault != Fault::input && !draining_) {
+      log::error(taken.error().during("Cannot take a job").one_line());
+      co_await changed_.wait(after(kRetryDelay));
+    } else {
+      if (options_.on_queue_end) options_.on_queue_end(queue, taken ? success() : taken.error());
+      co_return;
+    }
+  }
+}
+
+void Supervisor::fill_slots() {
+  disk_guard_.look();
+  const bool may_begin = !disk_guard_.is_evicting() && (!leaving_ || draining_);
+  while (may_begin && !waiting_.empty() && std::ssize(jobs_) < slots()) {
+    auto next = std::move(waiting_.front());
+    waiting_.pop_front();
+    begin(std::move(next), std::nullopt);
+  }
+  auto demand =
+      std::ssize(jobs_) < slots() && pause().empty() ? queue::Demand::wanted : queue::Demand::none;
+  if (draining_ || leaving_) demand = queue::Demand::closed;
+  for (auto* queue : queues_) queue->set_demand(demand);
+  idle_deadline_ =
+      jobs_.empty() ? std::min(idle_deadline_, deadline_for(options_.idle_timeout)) : kNever;
+  changed_.notify();
+}
+
+Task<> Supervisor::wait_until_draining() {
+  while (!draining_ && Clock::now() < idle_deadline_) co_await changed_.wait(idle_deadline_);
+  if (!draining_)
+    log::info(
+        concat("No job has come for ", format_duration(options_.idle_timeout), " (idle_timeout)"));
+  drain();
+}
+
+Task<> Supervisor::wait_until_drained() {
+  co_await tasks_.join(drain_deadline_);
+  if (Clock::now() >= drain_deadline_) {
+    cancel_all({concat("The runner is stopping, and the job did not end within ",
+                       format_duration(launch_.settings.drain_timeout), " (drain_timeout).")});
+  }
+  co_await tasks_.join();
+}
+
+void Supervisor::begin(Taken taken, std::optional<journal::Ticket> ticket) {
+  const std::string_view verb = ticket ? "Adopting " : "Starting ";
+  const auto id = taken.assignment.id;
+  if (options_.on_begin) options_.on_begin(taken.assignment);
+  // Whoever can submit to the embedded queue owns the runner.
+  if (auto objection = taken.queue == queues_.front()
+                           ? ""
+                           : objection_to(taken.assignment.job, launch_.settings);
+      !objection.empty())
+    taken.assignment.job.refusal = std::move(objection);
+  admit_to_store(taken.assignment);
+  auto job =
+      std::make_shared<SupervisedJob>(loop_, disk_, launch_, folder_of(id),
+                                      std::move(taken.assignment), free_slot(), std::move(ticket));
+  log::info(concat(verb, id, " in slot ", job->slot(), ": ", job->name()));
+  // It may have been on its way here when the order came.
+  if (cancel_for_all_) job->cancel(*cancel_for_all_);
+  jobs_[id] = job;
+  if (options_.once) drain();
+  tasks_.spawn(relay_progress(*taken.queue, id, job));
+  tasks_.spawn(supervise(*taken.queue, id, std::move(job)));
+}
+
+// Only actions are told where the store is, so a job without any needs no token.
+void Supervisor::admit_to_store(queue::Assignment& assignment) {
+  auto& job = assignment.job;
+  const auto is_action = [](const Step& step) { return !step.uses.empty(); };
+  if (assignment.run_key.empty() || std::ranges::none_of(job.steps, is_action)) return;
+  auto grant = store::Grant::for_job(assignment.id, assignment.run_key, job.contexts["github"]);
+  grant.artifacts = assignment.needs_artifact_service;
+  // Repositories of one name at two servers must not share their caches.
+  if (!grant.artifacts)
+    grant.repository.insert(0, job.contexts["github"]["server_url"].to_string() + "/");
+  if (const auto admitted = store_.admit(grant, job); !admitted) {
+    const auto note = admitted.error().during("Artifacts and caches are not available").one_line();
+    log::error(note);
+    job.set_up_notes.push_back(note);
+  }
+}
+
+Task<> Supervisor::supervise(queue::Queue& queue, std::string id,
+                             std::shared_ptr<SupervisedJob> job) {
+  auto result = co_await job->run();
+  disk_guard_.job_ended();  // Storing the result may need the room.
+  co_await store_.dismiss(id);
+  co_await report(queue, id, std::move(result));
+  jobs_.erase(id);
+  fill_slots();
+}
+
+Task<> Supervisor::report(queue::Queue& queue, std::string id, JobResult result) {
+  log::info(concat("Finished ", id, ": ", name_of(result.conclusion),
+                   result.reason.empty() ? "" : ". ", result.reason));
+  if (options_.on_end) options_.on_end(id, result);
+  while (true) {
+    const auto finished = co_await queue.finish(id, result);
+    if (finished) break;
+    log::error(finished.error().during(concat("Cannot report the result of ", id)).one_line());
+    if (draining_) break;  // The journal has it, and the next daemon will report it.
+    co_await changed_.wait(after(kRetryDelay));
+  }
+}
+
+void Supervisor::drain() {
+  if (std::exchange(draining_, true)) return;
+  log::info(
+      concat("Draining: taking no more jobs, and waiting for ", jobs_.size() + waiting_.size()));
+  drain_deadline_ = deadline_for(launch_.settings.drain_timeout);
+  disk_guard_.stop();
+  for (auto* queue : queues_) queue->set_demand(queue::Demand::closed);
+  if (leaving_) fill_slots();
+  changed_.notify();
+}
+
+Task<> Supervisor::leave() {
+  constexpr Duration kLookAgainAfter = 20ms;
+  leaving_ = true;
+  disk_guard_.stop();
+  fill_slots();
+  // The queues' calls have time limits of their own.
+  while (!draining_ && std::ranges::any_of(queues_, &queue::Queue::is_receiving))
+    co_await changed_.wait(after(kLookAgainAfter));
+}
+
+void Supervisor::cancel(const std::string& id, const journal::CancelRequest& request) {
+  if (const auto job = find(id)) job->cancel(request);
+  const auto waiting =
+      std::ranges::find(waiting_, id, [](const Taken& taken) { return taken.assignment.id; });
+  if (waiting == waiting_.end()) return;
+  auto& queue = *waiting->queue;
+  auto own_id = id;  // `id` may be a part of what is erased.
+  waiting_.erase(waiting);
+  tasks_.spawn(report(queue, std::move(own_id), {Conclusion::cancelled, request.reason}));
+}
+
+void Supervisor::cancel_all(const journal::CancelRequest& request) {
+  cancel_for_all_ = request;
+  for (const auto& [id, job] : jobs_) job->cancel(request);
+  if (!request.force) return;
+  for (auto* queue : queues_) queue->stop_retrying();
+}
+
+std::shared_ptr<SupervisedJob> Supervisor::find(const std::string& id) const {
+  const auto found = jobs_.find(id);
+  return found == jobs_.end() ? nullptr : found->second;
+}
+
+journal::JobFolder Supervisor::folder_of(const std::string& id) const {
+  return journal::JobFolder(options_.jobs_directory / id);
+}
+
+// The lowest, so that a quiet machine keeps using the same warm workspaces.
+int Supervisor::free_slot() const {
+  std::set<int> taken;
+  for (const auto& [id, job] : jobs_) taken.insert(job->slot());
+  int slot = 1;
+  while (taken.contains(slot)) ++slot;
+  return slot;
+}
+
+std::vector<int> Supervisor::busy_slots() const {
+  std::vector<int> busy;
+  for (const auto& [id, job] : jobs_) {
+    if (!job->ended()) busy.push_back(job->slot());
+  }
+  return busy;
+}
+
+std::vector<platform::ProcessId> Supervisor::strays() const {
+  std::set<std::int64_t> accounted_for;
+  for (const auto& [id, job] : jobs_) {
+    if (platform::is_alive(job->worker())) accounted_for.insert(job->worker().pid);
+  }
+  std::vector<platform::ProcessId> found;
+  for (const auto& process : platform::descendants()) {
+    if (accounted_for.contains(process.parent) || accounted_for.contains(process.id.pid)) {
+      accounted_for.insert(process.id.pid);
+    } else {
+      found.push_back(process.id);
+    }
+  }
+  return found;
+}
+
+}  // namespace stoker::daemon

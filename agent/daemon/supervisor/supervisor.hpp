@@ -1,0 +1,97 @@
+#pragma once
+
+#include <deque>
+#include <map>
+
+#include "agent/daemon/supervisor/disk_guard.hpp"
+#include "agent/store/service.hpp"
+#include "common/async/off_loop.hpp"
+#include "common/async/task_group.hpp"
+
+namespace stoker::daemon {
+
+// Keeps the slots filled from its queues, and hands the results back.
+class Supervisor {
+ public:
+  struct Options {
+    Path jobs_directory;
+    Path store_directory;
+    bool throw_away = false;  // See WorkerLaunch.
+    bool once = false;        // Drain after taking one job.
+    Duration idle_timeout{};  // Drain after this long with no job, unless it is zero.
+    // Hears of each queue that will give no more jobs, with its error if it has one.
+    std::function<void(const queue::Queue&, const Result<>&)> on_queue_end;
+    // They hear of each job, an adopted one too.
+    std::function<void(const queue::Assignment&)> on_begin;
+    std::function<void(const std::string& id, const JobResult&)> on_end;
+  };
+
+  // The first queue is the embedded one.
+  Supervisor(EventLoop& loop, std::vector<queue::Queue*> queues, const Settings& settings,
+             Options options);
+
+  // First takes over what an earlier daemon left. Returns when it has drained.
+  Task<Result<>> run();
+
+  // Asks for no more jobs. Running ones are cancelled after the setting drain_timeout.
+  void drain();
+  // Asks for no more jobs and begins none. Returns when a later daemon would find all that it has.
+  Task<> leave();
+  // With force, results that a server does not take at once are left for the next daemon.
+  void cancel_all(const journal::CancelRequest& request);
+
+  // Notified when any of the answers below changes.
+  Notifier& changed() { return changed_; }
+  [[nodiscard]] bool resumed() const { return resumed_; }
+  [[nodiscard]] bool draining() const { return draining_; }
+  [[nodiscard]] bool leaving() const { return leaving_; }
+  // Why it takes no jobs for now. Empty if it does.
+  [[nodiscard]] const std::string& pause() const { return disk_guard_.shortage(); }
+  [[nodiscard]] const Path& executable() const { return launch_.executable; }
+  [[nodiscard]] bool stopped() const { return stopped_; }
+  [[nodiscard]] int slots() const { return std::max(launch_.settings.slots, 1); }
+  [[nodiscard]] const auto& jobs() const { return jobs_; }
+  [[nodiscard]] std::shared_ptr<SupervisedJob> find(const std::string& id) const;
+  [[nodiscard]] journal::JobFolder folder_of(const std::string& id) const;
+
+ private:
+  struct Taken {
+    queue::Queue* queue;
+    queue::Assignment assignment;
+  };
+
+  Task<Result<>> resume();
+  Task<> take_from(queue::Queue& queue);
+  Task<> wait_until_draining();
+  Task<> wait_until_drained();
+  void fill_slots();
+  void begin(Taken taken, std::optional<journal::Ticket> ticket);
+  void admit_to_store(queue::Assignment& assignment);
+  void cancel(const std::string& id, const journal::CancelRequest& request);
+  Task<> supervise(queue::Queue& queue, std::string id, std::shared_ptr<SupervisedJob> job);
+  Task<> report(queue::Queue& queue, std::string id, JobResult result);
+  [[nodiscard]] int free_slot() const;
+  [[nodiscard]] std::vector<int> busy_slots() const;
+  [[nodiscard]] std::vector<platform::ProcessId> strays() const;
+
+  EventLoop& loop_;
+  std::vector<queue::Queue*> queues_;
+  Options options_;
+  WorkerLaunch launch_;
+  store::Service store_;
+  Strand disk_;
+  TaskGroup tasks_;
+  DiskGuard disk_guard_;
+  std::map<std::string, std::shared_ptr<SupervisedJob>> jobs_;
+  std::deque<Taken> waiting_;  // They were on their way when the last slot was filled.
+  Notifier changed_;
+  bool resumed_ = false;
+  bool draining_ = false;
+  bool leaving_ = false;
+  bool stopped_ = false;
+  Deadline drain_deadline_ = kNever;
+  Deadline idle_deadline_ = kNever;
+  std::optional<journal::CancelRequest> cancel_for_all_;
+};
+
+}  // namespace stoker::daemon

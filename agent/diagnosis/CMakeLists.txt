@@ -1,0 +1,3 @@
+stoker_library(diagnosis
+  SOURCES *.cpp
+  USES stoker_job)

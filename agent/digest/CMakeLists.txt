@@ -1,3 +1,0 @@
-stoker_library(digest
-  SOURCES *.cpp
-  USES stoker_job)

@@ -1,0 +1,3 @@
+stoker_library(executor
+  SOURCES *.cpp */*.cpp
+  USES stoker_fetch)

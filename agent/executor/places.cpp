@@ -1,0 +1,126 @@
+#include "agent/executor/places.hpp"
+
+#include <algorithm>
+
+#include "agent/job/action_reference.hpp"
+#include "platform/file_facts.hpp"
+#include "platform/files.hpp"
+
+namespace stoker::executor {
+namespace {
+
+constexpr std::size_t kLargestOwnerFile = 1024;
+
+Result<Path> claim_workspace(const Path& root, const WorkOrder& order) {
+  const auto repository = order.job.contexts["github"]["repository"].to_string();
+  if (!is_repository_name(repository)) {
+    return input_error(concat('"', repository, "\" is not a repository's name"));
+  }
+  const auto parts = split(repository, '/');
+  const std::string owner = to_lower(parts[0]);
+  const std::string name(parts[1]);
+  // No repository has "@" in its name, and our own folders start with "_".
+  const auto namesake = root / concat(name, "@", owner) / name;
+  if (name.starts_with('_')) return namesake;
+
+  const auto claim = root / "_owners" / to_lower(name);
+  if (platform::path_exists(claim)) {
+    STOKER_LET(first_owner, platform::read_file(claim, kLargestOwnerFile));
+    if (first_owner != owner) return namesake;
+  } else if (!order.is_throw_away) {
+    STOKER_TRY(platform::make_directory(claim.parent_path()));
+    STOKER_TRY(platform::replace_private_file(claim, owner, platform::Durability::cached));
+  }
+  return root / name / name;
+}
+
+Path root_of_slot(const Path& work, int slot) {
+  return slot == 1 ? work : work / concat("_slot", slot);
+}
+
+// The work folder may hold other things, so only what is listed here is ever evicted.
+Path workspace_list(const Path& work) {
+  return work / "_workspaces";
+}
+
+void list_workspace(const Path& work, int slot, const Path& workspace) {
+  const auto place = workspace.lexically_relative(work).generic_string();
+  // Another build may hash it otherwise, and a second entry does no harm. Setting up OpenSSL would
+  // cost each job a millisecond.
+  const auto entry = workspace_list(work) / concat(slot, "-", std::hash<std::string>()(place));
+  if (platform::size_of(entry) == 0 && platform::make_directory(entry.parent_path()))
+    static_cast<void>(platform::write_file(entry, place));  // At worst it stays for good.
+}
+
+Path stuck_mark_of(Path workspace) {
+  return workspace.concat(".stuck");
+}
+
+// Checkouts and the policy "clean" empty a workspace. A work folder inside a project is fine.
+Result<> refuse_overlap(const Path& workspace, const WorkOrder& order) {
+  if (order.job.working_tree.empty()) return success();
+  const auto tree = platform::resolve(order.job.working_tree);
+  const auto place = platform::resolve(workspace);
+  if (!platform::is_inside(tree, place) &&
+      !(platform::is_inside(place, tree) &&
+        platform::is_inside(tree, platform::resolve(order.settings.work_directory))))
+    return success();
+  return input_error(
+      concat("The workspace ", place.string(), " overlaps the working tree ", tree.string()),
+      "Give the runner a work_dir that does not hold your projects.");
+}
+
+Result<Path> usable_form_of(const Path& usual, const WorkOrder& order) {
+  constexpr int kMostWorkspaces = 5;
+  for (int number = 1; number <= kMostWorkspaces; ++number) {
+    const auto workspace =
+        number == 1 ? usual : usual.parent_path().concat(concat("+", number)) / usual.filename();
+    STOKER_TRY(refuse_overlap(workspace, order));
+    if (!platform::path_exists(stuck_mark_of(workspace))) return workspace;
+    if (platform::remove_tree(workspace) && platform::remove_tree(stuck_mark_of(workspace)))
+      return workspace;
+  }
+  return machine_error(
+      concat("Neither ", usual.string(), " nor any spare workspace can be emptied"),
+      "End the programs that have files open there, or restart the machine.");
+}
+
+}  // namespace
+
+Result<> give_up_on(const Path& workspace) {
+  return platform::write_file(stuck_mark_of(workspace), "");
+}
+
+std::vector<Path> idle_workspaces(const WorkOrder& order) {
+  const Path work = order.settings.work_directory;
+  const auto entries = platform::list_directory(workspace_list(work));
+  std::vector<Path> workspaces;
+  for (const auto& entry : entries ? *entries : std::vector<Path>()) {
+    const auto slot = parse_integer(split(entry.filename().string(), '-').front());
+    const auto place = platform::read_file(entry, kLargestOwnerFile);
+    if (!slot || !place || std::ranges::count(order.busy_slots, *slot) > 0) continue;
+    const auto workspace = platform::resolve(work / *place);
+    if (workspace != work && platform::is_inside(workspace, work) && platform::is_folder(workspace))
+      workspaces.push_back(workspace);
+  }
+  std::ranges::sort(workspaces, {}, [](const Path& path) {
+    return platform::facts_of(path).value_or(platform::FileFacts()).modified;
+  });
+  return workspaces;
+}
+
+Result<Places> prepare_places(const WorkOrder& order) {
+  const Path work = order.settings.work_directory;
+  const auto root = root_of_slot(work, order.slot);
+  STOKER_LET(usual, claim_workspace(root, order));
+  STOKER_LET(workspace, usable_form_of(usual, order));
+  const Places places{workspace, work / "_temp" / order.tracking_id, order.settings.tool_cache,
+                      root / "_actions"};
+  STOKER_TRY(platform::make_directory(places.workspace));
+  if (!order.is_throw_away) list_workspace(work, order.slot, workspace);
+  STOKER_TRY(platform::make_directory(places.tool_cache));
+  STOKER_TRY(platform::make_private_directory(places.temp));
+  return places;
+}
+
+}  // namespace stoker::executor

@@ -1,0 +1,140 @@
+#include "agent/fetch/actions/action_fetcher.hpp"
+
+#include "agent/fetch/archive.hpp"
+#include "agent/fetch/download.hpp"
+#include "agent/fetch/git/server_refs.hpp"
+#include "agent/fetch/side_by_side.hpp"
+#include "agent/job/token_login.hpp"
+#include "agent/wire/wire.hpp"
+
+namespace stoker::fetch {
+namespace {
+
+using namespace std::chrono_literals;
+
+constexpr Duration kRetryTime = 3min;
+constexpr std::string_view kArchiveName = "files.tar.gz";
+
+Value request_for(const std::vector<ActionReference>& actions, const ActionService& service) {
+  Array wanted;
+  for (const auto& action : actions)
+    wanted.emplace_back(
+        Object{{"action", action.repository}, {"version", action.ref}, {"path", action.path}});
+  Object request{{"actions", std::move(wanted)}};
+  if (!service.dependencies.empty())
+    request.set("actions_dependencies",
+                Array(service.dependencies.begin(), service.dependencies.end()));
+  return request;
+}
+
+}  // namespace
+
+Task<Result<std::vector<ResolvedAction>>> ActionFetcher::resolve(
+    const std::vector<ActionReference>& actions) {
+  if (job_.action_service) co_return co_await ask_service(actions);
+  std::vector<ResolvedAction> resolved;
+  resolved.reserve(actions.size());
+  for (const auto& action : actions) resolved.push_back({action});
+  const IndexedWork ask = [&](std::size_t index) { return ask_git(resolved[index]); };
+  STOKER_CO_TRY(co_await side_by_side(context_.client.loop(), resolved.size(), ask));
+  co_return resolved;
+}
+
+Task<Result<std::vector<ResolvedAction>>> ActionFetcher::ask_service(
+    const std::vector<ActionReference>& actions) {
+  const auto& service = job_.action_service.value();
+  auto call = wire::call("POST", service.url, service.token, request_for(actions, service));
+  call.stop = &context_.stop;
+  const http::RetryPolicy retry_policy{after(kRetryTime)};
+  const auto reply = co_await context_.client.send_with_retries(call, retry_policy);
+  const auto body = wire::body_of(reply);
+
+  Strings refusals;
+  for (const auto& [name, error] : body["errors"].members())
+    refusals.push_back(error["message"].to_string());
+  if (!refusals.empty()) co_return input_error(join(refusals, ". "));
+  if (!reply || !reply->ok())
+    co_return wire::failure_of(reply).during("Cannot resolve the job's actions");
+
+  std::vector<ResolvedAction> resolved;
+  for (const auto& action : actions) {
+    const auto& answer = body["actions"][action.version()];
+    const auto own_token = answer["authentication"]["token"].to_string();
+    resolved.push_back({action, answer["resolved_sha"].to_string(), answer["tar_url"].to_string(),
+                        own_token.empty() ? job_.token : own_token});
+    if (!is_commit_id(resolved.back().commit) || resolved.back().archive_url.empty())
+      co_return server_error(concat("The server gave no commit for the action ", action.version()));
+  }
+  co_return resolved;
+}
+
+std::string ActionFetcher::server_of(const ActionReference& action) const {
+  if (!action.server.empty()) return action.server;
+  if (!job_.actions_url.empty()) return job_.actions_url;
+  return job_.contexts["github"]["server_url"].to_string();
+}
+
+Task<Result<>> ActionFetcher::ask_git(ResolvedAction& action) {
+  const auto& reference = action.reference;
+  const auto url = repository_url(server_of(reference), reference.repository);
+  const auto activity = concat("Unable to resolve action `", reference.version(), "` at ", url);
+  Git git(context_.runner, context_.temp);
+  git.authenticate(job_.contexts["github"]["server_url"].to_string(), job_.token);
+  const auto refs = co_await ServerRefs::list(git, url, context_.stop);
+  if (!refs) co_return refs.error().during(activity);
+
+  if (is_commit_id(reference.ref)) action.commit = to_lower(reference.ref);
+  for (const auto* prefix : {"", "refs/tags/", "refs/heads/"}) {
+    if (action.commit.empty()) action.commit = refs->commit_of(prefix + reference.ref);
+  }
+  if (!action.commit.empty()) co_return success();
+  co_return refs->missing_name(reference.ref).during(activity);
+}
+
+Task<Result<>> ActionFetcher::unpack(const ResolvedAction& action, const Path& into) {
+  const auto& repository = action.reference.repository;
+  const Cache::Key key{"actions",
+                       Cache::name_for(repository, concat(to_lower(repository), action.commit))};
+  bool is_fresh = false;
+  const Cache::Fill fill = [&](const Path& folder) {
+    is_fresh = true;
+    return action.archive_url.empty() ? export_from_git(action, folder) : download(action, folder);
+  };
+  while (true) {
+    STOKER_CO_LET(folder, co_await context_.cache.obtain(key, context_.stop, fill));
+    STOKER_CO_TRY(platform::remove_tree(into));
+    const auto unpacked = unpack_archive(folder / kArchiveName, into, TopFolder::stripped);
+    if (unpacked) co_return unpacked;
+    context_.cache.distrust(key);
+    if (is_fresh) co_return unpacked;
+  }
+}
+
+Task<Result<>> ActionFetcher::download(const ResolvedAction& action, const Path& folder) {
+  const auto authorization = job_.action_service.value().archives_take_bearer
+                                 ? concat("Bearer ", action.token)
+                                 : concat("Basic ", basic_login_for(action.token));
+  const Download wanted{.url = action.archive_url,
+                        .title = action.reference.version(),
+                        .headers = {{"Authorization", authorization}},
+                        .retry_time = kRetryTime};
+  co_return co_await download_file(context_, wanted, folder / kArchiveName);
+}
+
+// An archive and not a checkout, so that export-ignore counts as it does on GitHub.
+Task<Result<>> ActionFetcher::export_from_git(const ResolvedAction& action, const Path& folder) {
+  const auto scratch = folder / "git";
+  STOKER_CO_TRY(platform::make_directory(scratch));
+  Git git(context_.runner, scratch);
+  git.authenticate(job_.contexts["github"]["server_url"].to_string(), job_.token);
+  STOKER_CO_TRY(co_await git.init_bare(is_sha256_id(action.commit)));
+  const auto url = repository_url(server_of(action.reference), action.reference.repository);
+  STOKER_CO_TRY(co_await git.run_showing(Echo::progress, "fetch", "--progress", "--no-tags",
+                                         "--depth=1", "--", url, action.commit));
+  const auto output = concat("--output=", (folder / kArchiveName).string());
+  STOKER_CO_TRY(co_await git.ask("-c", "core.autocrlf=false", "archive", "-1", "--prefix=top/",
+                                 output, action.commit));
+  co_return platform::remove_tree(scratch);
+}
+
+}  // namespace stoker::fetch

@@ -1,0 +1,212 @@
+#include "agent/fetch/cache/cache.hpp"
+
+#include <algorithm>
+
+#include "agent/fetch/folders.hpp"
+#include "common/crypto/crypto.hpp"
+#include "common/text/size.hpp"
+#include "platform/file_facts.hpp"
+
+// An entry is the folder SHELF/NAME. It is whole while SHELF/NAME.entry exists, which reads
+// "FORMAT SIZE FILLED_AT" and was last changed when the entry was last used.
+namespace stoker::fetch {
+namespace {
+
+using namespace std::chrono_literals;
+using platform::File;
+
+constexpr std::int64_t kFormat = 1;
+constexpr std::size_t kLargestRecord = 256;
+// Nothing announces that a lock is free, and a thread that blocks on one cannot be cancelled.
+constexpr Duration kLockCheck = 20ms;
+constexpr int kMostClaims = 2000;
+constexpr std::string_view kLocks = "_locks";
+
+struct Record {
+  std::uint64_t size = 0;
+  std::int64_t filled_at = 0;  // Seconds since 1970.
+  std::int64_t used_at = 0;
+};
+
+std::int64_t seconds_now() {
+  return std::chrono::floor<std::chrono::seconds>(WallClock::now().time_since_epoch()).count();
+}
+
+std::optional<Record> read_record(const Path& file) {
+  const auto text = platform::read_file(file, kLargestRecord);
+  const auto facts = platform::facts_of(file);
+  const auto fields = text ? split(*text, ' ') : std::vector<std::string_view>();
+  if (!facts || fields.size() != 3 || parse_integer(fields[0]) != kFormat) return std::nullopt;
+  return Record{static_cast<std::uint64_t>(parse_integer(fields[1]).value_or(0)),
+                parse_integer(fields[2]).value_or(0), facts->modified};
+}
+
+}  // namespace
+
+std::string Cache::name_for(std::string_view label, std::string_view text) {
+  constexpr std::size_t kLongestLabel = 24;  // Shebangs and Windows limit the length of a path.
+  auto name = to_lower(label.substr(0, kLongestLabel));
+  std::ranges::replace_if(name, [](char c) { return !is_letter(c) && !is_digit(c); }, '-');
+  return concat(name, "-", sha256_hex(text).substr(0, 16));
+}
+
+// A lock's file is never removed: one process could then lock the old file and another the new.
+Result<File> Cache::open_lock(const Key& key, std::string_view purpose) const {
+  STOKER_TRY(platform::make_private_directory(root_));
+  STOKER_TRY(platform::make_directory(root_ / kLocks));
+  return File::open(root_ / kLocks / concat(key.shelf, ".", key.name, ".", purpose),
+                    File::Mode::append_private);
+}
+
+Task<Result<File>> Cache::lock(const Key& key, std::string_view purpose, File::Sharing sharing,
+                               StopToken& stop) const {
+  STOKER_CO_LET(file, open_lock(key, purpose));
+  while (true) {
+    STOKER_CO_LET(locked, file.try_lock(sharing));
+    if (locked) co_return std::move(file);
+    const bool rested = co_await stop.sleep(kLockCheck);
+    if (!rested) co_return machine_error(concat("Another job still has ", folder_of(key).string()));
+  }
+}
+
+Task<Result<>> Cache::hold(const Key& key, StopToken& stop) {
+  const auto is_same = [&](const Hold& held) { return folder_of(held.key) == folder_of(key); };
+  if (std::ranges::any_of(holds_, is_same)) co_return success();
+  STOKER_CO_LET(file, co_await lock(key, "use", File::Sharing::shared, stop));
+  holds_.push_back({key, std::move(file)});
+  co_return success();
+}
+
+Result<> Cache::write_record(const Key& key, std::uint64_t size) const {
+  const auto before = read_record(record_of(key));
+  const auto draft = record_of(key).concat(random_hex(4));  // Several jobs may write at once.
+  STOKER_TRY(platform::write_file(
+      draft, concat(kFormat, " ", size, " ", before ? before->filled_at : seconds_now())));
+  return platform::rename(draft, record_of(key));
+}
+
+Task<Result<Path>> Cache::obtain(Key key, StopToken& stop, const Fill& fill) {
+  const auto folder = folder_of(key);
+  const auto is_whole = [&] { return read_record(record_of(key)) && platform::is_folder(folder); };
+  STOKER_CO_TRY(co_await hold(key, stop));
+  if (is_whole()) co_return folder;
+
+  const auto turn = co_await lock(key, "fill", File::Sharing::exclusive, stop);
+  if (!turn) co_return turn.error();
+  if (is_whole()) co_return folder;
+  STOKER_CO_TRY(platform::remove_tree(record_of(key)));
+  STOKER_CO_TRY(platform::remove_tree(folder));
+  STOKER_CO_TRY(platform::make_directory(folder));
+  if (const auto filled = co_await fill(folder); !filled) {
+    static_cast<void>(platform::remove_tree(folder));  // Or the next job or eviction does.
+    co_return filled.error();
+  }
+  STOKER_CO_TRY(write_record(key, 0));
+  co_return folder;
+}
+
+Task<Result<>> Cache::update(Key key, StopToken& stop, const Fill& work) {
+  STOKER_CO_TRY(co_await hold(key, stop));
+  const auto turn = co_await lock(key, "fill", File::Sharing::exclusive, stop);
+  if (!turn) co_return turn.error();
+  const auto folder = folder_of(key);
+  if (!read_record(record_of(key))) {
+    STOKER_CO_TRY(platform::remove_tree(folder));
+    STOKER_CO_TRY(platform::make_directory(folder.parent_path()));
+    STOKER_CO_TRY(write_record(key, 0));
+  }
+  STOKER_CO_TRY(platform::make_directory(folder));
+  co_return co_await work(folder);
+}
+
+Result<Cache::Claim*> Cache::claim_number(const Key& key) {
+  if (const auto known = claims_.find(folder_of(key)); known != claims_.end())
+    return &known->second;
+  for (int number = 1; number <= kMostClaims; ++number) {
+    STOKER_LET(file, open_lock(key, concat(number)));
+    STOKER_LET(locked, file.try_lock());
+    if (!locked) continue;
+    return &claims_.emplace(folder_of(key), Claim{number, std::move(file)}).first->second;
+  }
+  return machine_error(concat("Too many jobs are using ", folder_of(key).string()));
+}
+
+Result<Path> Cache::claim_folder(const std::string& shelf) {
+  for (int number = 1; number <= kMostClaims; ++number) {
+    const Key key{shelf, concat(number)};
+    STOKER_LET(file, open_lock(key, "use"));
+    STOKER_LET(locked, file.try_lock());
+    if (!locked) continue;
+    holds_.push_back({key, std::move(file), false});
+    return folder_of(key);
+  }
+  return machine_error(concat("Too many jobs are using ", (root_ / shelf).string()));
+}
+
+void Cache::expire(const Key& key, Duration age) {
+  const auto record = read_record(record_of(key));
+  if (record && std::chrono::seconds(seconds_now() - record->filled_at) >= age)
+    static_cast<void>(evict(key));
+}
+
+void Cache::distrust(const Key& key) const {
+  static_cast<void>(platform::remove_tree(record_of(key)));  // If it stays, so does the error.
+}
+
+// The record goes first, so that what a kill leaves is absent.
+bool Cache::evict(const Key& key) const {
+  auto file = open_lock(key, "use");
+  const auto locked = file ? file->try_lock() : Result<bool>(false);
+  return locked && *locked && platform::remove_tree(record_of(key)) &&
+         platform::remove_tree(folder_of(key));
+}
+
+Strings Cache::close() {
+  bool has_changed = false;
+  for (const auto& held : holds_) {
+    const auto folder = platform::facts_of(folder_of(held.key));
+    const auto record = read_record(record_of(held.key));
+    const bool was_used = held.is_in_use
+                              ? record.has_value()
+                              : folder && (!record || folder->modified > record->used_at);
+    if (!was_used) continue;
+    // A record that cannot be written only makes the entry seem older or smaller.
+    static_cast<void>(write_record(held.key, tree_size(folder_of(held.key))));
+    has_changed = true;
+  }
+  holds_.clear();
+  claims_.clear();
+  if (!has_changed) return {};
+  return trim([&](std::uint64_t size) { return limit_ > 0 && size > limit_; },
+              concat("to keep the cache within ", format_size(limit_)));
+}
+
+Strings Cache::trim(const std::function<bool(std::uint64_t)>& is_too_much,
+                    std::string_view purpose) const {
+  std::vector<std::pair<Key, Record>> entries;
+  std::uint64_t total = 0;
+  for (const auto& shelf : folders_in(root_)) {
+    if (shelf.filename() == kLocks) continue;
+    for (const auto& folder : folders_in(shelf)) {
+      const Key key{shelf.filename().string(), folder.filename().string()};
+      if (const auto record = read_record(record_of(key))) {
+        entries.emplace_back(key, *record);
+        total += record->size;
+      } else if (platform::path_exists(root_ / kLocks / concat(key.shelf, ".", key.name, ".use"))) {
+        static_cast<void>(evict(key));  // What a killed job left. A stranger's has no lock.
+      }
+    }
+  }
+  std::ranges::sort(entries, {}, [](const auto& entry) { return entry.second.used_at; });
+  Strings notes;
+  for (const auto& [key, record] : entries) {
+    if (!is_too_much(total)) break;
+    if (!evict(key)) continue;
+    total -= record.size;
+    notes.push_back(concat("Evicted ", key.shelf, "/", key.name, " (", format_size(record.size),
+                           ") ", purpose));
+  }
+  return notes;
+}
+
+}  // namespace stoker::fetch

@@ -1,0 +1,25 @@
+#include "agent/fetch/cache/free_space.hpp"
+
+#include <algorithm>
+
+#include "common/text/size.hpp"
+#include "platform/health.hpp"
+
+namespace stoker::fetch {
+
+std::string shortage_at(const Path& folder, std::uint64_t floor) {
+  constexpr std::uint64_t kParts = 20;
+  const auto space = platform::disk_space(folder);
+  if (!space || space->free >= std::min(floor, space->total / kParts)) return {};
+  return concat(
+      "The disk that holds ", folder.string(),
+      space->free == 0 ? " is full." : concat(" has only ", format_size(space->free), " free."));
+}
+
+std::string shortage_for_jobs(const WorkerSettings& settings) {
+  auto shortage = shortage_at(settings.work_directory, settings.free_space_floor);
+  return shortage.empty() ? shortage_at(settings.cache_directory, settings.free_space_floor)
+                          : shortage;
+}
+
+}  // namespace stoker::fetch

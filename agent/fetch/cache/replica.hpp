@@ -1,0 +1,24 @@
+#pragma once
+
+#include <atomic>
+
+#include "agent/fetch/context.hpp"
+
+// Python and conda install into a folder whose path they write into their files, and jobs then
+// install more. So the cache holds an original that no job runs, and beside it a copy for each job
+// that runs at once. Their names differ in a number of fixed width, which makes it safe to replace
+// one by the other even inside a binary.
+namespace stoker::fetch {
+
+// This job's own copy, as the original is. `install` gets the original's path, where nothing is
+// yet. Asked again in one job, it gives the copy as the job has left it.
+Task<Result<Path>> obtain_replica(const Context& context, Cache::Key key,
+                                  const Cache::Fill& install);
+
+// Makes `copy` what `original` is, with its own name wherever the other's stands. Files are
+// compared by size, time and mode, so it writes only what has changed. It may be stopped and called
+// again.
+Result<> restore_replica(const Path& original, const Path& copy,
+                         const std::atomic<bool>& must_stop);
+
+}  // namespace stoker::fetch

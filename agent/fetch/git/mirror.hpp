@@ -1,0 +1,51 @@
+#pragma once
+
+#include "agent/fetch/context.hpp"
+#include "agent/fetch/git/git.hpp"
+#include "agent/fetch/git/ref_plan.hpp"
+
+namespace stoker::fetch {
+
+struct Remote {
+  std::string server_url;
+  std::string repository;
+  std::string token;
+
+  [[nodiscard]] std::string url() const { return repository_url(server_url, repository); }
+};
+
+// A bare repository in the cache that all slots fetch through. It holds no more history than
+// checkouts have asked for.
+class Mirror {
+ public:
+  // The folder's lock must be held.
+  Mirror(const Context& context, const Remote& remote, Path folder);
+
+  static Cache::Key key_for(const Remote& remote);
+
+  // It always asks the server, with the job's own token, even if it has all that is wanted.
+  // A damaged mirror is made anew.
+  Task<Result<>> refresh(const RefRequest& request, const RefPlan& plan);
+  // For one whose content has turned out to be damaged.
+  [[nodiscard]] Result<> discard() const;
+
+  // The commits that the plan's refs lead to, a line each.
+  Task<Result<std::string>> tips_of(const RefPlan& plan);
+  [[nodiscard]] const Path& folder() const { return folder_; }
+  [[nodiscard]] bool is_shallow() const { return platform::path_exists(folder_ / "shallow"); }
+  [[nodiscard]] bool uses_sha256() const;
+
+ private:
+  Task<Result<>> create(bool uses_sha256);
+  Task<Result<>> fetch(const RefRequest& request, const RefPlan& plan);
+  Task<Result<>> remove_refs_in_the_way(const RefPlan& plan);
+  Task<Result<>> diagnose_and_refetch(const RefRequest& request, const RefPlan& plan,
+                                      Error failure);
+
+  const Context& context_;
+  std::string url_;
+  Path folder_;
+  Git git_;
+};
+
+}  // namespace stoker::fetch

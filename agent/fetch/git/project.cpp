@@ -1,0 +1,57 @@
+#include "agent/fetch/git/project.hpp"
+
+#include <algorithm>
+
+#include "agent/fetch/git/git.hpp"
+#include "agent/job/action_reference.hpp"
+#include "platform/files.hpp"
+
+namespace stoker::fetch {
+namespace {
+
+std::string name_from_folder(const Path& folder) {
+  auto name = folder.filename().string();
+  std::ranges::replace_if(
+      name, [](char c) { return !is_letter(c) && !is_digit(c) && c != '_' && c != '.'; }, '-');
+  return concat("local/", name.empty() ? "project" : name);
+}
+
+// The last two parts of "https://host/owner/name.git" or "git@host:owner/name".
+std::string name_from_remote(std::string_view url) {
+  if (url.ends_with('/')) url.remove_suffix(1);
+  if (url.ends_with(".git")) url.remove_suffix(4);
+  const auto slash = url.rfind('/');
+  if (slash == std::string_view::npos || slash == 0) return {};
+  return std::string(url.substr(url.find_last_of("/:", slash - 1) + 1));
+}
+
+}  // namespace
+
+Path project_root(const Path& directory) {
+  for (auto folder = directory; folder.has_relative_path(); folder = folder.parent_path()) {
+    if (platform::path_exists(folder / ".git")) return folder;
+  }
+  return directory;
+}
+
+Task<Project> describe_project(ProgramRunner& runner, Path directory) {
+  const auto root = project_root(directory);
+  Project project{.root = root, .repository = name_from_folder(root)};
+  if (!platform::path_exists(root / ".git")) co_return project;
+
+  // Either question may have no answer: a new repository has neither a commit nor a remote.
+  Git git(runner, root);
+  const auto head = co_await git.ask("rev-parse", "HEAD", "--symbolic-full-name", "HEAD");
+  if (const auto lines = head ? split_lines(*head) : std::vector<std::string_view>();
+      lines.size() == 2) {
+    project.commit = lines[0];
+    if (lines[1] != "HEAD") project.ref = lines[1];
+  }
+  const auto remote = co_await git.ask("config", "--get", "remote.origin.url");
+  if (const auto name = name_from_remote(remote ? *remote : ""); is_repository_name(name)) {
+    project.repository = name;
+  }
+  co_return project;
+}
+
+}  // namespace stoker::fetch

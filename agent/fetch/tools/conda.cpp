@@ -1,0 +1,198 @@
+#include "agent/fetch/tools/conda.hpp"
+
+#include "agent/fetch/cache/replica.hpp"
+#include "agent/fetch/download.hpp"
+#include "common/crypto/crypto.hpp"
+#include "common/http/url.hpp"
+#include "platform/programs.hpp"
+#include "platform/system.hpp"
+
+namespace stoker::fetch {
+namespace {
+
+std::string conda_platform() {
+  const auto& system = platform::system();
+  if (system.is_windows()) return system.architecture == "ARM64" ? "win-arm64" : "win-64";
+  if (system.architecture == "ARM64") return "linux-aarch64";
+  return system.architecture == "X64" ? "linux-64"
+                                      : concat("linux-", to_lower(system.architecture));
+}
+
+std::string fingerprint_of(const CondaRecipe& recipe) {
+  Strings parts{conda_platform(),         join(recipe.channels, "\n"),
+                join(recipe.specs, "\n"), recipe.explicit_list,
+                recipe.condarc,           join(recipe.pip_requirements, "\n")};
+  for (const auto& [name, value] : recipe.settings) parts.push_back(concat(name, "=", value));
+  return join(parts, {"\0", 1});
+}
+
+Path micromamba_in(const Path& folder) {
+  return folder / (platform::system().is_windows() ? "micromamba.exe" : "micromamba");
+}
+
+Task<Result<>> download_micromamba_into(const Context& context, const Path& folder) {
+  const auto url = http::below(context.settings.micromamba_url, "micromamba-" + conda_platform());
+  context.runner.say("Downloading micromamba");
+  auto sum_url = url + ".sha256";
+  STOKER_CO_LET(sum, co_await download_text(context, std::move(sum_url)));
+  if (trim(sum).empty()) co_return server_error("its server lists no SHA-256 for it");
+  const Download wanted{
+      .url = url, .title = "micromamba", .sha256 = std::string(trim(sum).substr(0, 64))};
+  const auto file = micromamba_in(folder);
+  STOKER_CO_TRY(co_await download_file(context, wanted, file));
+  co_return platform::make_executable(file);
+}
+
+// Linux takes a space in a #! line for the end of the path, and installers mend only some scripts.
+Result<> mend_python_scripts(const Path& prefix) {
+  constexpr std::size_t kLargestScript = std::size_t{64} * 1024;
+  if (platform::system().is_windows() || !contains(prefix.string(), " ")) return success();
+  for (const auto* folder : {"bin", "condabin"}) {
+    const auto files = platform::list_directory(prefix / folder);
+    for (const auto& file : files ? *files : std::vector<Path>()) {
+      const auto text =
+          platform::is_link(file) ? std::string() : platform::read_file(file, kLargestScript);
+      if (!text || !text->starts_with(concat("#!", prefix.string(), "/bin/python"))) continue;
+      std::string_view rest = *text;
+      const auto python = take_line(rest).substr(2);
+      STOKER_TRY(platform::write_file(
+          file, concat("#!/bin/sh\n'''exec' \"", python, "\" \"$0\" \"$@\" #'''\n", rest)));
+    }
+  }
+  return success();
+}
+
+Task<Result<Path>> provide_installer(const Context& context) {
+  for (const auto* name : {"micromamba", "mamba", "conda"}) {
+    if (auto program = context.runner.find(name)) co_return std::move(*program);
+  }
+  const auto missing =
+      machine_error("none of micromamba, mamba and conda is on PATH",
+                    "Install one, or let the setting micromamba_url name a download.");
+  if (context.settings.micromamba_url.empty()) co_return missing;
+  const Cache::Key key{"tools", Cache::name_for("micromamba", context.settings.micromamba_url)};
+  const Cache::Fill fill = [&](const Path& folder) {
+    return download_micromamba_into(context, folder);
+  };
+  const auto folder = co_await context.cache.obtain(key, context.stop, fill);
+  if (folder) co_return micromamba_in(*folder);
+  co_return machine_error(
+      concat(missing.message, ", and micromamba cannot be downloaded: ", folder.error().message),
+      missing.advice);
+}
+
+}  // namespace
+
+std::vector<Path> program_folders_of(const Path& prefix) {
+  if (!platform::system().is_windows()) return {prefix / "bin"};
+  std::vector<Path> folders{prefix};
+  for (const auto* name :
+       {"Library/mingw-w64/bin", "Library/usr/bin", "Library/bin", "Scripts", "bin"})
+    folders.push_back((prefix / name).make_preferred());
+  return folders;
+}
+
+std::optional<Path> find_in_environment(const Path& prefix, std::string_view program) {
+  for (const auto& folder : program_folders_of(prefix)) {
+    if (auto found = platform::find_program(program, folder.string())) return found;
+  }
+  return std::nullopt;
+}
+
+Task<Result<>> install_with_pip(const Context& context, const Path& prefix,
+                                const Strings& requirements, const Path& directory) {
+  if (requirements.empty()) co_return success();
+  const auto python = find_in_environment(prefix, "python");
+  if (!python)
+    co_return input_error("The environment has requirements for pip, but no Python",
+                          "Add python and pip to its dependencies.");
+  // In `directory`, since pip reads "-r FILE" from where this file is.
+  const auto file = directory / concat("stoker-", random_hex(4), ".requirements.txt");
+  STOKER_CO_TRY(platform::write_file(file, join(requirements, "\n")));
+  Invocation install{
+      python->string(), {"-m", "pip", "install", "--upgrade", "-r", file.string()}, directory};
+  // A package that is built from source looks for the environment's compilers and libraries.
+  const auto& system = platform::system();
+  std::string path;
+  for (const auto& folder : program_folders_of(prefix))
+    path += folder.string() + system.path_separator;
+  install.environment.set(system.path_variable,
+                          path + context.runner.variable(system.path_variable));
+  install.environment.set("CONDA_PREFIX", prefix.string());
+  const auto installed = co_await context.runner.run(std::move(install));
+  STOKER_CO_TRY(platform::remove_tree(file));
+  co_return installed ? success() : installed.error();
+}
+
+Task<Result<>> create_environment(const Context& context, const CondaRecipe& recipe,
+                                  const Path& prefix) {
+  if (recipe.specs.empty() && recipe.explicit_list.empty()) {
+    STOKER_CO_TRY(platform::make_directory(prefix / "conda-meta"));
+    STOKER_CO_TRY(platform::write_file(prefix / "conda-meta/history", ""));
+    co_return co_await install_with_pip(context, prefix, recipe.pip_requirements, context.temp);
+  }
+  STOKER_CO_LET(installer, co_await provide_installer(context));
+  const auto scratch = context.temp / concat("conda-", random_hex(4));
+  STOKER_CO_TRY(platform::make_directory(scratch));
+
+  Invocation create{installer.string(),
+                    {"create", "--yes", "--prefix", prefix.string(), "--override-channels"},
+                    scratch,
+                    {{"MAMBA_ROOT_PREFIX", scratch.string()}}};
+  for (const auto& [name, value] : recipe.settings) {
+    for (const auto* family : {"CONDA_", "MAMBA_"})
+      create.environment.set(family + to_upper(name), value);
+  }
+  if (!recipe.condarc.empty()) {
+    STOKER_CO_TRY(platform::write_file(scratch / ".condarc", recipe.condarc));
+    create.environment.set("CONDARC", (scratch / ".condarc").string());
+  }
+  auto& arguments = create.arguments;
+  for (const auto& channel : recipe.channels)
+    arguments.insert(arguments.end(), {"--channel", channel});
+  // In a file, because conda on Windows is a batch file, where < and > in arguments redirect.
+  const auto list = recipe.explicit_list.empty() ? join(recipe.specs, "\n") : recipe.explicit_list;
+  STOKER_CO_TRY(platform::write_file(scratch / "specs.txt", list + "\n"));
+  arguments.insert(arguments.end(), {"--file", (scratch / "specs.txt").string()});
+
+  if (const auto created = co_await context.runner.run(std::move(create)); !created) {
+    const auto what = recipe.specs.empty() ? "the listed packages" : join(recipe.specs, " ");
+    co_return created.error()
+        .during(concat("Cannot install ", what, " from ", join(recipe.channels, ", ")))
+        .advising("The solver's own words are above.");
+  }
+  STOKER_CO_TRY(mend_python_scripts(prefix));
+  co_return co_await install_with_pip(context, prefix, recipe.pip_requirements, scratch);
+}
+
+Task<Result<Path>> obtain_environment(const Context& context, const CondaRecipe& recipe,
+                                      std::string_view name) {
+  // The operator's choice of server decides as much as the recipe does.
+  const auto inputs =
+      concat(name, "\n", context.runner.variable("CONDA_CHANNEL_ALIAS"), "\n",
+             context.runner.variable("MAMBA_CHANNEL_ALIAS"), "\n", fingerprint_of(recipe));
+  const Cache::Key key{"conda", Cache::name_for(name, inputs)};
+  if (const auto age = context.settings.conda_refresh;
+      age > Duration() && recipe.explicit_list.empty())
+    context.cache.expire(key, age);
+  bool is_new = false;
+  const Cache::Fill install = [&](const Path& prefix) {
+    is_new = true;
+    return create_environment(context, recipe, prefix);
+  };
+  STOKER_CO_LET(prefix, co_await obtain_replica(context, key, install));
+  context.runner.say(
+      concat(is_new ? "Solved" : "Reused", " the environment ", name, " in ", prefix.string()));
+  co_return prefix;
+}
+
+Task<Result<Path>> provide_micromamba(const Context& context, std::string version) {
+  STOKER_CO_LET(installer, co_await provide_installer(context));
+  if (version.empty() && installer.stem() == "micromamba") co_return installer;
+  const CondaRecipe recipe{.specs = {version.empty() ? "micromamba" : "micromamba=" + version}};
+  STOKER_CO_LET(prefix, co_await obtain_environment(context, recipe, "micromamba"));
+  if (auto program = find_in_environment(prefix, "micromamba")) co_return std::move(*program);
+  co_return machine_error("conda-forge's package micromamba holds no such program");
+}
+
+}  // namespace stoker::fetch

@@ -1,0 +1,30 @@
+#pragma once
+
+#include "agent/fetch/context.hpp"
+#include "agent/fetch/tools/version_range.hpp"
+
+namespace stoker::fetch {
+
+struct PythonRequest {
+  std::string text;  // As the workflow wrote it.
+  VersionRange range;
+  bool is_free_threaded = false;
+  bool wants_latest = false;
+};
+
+// A Python that is the job's own: what it installs there is gone for the next.
+struct Python {
+  Release version;
+  Path prefix;
+  Path libraries;  // Where libpython is, and no library that would shadow one of the system's.
+  Path package_configs;
+
+  [[nodiscard]] Path scripts() const;
+  [[nodiscard]] Path interpreter() const;
+};
+
+// Takes the first there is of: the newest match in the tool cache, a match on PATH that has pip and
+// its headers, one of GitHub's builds, conda-forge's build, and a match on PATH that has pip.
+Task<Result<Python>> provide_python(const Context& context, const PythonRequest& request);
+
+}  // namespace stoker::fetch

@@ -1,0 +1,3 @@
+stoker_library(settings
+  SOURCES *.cpp
+  USES stoker_diagnosis stoker_platform)

@@ -1,0 +1,35 @@
+#include "agent/worker/job/cancellation.hpp"
+
+#include "common/text/text.hpp"
+
+namespace stoker::worker {
+
+void Cancellation::request(std::string reason) {
+  if (!requested()) reason_ = reason.empty() ? "The job was cancelled." : std::move(reason);
+  changed_.notify();
+  watcher_.notify();
+}
+
+void Cancellation::force(std::string reason) {
+  forced_ = true;
+  request(std::move(reason));
+}
+
+Task<> Cancellation::watch(Duration job_timeout) {
+  const auto timeout = deadline_for(job_timeout);
+  while (!finished_ && !requested() && Clock::now() < timeout) co_await watcher_.wait(timeout);
+  if (finished_) co_return;
+  request(concat("The job has exceeded the maximum execution time of ",
+                 format_duration(job_timeout), "."));
+
+  const auto limit = deadline_for(limit_);
+  while (!finished_ && Clock::now() < limit) co_await watcher_.wait(limit);
+  if (!finished_) force(reason_);
+}
+
+void Cancellation::finish() {
+  finished_ = true;
+  watcher_.notify();
+}
+
+}  // namespace stoker::worker

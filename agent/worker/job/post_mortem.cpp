@@ -1,0 +1,92 @@
+#include "agent/worker/job/post_mortem.hpp"
+
+#include <algorithm>
+
+#include "agent/diagnosis/exit_codes.hpp"
+#include "agent/diagnosis/log_scanner.hpp"
+#include "agent/fetch/cache/free_space.hpp"
+#include "agent/journal/reader.hpp"
+#include "platform/health.hpp"
+
+namespace stoker::worker {
+namespace {
+
+// Of the step's log, from its end. It bounds how long a failed job keeps its slot.
+constexpr std::uint64_t kMostBytesRead = std::uint64_t{16} * 1024 * 1024;
+
+Result<> scan(const Path& file, const std::vector<journal::LogRange>& ranges,
+              diagnosis::LogScanner& scanner) {
+  const auto size = platform::size_of(file);
+  const auto length_of = [&](const journal::LogRange& range) {
+    return std::min(range.end, size) - std::min(range.begin, size);
+  };
+  std::uint64_t left = 0;
+  for (const auto& range : ranges) left += length_of(range);
+  for (const auto& range : ranges) {
+    const auto skipped = std::min(length_of(range), left - std::min(left, kMostBytesRead));
+    left -= length_of(range);
+    journal::Reader reader(file, range.begin + skipped);
+    while (true) {
+      STOKER_LET(lines, reader.next(range.end));
+      if (lines.empty()) break;
+      scanner.feed(lines);
+    }
+  }
+  return success();
+}
+
+}  // namespace
+
+PostMortem::PostMortem(RunningJob& job)
+    : job_(job), earlier_memory_kills_(platform::count_memory_kills()) {}
+
+void PostMortem::note_failure() {
+  if (shortage_.empty()) shortage_ = fetch::shortage_for_jobs(job_.order.settings);
+}
+
+Result<std::optional<Diagnosis>> PostMortem::read_back(Conclusion conclusion) {
+  STOKER_TRY(job_.journal.flush());
+  const auto& folder = job_.journal.folder();
+  STOKER_LET(transcript, journal::read_transcript(folder));
+  const auto& steps = transcript.steps;
+  if (steps.empty()) return std::optional<Diagnosis>();
+  const auto found = std::ranges::find_if(steps, [&](const journal::StepRecord& step) {
+    // A worker that died has left its step unfinished, and only a later one says why.
+    return job_.order.cause_of_death.empty() ? step.conclusion == conclusion
+                                             : step.name == kRecoveryStep;
+  });
+  const auto& step = found == steps.end() ? steps.back() : *found;
+
+  STOKER_LET(rules, diagnosis::read_rules(job_.order.settings.failure_rules, "failure_rules"));
+  diagnosis::LogScanner scanner(std::move(rules), diagnosis::LogScanner::Span::step);
+  STOKER_TRY(scan(folder.log(), step.log, scanner));
+  const bool memory_ran_out = platform::count_memory_kills() > earlier_memory_kills_;
+  auto diagnosis = scanner.finish(memory_ran_out);
+  if (!diagnosis && conclusion == Conclusion::failure)
+    diagnosis = {
+        .rule = diagnosis::kSilentRule,
+        .explanation = concat("No line of its log speaks of a failure.", memory_ran_out ? " " : "",
+                              diagnosis::explain_exit_code(0, memory_ran_out))};
+  if (diagnosis) diagnosis->step = step.name;
+  return diagnosis;
+}
+
+std::optional<Diagnosis> PostMortem::explain(StepLog& log, Conclusion conclusion) {
+  if (!shortage_.empty()) log.warning(shortage_);
+  auto diagnosis = read_back(conclusion);
+  if (!diagnosis) log.info(diagnosis.error().during("Cannot tell why the job failed").one_line());
+  if (!diagnosis || !*diagnosis) return std::nullopt;
+  // A later step may have masked what this one printed, and colours may have hidden a secret.
+  auto& found = **diagnosis;
+  for (auto* lines : {&found.failure_lines, &found.failure_captures, &found.failure_context}) {
+    for (auto& line : *lines) line = job_.journal.masker().mask(line);
+  }
+  if (!shortage_.empty()) found.explanation = trim(concat(found.explanation, " ", shortage_));
+  if (conclusion == Conclusion::failure) {
+    log.info("Why this job failed");
+    for (const auto& line : diagnosis::describe(found)) log.info("  " + line);
+  }
+  return std::move(found);
+}
+
+}  // namespace stoker::worker

@@ -1,0 +1,45 @@
+#pragma once
+
+#include <map>
+
+#include "agent/worker/output/command_handler.hpp"
+#include "agent/worker/output/problem_matcher.hpp"
+#include "platform/process.hpp"
+
+namespace stoker::worker {
+
+// Takes what a step prints, and makes of each line a command, an annotation or a line of the log.
+class StepOutput {
+ public:
+  explicit StepOutput(RunningStep& step) : step_(step), commands_(step) {}
+
+  void feed(platform::Stream stream, std::string_view bytes);
+  // For last lines that have no ending.
+  void finish();
+
+ private:
+  struct MatcherState {
+    ProblemMatcher::Progress progress;
+    bool given_up = false;
+  };
+
+  struct StreamState {
+    journal::LineSplitter splitter;
+    std::size_t hidden = 0;
+    bool begun = false;
+    bool dropping_line = false;
+    std::map<std::shared_ptr<ProblemMatcher>, MatcherState> matchers;
+  };
+
+  void take(StreamState& stream, journal::Line line);
+  bool match(StreamState& stream, std::string_view line);
+  bool report(const ProblemMatcher::Problem& problem, std::string_view line);
+
+  RunningStep& step_;
+  CommandHandler commands_;
+  std::array<StreamState, 2> streams_;
+  std::string defused_;
+  std::string plain_;
+};
+
+}  // namespace stoker::worker

@@ -1,0 +1,120 @@
+#include "agent/fetch/cache/cache.hpp"
+
+#include <gmock/gmock.h>
+
+#include "agent/fetch/cache/replica.hpp"
+#include "common/text/size.hpp"
+#include "platform/file_facts.hpp"
+#include "platform/system.hpp"
+#include "tests/support/files.hpp"
+
+namespace stoker::testing {
+namespace {
+
+using fetch::Cache;
+
+Task<Result<>> write_bytes(Path folder, std::size_t count) {
+  co_return platform::write_file(folder / "file", std::string(count, 'x'));
+}
+
+class Caches : public ::testing::Test {
+ protected:
+  // Whether it had to be filled.
+  bool obtain(Cache& cache, const std::string& name) {
+    bool was_filled = false;
+    const Cache::Fill fill = [&](const Path& folder) {
+      was_filled = true;
+      return write_bytes(folder, 1000);
+    };
+    EXPECT_TRUE(loop_.run(cache.obtain({"shelf", name}, stop_, fill)));
+    return was_filled;
+  }
+
+  Sandbox box_;
+  EventLoop loop_;
+  StopToken stop_;
+  Cache one_{box_.path(), 1500};
+  Cache other_{box_.path(), 1500};
+};
+
+TEST_F(Caches, WhatAJobHasIsNeitherEvictedNorExpired) {
+  EXPECT_TRUE(obtain(one_, "old"));
+  EXPECT_THAT(one_.close(), ::testing::IsEmpty());
+  EXPECT_FALSE(obtain(one_, "old"));
+
+  other_.expire({"shelf", "old"}, Duration());
+  EXPECT_TRUE(obtain(other_, "new"));
+  EXPECT_THAT(other_.close(), ::testing::ElementsAre(::testing::StartsWith("Evicted shelf/new")));
+  EXPECT_EQ(box_.read("shelf/old/file").size(), 1000);
+}
+
+TEST_F(Caches, JobsThatRunAtOnceGetDifferentNumbersAndFolders) {
+  EXPECT_EQ((*one_.claim_number({"shelf", "a"}))->number, 1);
+  EXPECT_EQ((*other_.claim_number({"shelf", "a"}))->number, 2);
+  EXPECT_EQ((*one_.claim_number({"shelf", "a"}))->number, 1);
+  const auto first = *one_.claim_folder("packages");
+  EXPECT_NE(*other_.claim_folder("packages"), first);
+  one_.close();
+  EXPECT_EQ(*one_.claim_folder("packages"), first);
+}
+
+TEST_F(Caches, AFolderThatAJobHasFilledCountsButAStrangersIsLeftAlone) {
+  box_.write("mine/precious/file", "x");
+  box_.write(*one_.claim_folder("packages") / "file", std::string(2000, 'x'));
+  EXPECT_THAT(one_.close(), ::testing::ElementsAre(::testing::StartsWith("Evicted packages/1")));
+  EXPECT_EQ(box_.read("mine/precious/file"), "x");
+}
+
+TEST(Replica, IsPutBackWhateverAJobHasDone) {
+  const Sandbox box;
+  const auto original = box.path() / "name0000";
+  const auto copy = box.path() / "name0001";
+  // The name stands across every boundary that the copying may have.
+  std::string text;
+  for (int i = 0; i < 100'000; ++i)
+    text += concat("/name0000", std::string(static_cast<std::size_t>(i % 3), '\0'));
+  for (const auto* name : {"changed", "removed", "folder/file", "same"})
+    box.write(original / name, text);
+  const std::atomic<bool> go_on = false;
+  ASSERT_TRUE(fetch::restore_replica(original, copy, go_on));
+
+  box.write(copy / "changed", std::string(text.size(), 'x'));
+  box.write(copy / "added/file", "");
+  ASSERT_TRUE(platform::remove_tree(copy / "removed") && platform::remove_tree(copy / "folder"));
+  box.write(copy / "folder", "a file now");
+  ASSERT_TRUE(fetch::restore_replica(original, copy, go_on));
+
+  for (const auto* name : {"changed", "removed", "folder/file", "same"}) {
+    EXPECT_TRUE(box.read(copy / name) == replace_all(text, "name0000", "name0001")) << name;
+    EXPECT_EQ(platform::facts_of(copy / name), platform::facts_of(original / name));
+  }
+  EXPECT_FALSE(platform::path_exists(copy / "added"));
+}
+
+TEST(Replica, NeverWritesThroughALinkThatAJobHasLeft) {
+  if (platform::system().is_windows()) GTEST_SKIP() << "It needs symbolic links";
+  const Sandbox box;
+  box.write("name0000/folder/file", "original");
+  box.write("outside/file", "precious");
+  ASSERT_TRUE(
+      platform::link_directory(box.path() / "name0000/folder", box.path() / "name0000/link"));
+  ASSERT_TRUE(platform::make_directory(box.path() / "name0001"));
+  ASSERT_TRUE(platform::link_directory(box.path() / "outside", box.path() / "name0001/folder"));
+  const std::atomic<bool> go_on = false;
+  ASSERT_TRUE(fetch::restore_replica(box.path() / "name0000", box.path() / "name0001", go_on));
+  EXPECT_EQ(box.read("outside/file"), "precious");
+  EXPECT_EQ(*platform::target_of(box.path() / "name0001/link"), box.path() / "name0001/folder");
+}
+
+TEST(Size, IsReadAsPeopleWriteIt) {
+  for (const auto& [text, bytes] :
+       {std::pair{"0", 0}, {"5B", 5}, {"2kB", 2000}, {" 1.5 MiB", 1'572'864}, {"1g", 1 << 30}})
+    EXPECT_EQ(*parse_size(text), bytes) << text;
+  for (const auto* text : {"", "20", "GB", "-1G", "1 GiBs", "1e3K", "9999999T", "nanG"})
+    EXPECT_FALSE(parse_size(text)) << text;
+  EXPECT_EQ(format_size(1023) + format_size(1536) + format_size(std::uint64_t{20} << 30),
+            "1023 B1.5 KiB20.0 GiB");
+}
+
+}  // namespace
+}  // namespace stoker::testing
