@@ -18,7 +18,7 @@ PACKAGING_PACKAGES=(dpkg-shlibdeps=dpkg-dev objdump=binutils zip=zip)
 # Inside the machine that the systemd tests boot: its init, and what the .deb depends on.
 SYSTEMD_BED_PACKAGES=(
   systemd systemd-sysv dbus-user-session libpam-systemd procps sudo git adduser
-  libssl3 libsqlite3-0 libyaml-0-2 libpcre2-8-0 zlib1g
+  libssl3 libsqlite3-0 libyaml-0-2 libpcre2-8-0 zlib1g libarchive13
 )
 
 DEV_CACHE=${XDG_CACHE_HOME:-$HOME/.cache}/stoker-dev
