@@ -1,14 +1,32 @@
 #include "agent/journal/event.hpp"
 
+#include <algorithm>
 #include <array>
 
 #include "agent/job/json_fields.hpp"
 
 namespace stoker::journal {
 
+namespace {
+
+// In the order of StepKind.
+constexpr std::array<std::string_view, 7> kKinds{
+    "", "workflow", "set_up", "job_started_hook", "job_completed_hook", "recovery", "other"};
+
+}  // namespace
+
+static void to_json(Json& json, StepKind kind) {
+  json = kKinds.at(static_cast<std::size_t>(kind));
+}
+
+static void from_json(const Json& json, StepKind& kind) {
+  const auto found = std::ranges::find(kKinds, json.get<std::string>());
+  kind = found == kKinds.end() ? StepKind::other : static_cast<StepKind>(found - kKinds.begin());
+}
+
 STOKER_JSON_FIELDS(StepPlanned, step, name, key, is_background)
 STOKER_JSON_FIELDS(StepResumed, step)
-STOKER_JSON_FIELDS(StepBegan, step, name)
+STOKER_JSON_FIELDS(StepBegan, step, name, kind)
 STOKER_JSON_FIELDS(StepEnded, step, name, conclusion, usage)
 STOKER_JSON_FIELDS(Annotated, step, annotation)
 STOKER_JSON_FIELDS(Summarized, step, markdown)

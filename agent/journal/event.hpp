@@ -17,9 +17,21 @@ struct StepPlanned {
   bool is_background = false;
 };
 
+// A workflow may give a step any name, so nothing may be concluded from that.
+enum class StepKind : std::uint8_t {
+  unstated,  // By version 0.1.
+  workflow,
+  set_up,
+  job_started_hook,
+  job_completed_hook,
+  recovery,
+  other,  // Of the runner's own.
+};
+
 struct StepBegan {
   int step = 0;
   std::string name;
+  StepKind kind = StepKind::unstated;
 };
 
 // The log is that step's again. Only steps that run side by side need this.

@@ -1,6 +1,7 @@
 #include "agent/journal/reader.hpp"
 
 #include <algorithm>
+#include <map>
 
 namespace stoker::journal {
 namespace {
@@ -16,8 +17,10 @@ StepRecord& step_numbered(Transcript& transcript, int number) {
 
 void add_to(Transcript& transcript, Event event) {
   if (auto* began = std::get_if<StepBegan>(&event.what)) {
-    transcript.steps.push_back(
-        {.number = began->step, .name = std::move(began->name), .started_at = event.time});
+    transcript.steps.push_back({.number = began->step,
+                                .name = std::move(began->name),
+                                .started_at = event.time,
+                                .kind = began->kind});
   } else if (auto* ended = std::get_if<StepEnded>(&event.what)) {
     auto& step = step_numbered(transcript, ended->step);
     step.name = std::move(ended->name);
@@ -40,14 +43,42 @@ std::optional<int> speaker_after(const Event& event) {
   return std::nullopt;
 }
 
+// Version 0.1 stated no kinds. But it announced each step whose name a workflow could choose, so
+// the names of the others can be trusted.
+class KindInference {
+ public:
+  void complete(Event& event) {
+    if (const auto* planned = std::get_if<StepPlanned>(&event.what))
+      announced_[planned->step] = planned->name;
+    auto* began = std::get_if<StepBegan>(&event.what);
+    if (began != nullptr && began->kind == StepKind::unstated) began->kind = kind_of(*began);
+  }
+
+ private:
+  StepKind kind_of(const StepBegan& began) {
+    if (began.step == 1 && began.name != "Recover job") return StepKind::set_up;
+    if (announced_[began.step] == began.name) return StepKind::workflow;
+    if (began.name == "Set up runner") return StepKind::job_started_hook;
+    if (began.name == "Complete runner") return StepKind::job_completed_hook;
+    return began.name == "Recover job" ? StepKind::recovery : StepKind::other;
+  }
+
+  std::map<int, std::string> announced_;
+};
+
 }  // namespace
+
+Result<> Reader::open() {
+  STOKER_LET(opened, platform::File::open(path_, platform::File::Mode::read));
+  file_ = std::move(opened);
+  buffer_.resize(kSmallestBuffer);
+  return success();
+}
 
 Result<std::string_view> Reader::next(std::uint64_t end) {
   if (!file_) {
     if (!platform::path_exists(path_)) return std::string_view();
-    STOKER_LET(opened, platform::File::open(path_, platform::File::Mode::read));
-    file_ = std::move(opened);
-    buffer_.resize(kSmallestBuffer);
+    STOKER_TRY(open());
   }
   while (true) {
     STOKER_TRY(file_->seek(cursor_));
@@ -78,14 +109,20 @@ Result<std::optional<Event>> EventReader::next() {
 }
 
 Result<Transcript> read_transcript(const JobFolder& folder, Summaries summaries) {
-  Transcript transcript;
   EventReader events(folder);
+  return read_transcript(events, summaries);
+}
+
+Result<Transcript> read_transcript(EventReader& events, Summaries summaries) {
+  Transcript transcript;
+  KindInference kinds;
   std::optional<int> speaker;
   while (true) {
     STOKER_LET(event, events.next());
     if (!event) return transcript;
     if (summaries == Summaries::left_out && std::holds_alternative<Summarized>(event->what))
       continue;
+    kinds.complete(*event);
     const auto next_speaker = speaker_after(*event);
     const auto offset = event->log_offset;
     add_to(transcript, std::move(*event));

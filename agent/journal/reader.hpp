@@ -13,6 +13,10 @@ class Reader {
  public:
   explicit Reader(Path file, std::uint64_t cursor = 0) : path_(std::move(file)), cursor_(cursor) {}
 
+  // Opens it now, for a process that will not be able to reach it by its path later.
+  Result<> open();
+  void seek(std::uint64_t cursor) { cursor_ = cursor; }
+
   // The next lines, valid until the next call. Empty when there are no more for now.
   // None of them reaches past `end`.
   Result<std::string_view> next(std::uint64_t end = UINT64_MAX);
@@ -32,6 +36,7 @@ class EventReader {
   explicit EventReader(const JobFolder& folder, std::uint64_t cursor = 0)
       : reader_(folder.events(), cursor) {}
 
+  Result<> open() { return reader_.open(); }
   // Nothing when there are no more for now.
   Result<std::optional<Event>> next();
   // Another reader that starts here gives the event that this one gives next.
@@ -56,6 +61,7 @@ struct StepRecord {
   std::string summary;
   platform::Usage usage;
   std::vector<LogRange> log;  // Several if it ran beside others.
+  StepKind kind = StepKind::workflow;
 };
 
 // What a job's events add up to.
@@ -70,5 +76,6 @@ enum class Summaries : std::uint8_t { left_out, kept };
 
 Result<Transcript> read_transcript(const JobFolder& folder,
                                    Summaries summaries = Summaries::left_out);
+Result<Transcript> read_transcript(EventReader& events, Summaries summaries = Summaries::left_out);
 
 }  // namespace stoker::journal

@@ -104,6 +104,23 @@ TEST_F(Journal, EventsPointIntoTheLogAndAddUp) {
   EXPECT_EQ(result.outputs.keys(), (Strings{"z", "a"}));
 }
 
+TEST_F(Journal, AStepsKindDoesNotFollowFromItsNameEvenWhereNoneWasStated) {
+  sandbox_.write("events.jsonl",
+                 R"({"type":"step_began","step":1,"name":"Set up job","time":"","log_offset":0}
+{"type":"step_planned","step":2,"name":"Complete runner","time":"","log_offset":0}
+{"type":"step_began","step":2,"name":"Complete runner","time":"","log_offset":0}
+{"type":"step_began","step":3,"name":"Complete runner","time":"","log_offset":0}
+)");
+  auto writer = open();
+  writer.record(StepBegan{4, "Complete runner", StepKind::workflow});
+  ASSERT_TRUE(writer.flush());
+  const auto transcript = read_transcript(folder_);
+  std::vector<StepKind> kinds;
+  for (const auto& step : transcript->steps) kinds.push_back(step.kind);
+  EXPECT_EQ(kinds, (std::vector{StepKind::set_up, StepKind::workflow, StepKind::job_completed_hook,
+                                StepKind::workflow}));
+}
+
 TEST_F(Journal, AReaderGivesOnlyWholeLinesAndAnotherGoesOnFromItsCursor) {
   Reader reader(folder_.log());
   EXPECT_EQ(*reader.next(), "");

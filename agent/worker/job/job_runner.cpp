@@ -64,8 +64,9 @@ class JobRunner {
       if (!step.conclusion)
         job_.journal.record(journal::StepEnded{step.number, step.name, Conclusion::failure});
       // As in any job, the hook is owed once set-up has succeeded, and runs once.
-      if (step.number == 1) hook_is_due = step.conclusion == Conclusion::success;
-      if (step.name == step_name_of(Hook::job_completed)) hook_is_due = false;
+      if (step.kind == journal::StepKind::set_up)
+        hook_is_due = step.conclusion == Conclusion::success;
+      if (step.kind == journal::StepKind::job_completed_hook) hook_is_due = false;
     }
     auto log = begin(kRecoveryStep);
     log.error(job_.order.cause_of_death);

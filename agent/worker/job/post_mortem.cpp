@@ -53,7 +53,7 @@ Result<std::optional<Diagnosis>> PostMortem::read_back(Conclusion conclusion) {
   const auto found = std::ranges::find_if(steps, [&](const journal::StepRecord& step) {
     // A worker that died has left its step unfinished, and only a later one says why.
     return job_.order.cause_of_death.empty() ? step.conclusion == conclusion
-                                             : step.name == kRecoveryStep;
+                                             : step.kind == journal::StepKind::recovery;
   });
   const auto& step = found == steps.end() ? steps.back() : *found;
 
