@@ -7,11 +7,14 @@
 
 namespace stoker::fetch {
 
+class Supplier;
+
 // What a step lends for bringing code and tools to this machine.
 struct Context {
   ProgramRunner& runner;
-  http::Client& client;
-  Cache& cache;
+  http::Client& client;  // For the supplier alone.
+  Supplier& supplier;
+  Cache& cache;     // In a fresh machine, the repository's own.
   StopToken& stop;  // Triggered when the step must stop.
   const WorkerSettings& settings;
   Path temp;  // The job's.

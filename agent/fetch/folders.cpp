@@ -1,5 +1,8 @@
 #include "agent/fetch/folders.hpp"
 
+#include <algorithm>
+
+#include "common/text/text.hpp"
 #include "platform/file_facts.hpp"
 
 namespace stoker::fetch {
@@ -7,6 +10,17 @@ namespace {
 
 constexpr std::string_view kLeftoverAdvice =
     "Another program has it open, or another account owns it.";
+
+// Removes what is in `folder`, looking for a stop between the trees that lie `depth` below it.
+// False after a stop or a failure.
+bool thin_out(const Path& folder, int depth, const StopToken& stop) {
+  if (depth == 0 || platform::is_link(folder) || !platform::is_folder(folder)) return true;
+  const auto entries = platform::list_directory(folder);
+  return entries && std::ranges::all_of(*entries, [&](const Path& entry) {
+           return !stop.stop_requested() && thin_out(entry, depth - 1, stop) &&
+                  platform::remove_tree(entry);
+         });
+}
 
 }  // namespace
 
@@ -17,29 +31,42 @@ std::vector<Path> folders_in(const Path& parent) {
   return *entries;
 }
 
-std::uint64_t tree_size(const Path& path) {
+std::uint64_t tree_size(const Path& path, const StopToken& stop) {
+  if (stop.stop_requested()) return 0;
   const auto facts = platform::facts_of(path);
   if (!facts || facts->kind != platform::FileFacts::Kind::folder) return facts ? facts->size : 0;
   std::uint64_t size = 0;
   if (const auto entries = platform::list_directory(path)) {
-    for (const auto& entry : *entries) size += tree_size(entry);
+    for (const auto& entry : *entries) size += tree_size(entry, stop);
   }
   return size;
 }
 
-Result<> empty_directory(const Path& directory) {
+Result<> remove_tree_until(const Path& path, const StopToken& stop) {
+  constexpr int kDepth = 4;
+  // A failure is left to the last call, which can mend permissions and says what is wrong.
+  if (!thin_out(path, kDepth, stop) && stop.stop_requested()) return stopped_at(path);
+  return platform::remove_tree(path);
+}
+
+Result<> empty_directory(const Path& directory, const StopToken& stop) {
   if (platform::is_file(directory)) STOKER_TRY(platform::remove_tree(directory));
   STOKER_TRY(platform::make_directory(directory));
   STOKER_LET(entries, platform::list_directory(directory));
   for (const auto& entry : entries) {
-    if (const auto removed = platform::remove_tree(entry); !removed)
-      return removed.error().advising(std::string(kLeftoverAdvice));
+    const auto removed = remove_tree_until(entry, stop);
+    if (stop.stop_requested()) return stopped_at(directory);
+    if (!removed) return removed.error().advising(std::string(kLeftoverAdvice));
   }
   return success();
 }
 
 bool is_about_leftovers(const Error& error) {
   return error.advice == kLeftoverAdvice;
+}
+
+Error stopped_at(const Path& path) {
+  return machine_error(concat("The work on ", path.string(), " was stopped"));
 }
 
 }  // namespace stoker::fetch

@@ -1,16 +1,23 @@
 #pragma once
 
+#include "common/async/stop_token.hpp"
 #include "platform/files.hpp"
 
+// These block. file_work.hpp has the forms for a task.
 namespace stoker::fetch {
 
 // None if it cannot be listed.
 std::vector<Path> folders_in(const Path& parent);
-// Of the files in it and below it.
-std::uint64_t tree_size(const Path& path);
+// Of the files in it and below it. After a stop, of only some.
+std::uint64_t tree_size(const Path& path, const StopToken& stop);
+
+// As platform::remove_tree(), but a stop ends it half way.
+Result<> remove_tree_until(const Path& path, const StopToken& stop);
 // The folder itself stays, because processes of the job may stand in it.
-Result<> empty_directory(const Path& directory);
+Result<> empty_directory(const Path& directory, const StopToken& stop = StopToken());
 // Whether the error is that of a folder that could not be emptied.
 bool is_about_leftovers(const Error& error);
+
+Error stopped_at(const Path& path);
 
 }  // namespace stoker::fetch

@@ -39,12 +39,13 @@ class Caches : public ::testing::Test {
 
 TEST_F(Caches, WhatAJobHasIsNeitherEvictedNorExpired) {
   EXPECT_TRUE(obtain(one_, "old"));
-  EXPECT_THAT(one_.close(), ::testing::IsEmpty());
+  EXPECT_THAT(loop_.run(one_.close(stop_)), ::testing::IsEmpty());
   EXPECT_FALSE(obtain(one_, "old"));
 
-  other_.expire({"shelf", "old"}, Duration());
+  loop_.run(other_.expire({"shelf", "old"}, Duration(), stop_));
   EXPECT_TRUE(obtain(other_, "new"));
-  EXPECT_THAT(other_.close(), ::testing::ElementsAre(::testing::StartsWith("Evicted shelf/new")));
+  EXPECT_THAT(loop_.run(other_.close(stop_)),
+              ::testing::ElementsAre(::testing::StartsWith("Evicted shelf/new")));
   EXPECT_EQ(box_.read("shelf/old/file").size(), 1000);
 }
 
@@ -54,14 +55,15 @@ TEST_F(Caches, JobsThatRunAtOnceGetDifferentNumbersAndFolders) {
   EXPECT_EQ((*one_.claim_number({"shelf", "a"}))->number, 1);
   const auto first = *one_.claim_folder("packages");
   EXPECT_NE(*other_.claim_folder("packages"), first);
-  one_.close();
+  loop_.run(one_.close(stop_));
   EXPECT_EQ(*one_.claim_folder("packages"), first);
 }
 
 TEST_F(Caches, AFolderThatAJobHasFilledCountsButAStrangersIsLeftAlone) {
   box_.write("mine/precious/file", "x");
   box_.write(*one_.claim_folder("packages") / "file", std::string(2000, 'x'));
-  EXPECT_THAT(one_.close(), ::testing::ElementsAre(::testing::StartsWith("Evicted packages/1")));
+  EXPECT_THAT(loop_.run(one_.close(stop_)),
+              ::testing::ElementsAre(::testing::StartsWith("Evicted packages/1")));
   EXPECT_EQ(box_.read("mine/precious/file"), "x");
 }
 

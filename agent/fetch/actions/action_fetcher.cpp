@@ -1,7 +1,7 @@
 #include "agent/fetch/actions/action_fetcher.hpp"
 
-#include "agent/fetch/archive.hpp"
 #include "agent/fetch/download.hpp"
+#include "agent/fetch/file_work.hpp"
 #include "agent/fetch/git/server_refs.hpp"
 #include "agent/fetch/side_by_side.hpp"
 #include "agent/job/token_login.hpp"
@@ -91,23 +91,25 @@ Task<Result<>> ActionFetcher::ask_git(ResolvedAction& action) {
   co_return refs->missing_name(reference.ref).during(activity);
 }
 
-Task<Result<>> ActionFetcher::unpack(const ResolvedAction& action, const Path& into) {
-  const auto& repository = action.reference.repository;
-  const Cache::Key key{"actions",
-                       Cache::name_for(repository, concat(to_lower(repository), action.commit))};
-  bool is_fresh = false;
+// Nothing proves that an archive is the commit that it is said to be, so one server's word must not
+// count for another's repository.
+Cache::Key ActionFetcher::key_for(const ResolvedAction& action) const {
+  const auto& reference = action.reference;
+  const auto source = http::Url::parse(action.archive_url);
+  const Strings parts{server_of(reference), source ? source->origin() : "",
+                      to_lower(reference.repository), action.commit};
+  return {"actions", Cache::name_for(reference.repository, join(parts, "\n"))};
+}
+
+Task<Result<ActionArchive>> ActionFetcher::obtain(const ResolvedAction& action) {
+  bool is_new = false;
   const Cache::Fill fill = [&](const Path& folder) {
-    is_fresh = true;
+    is_new = true;
     return action.archive_url.empty() ? export_from_git(action, folder) : download(action, folder);
   };
-  while (true) {
-    STOKER_CO_LET(folder, co_await context_.cache.obtain(key, context_.stop, fill));
-    STOKER_CO_TRY(platform::remove_tree(into));
-    const auto unpacked = unpack_archive(folder / kArchiveName, into, TopFolder::stripped);
-    if (unpacked) co_return unpacked;
-    context_.cache.distrust(key);
-    if (is_fresh) co_return unpacked;
-  }
+  const auto key = key_for(action);
+  STOKER_CO_LET(entry, co_await context_.cache.obtain(key, context_.stop, fill));
+  co_return ActionArchive{entry / kArchiveName, is_new};
 }
 
 Task<Result<>> ActionFetcher::download(const ResolvedAction& action, const Path& folder) {
@@ -134,7 +136,7 @@ Task<Result<>> ActionFetcher::export_from_git(const ResolvedAction& action, cons
   const auto output = concat("--output=", (folder / kArchiveName).string());
   STOKER_CO_TRY(co_await git.ask("-c", "core.autocrlf=false", "archive", "-1", "--prefix=top/",
                                  output, action.commit));
-  co_return platform::remove_tree(scratch);
+  co_return co_await remove_off_loop(scratch, context_.stop);
 }
 
 }  // namespace stoker::fetch

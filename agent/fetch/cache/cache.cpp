@@ -2,7 +2,9 @@
 
 #include <algorithm>
 
+#include "agent/fetch/file_work.hpp"
 #include "agent/fetch/folders.hpp"
+#include "common/async/off_loop.hpp"
 #include "common/crypto/crypto.hpp"
 #include "common/text/size.hpp"
 #include "platform/file_facts.hpp"
@@ -95,10 +97,10 @@ Task<Result<Path>> Cache::obtain(Key key, StopToken& stop, const Fill& fill) {
   if (!turn) co_return turn.error();
   if (is_whole()) co_return folder;
   STOKER_CO_TRY(platform::remove_tree(record_of(key)));
-  STOKER_CO_TRY(platform::remove_tree(folder));
+  STOKER_CO_TRY(co_await remove_off_loop(folder, stop));
   STOKER_CO_TRY(platform::make_directory(folder));
   if (const auto filled = co_await fill(folder); !filled) {
-    static_cast<void>(platform::remove_tree(folder));  // Or the next job or eviction does.
+    static_cast<void>(co_await remove_off_loop(folder, stop));  // Or the next job or eviction does.
     co_return filled.error();
   }
   STOKER_CO_TRY(write_record(key, 0));
@@ -111,7 +113,7 @@ Task<Result<>> Cache::update(Key key, StopToken& stop, const Fill& work) {
   if (!turn) co_return turn.error();
   const auto folder = folder_of(key);
   if (!read_record(record_of(key))) {
-    STOKER_CO_TRY(platform::remove_tree(folder));
+    STOKER_CO_TRY(co_await remove_off_loop(folder, stop));
     STOKER_CO_TRY(platform::make_directory(folder.parent_path()));
     STOKER_CO_TRY(write_record(key, 0));
   }
@@ -143,10 +145,10 @@ Result<Path> Cache::claim_folder(const std::string& shelf) {
   return machine_error(concat("Too many jobs are using ", (root_ / shelf).string()));
 }
 
-void Cache::expire(const Key& key, Duration age) {
+Task<> Cache::expire(Key key, Duration age, const StopToken& stop) const {
   const auto record = read_record(record_of(key));
   if (record && std::chrono::seconds(seconds_now() - record->filled_at) >= age)
-    static_cast<void>(evict(key));
+    co_await off_loop([&] { static_cast<void>(evict(key, stop)); });
 }
 
 void Cache::distrust(const Key& key) const {
@@ -154,35 +156,40 @@ void Cache::distrust(const Key& key) const {
 }
 
 // The record goes first, so that what a kill leaves is absent.
-bool Cache::evict(const Key& key) const {
+bool Cache::evict(const Key& key, const StopToken& stop) const {
   auto file = open_lock(key, "use");
   const auto locked = file ? file->try_lock() : Result<bool>(false);
   return locked && *locked && platform::remove_tree(record_of(key)) &&
-         platform::remove_tree(folder_of(key));
+         remove_tree_until(folder_of(key), stop);
 }
 
-Strings Cache::close() {
-  bool has_changed = false;
-  for (const auto& held : holds_) {
-    const auto folder = platform::facts_of(folder_of(held.key));
-    const auto record = read_record(record_of(held.key));
-    const bool was_used = held.is_in_use
-                              ? record.has_value()
-                              : folder && (!record || folder->modified > record->used_at);
-    if (!was_used) continue;
-    // A record that cannot be written only makes the entry seem older or smaller.
-    static_cast<void>(write_record(held.key, tree_size(folder_of(held.key))));
-    has_changed = true;
-  }
-  holds_.clear();
+bool Cache::was_used(const Hold& held) const {
+  const auto folder = platform::facts_of(folder_of(held.key));
+  const auto record = read_record(record_of(held.key));
+  if (held.is_in_use) return record.has_value();
+  return folder && (!record || folder->modified > record->used_at);
+}
+
+Task<Strings> Cache::close(const StopToken& stop) {
+  auto used = std::exchange(holds_, {});
   claims_.clear();
-  if (!has_changed) return {};
-  return trim([&](std::uint64_t size) { return limit_ > 0 && size > limit_; },
-              concat("to keep the cache within ", format_size(limit_)));
+  used.remove_if([&](const Hold& held) { return !was_used(held); });
+  if (used.empty()) co_return Strings();
+  const auto measure_and_trim = [&] {
+    for (const auto& held : used) {
+      const auto size = tree_size(folder_of(held.key), stop);
+      // A record that is not written only makes the entry seem older or smaller.
+      if (!stop.stop_requested()) static_cast<void>(write_record(held.key, size));
+    }
+    used.clear();
+    return trim([&](std::uint64_t size) { return limit_ > 0 && size > limit_; },
+                concat("to keep the cache within ", format_size(limit_)), stop);
+  };
+  co_return co_await off_loop(measure_and_trim);
 }
 
-Strings Cache::trim(const std::function<bool(std::uint64_t)>& is_too_much,
-                    std::string_view purpose) const {
+Strings Cache::trim(const std::function<bool(std::uint64_t)>& is_too_much, std::string_view purpose,
+                    const StopToken& stop) const {
   std::vector<std::pair<Key, Record>> entries;
   std::uint64_t total = 0;
   for (const auto& shelf : folders_in(root_)) {
@@ -193,15 +200,15 @@ Strings Cache::trim(const std::function<bool(std::uint64_t)>& is_too_much,
         entries.emplace_back(key, *record);
         total += record->size;
       } else if (platform::path_exists(root_ / kLocks / concat(key.shelf, ".", key.name, ".use"))) {
-        static_cast<void>(evict(key));  // What a killed job left. A stranger's has no lock.
+        static_cast<void>(evict(key, stop));  // What a killed job left. A stranger's has no lock.
       }
     }
   }
   std::ranges::sort(entries, {}, [](const auto& entry) { return entry.second.used_at; });
   Strings notes;
   for (const auto& [key, record] : entries) {
-    if (!is_too_much(total)) break;
-    if (!evict(key)) continue;
+    if (stop.stop_requested() || !is_too_much(total)) break;
+    if (!evict(key, stop)) continue;
     total -= record.size;
     notes.push_back(concat("Evicted ", key.shelf, "/", key.name, " (", format_size(record.size),
                            ") ", purpose));

@@ -45,16 +45,16 @@ class Cache {
   Result<Path> claim_folder(const std::string& shelf);
 
   // Drops the entry if it was filled longer ago than `age` and no job has it.
-  void expire(const Key& key, Duration age);
+  Task<> expire(Key key, Duration age, const StopToken& stop) const;
   // For one that has turned out to be damaged: the next obtain() fills it again.
   void distrust(const Key& key) const;
 
   // Lets go of all, then evicts the least recently used entries until the rest fit the limit.
   // Gives a line for the log about each.
-  Strings close();
-  // Evicts so, for as long as `is_too_much` says yes to the size of the rest.
+  Task<Strings> close(const StopToken& stop);
+  // Evicts so, for as long as `is_too_much` says yes to the size of the rest. It blocks.
   [[nodiscard]] Strings trim(const std::function<bool(std::uint64_t)>& is_too_much,
-                             std::string_view purpose) const;
+                             std::string_view purpose, const StopToken& stop) const;
 
  private:
   struct Hold {
@@ -70,7 +70,8 @@ class Cache {
                                     platform::File::Sharing sharing, StopToken& stop) const;
   Task<Result<>> hold(const Key& key, StopToken& stop);
   [[nodiscard]] Result<> write_record(const Key& key, std::uint64_t size) const;
-  [[nodiscard]] bool evict(const Key& key) const;
+  [[nodiscard]] bool evict(const Key& key, const StopToken& stop) const;
+  [[nodiscard]] bool was_used(const Hold& held) const;
 
   Path root_;
   std::uint64_t limit_;

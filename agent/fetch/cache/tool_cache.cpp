@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "agent/fetch/folders.hpp"
+#include "common/async/off_loop.hpp"
 #include "common/text/size.hpp"
 #include "platform/file_facts.hpp"
 #include "platform/system.hpp"
@@ -58,8 +59,12 @@ Result<> ToolCache::open() {
   return success();
 }
 
-Strings ToolCache::close(const Strings& added_paths) {
-  if (!std::exchange(lock_, std::nullopt)) return {};
+Task<Strings> ToolCache::close(const Strings& added_paths, const StopToken& stop) {
+  if (!std::exchange(lock_, std::nullopt) || added_paths.empty()) co_return Strings();
+  co_return co_await off_loop([&] { return trim(added_paths, stop); });
+}
+
+Strings ToolCache::trim(const Strings& added_paths, const StopToken& stop) const {
   std::vector<Tool> tools;
   for (const auto& kind : folders_in(root_))
     std::ranges::move(list(root_, kind.filename().string(), ""), std::back_inserter(tools));
@@ -78,7 +83,9 @@ Strings ToolCache::close(const Strings& added_paths) {
   Strings notes;
   std::uint64_t total = 0;
   for (const auto& tool : tools) {
-    const auto size = tree_size(tool.folder);
+    const auto size = tree_size(tool.folder, stop);
+    if (stop.stop_requested()) break;
+    // Without its marker a tool is never looked at again, so a removal is seen through.
     total += size;
     if (total <= limit_ || !platform::remove_tree(marker_of(tool.folder)) ||
         !platform::remove_tree(tool.folder))

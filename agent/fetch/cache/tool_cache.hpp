@@ -1,5 +1,6 @@
 #pragma once
 
+#include "common/async/stop_token.hpp"
 #include "common/text/text.hpp"
 #include "platform/files.hpp"
 
@@ -26,9 +27,10 @@ class ToolCache {
   Result<> open();
   // Marks the tools that hold `added_paths` as used. If there are any, and no other job runs, the
   // least recently used are evicted until the rest fit. Gives a line for the log about each.
-  Strings close(const Strings& added_paths);
+  Task<Strings> close(const Strings& added_paths, const StopToken& stop);
 
  private:
+  [[nodiscard]] Strings trim(const Strings& added_paths, const StopToken& stop) const;
   [[nodiscard]] Result<platform::File> open_lock() const;
 
   Path root_;

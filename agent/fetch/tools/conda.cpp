@@ -174,7 +174,7 @@ Task<Result<Path>> obtain_environment(const Context& context, const CondaRecipe&
   const Cache::Key key{"conda", Cache::name_for(name, inputs)};
   if (const auto age = context.settings.conda_refresh;
       age > Duration() && recipe.explicit_list.empty())
-    context.cache.expire(key, age);
+    co_await context.cache.expire(key, age, context.stop);
   bool is_new = false;
   const Cache::Fill install = [&](const Path& prefix) {
     is_new = true;

@@ -178,7 +178,7 @@ class PythonFinder {
     const auto inputs = concat(request_.range.for_conda(), " ", architecture_for(request_));
     const Cache::Key key{"python", Cache::name_for("python", inputs)};
     if (request_.wants_latest && context_.settings.conda_refresh > Duration())
-      context_.cache.expire(key, context_.settings.conda_refresh);
+      co_await context_.cache.expire(key, context_.settings.conda_refresh, context_.stop);
     const Cache::Fill install = [&](const Path& prefix) {
       return install_python(context_, request_, prefix);
     };

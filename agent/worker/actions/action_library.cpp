@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "agent/fetch/actions/action_fetcher.hpp"
+#include "agent/fetch/actions/unpack_action.hpp"
 #include "agent/fetch/folders.hpp"
 #include "agent/fetch/side_by_side.hpp"
 #include "agent/worker/builtin/builtin.hpp"
@@ -40,8 +40,7 @@ Path root_of(const RunningJob& job, const ActionReference& action) {
 
 class Fetch {
  public:
-  explicit Fetch(RunningStep& step)
-      : job_(step.job), step_(step), tools_(step), fetcher_(tools_.context(), job_.order.job) {}
+  explicit Fetch(RunningStep& step) : job_(step.job), step_(step), tools_(step) {}
 
   Task<Result<>> run(std::vector<ActionReference> actions) {
     // Background steps may want the same action at once.
@@ -86,7 +85,7 @@ class Fetch {
     if (wanted.empty()) co_return success();
 
     step_.log.info("Getting action download info");
-    STOKER_CO_LET(resolved, co_await fetcher_.resolve(wanted));
+    STOKER_CO_LET(resolved, co_await job_.supplier->resolve_actions(tools_.context(), wanted));
     const fetch::IndexedWork work = [&](std::size_t index) { return download(resolved[index]); };
     co_return co_await fetch::side_by_side(job_.loop, resolved.size(), work);
   }
@@ -96,7 +95,7 @@ class Fetch {
     job_.journal.masker().add(action.token);
     step_.log.info(concat("Download action repository '", name, "' (SHA:", action.commit, ")"));
     const auto folder = root_of(job_, action.reference);
-    const auto unpacked = co_await fetcher_.unpack(action, folder);
+    const auto unpacked = co_await fetch::unpack_action(tools_.context(), action, folder);
     if (!unpacked) co_return unpacked.error().during(concat("Cannot download the action ", name));
     job_.state.fetched_actions.insert(key_of(action.reference));
     co_return success();
@@ -105,7 +104,6 @@ class Fetch {
   RunningJob& job_;
   RunningStep& step_;
   StepTools tools_;
-  fetch::ActionFetcher fetcher_;
 };
 
 }  // namespace
@@ -143,7 +141,7 @@ Result<std::vector<ActionReference>> remote_actions_of(const RunningJob& job,
     if (step.uses.empty()) continue;
     STOKER_LET(reference, parse_action_reference(step.uses));
     if (reference.kind == ActionReference::Kind::repository &&
-        find_builtin(job, reference) == nullptr)
+        find_builtin(job.order.settings, reference) == nullptr)
       actions.push_back(std::move(reference));
   }
   return actions;

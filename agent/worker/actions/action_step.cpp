@@ -2,10 +2,10 @@
 
 #include <algorithm>
 
+#include "agent/worker/actions/builtin_action.hpp"
 #include "agent/worker/actions/composite_action.hpp"
 #include "agent/worker/actions/docker_action.hpp"
 #include "agent/worker/actions/node_action.hpp"
-#include "agent/worker/builtin/builtin.hpp"
 #include "agent/worker/containers/job_containers.hpp"
 
 namespace stoker::worker {
@@ -38,7 +38,7 @@ std::string objection_of_operator(const RunningJob& job, const Builtin& builtin)
 
 Task<Result<Conclusion>> run_action(RunningStep& step) {
   STOKER_CO_LET(reference, parse_action_reference(step.step.uses));
-  if (const auto* builtin = find_builtin(step.job, reference)) {
+  if (const auto* builtin = find_builtin(step.job.order.settings, reference)) {
     auto objection = objection_of_operator(step.job, *builtin);
     if (objection.empty()) objection = objection_to(step, *builtin);
     if (objection.empty()) {
@@ -64,7 +64,7 @@ Task<Result<Conclusion>> run_action(RunningStep& step) {
 std::optional<Step> pre_stage_of(const RunningJob& job, const Step& step, int depth) {
   const auto reference = parse_action_reference(step.uses);
   if (!reference || reference->kind != ActionReference::Kind::repository ||
-      find_builtin(job, *reference) != nullptr || depth > kDeepestComposite) {
+      find_builtin(job.order.settings, *reference) != nullptr || depth > kDeepestComposite) {
     return std::nullopt;
   }
   const auto action = load_action(job, *reference);

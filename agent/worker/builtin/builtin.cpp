@@ -1,7 +1,7 @@
 #include "agent/worker/builtin/builtin.hpp"
 
-#include "agent/worker/actions/inputs.hpp"
-#include "agent/worker/step/step_tools.hpp"
+#include <array>
+
 #include "common/text/unicode.hpp"
 #include "common/yaml.hpp"
 
@@ -21,8 +21,8 @@ StringMap trimmed(const StringMap& inputs) {
 
 }  // namespace
 
-const Builtin* find_builtin(const RunningJob& job, const ActionReference& reference) {
-  if (!job.order.settings.builtin_actions || reference.kind != ActionReference::Kind::repository ||
+const Builtin* find_builtin(const WorkerSettings& settings, const ActionReference& reference) {
+  if (!settings.builtin_actions || reference.kind != ActionReference::Kind::repository ||
       !reference.path.empty() ||
       !(reference.server.empty() || reference.server == "https://github.com"))
     return nullptr;
@@ -36,16 +36,13 @@ std::string does_not_support(std::string_view what) {
   return concat("the built-in one does not support ", what);
 }
 
-std::string objection_to(const RunningStep& step, const Builtin& builtin) {
-  const auto scope = step.scope();
-  const auto given = step.step.inputs.evaluate_strings(scope);
-  if (!given) return {};  // That is reported when it runs.
-  auto inputs = trimmed(*given);
+std::string objection_to_inputs(const BuiltinStep& step, const Builtin& builtin,
+                                const StringMap& given, const StringMap& defaults) {
+  auto inputs = trimmed(given);
   auto unknown = inputs;
   for (const auto& input : builtin.inputs) {
     unknown.erase(input.name);
-    const auto evaluated = expression::evaluate(input.default_expression, scope);
-    const auto usual = evaluated ? evaluated->to_string() : "";
+    const auto& usual = defaults.get(input.name);
     if (!inputs.contains(input.name)) inputs.set(input.name, usual);
     const auto& value = inputs.get(input.name);
     if (input.use == Builtin::Input::Use::default_only && !value.empty() &&
@@ -58,21 +55,6 @@ std::string objection_to(const RunningStep& step, const Builtin& builtin) {
   return builtin.objection(step, inputs);
 }
 
-Task<Result<Conclusion>> run_builtin(RunningStep& step, const Builtin& builtin) {
-  workflow::Action action;
-  for (const auto& input : builtin.inputs) {
-    action.inputs.set(input.name, {Template::expression(std::string(input.default_expression))});
-  }
-  STOKER_CO_LET(inputs, evaluate_inputs(step, action, builtin.repository));
-  print_action_header(step, inputs);
-  step.log.info(concat("Using stoker's built-in ", builtin.repository));
-  StringMap plain;
-  for (const auto& [name, value] : trimmed(inputs)) plain.set(name, step.paths.outside(value));
-  StepTools tools(step);
-  STOKER_CO_TRY(co_await tools.watching(builtin.run(step, tools.context(), plain)));
-  co_return Conclusion::success;
-}
-
 bool is_on(std::string_view input) {
   return equals_ignoring_case(input, "true");
 }
@@ -81,8 +63,8 @@ bool is_plain_name(std::string_view name) {
   return name.find_first_of("/\\:") == std::string_view::npos && name != "." && name != "..";
 }
 
-Result<std::string> read_workspace_file(const RunningStep& step, const std::string& name) {
-  const auto file = (step.job.places().workspace / name).lexically_normal();
+Result<std::string> read_workspace_file(const BuiltinStep& step, const std::string& name) {
+  const auto file = (step.workspace() / name).lexically_normal();
   if (!platform::is_file(file)) {
     return input_error(concat("There is no file ", file.string()),
                        "Check the input, and that a checkout comes before this step.");

@@ -1,8 +1,7 @@
 #pragma once
 
-#include "agent/fetch/context.hpp"
 #include "agent/job/action_reference.hpp"
-#include "agent/worker/step/running_step.hpp"
+#include "agent/worker/builtin/builtin_step.hpp"
 
 namespace stoker::worker {
 
@@ -19,8 +18,8 @@ struct Builtin {
   std::string_view repository;
   std::vector<Input> inputs;  // All that the real action has, in its order.
   // Both get every input, trimmed. The first says why the real action is needed, if it is.
-  std::string (*objection)(const RunningStep& step, const StringMap& inputs);
-  Task<Result<>> (*run)(RunningStep& step, const fetch::Context& context, const StringMap& inputs);
+  std::string (*objection)(const BuiltinStep& step, const StringMap& inputs);
+  Task<Result<>> (*run)(BuiltinStep& step, const fetch::Context& context, const StringMap& inputs);
 };
 
 const Builtin& builtin_checkout();
@@ -29,11 +28,11 @@ const Builtin& builtin_setup_miniconda();
 const Builtin& builtin_setup_micromamba();
 
 // Null also if the operator has turned them off.
-const Builtin* find_builtin(const RunningJob& job, const ActionReference& reference);
+const Builtin* find_builtin(const WorkerSettings& settings, const ActionReference& reference);
 
-// Why it cannot do what the step asks. Empty if it can.
-std::string objection_to(const RunningStep& step, const Builtin& builtin);
-Task<Result<Conclusion>> run_builtin(RunningStep& step, const Builtin& builtin);
+// Why it cannot do what the `given` inputs ask. Empty if it can.
+std::string objection_to_inputs(const BuiltinStep& step, const Builtin& builtin,
+                                const StringMap& given, const StringMap& defaults);
 
 // For an objection.
 std::string does_not_support(std::string_view what);
@@ -44,6 +43,6 @@ bool is_on(std::string_view input);
 // Whether it can be a folder's name, and is no path.
 bool is_plain_name(std::string_view name);
 // A text file that an input names.
-Result<std::string> read_workspace_file(const RunningStep& step, const std::string& name);
+Result<std::string> read_workspace_file(const BuiltinStep& step, const std::string& name);
 
 }  // namespace stoker::worker

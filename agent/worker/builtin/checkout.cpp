@@ -5,14 +5,13 @@
 #include "agent/fetch/tools/version_spec.hpp"
 #include "agent/worker/builtin/builtin.hpp"
 #include "agent/worker/builtin/git_credentials.hpp"
-#include "agent/worker/containers/job_containers.hpp"
 
 namespace stoker::worker {
 namespace {
 
 // A commit is taken for a recent version.
-bool is_older_than(const RunningStep& step, const fetch::Version& release) {
-  const auto ref = parse_action_reference(step.step.uses)->ref;
+bool is_older_than(const BuiltinStep& step, const fetch::Version& release) {
+  const auto ref = parse_action_reference(step.uses())->ref;
   const auto version = fetch::parse_version(ref.substr(ref.starts_with('v') ? 1 : 0));
   return version && *version != fetch::Version{release.front()} && *version < release;
 }
@@ -23,11 +22,12 @@ fetch::Submodules submodules_in(const std::string& input) {
 }
 
 // Fills in what a checkout of the job's own repository takes by default.
-void aim_at_own_commit(fetch::CheckoutRequest& request, const RunningJob& job, bool names_server) {
-  const auto& github = job.context("github");
+void aim_at_own_commit(fetch::CheckoutRequest& request, const BuiltinStep& step,
+                       bool names_server) {
+  const auto& github = step.github();
   auto& wanted = request.wanted;
   const auto names = [&](std::string_view key) { return wanted.ref == github[key].to_string(); };
-  const auto& working_tree = job.order.job.working_tree;
+  const auto& working_tree = step.job().working_tree;
   const bool is_local = !working_tree.empty() && !names_server &&
                         (wanted.ref.empty() || names("ref") || names("ref_name") || names("sha"));
   if (is_local) request.local_source = working_tree;
@@ -38,9 +38,9 @@ void aim_at_own_commit(fetch::CheckoutRequest& request, const RunningJob& job, b
   if (!wanted.ref.empty() && !wanted.ref.starts_with("refs/")) wanted.ref.insert(0, "refs/heads/");
 }
 
-Result<fetch::CheckoutRequest> request_from(const StringMap& inputs, const RunningStep& step) {
-  const auto& github = step.job.context("github");
-  const auto& workspace = step.job.places().workspace;
+Result<fetch::CheckoutRequest> request_from(const StringMap& inputs, const BuiltinStep& step) {
+  const auto& github = step.github();
+  const auto& workspace = step.workspace();
   const auto or_else = [&](std::string_view input, std::string_view key) {
     return inputs.get(input).empty() ? github[key].to_string() : inputs.get(input);
   };
@@ -66,7 +66,7 @@ Result<fetch::CheckoutRequest> request_from(const StringMap& inputs, const Runni
   if (const auto& depth = inputs.get("fetch-depth"); !depth.empty())
     wanted.depth = std::max<std::int64_t>(parse_integer(depth).value_or(0), 0);
   if (equals_ignoring_case(request.remote.repository, github["repository"].to_string()))
-    aim_at_own_commit(request, step.job, !inputs.get("github-server-url").empty());
+    aim_at_own_commit(request, step, !inputs.get("github-server-url").empty());
   if (fetch::is_commit_id(wanted.ref)) wanted.commit = std::exchange(wanted.ref, {});
   // The old rules would fetch this tag twice, which git refuses.
   if (wanted.fetch_tags && !wanted.commit.empty() && wanted.ref.starts_with("refs/tags/"))
@@ -74,18 +74,17 @@ Result<fetch::CheckoutRequest> request_from(const StringMap& inputs, const Runni
   return request;
 }
 
-Task<Result<fetch::CheckedOut>> take_working_tree(RunningStep& step, const fetch::Context& context,
+Task<Result<fetch::CheckedOut>> take_working_tree(BuiltinStep& step, const fetch::Context& context,
                                                   const fetch::CheckoutRequest& request) {
-  const auto& order = step.job.order;
   const auto& tree = request.local_source;
-  fetch::WorkingTreeOptions options{.should_stop = [&step] { return step.must_stop(); }};
-  for (const auto& path : order.job.private_paths) {
+  fetch::WorkingTreeOptions options{.should_stop = [&] { return context.stop.stop_requested(); }};
+  for (const auto& path : step.job().private_paths) {
     if (!platform::is_inside(tree, path)) options.private_paths.emplace_back(path);
   }
   co_return co_await fetch::check_out_working_tree(context, request, options);
 }
 
-Task<Result<fetch::CheckedOut>> take(RunningStep& step, const fetch::Context& context,
+Task<Result<fetch::CheckedOut>> take(BuiltinStep& step, const fetch::Context& context,
                                      const fetch::CheckoutRequest& request) {
   if (request.local_source.empty()) return fetch::check_out(context, request);
   return take_working_tree(step, context, request);
@@ -93,43 +92,44 @@ Task<Result<fetch::CheckedOut>> take(RunningStep& step, const fetch::Context& co
 
 // Only a checkout of the whole workspace may move: it would have emptied that anyway. Not if
 // containers have mounted it.
-Task<Result<fetch::CheckedOut>> take_somewhere(RunningStep& step, const fetch::Context& context,
+Task<Result<fetch::CheckedOut>> take_somewhere(BuiltinStep& step, const fetch::Context& context,
                                                fetch::CheckoutRequest& request) {
   auto result = co_await take(step, context, request);
-  if (result || !fetch::is_about_leftovers(result.error()) || step.job.containers->exist() ||
-      request.directory != platform::resolve(step.job.places().workspace)) {
+  if (result || !fetch::is_about_leftovers(result.error()) ||
+      request.directory != platform::resolve(step.workspace())) {
     co_return result;
   }
-  STOKER_CO_TRY(step.job.move_to_fresh_workspace());
-  request.directory = step.job.places().workspace;
-  step.log.warning(concat("The workspace cannot be emptied, so the job goes on in ",
-                          request.directory.string(), ": ", result.error().one_line()));
+  STOKER_CO_LET(has_moved, step.move_to_fresh_workspace());
+  if (!has_moved) co_return result;
+  request.directory = step.workspace();
+  step.warning(concat("The workspace cannot be emptied, so the job goes on in ",
+                      request.directory.string(), ": ", result.error().one_line()));
   co_return co_await take(step, context, request);
 }
 
-Task<Result<>> run_checkout(RunningStep& step, const fetch::Context& context,
+Task<Result<>> run_checkout(BuiltinStep& step, const fetch::Context& context,
                             const StringMap& inputs) {
   STOKER_CO_LET(request, request_from(inputs, step));
   const auto& token = request.remote.token;
-  if (!token.empty()) step.job.journal.masker().add(token);
-  step.log.info(concat("Syncing repository: ", request.remote.repository));
+  if (!token.empty()) step.mask(token);
+  step.info(concat("Syncing repository: ", request.remote.repository));
   const auto taken = co_await take_somewhere(step, context, request);
   remove_credentials_after_job(step, request.directory);
   STOKER_CO_TRY(taken);
 
   const auto& given = inputs.get("ref");
-  step.outputs.set("ref", given.empty() || request.local_source.empty() ? taken->ref : given);
-  step.outputs.set("commit", taken->commit);
+  step.set_output("ref", given.empty() || request.local_source.empty() ? taken->ref : given);
+  step.set_output("commit", taken->commit);
   if (!is_on(inputs.get("persist-credentials")) || token.empty() || taken->commit.empty())
     co_return success();
   const auto keeping = is_older_than(step, {6}) ? Keeping::in_configuration : Keeping::apart;
-  co_return co_await persist_credentials(step, context.runner, request, keeping);
+  co_return co_await persist_credentials(step, context, request, keeping);
 }
 
 // Whether a fork's code may be checked out with the base's secrets at hand depends on the action's
 // version, so that is left to the action.
-std::string objection_to_checkout(const RunningStep& step, const StringMap& inputs) {
-  const auto& github = step.job.context("github");
+std::string objection_to_checkout(const BuiltinStep& step, const StringMap& inputs) {
+  const auto& github = step.github();
   const auto name = github["event_name"].to_string();
   const auto& event = github["event"];
   const auto& head = name == "workflow_run" ? event["workflow_run"]["head_repository"]

@@ -42,7 +42,7 @@ Task<Result<StringMap>> variables_after(const fetch::Context& context,
 }
 
 // Compilers and CUDA, among others, set their variables by these.
-Task<Result<>> apply_activation_scripts(RunningStep& step, const fetch::Context& context,
+Task<Result<>> apply_activation_scripts(BuiltinStep& step, const fetch::Context& context,
                                         const Path& prefix, StringMap environment) {
   const auto& system = platform::system();
   auto scripts = platform::list_directory(prefix / "etc/conda/activate.d");
@@ -72,7 +72,7 @@ Task<Result<>> apply_activation_scripts(RunningStep& step, const fetch::Context&
 
 }  // namespace
 
-Result<fetch::EnvironmentFile> read_environment_file(const RunningStep& step,
+Result<fetch::EnvironmentFile> read_environment_file(const BuiltinStep& step,
                                                      const std::string& name) {
   if (name.empty()) return fetch::EnvironmentFile();
   STOKER_LET(text, read_workspace_file(step, name));
@@ -90,7 +90,7 @@ Strings merge_channels(const std::vector<Strings>& lists) {
   return channels;
 }
 
-std::string objection_to_channels(const RunningStep& step, const StringMap& inputs,
+std::string objection_to_channels(const BuiltinStep& step, const StringMap& inputs,
                                   const Strings& given) {
   // What cannot be read is reported when the step runs.
   const auto file = read_environment_file(step, inputs.get("environment-file"));
@@ -127,7 +127,7 @@ Task<Result<Path>> provide_named_environment(const fetch::Context& context,
   co_return link;
 }
 
-Task<Result<>> activate(RunningStep& step, const fetch::Context& context, const Path& prefix,
+Task<Result<>> activate(BuiltinStep& step, const fetch::Context& context, const Path& prefix,
                         const std::string& name, const StringMap& variables) {
   auto all = variables;
   all.set_all(
@@ -138,7 +138,7 @@ Task<Result<>> activate(RunningStep& step, const fetch::Context& context, const 
   co_return co_await apply_activation_scripts(step, context, prefix, all);
 }
 
-Result<> install_shell_hooks(RunningStep& step, const ShellHooks& hooks) {
+Result<> install_shell_hooks(BuiltinStep& step, const Path& temp, const ShellHooks& hooks) {
   std::string in_login_shell = ":\n";
   for (const auto& folder : std::views::reverse(hooks.folders)) {
     const auto quoted = quote_for_sh(folder.string() + ":");
@@ -153,9 +153,9 @@ Result<> install_shell_hooks(RunningStep& step, const ShellHooks& hooks) {
   // Without a byte order mark, Windows PowerShell 5 reads a script in the ANSI code page.
   for (const auto& [extension, text] :
        StringMap{{".sh", posix}, {".ps1", "\xEF\xBB\xBF" + hooks.powershell}}) {
-    const auto file = step.temporary_path("-conda" + extension);
+    const auto file = temp / concat(random_uuid(), "-conda", extension);
     STOKER_TRY(platform::write_file(file, text));
-    step.job.state.shell_hooks.set(extension, file.string());
+    step.set_shell_hook(extension, file);
   }
   return success();
 }

@@ -2,19 +2,19 @@
 
 #include "agent/fetch/tools/conda.hpp"
 #include "agent/fetch/tools/environment_file.hpp"
-#include "agent/worker/step/running_step.hpp"
+#include "agent/worker/builtin/builtin_step.hpp"
 
 // What the two conda actions share.
 namespace stoker::worker {
 
 // An empty name gives an empty one.
-Result<fetch::EnvironmentFile> read_environment_file(const RunningStep& step,
+Result<fetch::EnvironmentFile> read_environment_file(const BuiltinStep& step,
                                                      const std::string& name);
 
 // Each once, in order, and without the word "nodefaults".
 Strings merge_channels(const std::vector<Strings>& lists);
 // A folder's packages can change from job to job while the recipe stays the same.
-std::string objection_to_channels(const RunningStep& step, const StringMap& inputs,
+std::string objection_to_channels(const BuiltinStep& step, const StringMap& inputs,
                                   const Strings& given);
 
 // The environment that `recipe` and the rest of `file` describe, as ROOT/envs/NAME. pip finds the
@@ -25,7 +25,7 @@ Task<Result<Path>> provide_named_environment(const fetch::Context& context,
                                              const Path& pip_directory, Path link);
 
 // Makes it the active one in every later step, as `conda activate` would.
-Task<Result<>> activate(RunningStep& step, const fetch::Context& context, const Path& prefix,
+Task<Result<>> activate(BuiltinStep& step, const fetch::Context& context, const Path& prefix,
                         const std::string& name, const StringMap& variables);
 
 struct ShellHooks {
@@ -37,6 +37,6 @@ struct ShellHooks {
 };
 
 // Has later scripts read these first, which gives them the functions that `activate` needs.
-Result<> install_shell_hooks(RunningStep& step, const ShellHooks& hooks);
+Result<> install_shell_hooks(BuiltinStep& step, const Path& temp, const ShellHooks& hooks);
 
 }  // namespace stoker::worker

@@ -1,8 +1,5 @@
 #include "agent/worker/builtin/git_credentials.hpp"
 
-#include "agent/worker/actions/action_step.hpp"
-#include "agent/worker/actions/inputs.hpp"
-#include "agent/worker/step/step_tools.hpp"
 #include "common/crypto/crypto.hpp"
 
 namespace stoker::worker {
@@ -31,35 +28,34 @@ Strings config_command(bool in_submodules, const Strings& verb, const std::strin
   return command;
 }
 
-Task<Result<Conclusion>> remove_credentials(RunningStep& step, Path directory) {
-  print_action_header(step, {});
-  StepTools tools(step);
-  fetch::Git git(tools, directory);
+Task<Result<>> remove_credentials(BuiltinStep& step, const fetch::Context& context,
+                                  Path directory) {
+  fetch::Git git(context.runner, std::move(directory));
   // The job may have removed the setting, or the whole checkout.
-  if (const auto key = step.saved_state->get(kOwnKey); !key.empty())
+  if (const auto key = step.state().get(kOwnKey); !key.empty())
     static_cast<void>(co_await git.ask("config", "--local", "--unset-all", key));
   for (const auto key : {kOwnFile, kSubmodulesFile}) {
-    const auto file = step.saved_state->get(key);
+    const auto file = step.state().get(key);
     if (file.empty()) continue;
     STOKER_CO_TRY(platform::remove_tree(file));
     const auto command =
         config_command(key == kSubmodulesFile, {"--unset-all", "--fixed-value"}, file);
     static_cast<void>(co_await git.ask(command));
   }
-  co_return Conclusion::success;
+  co_return success();
 }
 
 }  // namespace
 
-Task<Result<>> persist_credentials(RunningStep& step, fetch::ProgramRunner& runner,
+Task<Result<>> persist_credentials(BuiltinStep& step, const fetch::Context& context,
                                    const fetch::CheckoutRequest& request, Keeping keeping) {
   const auto& remote = request.remote;
   auto config = config_entry(fetch::header_key_for(remote.server_url),
                              fetch::authorization_header(remote.token));
-  fetch::Git git(runner, request.directory);
+  fetch::Git git(context.runner, request.directory);
   for (const auto key : {kOwnFile, kSubmodulesFile}) {
     if (key == kOwnFile && keeping == Keeping::in_configuration) {
-      step.saved_state->set(kOwnKey, fetch::header_key_for(remote.server_url));
+      step.state().set(kOwnKey, fetch::header_key_for(remote.server_url));
       STOKER_CO_LET(file, platform::File::open(request.directory / ".git/config",
                                                platform::File::Mode::append_private));
       STOKER_CO_TRY(file.write(config));
@@ -71,21 +67,20 @@ Task<Result<>> persist_credentials(RunningStep& step, fetch::ProgramRunner& runn
         config += config_entry(name, value);
     }
     const auto file =
-        (step.job.places().temp / concat(fetch::kCredentialsFilePrefix, random_uuid(), ".config"))
-            .string();
+        (context.temp / concat(fetch::kCredentialsFilePrefix, random_uuid(), ".config")).string();
     STOKER_CO_TRY(platform::replace_private_file(file, config, platform::Durability::cached));
-    step.saved_state->set(key, file);
+    step.state().set(key, file);
     const auto command = config_command(key == kSubmodulesFile, {"--add"}, file);
     STOKER_CO_TRY(co_await git.ask(command));
   }
   co_return success();
 }
 
-void remove_credentials_after_job(const RunningStep& step, Path directory) {
-  register_post_stage(step, Template::expression("always()"),
-                      [directory = std::move(directory)](RunningStep& post) {
-                        return remove_credentials(post, directory);
-                      });
+void remove_credentials_after_job(BuiltinStep& step, Path directory) {
+  step.set_post_stage(
+      [checkout = std::move(directory)](BuiltinStep& post, const fetch::Context& context) {
+        return remove_credentials(post, context, checkout);
+      });
 }
 
 }  // namespace stoker::worker

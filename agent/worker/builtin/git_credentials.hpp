@@ -1,7 +1,7 @@
 #pragma once
 
 #include "agent/fetch/git/checkout.hpp"
-#include "agent/worker/step/running_step.hpp"
+#include "agent/worker/builtin/builtin_step.hpp"
 
 namespace stoker::worker {
 
@@ -11,9 +11,9 @@ enum class Keeping : std::uint8_t {
   apart,  // In an included file of the job's temporary folder.
 };
 
-Task<Result<>> persist_credentials(RunningStep& step, fetch::ProgramRunner& runner,
+Task<Result<>> persist_credentials(BuiltinStep& step, const fetch::Context& context,
                                    const fetch::CheckoutRequest& request, Keeping keeping);
 // Registers the post stage, which a checkout has whether or not it persists any.
-void remove_credentials_after_job(const RunningStep& step, Path directory);
+void remove_credentials_after_job(BuiltinStep& step, Path directory);
 
 }  // namespace stoker::worker

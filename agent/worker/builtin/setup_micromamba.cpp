@@ -29,14 +29,14 @@ CreateArguments parse_create_arguments(std::string_view text) {
   return parsed;
 }
 
-Result<std::string> condarc_from(const RunningStep& step, const StringMap& inputs) {
+Result<std::string> condarc_from(const BuiltinStep& step, const StringMap& inputs) {
   if (const auto& file = inputs.get("condarc-file"); !file.empty())
     return read_workspace_file(step, file);
   return inputs.get("condarc").empty() ? "channels:\n  - conda-forge\n" : inputs.get("condarc");
 }
 
 // For `shell: micromamba-shell {0}`. Any later step has the environment anyway.
-Result<> write_run_shell(RunningStep& step, const Path& root) {
+Result<> write_run_shell(BuiltinStep& step, const Path& root) {
   if (platform::system().is_windows()) return success();
   const auto file = root / "shell" / "micromamba-shell";
   STOKER_TRY(platform::make_directory(file.parent_path()));
@@ -47,7 +47,7 @@ Result<> write_run_shell(RunningStep& step, const Path& root) {
 }
 
 // An empty path if the inputs ask for none.
-Task<Result<Path>> provide_requested_environment(RunningStep& step, const fetch::Context& context,
+Task<Result<Path>> provide_requested_environment(BuiltinStep& step, const fetch::Context& context,
                                                  const StringMap& inputs, const Path& root,
                                                  std::string condarc) {
   const auto& file_name = inputs.get("environment-file");
@@ -69,12 +69,12 @@ Task<Result<Path>> provide_requested_environment(RunningStep& step, const fetch:
   recipe.specs.insert(recipe.specs.end(), arguments.specs.begin(), arguments.specs.end());
   const auto prefix = root / "envs" / name;
   const auto title = concat("Preparing the environment ", name);
-  const auto folder = (step.job.places().workspace / file_name).parent_path();
+  const auto folder = (step.workspace() / file_name).parent_path();
   STOKER_CO_TRY(co_await context.runner.in_group(
       title, provide_named_environment(context, recipe, file, folder, prefix)));
   STOKER_CO_TRY(co_await activate(step, context, prefix, name, file.variables));
   if (inputs.get("generate-run-shell") != "false") STOKER_CO_TRY(write_run_shell(step, root));
-  step.outputs.set("environment-path", prefix.string());
+  step.set_output("environment-path", prefix.string());
   co_return prefix;
 }
 
@@ -87,7 +87,7 @@ Task<Result<std::string>> hook_for(const fetch::Context& context, const Path& mi
                              fetch::Echo::nothing});
 }
 
-Task<Result<>> run_setup_micromamba(RunningStep& step, const fetch::Context& context,
+Task<Result<>> run_setup_micromamba(BuiltinStep& step, const fetch::Context& context,
                                     const StringMap& inputs) {
   // "2.0.5-0" is a version and a build.
   auto version =
@@ -101,7 +101,7 @@ Task<Result<>> run_setup_micromamba(RunningStep& step, const fetch::Context& con
   STOKER_CO_TRY(platform::make_directory(micromamba.parent_path()));
   STOKER_CO_TRY(platform::remove_tree(micromamba));
   const auto real = platform::resolve(original);
-  STOKER_CO_TRY(platform::system().is_windows() || !step.site->shares(real)
+  STOKER_CO_TRY(platform::system().is_windows() || !step.shares(real)
                     ? platform::copy_file(real, micromamba)
                     : platform::link_directory(real, micromamba));
   STOKER_CO_LET(condarc, condarc_from(step, inputs));
@@ -123,10 +123,10 @@ Task<Result<>> run_setup_micromamba(RunningStep& step, const fetch::Context& con
           "\nif (-not (Get-Command conda -ErrorAction Ignore)) { Set-Alias conda micromamba }"};
   if (!active.empty()) hooks.folders = fetch::program_folders_of(active);
   hooks.folders.push_back(micromamba.parent_path());
-  co_return install_shell_hooks(step, hooks);
+  co_return install_shell_hooks(step, context.temp, hooks);
 }
 
-std::string objection_to_setup_micromamba(const RunningStep& step, const StringMap& inputs) {
+std::string objection_to_setup_micromamba(const BuiltinStep& step, const StringMap& inputs) {
   const auto arguments = parse_create_arguments(inputs.get("create-args"));
   if (!arguments.other_option.empty())
     return does_not_support(concat("'", arguments.other_option, "' in create-args"));

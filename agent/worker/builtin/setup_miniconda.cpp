@@ -43,7 +43,7 @@ bool names_base(std::string_view name) {
   return name.empty() || name == "base" || name == "root";
 }
 
-Result<fetch::CondaRecipe> recipe_from(const RunningStep& step, const StringMap& inputs,
+Result<fetch::CondaRecipe> recipe_from(const BuiltinStep& step, const StringMap& inputs,
                                        const fetch::EnvironmentFile& file) {
   fetch::CondaRecipe recipe{.specs = file.specs};
   if (const auto& version = inputs.get("python-version"); !version.empty()) {
@@ -81,18 +81,18 @@ Result<> write_configuration(const Path& base, const fetch::CondaRecipe& recipe)
   return platform::write_file(base / "condarc.d/stoker.yml", text);
 }
 
-Task<Result<Path>> provide_active_environment(RunningStep& step, const fetch::Context& context,
+Task<Result<Path>> provide_active_environment(BuiltinStep& step, const fetch::Context& context,
                                               const StringMap& inputs, const Path& base) {
   const auto& file_name = inputs.get("environment-file");
   STOKER_CO_LET(file, read_environment_file(step, file_name));
   STOKER_CO_LET(recipe, recipe_from(step, inputs, file));
   STOKER_CO_TRY(write_configuration(base, recipe));
-  const auto path = step.job.places().workspace / file_name;
+  const auto path = step.workspace() / file_name;
   if (!file_name.empty()) {
     STOKER_CO_LET(text, read_workspace_file(step, file_name));
-    step.outputs.set_all({{"environment-file", path.lexically_normal().string()},
-                          {"environment-file-content", text},
-                          {"environment-file-was-patched", "false"}});
+    step.set_output("environment-file", path.lexically_normal().string());
+    step.set_output("environment-file-content", text);
+    step.set_output("environment-file-was-patched", "false");
   }
 
   auto name = inputs.get("activate-environment");
@@ -114,7 +114,7 @@ Task<Result<Path>> provide_active_environment(RunningStep& step, const fetch::Co
   co_return prefix;
 }
 
-Task<Result<>> run_setup_miniconda(RunningStep& step, const fetch::Context& context,
+Task<Result<>> run_setup_miniconda(BuiltinStep& step, const fetch::Context& context,
                                    const StringMap& inputs) {
   const auto recipe = base_recipe(inputs);
   STOKER_CO_LET(base, co_await context.runner.in_group(
@@ -131,10 +131,10 @@ Task<Result<>> run_setup_miniconda(RunningStep& step, const fetch::Context& cont
       .makes_login_shells_strict = true};
   if (!active.empty()) hooks.folders = fetch::program_folders_of(active);
   hooks.folders.push_back(base / "condabin");
-  co_return install_shell_hooks(step, hooks);
+  co_return install_shell_hooks(step, context.temp, hooks);
 }
 
-std::string objection_to_setup_miniconda(const RunningStep& step, const StringMap& inputs) {
+std::string objection_to_setup_miniconda(const BuiltinStep& step, const StringMap& inputs) {
   for (const auto* name : {"miniconda-version", "miniforge-version"}) {
     if (const auto& version = inputs.get(name); !version.empty() && version != "latest")
       return does_not_support(concat("a ", name, " other than latest"));

@@ -3,7 +3,6 @@
 #include "agent/fetch/tools/python.hpp"
 #include "agent/fetch/tools/python_version_file.hpp"
 #include "agent/worker/builtin/builtin.hpp"
-#include "agent/worker/output/problem_matcher.hpp"
 #include "platform/system.hpp"
 
 namespace stoker::worker {
@@ -17,14 +16,14 @@ constexpr std::string_view kTracebackMatcher =
   {"regexp": "^\\s*File \"(.+)\", line (\\d+), in ", "file": 1, "line": 2},
   {"regexp": "^\\s*raise .*\\('(.*)'\\)$", "message": 1}]}]})~";
 
-Result<Strings> versions_asked_for(const RunningStep& step, const StringMap& inputs) {
+Result<Strings> versions_asked_for(const BuiltinStep& step, const StringMap& inputs) {
   Strings versions;
   for (const auto line : split_lines(inputs.get("python-version"))) {
     if (!trim(line).empty()) versions.emplace_back(trim(line));
   }
   if (!versions.empty()) return versions;
   auto file = inputs.get("python-version-file");
-  if (file.empty() && !platform::is_file(step.job.places().workspace / kUsualFile)) return versions;
+  if (file.empty() && !platform::is_file(step.workspace() / kUsualFile)) return versions;
   if (file.empty()) file = kUsualFile;
   STOKER_LET(text, read_workspace_file(step, file));
   return fetch::python_versions_in(text, Path(file).filename().string());
@@ -41,7 +40,7 @@ std::optional<fetch::PythonRequest> request_for(const std::string& version,
                               is_on(inputs.get("check-latest"))};
 }
 
-std::string objection_to_setup_python(const RunningStep& step, const StringMap& inputs) {
+std::string objection_to_setup_python(const BuiltinStep& step, const StringMap& inputs) {
   if (const auto& wanted = inputs.get("architecture");
       !wanted.empty() && to_lower(wanted) != fetch::tool_architecture())
     return does_not_support(concat("the architecture ", wanted, " on this machine"));
@@ -55,7 +54,7 @@ std::string objection_to_setup_python(const RunningStep& step, const StringMap& 
   return {};
 }
 
-void export_variables(RunningStep& step, const fetch::Python& python, std::string& library_path) {
+void export_variables(BuiltinStep& step, const fetch::Python& python, std::string& library_path) {
   const auto prefix = python.prefix.string();
   step.export_variable("pythonLocation", prefix);
   step.export_variable("PKG_CONFIG_PATH", python.package_configs.string());
@@ -87,50 +86,43 @@ Task<Result<>> pin_pip(const fetch::Context& context, const fetch::Python& pytho
 }
 
 // The last one comes first on PATH, and gives the outputs.
-Task<Result<>> set_up_each(RunningStep& step, const fetch::Context& context,
+Task<Result<>> set_up_each(BuiltinStep& step, const fetch::Context& context,
                            const StringMap& inputs, const Strings& versions) {
-  auto library_path = step.process_environment().get("LD_LIBRARY_PATH");
+  auto library_path = step.variable("LD_LIBRARY_PATH");
   for (const auto& version : versions) {
     const auto request = request_for(version, inputs);
     if (!request) co_return input_error(concat("The version '", version, "' cannot be read"));
     STOKER_CO_LET(python, co_await fetch::provide_python(context, *request));
     const auto name = python.version.text() + (request->is_free_threaded ? "t" : "");
-    step.log.info(concat("Successfully set up CPython (", name, ")"));
+    step.info(concat("Successfully set up CPython (", name, ")"));
     if (is_on(inputs.get("update-environment"))) export_variables(step, python, library_path);
-    step.outputs.set("python-version", name);
-    step.outputs.set("python-path", python.interpreter().string());
+    step.set_output("python-version", name);
+    step.set_output("python-path", python.interpreter().string());
     STOKER_CO_TRY(co_await pin_pip(context, python, inputs.get("pip-version")));
   }
   co_return success();
 }
 
-Result<> add_traceback_matcher(JobState& state) {
-  STOKER_LET(document, expression::from_json_text(kTracebackMatcher));
-  STOKER_LET(matchers, read_problem_matchers(document));
-  std::erase_if(state.matchers, [](const auto& other) { return other->owner() == "python"; });
-  state.matchers.insert(state.matchers.begin(), matchers.front());
-  return success();
-}
-
-Task<Result<>> run_setup_python(RunningStep& step, const fetch::Context& context,
+Task<Result<>> run_setup_python(BuiltinStep& step, const fetch::Context& context,
                                 const StringMap& inputs) {
   STOKER_CO_LET(versions, versions_asked_for(step, inputs));
   if (!inputs.get("python-version").empty() && !inputs.get("python-version-file").empty())
-    step.log.warning("python-version is given, so python-version-file is not read.");
+    step.warning("python-version is given, so python-version-file is not read.");
   if (versions.empty()) {
-    step.log.warning(
+    step.warning(
         "Neither the inputs nor a version file name a version, so Python stays as it is on PATH.");
   } else {
     STOKER_CO_TRY(co_await context.runner.in_group("Installed versions",
                                                    set_up_each(step, context, inputs, versions)));
   }
   if (!inputs.get("cache").empty()) {
-    step.log.info(
+    step.info(
         "Nothing is restored. On this machine pip's own cache stays; in a container it goes with "
         "the job.");
-    step.outputs.set("cache-hit", "false");
+    step.set_output("cache-hit", "false");
   }
-  co_return add_traceback_matcher(step.job.state);
+  STOKER_CO_LET(matchers, expression::from_json_text(kTracebackMatcher));
+  co_return step.add_matchers(matchers);
 }
 
 }  // namespace

@@ -6,14 +6,17 @@
 
 namespace stoker::worker {
 
-void tidy_up_after(RunningJob& job, StepLog& log) {
+Task<> tidy_up_after(RunningJob& job, StepLog& log) {
   const auto& settings = job.order.settings;
   if (settings.cleans_workspace && !job.places().workspace.empty()) {
     if (const auto emptied = fetch::empty_directory(job.places().workspace); !emptied)
       log.warning(emptied.error().during("The workspace was not cleaned").one_line());
   }
-  for (const auto& note : job.cache.close()) log.info(note);
-  for (const auto& note : job.tool_cache.close(job.state.added_paths)) log.info(note);
+  const StopToken never;
+  const auto evicted = co_await job.cache.close(never);
+  const auto evicted_tools = co_await job.tool_cache.close(job.state.added_paths, never);
+  for (const auto& note : evicted) log.info(note);
+  for (const auto& note : evicted_tools) log.info(note);
 }
 
 Strings make_room(const WorkOrder& order) {
@@ -30,7 +33,7 @@ Strings make_room(const WorkOrder& order) {
   }
   const fetch::Cache cache(settings.cache_directory, 0);
   for (auto& note : cache.trim([&](std::uint64_t) { return is_short(settings.cache_directory); },
-                               "to make room"))
+                               "to make room", StopToken()))
     notes.push_back(std::move(note));
   return notes;
 }

@@ -233,7 +233,7 @@ class JobRunner {
     if (!evaluated) log.error(evaluated.error());
     co_await end_orphans(job_, log);
     if (const auto removed = remove_temp(); !removed) log.warning(removed.error().one_line());
-    tidy_up_after(job_, log);
+    co_await tidy_up_after(job_, log);
     if (was_cancelled_ || job_.state.failed || !evaluated)
       result_.diagnosis =
           post_mortem_.explain(log, was_cancelled_ ? Conclusion::cancelled : Conclusion::failure);

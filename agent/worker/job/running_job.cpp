@@ -28,6 +28,7 @@ RunningJob::RunningJob(EventLoop& event_loop, const WorkOrder& work_order, journ
       order(work_order),
       journal(writer),
       cancellation(stop),
+      supplier(fetch::make_supplier(work_order, nullptr)),
       cache(work_order.settings.cache_directory, work_order.settings.cache_size),
       tool_cache(work_order.settings.tool_cache, work_order.settings.tool_cache_size),
       runner_environment(environment_for(work_order)),

@@ -7,6 +7,7 @@
 #include "agent/executor/places.hpp"
 #include "agent/fetch/cache/cache.hpp"
 #include "agent/fetch/cache/tool_cache.hpp"
+#include "agent/fetch/supplier.hpp"
 #include "agent/journal/writer.hpp"
 #include "agent/worker/job/cancellation.hpp"
 #include "agent/worker/output/step_log.hpp"
@@ -55,6 +56,7 @@ class RunningJob {
   const WorkOrder& order;
   journal::Writer& journal;
   Cancellation& cancellation;
+  std::unique_ptr<fetch::Supplier> supplier;
   fetch::Cache cache;
   fetch::ToolCache tool_cache;
   StringMap runner_environment;

@@ -19,8 +19,13 @@ bool is_progress(std::string_view line) {
 StepTools::StepTools(RunningStep& step)
     : step_(step),
       client_(step.job.loop, step.job.order.settings.network, platform::system_roots),
-      context_{
-          *this, client_, step.job.cache, stop_, step.job.order.settings, step.job.places().temp} {}
+      context_{*this,
+               client_,
+               *step.job.supplier,
+               step.job.cache,
+               stop_,
+               step.job.order.settings,
+               step.job.places().temp} {}
 
 Task<> StepTools::watch() {
   while (is_watching_ && !step_.must_stop())
