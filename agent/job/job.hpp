@@ -86,6 +86,8 @@ struct Job {
   std::string actions_url;      // Where "owner/name@ref" comes from, if not github.server_url.
   bool prefers_node24 = false;  // For actions that ask for node20.
   std::string refusal;          // If set, the job fails for this reason, and nothing of it runs.
+  // The job is set up at once, but no hook, container or step starts until the daemon clears it.
+  bool awaits_clearance = false;
 };
 
 }  // namespace stoker

@@ -14,6 +14,7 @@ namespace {
 constexpr int kFormat = 1;
 constexpr std::string_view kTicketFile = "ticket.json";
 constexpr std::string_view kCancelFile = "cancel.json";
+constexpr std::string_view kClearedFile = "cleared";
 constexpr std::string_view kUnstartedFile = "unstarted.json";
 constexpr std::size_t kLargestRecord = std::size_t{1024} * 1024;
 
@@ -53,6 +54,15 @@ Result<std::optional<CancelRequest>> JobFolder::cancel_request() const {
   return load<CancelRequest>(path_ / kCancelFile);
 }
 
+Result<> JobFolder::set_cleared(bool cleared) const {
+  const auto file = path_ / kClearedFile;
+  return cleared ? platform::write_file(file, "") : platform::remove_tree(file);
+}
+
+bool JobFolder::is_cleared() const {
+  return platform::path_exists(path_ / kClearedFile);
+}
+
 Result<> JobFolder::note_unstarted(const platform::ProcessId& worker) const {
   return platform::write_file(path_ / kUnstartedFile, dump_json(worker));
 }
@@ -63,8 +73,8 @@ bool JobFolder::was_unstarted(const platform::ProcessId& worker) const {
 }
 
 Result<> JobFolder::tidy() const {
-  for (const auto& file :
-       {journal_bell(), cancel_bell(), path_ / kCancelFile, path_ / kUnstartedFile}) {
+  for (const auto& file : {journal_bell(), cancel_bell(), clearance_bell(), path_ / kCancelFile,
+                           path_ / kClearedFile, path_ / kUnstartedFile}) {
     STOKER_TRY(platform::remove_tree(file));
   }
   if (platform::size_of(worker_output()) > 0) return success();

@@ -34,6 +34,8 @@ class JobFolder {
   [[nodiscard]] Path journal_bell() const { return path_ / "journal.bell"; }
   // Rung by the daemon when it has stored a request to cancel.
   [[nodiscard]] Path cancel_bell() const { return path_ / "cancel.bell"; }
+  // Rung by the daemon when it has cleared a job that awaits that.
+  [[nodiscard]] Path clearance_bell() const { return path_ / "clearance.bell"; }
   // The worker's standard error: empty unless it crashed.
   [[nodiscard]] Path worker_output() const { return path_ / "worker.txt"; }
 
@@ -43,6 +45,10 @@ class JobFolder {
 
   [[nodiscard]] Result<> store(const CancelRequest& request) const;
   [[nodiscard]] Result<std::optional<CancelRequest>> cancel_request() const;
+
+  // See Job::awaits_clearance.
+  [[nodiscard]] Result<> set_cleared(bool cleared) const;
+  [[nodiscard]] bool is_cleared() const;
 
   // A worker's word that its daemon went before telling it the job, which can thus be started
   // again.

@@ -1,12 +1,14 @@
 #pragma once
 
 #include <functional>
+#include <memory>
 #include <optional>
 #include <vector>
 
 #include "agent/job/job.hpp"
 #include "agent/job/result.hpp"
 #include "agent/journal/job_folder.hpp"
+#include "agent/queue/clearance.hpp"
 #include "common/async/task.hpp"
 
 namespace stoker::queue {
@@ -18,7 +20,8 @@ struct Assignment {
   // If set, the daemon gives the job a cache service. It is the same for all jobs of a run, and
   // never comes again.
   std::string run_key;
-  bool needs_artifact_service = false;  // Besides that.
+  bool needs_artifact_service = false;   // Besides that.
+  std::shared_ptr<Clearance> clearance;  // If set, none of the job's code runs until it is granted.
 };
 
 // Whether the daemon has room for a job. There is no way back from `closed`.

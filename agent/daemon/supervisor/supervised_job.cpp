@@ -40,7 +40,9 @@ SupervisedJob::SupervisedJob(EventLoop& loop, Strand& disk, const WorkerLaunch& 
              .settings = launch.settings.worker,
              .slot = ticket_.slot,
              .tracking_id = ticket_.tracking_id,
-             .is_throw_away = launch.throw_away} {
+             .is_throw_away = launch.throw_away},
+      clearance_(std::move(assignment.clearance)) {
+  order_.job.awaits_clearance = clearance_ != nullptr;
   order_.settings.work_directory = ticket_.work_directory;
   if (!assignment.runner_name.empty()) order_.settings.runner_name = assignment.runner_name;
   if (order_.job.working_tree.empty()) return;
@@ -59,6 +61,8 @@ Task<JobResult> SupervisedJob::run() {
   const auto result = co_await see_through();
   journal_bell_.reset();
   cancel_bell_.reset();
+  if (clearance_) clearance_->on_grant({});
+  clearance_bell_.reset();
   if (const auto tidied = folder_.tidy(); !tidied) log::warn(tidied.error().one_line());
   if (order_.settings.memory_limit > 0) platform::tidy_memory_limits();
   ended_ = true;
@@ -76,7 +80,18 @@ Result<> SupervisedJob::open_folder() {
   journal_bell_->listen([this] { progress_.notify(); });
   progress_.notify();
   if (const auto early = std::exchange(cancel_request_, std::nullopt)) cancel(*early);
+  if (!clearance_) return success();
+  STOKER_LET(clearance_bell, platform::Doorbell::open(loop_, folder_.clearance_bell()));
+  clearance_bell_ = std::move(clearance_bell);
+  clearance_->on_grant([this] { pass_on_clearance(); });
+  if (clearance_->is_granted()) pass_on_clearance();
   return success();
+}
+
+// As with a cancellation, the bell alone does it.
+void SupervisedJob::pass_on_clearance() {
+  if (const auto stored = folder_.set_cleared(true); !stored) log::warn(stored.error().one_line());
+  clearance_bell_->ring();
 }
 
 void SupervisedJob::cancel(const journal::CancelRequest& request) {
@@ -102,6 +117,8 @@ Task<Result<JobResult>> SupervisedJob::see_through() {
   if (!adopted_ || folder_.was_unstarted(ticket_.worker)) {
     STOKER_CO_TRY(opened);
     STOKER_CO_TRY(platform::remove_tree(folder_.worker_output()));
+    // What an earlier daemon was granted may have run out since.
+    if (clearance_ && !clearance_->is_granted()) STOKER_CO_TRY(folder_.set_cleared(false));
     STOKER_CO_LET(code, co_await run_worker(false));
     exit_code = code;
   }

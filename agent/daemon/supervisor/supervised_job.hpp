@@ -40,6 +40,7 @@ class SupervisedJob {
 
  private:
   Result<> open_folder();
+  void pass_on_clearance();
   Task<Result<JobResult>> see_through();
   Task<Result<int>> run_worker(bool clean_up);
   Task<Result<std::optional<JobResult>>> stored_result();
@@ -52,8 +53,10 @@ class SupervisedJob {
   bool adopted_;
   journal::Ticket ticket_;
   WorkOrder order_;
+  std::shared_ptr<queue::Clearance> clearance_;
   std::unique_ptr<platform::Doorbell> journal_bell_;
   std::unique_ptr<platform::Doorbell> cancel_bell_;
+  std::unique_ptr<platform::Doorbell> clearance_bell_;
   std::optional<journal::CancelRequest> cancel_request_;
   Notifier progress_;
   bool ended_ = false;

@@ -15,6 +15,16 @@ void Cancellation::force(std::string reason) {
   request(std::move(reason));
 }
 
+void Cancellation::clear() {
+  held_ = false;
+  changed_.notify();
+}
+
+Task<bool> Cancellation::wait_for_clearance() {
+  while (held_ && !requested()) co_await changed_.wait();
+  co_return !held_;
+}
+
 Task<> Cancellation::watch(Duration job_timeout) {
   const auto timeout = deadline_for(job_timeout);
   while (!finished_ && !requested() && Clock::now() < timeout) co_await watcher_.wait(timeout);

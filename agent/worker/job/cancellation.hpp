@@ -23,6 +23,13 @@ class Cancellation {
   // Also what a step sleeps on, so its processes notify it too.
   Notifier& changed() { return changed_; }
 
+  // For a job that awaits clearance: hold() before it is set up, and clear() when that has come.
+  void hold() { held_ = true; }
+  void clear();
+  // The last thing in "Set up job". False if the job was asked to stop while it was held: it then
+  // ends as cancelled there, and runs no hook, container or step.
+  Task<bool> wait_for_clearance();
+
   // Enforces both time limits until finish() is called. A timeout of zero is none.
   Task<> watch(Duration job_timeout);
   void finish();
@@ -30,6 +37,7 @@ class Cancellation {
  private:
   Duration limit_;
   std::string reason_;
+  bool held_ = false;
   bool forced_ = false;
   bool finished_ = false;
   Notifier changed_;

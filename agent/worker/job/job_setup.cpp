@@ -101,6 +101,8 @@ Task<Result<>> set_up_job(RunningJob& job, StepLog& log) {
   STOKER_CO_TRY(co_await fetch_actions(fetching, std::move(actions)));
   print_called_workflow(definition, log);
   log.info(concat("Complete job name: ", definition.name));
+  const bool is_cleared = co_await job.cancellation.wait_for_clearance();
+  if (!is_cleared) co_return input_error(job.cancellation.reason());
   co_return success();
 }
 
