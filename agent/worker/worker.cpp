@@ -46,7 +46,7 @@ class Worker {
     STOKER_LET(so_far, journal::read_transcript(folder_));
     STOKER_LET(journal_bell, platform::Doorbell::open(loop_, folder_.journal_bell()));
     STOKER_LET(cancel_bell, platform::Doorbell::open(loop_, folder_.cancel_bell()));
-    STOKER_LET(clearance_bell, listen_for_clearance(duty));
+    if (duty == Duty::run_job && order_.job.awaits_clearance) STOKER_TRY(listen_for_clearance());
     // All that one turn of the loop logs goes out in one write, with one ring.
     std::function<void()> flush;
     STOKER_LET(writer, journal::Writer::open(folder_, [&] { loop_.post(flush); }));
@@ -89,13 +89,12 @@ class Worker {
     co_return result;
   }
 
-  Result<std::unique_ptr<platform::Doorbell>> listen_for_clearance(Duty duty) {
-    if (duty != Duty::run_job || !order_.job.awaits_clearance)
-      return std::unique_ptr<platform::Doorbell>();
+  Result<> listen_for_clearance() {
     STOKER_LET(bell, platform::Doorbell::open(loop_, folder_.clearance_bell()));
-    bell->listen([this] { cancellation_.clear(); });
+    clearance_bell_ = std::move(bell);
+    clearance_bell_->listen([this] { cancellation_.clear(); });
     if (!folder_.is_cleared()) cancellation_.hold();
-    return std::move(bell);
+    return success();
   }
 
   // The bell counts even if the daemon could not store its reason.
@@ -113,6 +112,7 @@ class Worker {
   journal::JobFolder folder_;
   WorkOrder order_;
   Cancellation cancellation_;
+  std::unique_ptr<platform::Doorbell> clearance_bell_;
 };
 
 }  // namespace
