@@ -56,8 +56,9 @@ bool is_allowed(const Function& function, const Vocabulary& vocabulary) {
 
 // Gitea and Forgejo have their own names for one context, and actions written for them use those.
 std::string_view context_named(std::string_view name) {
-  const bool is_alias =
-      equals_ignoring_case(name, "gitea") || equals_ignoring_case(name, "forgejo");
+  const bool is_alias = equals_ignoring_case(name, "gitea") ||
+                        equals_ignoring_case(name, "forgejo") ||
+                        equals_ignoring_case(name, "forge");
   return is_alias ? "github" : name;
 }
 

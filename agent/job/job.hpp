@@ -51,6 +51,12 @@ struct ActionService {
   bool archives_take_bearer = false;
 };
 
+// Second names for the GITHUB_ variables that describe a job.
+struct VariableTwins {
+  std::string prefix;  // In place of "GITHUB_".
+  Strings names;       // Without a prefix. Empty for all.
+};
+
 // What every queue hands to a worker, which never learns which queue it was.
 struct Job {
   std::string name;
@@ -82,9 +88,11 @@ struct Job {
   Strings set_up_notes;        // Lines for the log of "Set up job".
   StringMap step_variables;    // For every step's process.
   StringMap action_variables;  // For those of actions too.
+  std::vector<VariableTwins> variable_twins;
   std::optional<ActionService> action_service;
   std::string actions_url;      // Where "owner/name@ref" comes from, if not github.server_url.
   bool prefers_node24 = false;  // For actions that ask for node20.
+  bool prefers_bash = false;    // As a container's default shell, if its image has it.
   std::string refusal;          // If set, the job fails for this reason, and nothing of it runs.
   // The job is set up at once, but no hook, container or step starts until the daemon clears it.
   bool awaits_clearance = false;

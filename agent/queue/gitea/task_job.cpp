@@ -32,6 +32,15 @@ std::string actions_url_of(const Value& context) {
   return is_own ? "" : url;
 }
 
+Template token_variables(const std::string& token) {
+  Template variables{.kind = Template::Kind::mapping};
+  for (const auto* name : {"FORGEJO_TOKEN", "GITHUB_TOKEN"}) {
+    variables.children.push_back(Template::literal(name));
+    variables.children.push_back(Template::literal(token));
+  }
+  return variables;
+}
+
 Strings names_in(const Value& runs_on) {
   if (runs_on.is(Value::Kind::object)) return names_in(runs_on["labels"]);
   Strings names;
@@ -76,7 +85,15 @@ void connect_to_server(Job& job, const Value& task, const Registration& runner) 
                           {"ACTIONS_RUNTIME_TOKEN", runtime_token}};
   job.step_variables = {{"GITEA_ACTIONS", "true"},
                         {"GITEA_ACTIONS_RUNNER_VERSION", runner_version()}};
-  if (is_from_forgejo(task)) job.step_variables.set("FORGEJO_ACTIONS", "true");
+  job.variable_twins = {{"GITEA_", {"ENV", "OUTPUT", "PATH", "STATE", "STEP_SUMMARY"}}};
+  // A label gives a job a container that it has not asked for, and it may count on bash.
+  job.prefers_bash = true;
+  if (is_from_forgejo(task)) {
+    job.step_variables.set("FORGEJO_ACTIONS", "true");
+    job.variable_twins.push_back({"FORGEJO_", {}});
+    // First, so that a workflow can put a token of its own there.
+    job.environment.insert(job.environment.begin(), token_variables(job.token));
+  }
   if (const auto token = servers_own(context, "actions_id_token_request_token"); !token.empty()) {
     job.masks.push_back(token);
     job.step_variables.set_all(

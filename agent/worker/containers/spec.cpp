@@ -13,8 +13,11 @@ namespace {
 Result<> check_kinds(const Value& written) {
   using enum Value::Kind;
   if (written.is(array)) return input_error("it is a list", "Give an image's name or a mapping.");
-  for (const auto& [key, kind] :
-       {std::pair{"ports", array}, {"volumes", array}, {"env", object}, {"credentials", object}}) {
+  for (const auto& [key, kind] : {std::pair{"ports", array},
+                                  {"volumes", array},
+                                  {"cmd", array},
+                                  {"env", object},
+                                  {"credentials", object}}) {
     const auto& value = written[key];
     if (value.truthy() && !value.is(kind)) {
       return input_error(concat('"', key, "\" is ", value.kind_name()),
@@ -35,6 +38,7 @@ Result<std::optional<Spec>> read_spec(const Value& written, const Permissions& a
             .entrypoint = written["entrypoint"].to_string(),
             .command = split_arguments(written["command"].to_string())};
 
+  for (const auto& word : written["cmd"].items()) spec.command.push_back(word.to_string());
   for (const auto& port : written["ports"].items()) {
     if (port.truthy()) spec.options.push_back("--publish=" + port.to_string());
   }

@@ -18,10 +18,8 @@ Task<Result<std::string>> launch(Launcher& launcher, RunningStep& step, Spec spe
   co_return id;
 }
 
-// A label gives a workflow for Gitea a container that it has not asked for, and it may count on
-// bash.
 Task<std::string> default_shell_of(const Engine& engine, const Job& job, const std::string& id) {
-  if (!job.step_variables.contains("GITEA_ACTIONS")) co_return "sh";
+  if (!job.prefers_bash) co_return "sh";
   const auto has_bash = co_await engine.ask(words("exec", id, "bash", "-c", ":"));
   co_return has_bash ? "bash -e {0}" : "sh";
 }

@@ -25,14 +25,14 @@ void prepend_paths(StringMap& environment, const Strings& folders) {
                   rest.empty() ? added : concat(added, system.path_separator, rest));
 }
 
-// What workflows written for Gitea and Forgejo count on.
-void add_gitea_variables(StringMap& environment) {
-  for (const auto* name : {"ENV", "OUTPUT", "PATH", "STATE", "STEP_SUMMARY"})
-    environment.set(concat("GITEA_", name), environment.get(concat("GITHUB_", name)));
-  if (!environment.contains("FORGEJO_ACTIONS")) return;
-  for (const auto key : split(trim(kExported), ' ')) {
-    if (const auto* value = environment.find(concat("GITHUB_", to_upper(key))))
-      environment.set(concat("FORGEJO_", to_upper(key)), *value);
+void add_twins(StringMap& environment, const VariableTwins& twins) {
+  auto names = twins.names;
+  if (names.empty()) {
+    for (const auto key : split(trim(kExported), ' ')) names.push_back(to_upper(key));
+  }
+  for (const auto& name : names) {
+    if (const auto* value = environment.find("GITHUB_" + name))
+      environment.set(twins.prefix + name, *value);
   }
 }
 
@@ -75,7 +75,7 @@ StringMap RunningStep::environment_over(StringMap base, const StringMap& additio
     environment.set(concat("RUNNER_", to_upper(key)), value.to_string());
   }
   environment.set_all(job.order.job.step_variables);
-  if (job.order.job.step_variables.contains("GITEA_ACTIONS")) add_gitea_variables(environment);
+  for (const auto& twins : job.order.job.variable_twins) add_twins(environment, twins);
   if (!job.order.job.action_service && is_artifact_action(step.uses) &&
       environment.get("GITHUB_SERVER_URL") != "https://github.com")
     environment.set("GITHUB_SERVER_URL", "http://artifacts.localhost");
