@@ -1,6 +1,6 @@
 # stoker's settings. Each is shown with its default; remove the # in front of one to change it, and
 # reload the service. A relative path starts at the runner's folder. Durations read like 500ms,
-# 7.5s, 1h30m or 2d, and a timeout of 0 is none. A list is one line with commas.
+# 7.5s, 1h30m or 2d, and a timeout of 0 is none. A list is a YAML list, or one line with commas.
 
 # The runner's name. Empty means the host's.
 #name:
@@ -17,6 +17,21 @@
 
 # Where mirrors, actions and environments are kept. Empty means _cache in work_dir.
 #cache_dir:
+
+# fresh gives each job this machine under a layer that is thrown away. host gives it the real one.
+#isolation: fresh
+
+# Paths that are the real ones in a fresh machine, as in "/srv/app, /data:ro".
+#shared_paths:
+
+# What lasts there from one job of a repository to its next, or none.
+#warm_paths: ~/.cache, ~/.npm, ~/.m2/repository, ~/.gradle/caches, ~/.cargo/registry, ~/go/pkg/mod
+
+# How much a job may write to its layer, or 0 for as much as the disk holds.
+#layer_size: 0
+
+# Whether a fork's code runs where this machine cannot confine it.
+#allow_unconfined_forks: false
 
 # How much each cache may hold, or 0 for no limit.
 #cache_size: 20GiB

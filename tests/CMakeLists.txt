@@ -45,7 +45,7 @@ endfunction()
 stoker_test(unit_tests
   SOURCES
     cli/*.cpp common/*.cpp daemon/*.cpp diagnosis/*.cpp expression/*.cpp journal/*.cpp platform/*.cpp queue/*.cpp
-    fetch/*.cpp store/*.cpp worker/*.cpp workflow/*.cpp
+    fetch/*.cpp settings/*.cpp store/*.cpp worker/*.cpp workflow/*.cpp
   USES stoker_cli)
 
 # Apart, because it replaces the allocator.

@@ -1,6 +1,9 @@
 #include "agent/cli/command.hpp"
 
 #include "agent/expression/json_text.hpp"
+#include "agent/queue/registration_folders.hpp"
+#include "agent/settings/load.hpp"
+#include "agent/settings/table.hpp"
 #include "common/text/unicode.hpp"
 #include "common/yaml.hpp"
 #include "platform/console.hpp"
@@ -23,13 +26,13 @@ Option json_option() {
 }
 
 Path directory_of(const Arguments& arguments) {
-  return daemon::data_directory(arguments.value("--dir"), platform::environment());
+  return settings::data_directory(arguments.value("--dir"), platform::environment());
 }
 
 std::vector<Option> setting_options(bool for_daemon) {
   std::vector<Option> options{directory_option()};
-  for (const auto& setting : daemon::all_settings()) {
-    if (!for_daemon && setting.reach == daemon::Setting::Reach::daemon_only) continue;
+  for (const auto& setting : settings::all_settings()) {
+    if (!for_daemon && setting.reach == settings::Setting::Reach::daemon_only) continue;
     const auto usual =
         setting.default_value.empty() ? "" : concat(" (default: ", setting.default_value, ")");
     options.push_back(
@@ -38,12 +41,14 @@ std::vector<Option> setting_options(bool for_daemon) {
   return options;
 }
 
-Result<daemon::Settings> settings_of(const Arguments& arguments) {
+Result<settings::Settings> settings_of(const Arguments& arguments) {
   StringMap flags;
-  for (const auto& setting : daemon::all_settings()) {
+  for (const auto& setting : settings::all_settings()) {
     if (arguments.has(setting.flag())) flags.set(setting.name, arguments.value(setting.flag()));
   }
-  return daemon::load_settings(directory_of(arguments), flags, platform::environment());
+  const auto directory = directory_of(arguments);
+  return settings::load(
+      {directory, flags, platform::environment(), queue::registered_work_folder(directory)});
 }
 
 Result<std::string> read_named_file(const Path& file) {

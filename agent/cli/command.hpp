@@ -74,7 +74,7 @@ Path directory_of(const Arguments& arguments);
 
 // --dir, and a flag for each setting that bears on every job or, with `for_daemon`, for all.
 std::vector<Option> setting_options(bool for_daemon);
-Result<daemon::Settings> settings_of(const Arguments& arguments);
+Result<settings::Settings> settings_of(const Arguments& arguments);
 
 // A file that the user named: as UTF-8, and their fault if it cannot be read.
 Result<std::string> read_named_file(const Path& file);

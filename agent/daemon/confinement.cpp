@@ -8,10 +8,10 @@ namespace stoker::daemon {
 namespace {
 
 // Gives the account's home.
-Result<Path> check_job_user(const Settings& settings) {
+Result<Path> check_job_user(const settings::Settings& settings) {
   const auto& worker = settings.worker;
-  auto home =
-      platform::check_job_user(settings.job_user, settings.directory, worker.work_directory);
+  auto home = platform::check_job_user(settings.confinement.job_user, settings.directory,
+                                       worker.work_directory);
   if (!home) return home.error().during("job_user");
   for (const auto& path :
        {worker.work_directory, worker.tool_cache, worker.cache_directory, worker.hook_job_started,
@@ -26,25 +26,28 @@ Result<Path> check_job_user(const Settings& settings) {
 
 }  // namespace
 
-Result<> check_confinement(const Settings& settings) {
-  if (!settings.job_user.empty()) STOKER_TRY(check_job_user(settings));
-  const auto limits = settings.memory_limit == 0 ? success() : platform::check_memory_limits();
+Result<> check_confinement(const settings::Settings& settings) {
+  if (!settings.confinement.job_user.empty()) STOKER_TRY(check_job_user(settings));
+  const auto limits =
+      settings.confinement.memory_limit == 0 ? success() : platform::check_memory_limits();
   if (limits) return success();
   return input_error(concat("memory_limit cannot be enforced: ", limits.error().message),
                      limits.error().advice);
 }
 
-Result<> prepare_confinement(Settings& settings) {
+Result<> prepare_confinement(settings::Settings& settings) {
   STOKER_TRY(check_confinement(settings));
-  if (settings.memory_limit > 0) STOKER_TRY(platform::prepare_memory_limits());
-  settings.worker.memory_limit = settings.memory_limit;
-  if (settings.job_user.empty()) return success();
+  if (settings.confinement.memory_limit > 0) STOKER_TRY(platform::prepare_memory_limits());
+  settings.worker.memory_limit = settings.confinement.memory_limit;
+  if (settings.confinement.job_user.empty()) return success();
 
   STOKER_LET(home, check_job_user(settings));
-  STOKER_TRY(platform::make_work_folder_for(settings.job_user, settings.worker.work_directory));
-  settings.worker.job_user = settings.job_user;
-  settings.environment.set_all(
-      {{"HOME", home.string()}, {"USER", settings.job_user}, {"LOGNAME", settings.job_user}});
+  STOKER_TRY(platform::make_work_folder_for(settings.confinement.job_user,
+                                            settings.worker.work_directory));
+  settings.worker.job_user = settings.confinement.job_user;
+  settings.environment.set_all({{"HOME", home.string()},
+                                {"USER", settings.confinement.job_user},
+                                {"LOGNAME", settings.confinement.job_user}});
   return success();
 }
 

@@ -6,8 +6,8 @@
 namespace stoker::daemon {
 
 // Changes nothing.
-Result<> check_confinement(const Settings& settings);
+Result<> check_confinement(const settings::Settings& settings);
 // Sets the machine up, and passes them on to workers.
-Result<> prepare_confinement(Settings& settings);
+Result<> prepare_confinement(settings::Settings& settings);
 
 }  // namespace stoker::daemon

@@ -5,6 +5,7 @@
 #include "agent/daemon/confinement.hpp"
 #include "agent/daemon/servers.hpp"
 #include "agent/settings/runner_folder.hpp"
+#include "agent/settings/runner_variables.hpp"
 #include "common/async/task_group.hpp"
 #include "common/crypto/crypto.hpp"
 #include "common/log.hpp"
@@ -37,22 +38,23 @@ Result<platform::File> claim(const Path& lock, std::string advice) {
 Result<platform::File> claim_folder(const Path& directory) {
   if (const auto made = platform::make_private_directory(directory); !made)
     return made.error().advising("Give --dir a folder that you can write to.");
-  return claim(RunnerFolder(directory).lock(),
+  return claim(settings::RunnerFolder(directory).lock(),
                "Stop it with \"stoker drain\", or give this one its own --dir.");
 }
 
 // Root opens nothing in a job user's folder.
-Path work_lock_of(const Settings& settings) {
+Path work_lock_of(const settings::Settings& settings) {
   const auto& work = settings.worker.work_directory;
-  return settings.job_user.empty() ? Path(work) / "_lock" : Path(work + ".lock");
+  return settings.confinement.job_user.empty() ? Path(work) / "_lock" : Path(work + ".lock");
 }
 
-Result<std::unique_ptr<http::Server>> listen_for_control(EventLoop& loop, const Settings& settings,
+Result<std::unique_ptr<http::Server>> listen_for_control(EventLoop& loop,
+                                                         const settings::Settings& settings,
                                                          http::Handler& handler) {
   auto server =
       http::Server::listen(loop,
-                           {.host = settings.control_host.empty() ? "127.0.0.1" : "0.0.0.0",
-                            .port = settings.control_port,
+                           {.host = settings.control.host.empty() ? "127.0.0.1" : "0.0.0.0",
+                            .port = settings.control.port,
                             .reuse = !platform::system().is_windows(),
                             .most_connections = kMostConnections},
                            handler);
@@ -62,7 +64,7 @@ Result<std::unique_ptr<http::Server>> listen_for_control(EventLoop& loop, const 
 }
 
 // A new database numbers its jobs from 1 again, and they must not take over old journals.
-Result<> set_aside_stale_journals(const RunnerFolder& folder) {
+Result<> set_aside_stale_journals(const settings::RunnerFolder& folder) {
   if (platform::path_exists(folder.database())) return success();
   const auto entries = platform::list_directory(folder.jobs());
   if (!entries) return success();
@@ -117,7 +119,7 @@ Result<> take_jit_configuration(std::string_view encoded, const Path& directory)
   return lock ? adopt_jit_configuration(encoded, directory) : lock.error();
 }
 
-Result<> check_start(const Settings& settings) {
+Result<> check_start(const settings::Settings& settings) {
   struct Unused final : http::Handler {
     Task<http::Response> handle(const http::Request& /*request*/,
                                 http::Caller& /*caller*/) override {
@@ -125,7 +127,7 @@ Result<> check_start(const Settings& settings) {
     }
   } unused;
   STOKER_TRY(check_confinement(settings));
-  if (settings.job_user.empty()) {
+  if (settings.confinement.job_user.empty()) {
     STOKER_TRY(platform::make_private_directory(settings.directory));
     STOKER_TRY(platform::make_directory(settings.worker.work_directory));
     STOKER_TRY(platform::File::open(work_lock_of(settings), platform::File::Mode::append_private));
@@ -134,16 +136,17 @@ Result<> check_start(const Settings& settings) {
   const ServerAccess access(loop, settings);
   STOKER_TRY(open_server_queues(access, settings.directory));
   STOKER_LET(running, find_daemon(settings.directory));
-  if (settings.control_port == 0 || (running && running->port == settings.control_port))
+  if (settings.control.port == 0 || (running && running->port == settings.control.port))
     return success();
   STOKER_LET(server, listen_for_control(loop, settings, unused));
   loop.run(server->stop());
   return success();
 }
 
-Result<> serve(Settings settings, bool once, Strings arguments, platform::ServiceHost& host) {
+Result<> serve(settings::Settings settings, bool once, Strings arguments,
+               platform::ServiceHost& host) {
   const auto& directory = settings.directory;
-  const RunnerFolder folder(directory);
+  const settings::RunnerFolder folder(directory);
   const auto lock = claim_folder(directory);
   if (!lock) return lock.error();
   STOKER_TRY(prepare_confinement(settings));
@@ -152,6 +155,8 @@ Result<> serve(Settings settings, bool once, Strings arguments, platform::Servic
   STOKER_TRY(platform::make_private_directory(folder.log().parent_path()));
   STOKER_TRY(log::open(folder.log(), settings.log_level,
                        std::bind_front(&platform::ServiceHost::show, &host)));
+  for (const auto& ignored : settings::ignored_variables(settings.environment))
+    log::warn(concat(ignored.warning(), ". ", ignored.advice));
 
   STOKER_TRY(set_aside_stale_journals(folder));
 
@@ -161,7 +166,7 @@ Result<> serve(Settings settings, bool once, Strings arguments, platform::Servic
   STOKER_LET(servers, open_server_queues(access, directory));
   std::vector<queue::Queue*> queues{queue.get()};
   for (const auto& server : servers) queues.push_back(server.get());
-  if (settings.slots == 0) settings.slots = registered_slots(servers);
+  if (settings.supervisor.slots == 0) settings.supervisor.slots = registered_slots(servers);
 
   auto servers_left = servers.size();
   Result<> servers_outcome;
@@ -170,7 +175,7 @@ Result<> serve(Settings settings, bool once, Strings arguments, platform::Servic
                         {.jobs_directory = folder.jobs(),
                          .store_directory = folder.store(),
                          .once = once,
-                         .idle_timeout = settings.idle_timeout,
+                         .idle_timeout = settings.supervisor.idle_timeout,
                          .on_queue_end =
                              [&](const queue::Queue& ended, const Result<>& outcome) {
                                if (!outcome) log::error(outcome.error().one_line());
@@ -189,7 +194,7 @@ Result<> serve(Settings settings, bool once, Strings arguments, platform::Servic
   const auto token = random_hex(kTokenBytes);
   Reloader reloader(loop, supervisor, history, host, std::move(arguments));
   ControlApi api({*queue, servers, supervisor, reloader, history.metrics(), settings});
-  const auto& host_name = settings.control_host;
+  const auto& host_name = settings.control.host;
   AccessControl door(api, token, host_name);
   STOKER_LET(server, listen_for_control(loop, settings, door));
   const auto port = server->port();
@@ -197,7 +202,7 @@ Result<> serve(Settings settings, bool once, Strings arguments, platform::Servic
                               page_path_for(token)));
   STOKER_TRY(publish_address(directory, {port, token, platform::own_id()}));
   log::info(concat("stoker ", version(), " is serving ", directory.string(), " with ",
-                   settings.slots, " slot(s). Control API: 127.0.0.1:", port));
+                   settings.supervisor.slots, " slot(s). Control API: 127.0.0.1:", port));
 
   STOKER_TRY(loop.run(run_then_stop(loop, supervisor, history, *server, directory, host)));
   log::info("Stopped");

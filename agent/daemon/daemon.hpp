@@ -12,9 +12,10 @@ Result<> take_jit_configuration(std::string_view encoded, const Path& directory)
 // registration has ended, and it has drained. The first stop signal
 // drains, the second cancels the running jobs, and the third cuts their clean-up short.
 // Finds what would keep a daemon from starting, without disturbing one that is running.
-Result<> check_start(const Settings& settings);
+Result<> check_start(const settings::Settings& settings);
 
 // A reload starts the program again with `arguments`, and is refused if there are none.
-Result<> serve(Settings settings, bool once, Strings arguments, platform::ServiceHost& host);
+Result<> serve(settings::Settings settings, bool once, Strings arguments,
+               platform::ServiceHost& host);
 
 }  // namespace stoker::daemon

@@ -41,8 +41,9 @@ void History::began(const queue::Assignment& assignment) {
 
 void History::ended(const std::string& id, const JobResult& result) {
   if (const auto entry = running_.extract(id))
-    metrics_.count(entry.mapped(), result.conclusion,
-                   age_of(journal::JobFolder(RunnerFolder(settings_.directory).jobs() / id)));
+    metrics_.count(
+        entry.mapped(), result.conclusion,
+        age_of(journal::JobFolder(settings::RunnerFolder(settings_.directory).jobs() / id)));
   if (!queue::LocalQueue::job_number(id)) tasks_.spawn(keep(queue_.note_end(id, result)));
   prune_if_due();
 }
@@ -54,14 +55,14 @@ void History::prune_if_due() {
 }
 
 Task<Result<>> History::prune() {
-  const auto retention = settings_.history_retention;
+  const auto retention = settings_.history.retention;
   if (retention > Duration())
     STOKER_CO_TRY(co_await queue_.prune(std::max(retention, kShortestRetention)));
   Strings running;
   for (const auto& [id, job] : running_) running.push_back(id);
-  const auto jobs = RunnerFolder(settings_.directory).jobs();
+  const auto jobs = settings::RunnerFolder(settings_.directory).jobs();
   STOKER_CO_LET(count, co_await disk_.run([&] {
-    return prune_journals(jobs, retention, settings_.history_size, running);
+    return prune_journals(jobs, retention, settings_.history.size, running);
   }));
   if (count > 0) log::info(concat("Removed the logs of ", count, " old job(s)"));
   co_return success();

@@ -12,7 +12,7 @@ namespace stoker::daemon {
 // commands and the page serve all alike. It forgets what is old. No job waits for it.
 class History {
  public:
-  History(EventLoop& loop, queue::LocalQueue& queue, const Settings& settings)
+  History(EventLoop& loop, queue::LocalQueue& queue, const settings::Settings& settings)
       : queue_(queue), settings_(settings), tasks_(loop) {}
 
   void began(const queue::Assignment& assignment);
@@ -29,7 +29,7 @@ class History {
   Task<Result<>> prune();
 
   queue::LocalQueue& queue_;
-  const Settings& settings_;
+  const settings::Settings& settings_;
   Strand disk_;
   Deadline next_pruning_;
   TaskGroup tasks_;

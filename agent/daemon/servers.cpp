@@ -10,12 +10,12 @@ namespace stoker::daemon {
 namespace gitea = queue::gitea;
 namespace github = queue::github;
 
-ServerAccess::ServerAccess(EventLoop& loop, const Settings& settings)
+ServerAccess::ServerAccess(EventLoop& loop, const settings::Settings& settings)
     : client_(loop, settings.worker.network, platform::system_roots),
       github_(client_, settings.protocol_version) {}
 
 Result<ServerQueues> open_server_queues(const ServerAccess& access, const Path& directory) {
-  const auto jobs = RunnerFolder(directory).jobs();
+  const auto jobs = settings::RunnerFolder(directory).jobs();
   ServerQueues queues;
   for (const auto& folder : queue::registration_folders(directory)) {
     if (gitea::is_registered_in(folder)) {

@@ -9,7 +9,7 @@ namespace stoker::daemon {
 // The way to the servers of a runner's folder, as its settings say.
 class ServerAccess {
  public:
-  ServerAccess(EventLoop& loop, const Settings& settings);
+  ServerAccess(EventLoop& loop, const settings::Settings& settings);
 
   [[nodiscard]] http::Client& client() const { return github_.client(); }
   [[nodiscard]] const queue::github::Protocol& github() const { return github_; }

@@ -9,7 +9,25 @@ namespace {
 
 constexpr int kWorkOrderFormat = 1;
 
+template <class Member>
+void read_member(const Json& json, const char* key, Member& member) {
+  if (const auto found = json.find(key); found != json.end()) found->get_to(member);
+}
+
 }  // namespace
+
+// As STOKER_JSON_FIELDS, but the structured binding fails to compile unless every member is listed,
+// so no setting can miss the worker. The names are the keys, which released daemons write too.
+#define STOKER_READ_MEMBER(member) read_member(json, #member, value.member);
+#define STOKER_WRITE_MEMBER(member) json[#member] = value.member;
+#define STOKER_JSON_EVERY_FIELD(Type, ...)                                      \
+  inline void to_json(Json& json, const Type& value) {                          \
+    [[maybe_unused]] const auto& [__VA_ARGS__] = value;                         \
+    NLOHMANN_JSON_EXPAND(NLOHMANN_JSON_PASTE(STOKER_WRITE_MEMBER, __VA_ARGS__)) \
+  }                                                                             \
+  inline void from_json(const Json& json, Type& value) {                        \
+    NLOHMANN_JSON_EXPAND(NLOHMANN_JSON_PASTE(STOKER_READ_MEMBER, __VA_ARGS__))  \
+  }
 
 // A JSON object would lose the order of members, and a JSON number cannot be infinite.
 void to_json(Json& json, const Value& value) {
@@ -59,7 +77,7 @@ void from_json(const Json& json, Template& node) {
 // NOLINTEND(misc-use-internal-linkage)
 
 namespace http {
-STOKER_JSON_FIELDS(NetworkSettings, https_proxy, http_proxy, no_proxy, ca_file)
+STOKER_JSON_EVERY_FIELD(NetworkSettings, https_proxy, http_proxy, no_proxy, ca_file)
 }
 
 STOKER_JSON_FIELDS(Step, id, name, condition, environment, continue_on_error, timeout_minutes,
@@ -73,16 +91,20 @@ STOKER_JSON_FIELDS(Job, name, file, called_workflow, environment, run_defaults, 
                    debug, working_tree, private_paths, mask_patterns, set_up_notes, step_variables,
                    action_variables, action_service, prefers_node24, refusal, most_background_steps,
                    actions_url, awaits_clearance, variable_twins, prefers_bash)
-STOKER_JSON_FIELDS(ContainerSettings, engine, pull, start_timeout, is_required,
-                   shares_engine_socket, allows_privileged, allowed_volumes)
-STOKER_JSON_FIELDS(WorkerSettings, runner_name, work_directory, tool_cache, hook_job_started,
-                   hook_job_completed, hook_timeout, cancel_grace, cancel_timeout,
-                   allow_detached_processes, network, externals, builtin_actions, cleans_workspace,
-                   cache_directory, cache_size, tool_cache_size, conda_refresh, node_url,
-                   micromamba_url, python_manifest_url, containers, failure_rules, job_user,
-                   memory_limit, log_size, no_output_timeout, free_space_floor)
-STOKER_JSON_FIELDS(WorkOrder, job, settings, slot, tracking_id, is_throw_away, cause_of_death,
-                   strays, busy_slots)
+STOKER_JSON_EVERY_FIELD(ContainerSettings, engine, pull, start_timeout, is_required,
+                        shares_engine_socket, allows_privileged, allowed_volumes)
+STOKER_JSON_EVERY_FIELD(IsolationSettings::SharedPath, path, is_read_only)
+STOKER_JSON_EVERY_FIELD(IsolationSettings, mode, shared_paths, warm_paths, allows_unconfined_forks,
+                        layer_size, environment)
+STOKER_JSON_EVERY_FIELD(WorkerSettings, runner_name, work_directory, tool_cache, hook_job_started,
+                        hook_job_completed, hook_timeout, cancel_grace, cancel_timeout,
+                        allow_detached_processes, network, externals, builtin_actions,
+                        cleans_workspace, cache_directory, cache_size, tool_cache_size,
+                        conda_refresh, node_url, micromamba_url, python_manifest_url, containers,
+                        failure_rules, job_user, memory_limit, log_size, no_output_timeout,
+                        free_space_floor, isolation, runner_directory)
+STOKER_JSON_EVERY_FIELD(WorkOrder, job, settings, slot, tracking_id, is_throw_away, cause_of_death,
+                        strays, busy_slots)
 
 std::string encode(const WorkOrder& order) {
   return encode_versioned(order, kWorkOrderFormat);

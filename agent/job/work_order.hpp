@@ -21,6 +21,24 @@ struct ContainerSettings {
   Strings allowed_volumes;  // Folders of the host.
 };
 
+struct IsolationSettings {
+  enum class Mode : std::uint8_t { host, fresh };
+
+  struct SharedPath {
+    std::string path;  // With its links resolved.
+    bool is_read_only = false;
+  };
+
+  // The setting's default is fresh. This one is for the order of a daemon that is older than it.
+  Mode mode = Mode::host;
+  std::vector<SharedPath> shared_paths;
+  Strings warm_paths;  // Each is absolute or starts with "~/", and has no "." or "..".
+  bool allows_unconfined_forks = false;
+  std::uint64_t layer_size = 0;  // 0 for no limit.
+  // What the operator gave jobs on purpose, in .env and .path.
+  StringMap environment = StringMap(KeyCase::exact);
+};
+
 // The operator's settings, as far as a worker needs them.
 struct WorkerSettings {
   std::string runner_name;
@@ -55,6 +73,9 @@ struct WorkerSettings {
 
   ContainerSettings containers;
   std::string failure_rules;  // The text of their file.
+
+  IsolationSettings isolation;
+  std::string runner_directory;  // Empty in the order of an older daemon.
 };
 
 // All that a worker reads from its pipe.

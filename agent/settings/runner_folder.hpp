@@ -4,7 +4,7 @@
 
 #include "platform/path.hpp"
 
-namespace stoker::daemon {
+namespace stoker::settings {
 
 // What the daemon keeps in the folder that --dir names.
 class RunnerFolder {
@@ -38,4 +38,4 @@ class RunnerFolder {
   Path path_;
 };
 
-}  // namespace stoker::daemon
+}  // namespace stoker::settings

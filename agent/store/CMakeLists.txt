@@ -1,3 +1,3 @@
 stoker_library(store
   SOURCES *.cpp
-  USES stoker_job stoker_platform)
+  USES stoker_settings)

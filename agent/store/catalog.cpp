@@ -73,7 +73,7 @@ Entry entry_in(const sqlite::Row& row) {
           .expires_at = row.text(13)};
 }
 
-Error over_limit(Kind kind, std::string_view what, const Limits& limits) {
+Error over_limit(Kind kind, std::string_view what, const settings::StoreLimits& limits) {
   return input_error(
       concat(what, " the ", format_size(limit_for(kind, limits).size), " that this runner keeps"),
       concat("Upload less, or raise the setting ",
@@ -82,11 +82,11 @@ Error over_limit(Kind kind, std::string_view what, const Limits& limits) {
 
 }  // namespace
 
-const Limit& limit_for(Kind kind, const Limits& limits) {
+const settings::StoreLimit& limit_for(Kind kind, const settings::StoreLimits& limits) {
   return kind == Kind::artifact ? limits.artifacts : limits.caches;
 }
 
-Error too_large(Kind kind, const Limits& limits) {
+Error too_large(Kind kind, const settings::StoreLimits& limits) {
   return over_limit(kind, concat("the ", name_of(kind), " is larger than"), limits);
 }
 
@@ -94,14 +94,14 @@ bool Catalog::exists(const Path& folder) {
   return platform::path_exists(database_in(folder));
 }
 
-Result<Catalog> Catalog::open(const Path& folder, Limits limits, Now now) {
+Result<Catalog> Catalog::open(const Path& folder, settings::StoreLimits limits, Now now) {
   STOKER_TRY(platform::make_private_directory(folder));
   STOKER_LET(database, sqlite::Database::open(database_in(folder).string()));
   STOKER_TRY(database.bring_up_to_date("", kFormats));
   return Catalog(std::move(database), folder, limits, std::move(now));
 }
 
-Catalog::Catalog(sqlite::Database database, Path folder, Limits limits, Now now)
+Catalog::Catalog(sqlite::Database database, Path folder, settings::StoreLimits limits, Now now)
     : database_(std::move(database)),
       folder_(std::move(folder)),
       limits_(limits),

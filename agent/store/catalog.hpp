@@ -2,9 +2,9 @@
 
 #include <optional>
 
+#include "agent/settings/store_limits.hpp"
 #include "agent/store/entry.hpp"
 #include "agent/store/grant.hpp"
-#include "agent/store/limits.hpp"
 #include "common/sqlite.hpp"
 #include "platform/path.hpp"
 
@@ -18,7 +18,8 @@ class Catalog {
   using Found = Result<std::optional<Entry>>;
 
   static bool exists(const Path& folder);
-  static Result<Catalog> open(const Path& folder, Limits limits, Now now = WallClock::now);
+  static Result<Catalog> open(const Path& folder, settings::StoreLimits limits,
+                              Now now = WallClock::now);
 
   // Begins an upload, in place of the owner's earlier one of that name. Nothing if the name is
   // taken. Two jobs may race for one, so that a job that has died never blocks it.
@@ -44,7 +45,7 @@ class Catalog {
   [[nodiscard]] static Path parts_of(const Path& folder, std::int64_t id);
 
  private:
-  Catalog(sqlite::Database database, Path folder, Limits limits, Now now);
+  Catalog(sqlite::Database database, Path folder, settings::StoreLimits limits, Now now);
 
   [[nodiscard]] std::string in(Duration time) const;
   [[nodiscard]] std::string expiry_of(const Entry& entry) const;
@@ -57,12 +58,12 @@ class Catalog {
 
   sqlite::Database database_;
   Path folder_;
-  Limits limits_;
+  settings::StoreLimits limits_;
   Now now_;
 };
 
-const Limit& limit_for(Kind kind, const Limits& limits);
+const settings::StoreLimit& limit_for(Kind kind, const settings::StoreLimits& limits);
 // For what would not fit even into an empty store.
-Error too_large(Kind kind, const Limits& limits);
+Error too_large(Kind kind, const settings::StoreLimits& limits);
 
 }  // namespace stoker::store

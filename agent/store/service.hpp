@@ -3,8 +3,8 @@
 #include <memory>
 
 #include "agent/job/job.hpp"
+#include "agent/settings/store_limits.hpp"
 #include "agent/store/grant.hpp"
-#include "agent/store/limits.hpp"
 #include "common/async/task.hpp"
 #include "platform/path.hpp"
 
@@ -16,7 +16,7 @@ class Service {
  public:
   struct Options {
     Path folder;
-    Limits limits;
+    settings::StoreLimits limits;
     std::string host = "127.0.0.1";
     // Keeps the port and the jobs' tokens for the next process. Only one at a time may do so.
     bool survives_restart = false;

@@ -19,7 +19,7 @@ class Storage {
     std::string digest;
   };
 
-  Storage(Path folder, Limits limits, std::function<Task<Strings>()> live_runs)
+  Storage(Path folder, settings::StoreLimits limits, std::function<Task<Strings>()> live_runs)
       : folder_(std::move(folder)), limits_(limits), live_runs_(std::move(live_runs)) {}
 
   // Calls `work` with the catalog.
@@ -51,7 +51,7 @@ class Storage {
   Task<Catalog::Found> join_and_publish(Entry upload, const Claim& claim);
 
   Path folder_;
-  Limits limits_;
+  settings::StoreLimits limits_;
   std::function<Task<Strings>()> live_runs_;
   // By owner and upload, so that one that is too large is stopped before it fills the disk.
   std::map<std::string, std::map<std::int64_t, std::uint64_t>> received_;

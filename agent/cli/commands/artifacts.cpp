@@ -53,7 +53,7 @@ Result<int> extract(const Path& store, const Artifacts& artifacts, const Argumen
 Result<int> list_or_extract(const Arguments& arguments) {
   if (arguments.has("--extract") && arguments.has("--json"))
     return input_error("--extract and --json cannot be used together", "Leave one out.");
-  const auto store = daemon::RunnerFolder(directory_of(arguments)).store();
+  const auto store = settings::RunnerFolder(directory_of(arguments)).store();
   STOKER_LET(all, artifacts_in(store));
   STOKER_LET(artifacts, select(std::move(all), arguments));
   if (arguments.has("--extract")) return extract(store, artifacts, arguments);

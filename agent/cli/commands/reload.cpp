@@ -22,7 +22,7 @@ Result<> await_successor(EventLoop& loop, const Path& directory,
     if (loop.run(platform::wait_for_exit(old.daemon, after(kCheckInterval)))) break;
   }
   return machine_error("no new daemon has come up",
-                       concat("See ", daemon::RunnerFolder(directory).log().string(),
+                       concat("See ", settings::RunnerFolder(directory).log().string(),
                               ". Running jobs go on, and the next daemon adopts them."));
 }
 

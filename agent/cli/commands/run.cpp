@@ -22,7 +22,7 @@ namespace {
 // The daemon's machinery on a queue of its own, with the logs on the terminal.
 class ForegroundRun {
  public:
-  ForegroundRun(EventLoop& loop, queue::LocalQueue& queue, const daemon::Settings& settings,
+  ForegroundRun(EventLoop& loop, queue::LocalQueue& queue, const settings::Settings& settings,
                 const Path& scratch, const Path& store, Screen screen)
       : queue_(queue),
         screen_(std::move(screen)),
@@ -181,7 +181,7 @@ Result<int> run_workflow(const Arguments& arguments) {
   auto& worker = settings.worker;
   worker.work_directory = (scratch / "_work").string();
   // Those of a job user are not for root to touch.
-  if (!settings.job_user.empty()) {
+  if (!settings.confinement.job_user.empty()) {
     worker.tool_cache = (scratch / "_tool").string();
     worker.cache_directory = (scratch / "_cache").string();
   }
@@ -192,11 +192,11 @@ Result<int> run_workflow(const Arguments& arguments) {
   if (!platform::make_private_directory(worker.cache_directory))
     worker.cache_directory = (scratch / "_cache").string();
 
-  auto store = daemon::RunnerFolder(settings.directory).store();
+  auto store = settings::RunnerFolder(settings.directory).store();
   if (!platform::make_private_directory(store)) store = scratch / "store";
 
   ForegroundRun foreground(loop, *queue, settings, scratch, store,
-                           Screen(arguments, settings.slots > 1));
+                           Screen(arguments, settings.supervisor.slots > 1));
   auto exit_code = loop.run(foreground.run(std::move(submissions), files));
   if (const auto removed = platform::remove_tree(scratch); !removed) {
     platform::write_error(concat("warning: ", removed.error().one_line(), "\n"));

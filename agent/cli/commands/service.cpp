@@ -2,6 +2,8 @@
 
 #include "agent/cli/command.hpp"
 #include "agent/cli/commands/reload.hpp"
+#include "agent/queue/registration_folders.hpp"
+#include "agent/settings/load.hpp"
 #include "common/json.hpp"
 #include "platform/console.hpp"
 #include "platform/files.hpp"
@@ -54,7 +56,9 @@ Result<int> install(const Arguments& arguments, const Instance& instance) {
   STOKER_LET(before, service::status_of(instance));
   STOKER_LET(wanted, installation_of(arguments, instance, before));
   // A file that cannot be read is left to the checks on rights, which say more.
-  const auto settings = daemon::load_settings(wanted.directory, {}, {});
+  const auto settings =
+      settings::load({.directory = wanted.directory,
+                      .registered_work_folder = queue::registered_work_folder(wanted.directory)});
   if (!settings && settings.error().fault == Fault::input) return settings.error();
   STOKER_LET(notes, service::install(instance, wanted));
   STOKER_LET(after, service::status_of(instance));

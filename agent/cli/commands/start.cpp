@@ -24,7 +24,7 @@ Result<int> start(const Arguments& arguments) {
     if (const auto jit = inputs.value("--jitconfig"); !jit.empty() || arguments.has("--jitconfig"))
       STOKER_TRY(daemon::take_jit_configuration(jit, directory_of(arguments)));
     STOKER_LET(settings, settings_of(arguments));
-    if (arguments.has("--jitconfig") && !settings.job_user.empty())
+    if (arguments.has("--jitconfig") && !settings.confinement.job_user.empty())
       return input_error("jobs could read the runner's key in this command line",
                          "Pass it in ACTIONS_RUNNER_INPUT_JITCONFIG instead.");
     const bool once = inputs.is_on("--once");

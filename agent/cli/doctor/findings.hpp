@@ -24,10 +24,10 @@ struct Finding {
 using Findings = std::vector<Finding>;
 
 // Shells, git, node, conda and containers, on the PATH that jobs get.
-Findings check_tools(const daemon::Settings& settings);
-// The folder, disk, cgroup and clock.
-Findings check_machine(const daemon::Settings& settings);
+Findings check_tools(const settings::Settings& settings);
+// The folder, disk, cgroup and clock, and variables that have no effect.
+Findings check_machine(const settings::Settings& settings);
 // Proxies and registered servers.
-Findings check_network(const daemon::Settings& settings);
+Findings check_network(const settings::Settings& settings);
 
 }  // namespace stoker::cli::doctor

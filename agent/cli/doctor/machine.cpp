@@ -2,6 +2,7 @@
 
 #include "agent/cli/doctor/findings.hpp"
 #include "agent/daemon/api/control_file.hpp"
+#include "agent/settings/runner_variables.hpp"
 #include "common/crypto/crypto.hpp"
 #include "platform/files.hpp"
 #include "platform/health.hpp"
@@ -46,15 +47,19 @@ Finding check_disk(const Path& work) {
 
 }  // namespace
 
-Findings check_machine(const daemon::Settings& settings) {
+Findings check_machine(const settings::Settings& settings) {
   const auto daemon = daemon::find_daemon(settings.directory);
   const auto process = daemon && *daemon ? (*daemon)->daemon : platform::own_id();
-  return {Finding::of("folder", check_writable(settings.directory), Status::failure),
-          Finding::of("work", check_writable(settings.worker.work_directory), Status::failure),
-          check_disk(settings.worker.work_directory),
-          Finding::of(platform::system().is_windows() ? "job objects" : "cgroup",
-                      platform::check_containment(process.pid), Status::warning),
-          Finding::of("clock", platform::check_clock_is_kept(), Status::warning)};
+  Findings findings{
+      Finding::of("folder", check_writable(settings.directory), Status::failure),
+      Finding::of("work", check_writable(settings.worker.work_directory), Status::failure),
+      check_disk(settings.worker.work_directory),
+      Finding::of(platform::system().is_windows() ? "job objects" : "cgroup",
+                  platform::check_containment(process.pid), Status::warning),
+      Finding::of("clock", platform::check_clock_is_kept(), Status::warning)};
+  for (const auto& ignored : settings::ignored_variables(settings.environment))
+    findings.push_back({"variable", Status::warning, ignored.warning(), ignored.advice});
+  return findings;
 }
 
 }  // namespace stoker::cli::doctor

@@ -68,7 +68,7 @@ Finding check_github(const queue::github::Protocol& protocol, const Path& folder
 
 }  // namespace
 
-Findings check_network(const daemon::Settings& settings) {
+Findings check_network(const settings::Settings& settings) {
   EventLoop loop;
   auto findings = check_proxies(loop, settings.worker.network);
   const daemon::ServerAccess access(loop, settings);

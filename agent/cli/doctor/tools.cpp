@@ -144,7 +144,7 @@ Result<std::string> default_shell(const StringMap& environment) {
 
 }  // namespace
 
-Findings check_tools(const daemon::Settings& settings) {
+Findings check_tools(const settings::Settings& settings) {
   Findings findings{Finding::of("shell", default_shell(settings.environment), Status::failure)};
   for (const auto& tool : all_tools(settings.worker.containers.engine))
     findings.push_back(check(tool, settings.environment));

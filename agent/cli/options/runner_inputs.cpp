@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "agent/settings/load.hpp"
 #include "platform/console.hpp"
 #include "platform/system.hpp"
 
@@ -14,7 +15,7 @@ RunnerInputs::RunnerInputs(const Arguments& arguments)
 
 std::string RunnerInputs::value(std::string_view flag) const {
   if (arguments_.has(flag)) return arguments_.value(flag);
-  return environment_.get(concat(daemon::kRunnerInputPrefix, to_upper(flag.substr(2))));
+  return environment_.get(concat(settings::kRunnerInputPrefix, to_upper(flag.substr(2))));
 }
 
 bool RunnerInputs::is_on(std::string_view flag) const {

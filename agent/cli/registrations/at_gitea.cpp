@@ -45,7 +45,7 @@ Result<> register_at_gitea(const Errand& errand, const gitea::Instance& instance
                                    .url = instance.url,
                                    .labels = labels,
                                    .is_ephemeral = inputs.is_on("--ephemeral"),
-                                   .slots = std::max(errand.settings.slots, 1),
+                                   .slots = std::max(errand.settings.supervisor.slots, 1),
                                    .work_folder = errand.work_folder()};
   auto made =
       errand.loop().run(gitea::add_runner(errand.access.client(), wanted, errand.credential.token));

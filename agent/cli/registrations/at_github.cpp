@@ -14,7 +14,8 @@ Result<std::vector<github::NewRunner>> runners_wanted(const Errand& errand) {
                                   .labels = labels,
                                   .has_default_labels = !errand.inputs.is_on("--no-default-labels"),
                                   .is_ephemeral = errand.inputs.is_on("--ephemeral")};
-  std::vector runners(static_cast<std::size_t>(std::max(errand.settings.slots, 1)), pattern);
+  std::vector runners(static_cast<std::size_t>(std::max(errand.settings.supervisor.slots, 1)),
+                      pattern);
   for (std::size_t i = 0; runners.size() > 1 && i < runners.size(); ++i)
     runners[i].name += concat("-", i + 1);
   const auto& name = runners.back().name;

@@ -10,7 +10,7 @@ namespace stoker::cli::registrations {
 
 struct Errand {
   const RunnerInputs& inputs;
-  const daemon::Settings& settings;
+  const settings::Settings& settings;
   const daemon::ServerAccess& access;
   queue::github::Credential credential;
 

@@ -220,7 +220,7 @@ ControlApi::Reply ControlApi::show_run(const Call& call) {
 }
 
 Task<Result<std::vector<store::Entry>>> ControlApi::artifacts_of(std::string run_key) {
-  const auto folder = RunnerFolder(settings_.directory).store();
+  const auto folder = settings::RunnerFolder(settings_.directory).store();
   co_return co_await disk_.run([&]() -> Result<std::vector<store::Entry>> {
     if (!store::Catalog::exists(folder)) return std::vector<store::Entry>();
     STOKER_LET(catalog, store::Catalog::open(folder, settings_.store));
@@ -248,7 +248,7 @@ ControlApi::Reply ControlApi::download_artifact(const Call& call) {
       "",
       {{"Content-Disposition",
         concat("attachment; filename*=UTF-8''", http::percent_encode(artifact->file_name()))}}};
-  const auto folder = RunnerFolder(settings_.directory).store();
+  const auto folder = settings::RunnerFolder(settings_.directory).store();
   STOKER_CO_TRY(co_await store::send_content(folder, *artifact, head, call.caller, disk_));
   co_return std::string();
 }

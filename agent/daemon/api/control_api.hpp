@@ -20,7 +20,7 @@ class ControlApi {
     Supervisor& supervisor;
     Reloader& reloader;
     const Metrics& metrics;
-    const Settings& settings;
+    const settings::Settings& settings;
   };
 
   explicit ControlApi(const Parts& parts);
@@ -58,7 +58,7 @@ class ControlApi {
   Supervisor& supervisor_;
   Reloader& reloader_;
   const Metrics& metrics_;
-  const Settings& settings_;
+  const settings::Settings& settings_;
   Strand disk_;
   std::string page_address_;
   std::string started_at_ = timestamp_now();

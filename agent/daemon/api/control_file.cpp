@@ -15,7 +15,7 @@ constexpr int kFormat = 1;
 constexpr std::size_t kLargestFile = 4096;
 
 Path file_in(const Path& directory) {
-  return RunnerFolder(directory).control_file();
+  return settings::RunnerFolder(directory).control_file();
 }
 
 }  // namespace

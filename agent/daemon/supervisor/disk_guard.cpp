@@ -20,7 +20,7 @@ std::string DiskGuard::measure() const {
   const auto& settings = launch_.settings;
   auto watched = settings.worker;
   // A job could have made that a link.
-  if (!settings.job_user.empty() &&
+  if (!settings.confinement.job_user.empty() &&
       platform::is_inside(watched.cache_directory, watched.work_directory))
     watched.cache_directory = watched.work_directory;
   auto shortage = fetch::shortage_for_jobs(watched);
@@ -32,9 +32,9 @@ void DiskGuard::look() {
   if (is_watching_ || is_stopped_ || launch_.throw_away) return;
   // Now, since a full disk would have no room for it.
   if (!has_folder_)
-    has_folder_ =
-        platform::make_private_directory(RunnerFolder(launch_.settings.directory).eviction())
-            .has_value();
+    has_folder_ = platform::make_private_directory(
+                      settings::RunnerFolder(launch_.settings.directory).eviction())
+                      .has_value();
   shortage_ = measure();
   if (shortage_.empty()) return;
   is_watching_ = is_evicting_ = has_more_to_evict_ = true;
@@ -76,7 +76,7 @@ Task<> DiskGuard::watch() {
 
 // In a worker, which has the jobs' account: the daemon never touches what a job could have changed.
 Task<Result<>> DiskGuard::evict() {
-  const auto folder = RunnerFolder(launch_.settings.directory).eviction();
+  const auto folder = settings::RunnerFolder(launch_.settings.directory).eviction();
   STOKER_CO_TRY(platform::make_private_directory(folder));
   const auto report = journal::JobFolder(folder).worker_output();
   const platform::Command command{launch_.executable,

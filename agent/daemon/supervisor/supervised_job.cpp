@@ -19,7 +19,7 @@ namespace {
 
 constexpr std::size_t kLargestLastWords = 4096;
 
-journal::Ticket new_ticket(int slot, const Settings& settings) {
+journal::Ticket new_ticket(int slot, const settings::Settings& settings) {
   return {.slot = slot,
           .tracking_id = concat("stoker_", random_hex(6)),
           .work_directory = settings.worker.work_directory};
@@ -51,7 +51,7 @@ SupervisedJob::SupervisedJob(EventLoop& loop, Strand& disk, const WorkerLaunch& 
   hidden.insert(hidden.end(),
                 {ticket_.work_directory, order_.settings.tool_cache,
                  order_.settings.cache_directory, folder_.path().parent_path().string()});
-  for (const auto& path : RunnerFolder(launch.settings.directory).private_paths())
+  for (const auto& path : settings::RunnerFolder(launch.settings.directory).private_paths())
     hidden.push_back(path.string());
   for (const auto& path : queue::registration_paths(launch.settings.directory))
     hidden.push_back(path.string());

@@ -11,7 +11,7 @@ namespace stoker::daemon {
 // How workers are started. The same for all jobs.
 struct WorkerLaunch {
   Path executable;
-  Settings settings;
+  settings::Settings settings;
   // Under `stoker run`: workers end with this process, and nothing need survive a power cut.
   bool throw_away = false;
   // This process's descendants that belong to no live worker.

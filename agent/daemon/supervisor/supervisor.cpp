@@ -24,8 +24,8 @@ Task<> relay_progress(queue::Queue& queue, std::string id, std::shared_ptr<Super
 
 }  // namespace
 
-Supervisor::Supervisor(EventLoop& loop, std::vector<queue::Queue*> queues, const Settings& settings,
-                       Options options)
+Supervisor::Supervisor(EventLoop& loop, std::vector<queue::Queue*> queues,
+                       const settings::Settings& settings, Options options)
     : loop_(loop),
       queues_(std::move(queues)),
       options_(std::move(options)),
@@ -135,8 +135,9 @@ Task<> Supervisor::wait_until_draining() {
 Task<> Supervisor::wait_until_drained() {
   co_await tasks_.join(drain_deadline_);
   if (Clock::now() >= drain_deadline_) {
-    cancel_all({concat("The runner is stopping, and the job did not end within ",
-                       format_duration(launch_.settings.drain_timeout), " (drain_timeout).")});
+    cancel_all(
+        {concat("The runner is stopping, and the job did not end within ",
+                format_duration(launch_.settings.supervisor.drain_timeout), " (drain_timeout).")});
   }
   co_await tasks_.join();
 }
@@ -208,7 +209,7 @@ void Supervisor::drain() {
   if (std::exchange(draining_, true)) return;
   log::info(
       concat("Draining: taking no more jobs, and waiting for ", jobs_.size() + waiting_.size()));
-  drain_deadline_ = deadline_for(launch_.settings.drain_timeout);
+  drain_deadline_ = deadline_for(launch_.settings.supervisor.drain_timeout);
   disk_guard_.stop();
   for (auto* queue : queues_) queue->set_demand(queue::Demand::closed);
   if (leaving_) fill_slots();

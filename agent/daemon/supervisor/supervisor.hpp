@@ -27,7 +27,7 @@ class Supervisor {
   };
 
   // The first queue is the embedded one.
-  Supervisor(EventLoop& loop, std::vector<queue::Queue*> queues, const Settings& settings,
+  Supervisor(EventLoop& loop, std::vector<queue::Queue*> queues, const settings::Settings& settings,
              Options options);
 
   // First takes over what an earlier daemon left. Returns when it has drained.
@@ -49,7 +49,7 @@ class Supervisor {
   [[nodiscard]] const std::string& pause() const { return disk_guard_.shortage(); }
   [[nodiscard]] const Path& executable() const { return launch_.executable; }
   [[nodiscard]] bool stopped() const { return stopped_; }
-  [[nodiscard]] int slots() const { return std::max(launch_.settings.slots, 1); }
+  [[nodiscard]] int slots() const { return std::max(launch_.settings.supervisor.slots, 1); }
   [[nodiscard]] const auto& jobs() const { return jobs_; }
   [[nodiscard]] std::shared_ptr<SupervisedJob> find(const std::string& id) const;
   [[nodiscard]] journal::JobFolder folder_of(const std::string& id) const;

@@ -5,10 +5,6 @@
 // What all calls to GitHub share.
 namespace stoker::queue::github {
 
-// The release of actions/runner whose protocol stoker speaks. The setting protocol_version
-// replaces it, since GitHub turns old ones away.
-inline constexpr std::string_view kProtocolVersion = "2.336.0";
-
 class Protocol {
  public:
   Protocol(http::Client& client, std::string version)

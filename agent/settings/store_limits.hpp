@@ -4,17 +4,17 @@
 
 #include "common/time.hpp"
 
-namespace stoker::store {
+namespace stoker::settings {
 
 // Zero is no limit.
-struct Limit {
+struct StoreLimit {
   Duration retention{};    // For an artifact since it was made, for a cache since it was last used.
   std::uint64_t size = 0;  // Of all together.
 };
 
-struct Limits {
-  Limit artifacts;
-  Limit caches;
+struct StoreLimits {
+  StoreLimit artifacts;
+  StoreLimit caches;
 };
 
-}  // namespace stoker::store
+}  // namespace stoker::settings
