@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "agent/expression/value.hpp"
+#include "agent/workflow/dialect.hpp"
 
 namespace stoker::workflow {
 
@@ -11,6 +12,7 @@ struct WorkflowFile {
   std::string reference;  // "./path", or "owner/repository/path@ref".
   std::string commit;     // Of a file from another repository.
   std::string text;
+  Dialect dialect = Dialect::github;
 };
 
 // A request to run a workflow, complete in itself: planning it reads no file and asks no server.

@@ -68,8 +68,9 @@ Result<> check_runner_group(const Template& group) {
       .at(group.position);
 }
 
-Result<> check_images(const Template& body) {
-  std::vector containers{&body["container"]};
+Result<> check_images(const Template& body, Dialect dialect) {
+  std::vector<const Template*> containers;
+  if (dialect == Dialect::github) containers.push_back(&body["container"]);
   for (const auto& service : body["services"].entries()) containers.push_back(&service.value);
   const auto is_computed = [](const Template::Entry& entry) {
     return entry.key.kind != Template::Kind::literal;
@@ -84,12 +85,12 @@ Result<> check_images(const Template& body) {
 }
 
 Result<JobDefinition> read_job(const Template& id, const Template& body,
-                               const OrderedMap<std::string>& ids) {
-  STOKER_TRY(check_id(id));
+                               const OrderedMap<std::string>& ids, Dialect dialect) {
+  if (dialect == Dialect::github) STOKER_TRY(check_id(id));
   STOKER_TRY(check_keys(id, body));
   if (body["uses"]) STOKER_TRY(check_call(body["uses"]));
   STOKER_TRY(check_runner_group(body["runs-on"]["group"]));
-  STOKER_TRY(check_images(body));
+  STOKER_TRY(check_images(body, dialect));
   STOKER_TRY(check_written_matrix(body["strategy"]["matrix"]));
   STOKER_LET(condition, expression::make_condition(body["if"], job_condition_vocabulary()));
   STOKER_LET(steps, read_steps(body["steps"], StepsOf::job));
@@ -143,9 +144,17 @@ Result<> check_depth(const Template& node, int depth = 1) {
   return success();
 }
 
-Result<> read_into(Workflow& workflow) {
-  static const auto kSchema = workflow_schema();
-  STOKER_LET(document, read_document(workflow.source, kSchema));
+const schema::Type& schema_of(Dialect dialect) {
+  if (dialect == Dialect::gitea) {
+    static const auto kGiteas = workflow_schema(Dialect::gitea);
+    return kGiteas;
+  }
+  static const auto kGitHubs = workflow_schema(Dialect::github);
+  return kGitHubs;
+}
+
+Result<> read_into(Workflow& workflow, Dialect dialect) {
+  STOKER_LET(document, read_document(workflow.source, schema_of(dialect)));
   STOKER_TRY(check_depth(document));
   STOKER_TRY(check_triggers(document["on"]));
   const auto entries = document["jobs"].entries();
@@ -156,7 +165,7 @@ Result<> read_into(Workflow& workflow) {
   for (const auto& entry : entries) ids.set(entry.key.text(), entry.key.text());
   std::vector<JobDefinition> jobs;
   for (const auto& entry : entries) {
-    STOKER_LET(job, read_job(entry.key, entry.value, ids));
+    STOKER_LET(job, read_job(entry.key, entry.value, ids, dialect));
     jobs.push_back(std::move(job));
   }
   STOKER_LET(ordered, order_by_needs(std::move(jobs)));
@@ -188,9 +197,9 @@ bool Workflow::has_trigger(std::string_view event) const {
   return std::ranges::find(events, event) != events.end();
 }
 
-Result<Workflow> read_workflow(std::string source, std::string file) {
+Result<Workflow> read_workflow(std::string source, std::string file, Dialect dialect) {
   Workflow workflow{.file = std::move(file), .source = std::move(source)};
-  if (const auto read = read_into(workflow); !read) return workflow.locate(read.error());
+  if (const auto read = read_into(workflow, dialect); !read) return workflow.locate(read.error());
   return workflow;
 }
 

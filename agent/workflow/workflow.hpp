@@ -1,6 +1,7 @@
 #pragma once
 
 #include "agent/job/job.hpp"
+#include "agent/workflow/dialect.hpp"
 
 namespace stoker::workflow {
 
@@ -30,6 +31,7 @@ struct Workflow {
 std::vector<Template> listed(const Template& node);
 
 // `file` is for messages.
-Result<Workflow> read_workflow(std::string source, std::string file);
+Result<Workflow> read_workflow(std::string source, std::string file,
+                               Dialect dialect = Dialect::github);
 
 }  // namespace stoker::workflow

@@ -96,18 +96,20 @@ Type run_defaults() {
   return mapping({{"shell", non_empty_text()}, {"working-directory", text()}});
 }
 
-Type container() {
+Type container(Dialect dialect) {
   const auto credentials = mapping({{"username", text()}, {"password", text()}});
-  return one_of(
-      {text(),
-       mapping({{"image", text()},
-                {"credentials", computed("needs strategy matrix env secrets", credentials)},
-                {"env", computed("needs strategy matrix job runner env secrets", variables())},
-                {"ports", sequence_of(text())},
-                {"volumes", sequence_of(text())},
-                {"options", text()},
-                {"entrypoint", text()},
-                {"command", text()}})});
+  std::vector<Property> keys{
+      {"image", text()},
+      {"credentials", computed("needs strategy matrix env secrets", credentials)},
+      {"env", computed("needs strategy matrix job runner env secrets", variables())},
+      {"ports", sequence_of(text())},
+      {"volumes", sequence_of(text())},
+      {"options", text()},
+      {"entrypoint", text()},
+      {"command", text()}};
+  if (dialect == Dialect::gitea)
+    keys.push_back({"cmd", computed("needs strategy matrix env secrets", sequence_of(text()))});
+  return one_of({text(), mapping(std::move(keys))});
 }
 
 Type strategy() {
@@ -117,7 +119,7 @@ Type strategy() {
                   {"matrix", mapping({{"include", rows}, {"exclude", rows}}, sequence_of(any()))}});
 }
 
-Type job() {
+Type job(Dialect dialect) {
   constexpr std::string_view kAfterSteps = "needs strategy matrix job runner env steps";
   const auto environment = mapping({{"name", text(), kRequired},
                                     {"url", computed(kAfterSteps, text())},
@@ -134,8 +136,8 @@ Type job() {
       {"timeout-minutes", per_job(number())},
       {"cancel-timeout-minutes", per_job(number())},
       {"continue-on-error", per_job(boolean())},
-      {"container", per_job(container())},
-      {"services", per_job(mapping_of(container()))},
+      {"container", per_job(container(dialect))},
+      {"services", per_job(mapping_of(container(dialect)))},
       {"env", computed("needs strategy matrix secrets", variables())},
       {"environment", per_job(one_of({text(), environment}))},
       {"defaults", mapping({{"run", computed("needs strategy matrix env", run_defaults())}})},
@@ -160,7 +162,7 @@ expression::Vocabulary job_condition_vocabulary() {
   return {.contexts = {"github", "inputs", "vars", "needs"}, .status_functions = true};
 }
 
-schema::Type workflow_schema() {
+schema::Type workflow_schema(Dialect dialect) {
   return mapping({
       {"name", prose()},
       {"description", prose()},
@@ -170,7 +172,7 @@ schema::Type workflow_schema() {
       {"concurrency", computed("", concurrency())},
       {"env", computed("secrets", variables())},
       {"defaults", mapping({{"run", run_defaults()}})},
-      {"jobs", mapping_of(job()), kRequired},
+      {"jobs", mapping_of(job(dialect)), kRequired},
   });
 }
 

@@ -46,7 +46,7 @@ Result<WorkflowSet> WorkflowSet::restore(const std::vector<WorkflowFile>& files)
 
 Result<> WorkflowSet::add(const WorkflowFile& file, const Loader& loader, Strings& callers) {
   const auto name = file.reference.substr(file.reference.starts_with("./") ? 2 : 0);
-  STOKER_LET(workflow, read_workflow(file.text, name));
+  STOKER_LET(workflow, read_workflow(file.text, name, file.dialect));
   const auto& member =
       members_.emplace(file.reference, Member{file, std::move(workflow)}).first->second;
   callers.push_back(file.reference);

@@ -39,8 +39,9 @@ TEST(GiteaProtocol, PollsQuicklyAfterActivityAndGentlyWhenIdle) {
 class GiteaPlan : public ::testing::Test {
  protected:
   [[nodiscard]] Job job_in(std::string_view payload) const {
-    TaskPlan plan(Object{{"workflowPayload", to_base64(payload)}, {"context", context_}}, runner_,
-                  std::vector<workflow::WorkflowFile>());
+    TaskPlan plan(
+        Object{{"workflowPayload", to_base64(payload)}, {"context", context_}, {"needs", needs_}},
+        runner_, std::vector<workflow::WorkflowFile>());
     return plan.next().value().job.value();
   }
 
@@ -50,6 +51,7 @@ class GiteaPlan : public ::testing::Test {
     return job.refusal + (container.is_primitive() ? container : container["image"]).to_string();
   }
 
+  Object needs_;
   Registration runner_{
       .url = "http://inside",
       .labels = {"jammy:docker://ubuntu:22.04", "metal:host", "bare", "box:lxc://debian"}};
@@ -67,6 +69,9 @@ TEST_F(GiteaPlan, ALabelsImageServesAJobThatHasNoneOfItsOwn) {
   EXPECT_EQ(image_with("runs-on: jammy, container: own"), "own");
   EXPECT_EQ(image_with("runs-on: jammy, container: {image: '${{ vars.NONE }}'}"), "ubuntu:22.04");
   EXPECT_EQ(image_with("runs-on: jammy, container: {image: ''}"), "ubuntu:22.04");
+  EXPECT_EQ(image_with("runs-on: jammy, container: {options: --init}"), "ubuntu:22.04");
+  EXPECT_EQ(image_with(R"(runs-on: jammy, container: "${{ fromJSON('{}') }}")"), "ubuntu:22.04");
+  EXPECT_EQ(image_with("runs-on: metal, container: {options: --init}"), "");
   EXPECT_THAT(image_with("runs-on: box"), HasSubstr("neither the host nor an image"));
 }
 
@@ -82,6 +87,37 @@ TEST_F(GiteaPlan, ForgejosOwnNamesComeFirst) {
   EXPECT_EQ(job.step_variables.get("FORGEJO_ACTIONS"), "true");
   EXPECT_EQ(job.container.text(), "node:22-bookworm");
   EXPECT_FALSE(job.contexts["github"].members().contains("forgejo_runtime_token"));
+}
+
+TEST_F(GiteaPlan, AnyJobIdIsTakenAndNeedsKeepTheirKeys) {
+  for (const auto* id : {"call.job1", "__namespace..build", "1 a/b#2", "Build", "x"})
+    needs_.set(id, Object{{"result", "RESULT_SUCCESS"}, {"outputs", Object{{"v", id}}}});
+  for (const std::string id : {"call.job2", "__x", "build", "1 a", "1 a/b", "é"}) {
+    const auto job = job_in(concat("jobs: {'", id, "': {steps: [{run: x}], ",
+                                   "if: \"needs['__namespace..build'].result == 'success'\"}}"));
+    ASSERT_EQ(job.refusal, "") << id;
+    EXPECT_EQ(job.contexts["github"]["job"].to_string(), id);
+    EXPECT_EQ(job.contexts["needs"].members().keys(), needs_.keys());
+    EXPECT_EQ(job.contexts["needs"]["build"]["outputs"]["v"].to_string(), "Build");
+  }
+}
+
+TEST_F(GiteaPlan, ACalledJobsInputsComeFromWhereItsServerPutsThem) {
+  const auto* const payload = R"(
+on: {workflow_call: {inputs: {n: {type: number, default: 1}}}}
+jobs: {call.t: {steps: [{run: x}]}})";
+  context_.set_all(
+      {{"event_name", "workflow_call"}, {"event", Object{{"inputs", Object{{"n", 2.0}}}}}});
+  EXPECT_EQ(job_in(payload).contexts["inputs"]["n"].to_number(), 2);
+  context_.set("forgejo_server_version", "15.0.0");
+  EXPECT_EQ(job_in(payload).contexts["inputs"]["n"].to_number(), 1);
+}
+
+TEST_F(GiteaPlan, AServiceMayHaveACmd) {
+  const auto job =
+      job_in("jobs: {t: {steps: [{run: x}], services: {db: {image: a, cmd: [-c, 'b ${{ 1 }}']}}}}");
+  ASSERT_EQ(job.refusal, "");
+  EXPECT_EQ(wire::write(job.services.evaluate({}).value()["db"]["cmd"]), R"(["-c","b 1"])");
 }
 
 TEST_F(GiteaPlan, TextSurvivesAndWhatTheServerQuotedIsTypedAgain) {

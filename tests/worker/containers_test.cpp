@@ -48,6 +48,13 @@ TEST_F(ContainerPlan, TakesHarmlessOptionsInEveryForm) {
             "anonymous :/a|of_job b:/b:ro");
 }
 
+TEST_F(ContainerPlan, EachItemOfAServicesCmdIsOneArgument) {
+  const Object service{{"image", "debian"}, {"cmd", Array{Value("-c"), Value("a \"b\"")}}};
+  const auto plan = read_plan({}, Object{{"db", service}}, {settings_, work_, {work_}});
+  ASSERT_TRUE(plan);
+  EXPECT_THAT(plan->services.at(0).command, ::testing::ElementsAre("-c", "a \"b\""));
+}
+
 TEST_F(ContainerPlan, AnyOtherOptionNeedsTheSetting) {
   for (const auto* options :
        {"--privileged", "--cap-add=ALL", "--pid host", "--network=host", "--device /dev/x", "--",

@@ -20,14 +20,18 @@ bool is_plainly_github(const queue::github::Scope& scope,
 Result<> register_at(const std::string& url, const std::string& kind,
                      const registrations::Errand& errand) {
   const auto scope = errand.inputs.scope(url);
+  const bool has_uuid = !errand.inputs.value("--uuid").empty();
+  if (kind == "github" && has_uuid)
+    return input_error("GitHub's runners have no UUID", "Leave --uuid out.");
   if (kind == "github" && !scope) return scope.error();
-  if (kind == "github" || (kind.empty() && scope && is_plainly_github(*scope, errand.credential)))
+  if (kind == "github" ||
+      (kind.empty() && !has_uuid && scope && is_plainly_github(*scope, errand.credential)))
     return register_at_github(errand, *scope);
 
   const auto instance = errand.loop().run(queue::gitea::find_instance(errand.access.client(), url));
   if (!instance) return instance.error().during("cannot register");
   if (*instance) return register_at_gitea(errand, **instance);
-  if (kind.empty() && scope) return register_at_github(errand, *scope);
+  if (kind.empty() && !has_uuid && scope) return register_at_github(errand, *scope);
   return input_error(concat("--url: the server does not answer as Gitea or Forgejo does",
                             kind.empty() ? ", and for GitHub the URL is not that of a repository, "
                                            "an organisation or an enterprise"
@@ -83,6 +87,7 @@ Command register_command() {
       {"--url", "URL",
        "The address of a Gitea or Forgejo, or of a repository, organisation or enterprise at "
        "GitHub"},
+      {"--uuid", "UUID", "For a runner that was made on Forgejo's page, with its own --token"},
       {"--name", "NAME", "The runner's name (default: the host's)"},
       {"--slots", "N", "Run N jobs at once. At GitHub that takes N runners, NAME-1 to NAME-N"},
       {"--labels", "A,B", "Labels. For Gitea also NAME:docker://IMAGE", true},

@@ -160,6 +160,7 @@ Task<Answer> GiteaQueue::declare() {
   auto call = service_.declaration();
   call.stop = &closed_;
   auto answer = co_await service_.send(call);
+  if (!answer.error) takes_summaries_ = answer.takes_summaries;
   if (!answer.error && !std::exchange(is_declared_, true))
     log::info(concat("Listening for jobs as ", registration_.name, " of ", registration_.url));
   co_return answer;
@@ -181,7 +182,8 @@ Task<Answer> GiteaQueue::fetch() {
   const auto& sent = answer.body["task"];
   if (wire::integer(sent["id"]) == 0) co_return answer;
 
-  TaskState saved{concat("gitea-", wire::integer(sent["id"]), "-", random_hex(4)), sent};
+  TaskState saved{concat("gitea-", wire::integer(sent["id"]), "-", random_hex(4)), sent,
+                  takes_summaries_};
   const auto task = std::make_shared<HeldTask>(held_->shared, std::move(saved));
   if (retries_.stop_requested()) task->stop_retrying();
   if (demand_ == Demand::closed) task->drain();

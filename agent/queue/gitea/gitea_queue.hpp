@@ -55,6 +55,7 @@ class GiteaQueue final : public ServerQueue {
   bool has_started_ = false;
   bool is_polling_ = false;
   bool is_declared_ = false;
+  bool takes_summaries_ = false;
   bool is_spent_ = false;  // An ephemeral runner that has had its task.
   bool has_left_task_ = false;
   bool has_ended_ = false;

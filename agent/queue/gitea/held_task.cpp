@@ -11,6 +11,9 @@ HeldTask::HeldTask(Surroundings& surroundings, TaskState saved)
     : shared_(surroundings),
       saved_(std::move(saved)),
       reporter_(shared_.service, concat(wire::integer(saved_.task["id"])),
+                saved_.takes_summaries
+                    ? SummaryService::of(saved_.task, shared_.service.runner().url)
+                    : std::nullopt,
                 [this] { hear_news(); }) {}
 
 std::optional<Assignment> HeldTask::resume() {

@@ -102,22 +102,41 @@ std::string job_from(const Node& job, const Strings& needs) {
 
 // The server has applied the filters, and knows events that GitHub does not. All that still matters
 // is the type and the default of each input, since it sends them as text.
-std::string trigger_from(const Node& on, const Value& context, StringMap& inputs) {
+std::string trigger_from(const Node& on, const Value& task, StringMap& inputs) {
+  const auto& context = task["context"];
   const auto event = context["event_name"].to_string();
   if (event != "workflow_dispatch" && event != "workflow_call") return "push";
+  // Forgejo passes a call's inputs as their defaults. Those in its event are the whole run's.
+  const bool are_in_event = event == "workflow_dispatch" || !is_from_forgejo(task);
   StringMap declared;
   for (const auto& [name, input] : member(member(on, event), "inputs").entries) {
     auto entries = entries_of(input, "default");
     const auto& type = member(input, "type").text;
     entries.set("type", type == "boolean" || type == "number" ? type : "string");
     declared.set(name.text, mapping_of(entries));
-    if (const auto* given = context["event"]["inputs"].members().find(name.text))
-      inputs.set(name.text, given->to_string());
+    const auto* given = context["event"]["inputs"].members().find(name.text);
+    if (given != nullptr && are_in_event) inputs.set(name.text, given->to_string());
   }
   return mapping_of({{event, mapping_of({{"inputs", mapping_of(declared)}})}});
 }
 
+// A job and one that it needs may come from different workflows, and have the same id. The planner
+// also takes "ID/..." and "ID#..." for parts of the job.
+std::string id_apart_from(const Strings& needs, std::string id) {
+  const auto clashes = [&](std::string_view need) {
+    return equals_ignoring_case(need.substr(0, id.size()), id) &&
+           (need.size() == id.size() || need[id.size()] == '/' || need[id.size()] == '#');
+  };
+  while (std::ranges::any_of(needs, clashes)) id += '_';
+  return id;
+}
+
 }  // namespace
+
+bool is_from_forgejo(const Value& task) {
+  return std::ranges::any_of(task["context"].members(),
+                             [](const auto& entry) { return entry.first.starts_with("forgejo_"); });
+}
 
 Result<Payload> read_payload(const Value& task) {
   const auto text = from_base64(task["workflowPayload"].to_string());
@@ -127,7 +146,9 @@ Result<Payload> read_payload(const Value& task) {
   if (sent.size() != 1)
     return server_error(concat("its workflow has ", sent.size(), " jobs, not one"));
   const auto& job = sent.front();
-  Payload payload{.job_id = job.key.text, .step_count = member(job.value, "steps").items.size()};
+  Payload payload{.job_id = job.key.text,
+                  .planned_id = id_apart_from(task["needs"].members().keys(), job.key.text),
+                  .step_count = member(job.value, "steps").items.size()};
 
   StringMap jobs;
   Strings needs;
@@ -135,9 +156,9 @@ Result<Payload> read_payload(const Value& task) {
     jobs.set(id, "{runs-on: [], steps: [{run: ''}]}");
     needs.push_back(in_quotes(id));
   }
-  jobs.set(payload.job_id, job_from(job.value, needs));
+  jobs.set(payload.planned_id, job_from(job.value, needs));
   auto workflow = entries_of(root, "env defaults");
-  workflow.set("on", trigger_from(member(root, "on"), task["context"], payload.inputs));
+  workflow.set("on", trigger_from(member(root, "on"), task, payload.inputs));
   workflow.set("jobs", mapping_of(jobs));
   payload.workflow = mapping_of(workflow);
   return payload;

@@ -60,6 +60,11 @@ Conclusion conclusion_in(const Value& result) {
   return conclusion_named(to_lower(replace_all(result.to_string(), "RESULT_", "")));
 }
 
+// With "cancelling", a cancelled job keeps its token until the runner has reported its end.
+Array runner_capabilities() {
+  return {Value("cancelling")};
+}
+
 std::string runner_version() {
   return concat("stoker-", version());
 }
@@ -81,6 +86,8 @@ Task<Answer> RunnerService::send(const http::Call& call) const {
   if (reply && reply->ok()) {
     // A portal's page, for one, must not be taken for an acknowledgement.
     if (!answer.body.is(Value::Kind::object)) answer.error = server_error("the reply is not JSON");
+    for (const auto name : split(reply->headers.get("X-Gitea-Actions-Capabilities"), ','))
+      answer.takes_summaries = answer.takes_summaries || trim(name) == "job-summary";
     co_return answer;
   }
   if (reply) answer.retry_after = reply->headers.get("Retry-After");
@@ -99,7 +106,8 @@ Task<Answer> RunnerService::send(const http::Call& call) const {
 
 http::Call RunnerService::declaration() const {
   return call("Declare", wire::write(Object{{"version", runner_version()},
-                                            {"labels", runner_.label_names()}}));
+                                            {"labels", runner_.label_names()},
+                                            {"capabilities", runner_capabilities()}}));
 }
 
 // No task has this id, and the server looks at the runner first.

@@ -26,6 +26,7 @@ struct Answer {
   Refusal refusal = Refusal::passing;
   int status = 0;
   std::string retry_after;
+  bool takes_summaries = false;  // As the reply to a declaration says.
 };
 
 std::string_view result_name(Conclusion conclusion);
@@ -52,6 +53,9 @@ class RunnerService {
   http::Client& client_;
   const Registration& runner_;
 };
+
+// What the runner can do beyond the first protocol. Older servers ignore it.
+Array runner_capabilities();
 
 // As the server shows it.
 std::string runner_version();

@@ -61,13 +61,15 @@ Task<Result<Registration>> add_runner(http::Client& client, Registration wanted,
                                                   {"token", token},
                                                   {"version", runner_version()},
                                                   {"labels", wanted.label_names()},
+                                                  {"capabilities", runner_capabilities()},
                                                   {"ephemeral", wanted.is_ephemeral}}));
   const auto answer = co_await service.send(call);
   if (answer.refusal == Refusal::wrong_token) {
     co_return answer.error->during("the token was refused")
         .advising(
-            "It may have been reset. Copy the one under Settings > Actions > Runners > Create new "
-            "Runner.");
+            "It may have been reset. Copy it again from Settings > Actions > Runners > Create new "
+            "runner. If that page also shows a UUID, as Forgejo's does from 15 on, give it with "
+            "--uuid.");
   }
   if (answer.error) co_return *answer.error;
   const auto& runner = answer.body["runner"];
@@ -77,6 +79,23 @@ Task<Result<Registration>> add_runner(http::Client& client, Registration wanted,
   wanted.is_ephemeral = wire::is_true(runner["ephemeral"]);
   if (wanted.uuid.empty() || wanted.token.empty())
     co_return server_error("the reply lacks the runner's uuid or token");
+  co_return wanted;
+}
+
+Task<Result<Registration>> connect_runner(http::Client& client, Registration wanted) {
+  const RunnerService service(client, wanted);
+  const auto call = service.declaration();
+  const auto answer = co_await service.send(call);
+  if (answer.refusal == Refusal::unknown_runner) {
+    co_return input_error("the server has no runner with that UUID and token",
+                          "Copy both from Settings > Actions > Runners > Create new runner. A "
+                          "registration token goes without --uuid.");
+  }
+  if (answer.error) co_return *answer.error;
+  const auto& runner = answer.body["runner"];
+  wanted.id = wire::integer(runner["id"]);
+  if (runner["name"].truthy()) wanted.name = runner["name"].to_string();
+  wanted.is_ephemeral = wire::is_true(runner["ephemeral"]);
   co_return wanted;
 }
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "agent/job/token_login.hpp"
+#include "agent/queue/gitea/payload.hpp"
 #include "agent/queue/gitea/protocol.hpp"
 
 namespace stoker::queue::gitea {
@@ -10,11 +11,6 @@ namespace {
 
 // What a label without a place means to forgejo-runner. stoker always names the place.
 constexpr std::string_view kForgejosUsualImage = "node:22-bookworm";
-
-bool is_from_forgejo(const Value& task) {
-  return std::ranges::any_of(task["context"].members(),
-                             [](const auto& entry) { return entry.first.starts_with("forgejo_"); });
-}
 
 // Forgejo is giving up Gitea's names for these.
 std::string servers_own(const Value& context, std::string_view name) {

@@ -110,7 +110,25 @@ void TaskLog::apply(const journal::Event& event) {
     auto& step = steps_[positions[ended->step]];
     step.stopped_at = event.time;
     step.conclusion = ended->conclusion;
+  } else if (const auto* summary = std::get_if<journal::Summarized>(&event.what)) {
+    keep(*summary);
   }
+}
+
+// The server knows no hooks and no pre or post stages. Theirs go with the first step until one has
+// begun, and then with the last.
+void TaskLog::keep(const journal::Summarized& summary) {
+  const auto& positions = journal_->positions;
+  if (positions.empty()) return;
+  auto position = steps_.empty() ? 0 : steps_.rbegin()->first;
+  if (const auto own = positions.find(summary.step); own != positions.end()) position = own->second;
+  const auto text = concat(summaries_.contains(position) ? "\n\n" : "", summary.markdown);
+  if (summary_bytes_ + text.size() > kMostSummaryBytes) {
+    lacks_summaries_ = true;
+    return;
+  }
+  summary_bytes_ += text.size();
+  summaries_[position] += text;
 }
 
 }  // namespace stoker::queue::gitea

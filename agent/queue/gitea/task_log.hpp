@@ -46,15 +46,21 @@ class TaskLog {
   // The server cuts a longer one in silence.
   static constexpr std::size_t kLongestRow = 65'000;
 
+  // The server's limit for the summaries of one job together.
+  static constexpr std::size_t kMostSummaryBytes = std::size_t{1024} * 1024;
+
   // `sections` may grow.
   explicit TaskLog(const std::vector<Section>& sections) : sections_(&sections) {}
 
   // Valid until the next call. Nothing if there is no more for now.
   Result<std::optional<Row>> next();
 
-  // Both as far as it has been read.
+  // All as far as it has been read.
   [[nodiscard]] std::int64_t rows() const { return rows_; }
   [[nodiscard]] const StepStates& steps() const { return steps_; }
+  // By the position of their steps. Those that went beyond the limit are left out.
+  [[nodiscard]] const std::map<std::size_t, std::string>& summaries() const { return summaries_; }
+  [[nodiscard]] bool lacks_summaries() const { return lacks_summaries_; }
 
  private:
   struct Journal {
@@ -67,6 +73,7 @@ class TaskLog {
   Row take_row();
   Result<bool> read_journal(const journal::JobFolder& folder);
   void apply(const journal::Event& event);
+  void keep(const journal::Summarized& summary);
 
   const std::vector<Section>* sections_;
   std::size_t section_ = 0;
@@ -81,6 +88,10 @@ class TaskLog {
   std::int64_t rows_ = 0;
   StepStates steps_;
   std::optional<std::size_t> speaker_;
+
+  std::map<std::size_t, std::string> summaries_;
+  std::size_t summary_bytes_ = 0;
+  bool lacks_summaries_ = false;
 };
 
 }  // namespace stoker::queue::gitea

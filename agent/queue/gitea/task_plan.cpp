@@ -32,19 +32,35 @@ void forget_positions(Job& job) {
   }
 }
 
-// An empty image means no container, so a job's own may come to nothing.
-void use_image_by_default(Job& job, const std::string& image) {
-  if (image.empty()) return;
-  auto* own = &job.container;
-  for (std::size_t i = 0; own->kind == Template::Kind::mapping && i < own->children.size();
-       i += 2) {
-    if (own->children[i].text() == "image") own = &own->children[i + 1];
+WorkflowFile in_dialect(WorkflowFile file) {
+  file.dialect = workflow::Dialect::gitea;
+  return file;
+}
+
+// The place of the image in a container that is written as a mapping.
+Template& image_in(Template& container) {
+  auto& children = container.children;
+  for (std::size_t i = 0; i + 1 < children.size(); i += 2) {
+    if (children[i].text() == "image") return children[i + 1];
   }
-  if (own->kind == Template::Kind::expression) {
-    own->value = concat("(", own->value.to_string(), ") || '", replace_all(image, "'", "''"), "'");
-  } else if (own->kind != Template::Kind::mapping && own->text().empty()) {
-    *own = Template::literal(image);
+  children.push_back(Template::literal("image"));
+  return children.emplace_back();
+}
+
+// No image means no container, and a job's own may be left out or come to nothing.
+Result<> use_image_by_default(Job& job, const std::string& image) {
+  if (image.empty()) return success();
+  auto& own =
+      job.container.kind == Template::Kind::mapping ? image_in(job.container) : job.container;
+  STOKER_LET(value, own.evaluate({job.contexts.members()}));
+  if (value.is(Value::Kind::object) && trim(value["image"].to_string()).empty()) {
+    auto keys = value.members();
+    keys.set("image", image);
+    own = Template::literal(std::move(keys));
+  } else if (value.is_primitive() && trim(value.to_string()).empty()) {
+    own = Template::literal(image);
   }
+  return success();
 }
 
 }  // namespace
@@ -60,13 +76,13 @@ std::string TaskPlan::missing_workflow(const Value& task, const std::vector<Work
   std::string missing;
   const auto loader = [&](const std::string& reference) -> Result<std::optional<WorkflowFile>> {
     const auto found = std::ranges::find(called, reference, &WorkflowFile::reference);
-    if (found != called.end()) return std::optional(*found);
+    if (found != called.end()) return std::optional(in_dialect(*found));
     missing = reference;
     return input_error("it is missing");
   };
   // Any other error shows again when the task is planned.
   static_cast<void>(
-      workflow::WorkflowSet::load({file_name_of(task), "", payload->workflow}, loader));
+      workflow::WorkflowSet::load(in_dialect({file_name_of(task), "", payload->workflow}), loader));
   return missing;
 }
 
@@ -74,12 +90,13 @@ Result<> TaskPlan::begin(const Called& called) {
   STOKER_LET(payload, read_payload(task_));
   payload_ = std::move(payload);
   STOKER_TRY(called);
-  workflow::Submission submission{.files = {{file_name_of(task_), "", payload_.workflow}},
-                                  .github = context_of(task_, runner_),
-                                  .inputs = payload_.inputs,
-                                  .variables = strings_in(task_["vars"]),
-                                  .secrets = strings_in(task_["secrets"])};
-  submission.files.insert(submission.files.end(), called->begin(), called->end());
+  workflow::Submission submission{
+      .files = {in_dialect({file_name_of(task_), "", payload_.workflow})},
+      .github = context_of(task_, runner_),
+      .inputs = payload_.inputs,
+      .variables = strings_in(task_["vars"]),
+      .secrets = strings_in(task_["secrets"])};
+  for (const auto& file : *called) submission.files.push_back(in_dialect(file));
   STOKER_LET(planner, workflow::Planner::create(std::move(submission), ""));
   planner_ = std::move(planner);
   for (const auto& [id, need] : task_["needs"].members())
@@ -92,7 +109,7 @@ void TaskPlan::advance() {
   while (true) {
     auto changes = planner_->advance(progress_);
     if (changes.conclusion) {
-      const auto& own = changes.outcomes.get(payload_.job_id);
+      const auto& own = changes.outcomes.get(payload_.planned_id);
       result_.conclusion = conclusion_named(own["result"].to_string());
       result_.outputs = strings_in(own["outputs"]);
     }
@@ -143,9 +160,14 @@ Result<Job> TaskPlan::build(const workflow::PlannedJob& planned) const {
   STOKER_LET(runs_on,
              planned.instance.definition->body["runs-on"].evaluate({job.contexts.members()}));
   STOKER_LET(image, image_for(runs_on, task_, runner_));
-  use_image_by_default(job, image);
+  STOKER_TRY(use_image_by_default(job, image));
   connect_to_server(job, task_, runner_);
   if (planned.instance.is_called) return std::move(job);
+  auto github = job.contexts["github"].members();
+  github.set("job", payload_.job_id);
+  auto contexts = job.contexts.members();
+  contexts.set("github", std::move(github));
+  job.contexts = std::move(contexts);
   forget_positions(job);
   for (std::size_t i = 0; i < job.steps.size(); ++i) job.steps[i].key = concat(i);
   return std::move(job);

@@ -15,6 +15,8 @@ constexpr Duration kGathering = 200ms;
 // the daemon is draining.
 constexpr Duration kLongestLogging = 10min;
 constexpr Duration kLongestReporting = 5min;
+// The result waits for the summaries, which matter less.
+constexpr Duration kLongestSummarizing = 15s;
 
 // An update repeats all steps so far, so beyond this many they wait for the heartbeat.
 constexpr std::size_t kMostStepsToldAtOnce = 50;
@@ -29,9 +31,11 @@ constexpr std::size_t kLargestOutput = std::size_t{1024} * 1024;
 }  // namespace
 
 TaskReporter::TaskReporter(const RunnerService& service, std::string task_id,
+                           std::optional<SummaryService> summary_service,
                            std::function<void()> on_news)
     : service_(service),
       task_id_(std::move(task_id)),
+      summary_service_(std::move(summary_service)),
       on_news_(std::move(on_news)),
       backoff_(250ms, 5s),
       batch_bytes_(kUsualBatch) {}
@@ -82,6 +86,7 @@ Task<bool> TaskReporter::run() {
     log::error(concat("A part of the log of task ", task_id_, " could not be stored"));
   // The steps' results lie in what is left of it.
   co_await skip_rows(INT64_MAX);
+  if (summary_service_) co_await send_summaries();
   co_return co_await insist(&TaskReporter::send_result, kLongestReporting);
 }
 
@@ -219,6 +224,31 @@ Task<TaskReporter::Outcome> TaskReporter::seal_log() {
   acknowledge(wire::integer(answer.body["ackIndex"]));
   if (stored_ == before + std::ssize(last_rows_)) co_return Outcome::done;
   co_return stored_ == before ? Outcome::failed : Outcome::more;
+}
+
+// Before the result, with which the job's token ends.
+Task<> TaskReporter::send_summaries() {
+  if (log_.lacks_summaries())
+    log::warn(concat("Task ", task_id_, " has over 1 MiB of step summaries, so some are left out"));
+  unsent_summaries_ = log_.summaries();
+  const bool is_sent = co_await insist(&TaskReporter::send_summary, kLongestSummarizing);
+  if (!is_sent) log::warn(concat("The step summaries of task ", task_id_, " could not be stored"));
+}
+
+Task<TaskReporter::Outcome> TaskReporter::send_summary() {
+  if (unsent_summaries_.empty()) co_return Outcome::done;
+  const auto first = unsent_summaries_.begin();
+  auto call = summary_service_->upload(first->first, first->second);
+  call.stop = &retries_;
+  const auto reply = co_await service_.client().send(call);
+  if (!reply || http::may_pass(reply)) co_return Outcome::failed;
+  if (!reply->ok()) {
+    log::warn(wire::failure_of(reply)
+                  .during(concat("Cannot store a step summary of task ", task_id_))
+                  .one_line());
+  }
+  unsent_summaries_.erase(first);
+  co_return Outcome::more;
 }
 
 // A step that an update leaves out goes back to running.

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "agent/queue/gitea/protocol.hpp"
+#include "agent/queue/gitea/summaries.hpp"
 #include "agent/queue/gitea/task_log.hpp"
 #include "common/http/backoff.hpp"
 
@@ -10,7 +11,8 @@ namespace stoker::queue::gitea {
 class TaskReporter {
  public:
   // `on_news` is called when is_confirmed() or ending() has changed.
-  TaskReporter(const RunnerService& service, std::string task_id, std::function<void()> on_news);
+  TaskReporter(const RunnerService& service, std::string task_id,
+               std::optional<SummaryService> summary_service, std::function<void()> on_news);
 
   // Returns some time after conclude(). False if the server could not be told, and a later daemon
   // should try again.
@@ -35,9 +37,11 @@ class TaskReporter {
   enum class Outcome : std::uint8_t { done, more, failed };
 
   Task<> stream();
+  Task<> send_summaries();
   Task<Outcome> send_rows();
   Task<Outcome> send_state();
   Task<Outcome> seal_log();
+  Task<Outcome> send_summary();
   Task<Outcome> send_result();
   Task<bool> insist(Task<Outcome> (TaskReporter::*attempt)(), Duration retry_time);
   Task<Answer> send(std::string_view method, std::string json);
@@ -51,6 +55,7 @@ class TaskReporter {
 
   const RunnerService& service_;
   std::string task_id_;
+  std::optional<SummaryService> summary_service_;
   std::function<void()> on_news_;
   Notifier changed_;
   StopToken retries_;
@@ -74,6 +79,7 @@ class TaskReporter {
   std::optional<JobResult> result_;
   std::size_t step_count_ = 0;
   Strings last_rows_;
+  std::map<std::size_t, std::string> unsent_summaries_;
 };
 
 }  // namespace stoker::queue::gitea

@@ -21,6 +21,7 @@ Path file_of(const TaskState& saved, const Path& folder) {
 Result<TaskState> state_in(const Value& record, std::string id) {
   TaskState saved{.id = std::move(id),
                   .task = record["task"],
+                  .takes_summaries = record["takes_summaries"].truthy(),
                   .has_called_workflows = record["called"].truthy(),
                   .call_error = record["call_error"].to_string()};
   if (wire::integer(saved.task["id"]) == 0) return input_error("it lacks the task");
@@ -54,6 +55,7 @@ Result<> store(const TaskState& saved, const Path& folder) {
   for (const auto& [key, result] : saved.results) results.set(key, encode(result));
   const Object record{{"format", double{kFormat}},
                       {"task", saved.task},
+                      {"takes_summaries", saved.takes_summaries},
                       {"called", saved.has_called_workflows ? Value(std::move(called)) : Value()},
                       {"call_error", saved.call_error},
                       {"results", std::move(results)}};

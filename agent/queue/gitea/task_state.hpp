@@ -12,8 +12,9 @@ namespace stoker::queue::gitea {
 // All that a later daemon needs to go on with a task, since the server never hands one out again.
 // It holds the job's secrets, and goes with the task.
 struct TaskState {
-  std::string id;  // Names the saved, and the folders of the task's jobs.
+  std::string id;  // Names the state file, and the folders of the task's jobs.
   Value task;
+  bool takes_summaries = false;       // The server does.
   bool has_called_workflows = false;  // They have been fetched, or that has failed for good.
   std::vector<workflow::WorkflowFile> called;
   std::string call_error;
