@@ -44,7 +44,7 @@ class Receiver {
 
 }  // namespace
 
-Task<Result<>> download_file(const Context& context, const Download& download, const Path& file) {
+Task<Result<>> download_file(const Context& context, const Download& download, Path file) {
   std::optional<Receiver> receiver;
   const http::Call call{.method = "GET",
                         .url = download.url,

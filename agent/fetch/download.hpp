@@ -14,7 +14,7 @@ struct Download {
 };
 
 // One that takes long says how far it has come, every few seconds.
-Task<Result<>> download_file(const Context& context, const Download& download, const Path& file);
+Task<Result<>> download_file(const Context& context, const Download& download, Path file);
 Task<Result<std::string>> download_text(const Context& context, std::string url);
 
 }  // namespace stoker::fetch

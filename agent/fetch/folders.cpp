@@ -8,9 +8,6 @@
 namespace stoker::fetch {
 namespace {
 
-constexpr std::string_view kLeftoverAdvice =
-    "Another program has it open, or another account owns it.";
-
 // Removes what is in `folder`, looking for a stop between the trees that lie `depth` below it.
 // False after a stop or a failure.
 bool thin_out(const Path& folder, int depth, const StopToken& stop) {
@@ -56,13 +53,10 @@ Result<> empty_directory(const Path& directory, const StopToken& stop) {
   for (const auto& entry : entries) {
     const auto removed = remove_tree_until(entry, stop);
     if (stop.stop_requested()) return stopped_at(directory);
-    if (!removed) return removed.error().advising(std::string(kLeftoverAdvice));
+    if (!removed)
+      return removed.error().advising("Another program has it open, or another account owns it.");
   }
   return success();
-}
-
-bool is_about_leftovers(const Error& error) {
-  return error.advice == kLeftoverAdvice;
 }
 
 Error stopped_at(const Path& path) {

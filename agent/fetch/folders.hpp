@@ -15,8 +15,6 @@ std::uint64_t tree_size(const Path& path, const StopToken& stop);
 Result<> remove_tree_until(const Path& path, const StopToken& stop);
 // The folder itself stays, because processes of the job may stand in it.
 Result<> empty_directory(const Path& directory, const StopToken& stop = StopToken());
-// Whether the error is that of a folder that could not be emptied.
-bool is_about_leftovers(const Error& error);
 
 Error stopped_at(const Path& path);
 

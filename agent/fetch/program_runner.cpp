@@ -53,7 +53,7 @@ Task<Result<std::string>> ProgramRunner::run(Invocation invocation) {
     const auto cause = cause_in(errors);
     co_return machine_error(
         concat(name, " ended with exit code ", exit_code, cause.empty() ? "" : ": ", cause),
-        contains(cause, "dubious ownership")
+        cause.starts_with("fatal: detected dubious ownership")
             ? "Run as the folder's owner, or add it to git's safe.directory."
             : "");
   }

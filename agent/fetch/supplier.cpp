@@ -1,13 +1,12 @@
 #include "agent/fetch/supplier.hpp"
 
-#include <stdexcept>
-
 #include "agent/fetch/supply/direct_supplier.hpp"
+#include "agent/fetch/supply/gateway_supplier.hpp"
 
 namespace stoker::fetch {
 
 std::unique_ptr<Supplier> make_supplier(const WorkOrder& order, Gateway* gateway) {
-  if (gateway != nullptr) throw std::logic_error("no supplier works through a gateway yet");
+  if (gateway != nullptr) return make_gateway_supplier(*gateway);
   return std::make_unique<DirectSupplier>(order.job);
 }
 

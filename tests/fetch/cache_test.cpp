@@ -77,7 +77,7 @@ TEST(Replica, IsPutBackWhateverAJobHasDone) {
     text += concat("/name0000", std::string(static_cast<std::size_t>(i % 3), '\0'));
   for (const auto* name : {"changed", "removed", "folder/file", "same"})
     box.write(original / name, text);
-  const std::atomic<bool> go_on = false;
+  const StopToken go_on;
   ASSERT_TRUE(fetch::restore_replica(original, copy, go_on));
 
   box.write(copy / "changed", std::string(text.size(), 'x'));
@@ -102,7 +102,7 @@ TEST(Replica, NeverWritesThroughALinkThatAJobHasLeft) {
       platform::link_directory(box.path() / "name0000/folder", box.path() / "name0000/link"));
   ASSERT_TRUE(platform::make_directory(box.path() / "name0001"));
   ASSERT_TRUE(platform::link_directory(box.path() / "outside", box.path() / "name0001/folder"));
-  const std::atomic<bool> go_on = false;
+  const StopToken go_on;
   ASSERT_TRUE(fetch::restore_replica(box.path() / "name0000", box.path() / "name0001", go_on));
   EXPECT_EQ(box.read("outside/file"), "precious");
   EXPECT_EQ(*platform::target_of(box.path() / "name0001/link"), box.path() / "name0001/folder");

@@ -4,6 +4,7 @@
 #include <cstring>
 #include <set>
 
+#include "agent/fetch/folders.hpp"
 #include "common/async/off_loop.hpp"
 #include "common/crypto/crypto.hpp"
 #include "platform/file_facts.hpp"
@@ -24,13 +25,11 @@ std::string name_of_copy(const Cache::Key& key, int number) {
 
 class Restorer {
  public:
-  Restorer(const Path& original, const Path& copy, const std::atomic<bool>& must_stop)
-      : old_name_(original.filename().string()),
-        new_name_(copy.filename().string()),
-        must_stop_(must_stop) {}
+  Restorer(const Path& original, const Path& copy, const StopToken& stop)
+      : old_name_(original.filename().string()), new_name_(copy.filename().string()), stop_(stop) {}
 
   Result<> restore(const Path& from, const Path& to) {
-    if (must_stop_) return machine_error("The copying was stopped");
+    if (stop_.stop_requested()) return stopped_at(to);
     const auto wanted = platform::facts_of(from);
     if (!wanted) return machine_error(concat(from.string(), " is gone"));
     auto present = platform::facts_of(to);
@@ -59,7 +58,7 @@ class Restorer {
       for (const auto& entry : originals) names.insert(entry.filename().native());
       STOKER_LET(copies, platform::list_directory(to));
       for (const auto& entry : copies) {
-        if (!names.contains(entry.filename().native())) STOKER_TRY(platform::remove_tree(entry));
+        if (!names.contains(entry.filename().native())) STOKER_TRY(remove_tree_until(entry, stop_));
       }
     }
     for (const auto& entry : originals) STOKER_TRY(restore(entry, to / entry.filename()));
@@ -89,6 +88,7 @@ class Restorer {
     STOKER_LET(input, File::open(from, File::Mode::read));
     STOKER_LET(output, File::open(to, File::Mode::overwrite));
     for (std::size_t kept = 0;;) {
+      if (stop_.stop_requested()) return stopped_at(to);
       STOKER_LET(count, input.read(std::span(buffer_).subspan(kept)));
       const std::string_view bytes(buffer_.data(), kept + count);
       for (auto at = bytes.find(old_name_); at != std::string_view::npos;
@@ -105,15 +105,14 @@ class Restorer {
 
   std::string old_name_;
   std::string new_name_;
-  const std::atomic<bool>& must_stop_;
+  const StopToken& stop_;
   std::string buffer_ = std::string(kPieceSize, '\0');
 };
 
 }  // namespace
 
-Result<> restore_replica(const Path& original, const Path& copy,
-                         const std::atomic<bool>& must_stop) {
-  return Restorer(original, copy, must_stop).restore(original, copy);
+Result<> restore_replica(const Path& original, const Path& copy, const StopToken& stop) {
+  return Restorer(original, copy, stop).restore(original, copy);
 }
 
 Task<Result<Path>> obtain_replica(const Context& context, Cache::Key key,
@@ -129,10 +128,8 @@ Task<Result<Path>> obtain_replica(const Context& context, Cache::Key key,
   const auto copy = folder / name_of_copy(key, claim->number);
   if (claim->is_ready) co_return copy;
 
-  std::atomic<bool> must_stop = false;
-  const StopCallback hook(&context.stop, [&] { must_stop = true; });
   const auto restored =
-      co_await off_loop([&] { return restore_replica(original, copy, must_stop); });
+      co_await off_loop([&] { return restore_replica(original, copy, context.stop); });
   if (!restored && !platform::is_folder(original)) context.cache.distrust(key);
   STOKER_CO_TRY(restored);
   claim->is_ready = true;

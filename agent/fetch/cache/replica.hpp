@@ -1,7 +1,5 @@
 #pragma once
 
-#include <atomic>
-
 #include "agent/fetch/context.hpp"
 
 // Python and conda install into a folder whose path they write into their files, and jobs then
@@ -18,7 +16,6 @@ Task<Result<Path>> obtain_replica(const Context& context, Cache::Key key,
 // Makes `copy` what `original` is, with its own name wherever the other's stands. Files are
 // compared by size, time and mode, so it writes only what has changed. It may be stopped and called
 // again.
-Result<> restore_replica(const Path& original, const Path& copy,
-                         const std::atomic<bool>& must_stop);
+Result<> restore_replica(const Path& original, const Path& copy, const StopToken& stop);
 
 }  // namespace stoker::fetch

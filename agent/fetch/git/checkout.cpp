@@ -2,9 +2,8 @@
 
 #include <algorithm>
 
-#include "agent/fetch/folders.hpp"
+#include "agent/fetch/file_work.hpp"
 #include "agent/fetch/git/kept_checkout.hpp"
-#include "agent/fetch/git/server_refs.hpp"
 #include "common/http/url.hpp"
 #include "platform/system.hpp"
 
@@ -19,18 +18,16 @@ class Checkout {
     git_.set_variable("GIT_LFS_SKIP_SMUDGE", "1");
   }
 
-  // `mirror` is null for a local source.
-  Task<Result<>> take_refs(Mirror* mirror) {
+  Task<Result<>> take_refs(const LentRepository& source) {
     const bool is_new = !platform::is_folder(request_.directory / ".git");
-    const bool uses_sha256 =
-        mirror != nullptr ? mirror->uses_sha256() : is_sha256_id(wanted().commit);
-    if (is_new) STOKER_CO_TRY(co_await initialize(uses_sha256));
-    if (mirror == nullptr) co_return co_await fetch_from(request_.local_source, false);
-
+    if (is_new) STOKER_CO_TRY(co_await initialize(source.uses_sha256));
+    if (source.is_working_tree) co_return co_await fetch_from(source.folder, false);
     // Only at these depths is it plain where history ends.
-    const bool can_copy = wanted().depth == 1 || (wanted().depth == 0 && !mirror->is_shallow());
-    if (is_new && can_copy && !plan_.follows_tags) co_return co_await copy_from(*mirror);
-    co_return co_await fetch_from(mirror->folder(), true);
+    const bool can_copy =
+        wanted().depth == 1 ||
+        (wanted().depth == 0 && !platform::path_exists(source.folder / "shallow"));
+    if (is_new && can_copy && !plan_.follows_tags) co_return co_await copy_from(source.folder);
+    co_return co_await fetch_from(source.folder, true);
   }
 
   // Gives the commit.
@@ -49,7 +46,6 @@ class Checkout {
   [[nodiscard]] const RefRequest& wanted() const { return request_.wanted; }
 
   Task<Result<>> initialize(bool uses_sha256) {
-    STOKER_CO_TRY(empty_directory(request_.directory));
     STOKER_CO_TRY(co_await git_.run("init", "--quiet", object_format_option(uses_sha256)));
     STOKER_CO_TRY(co_await git_.run("remote", "add", "origin", request_.remote.url()));
     STOKER_CO_TRY(co_await git_.run("config", "--local", "gc.auto", "0"));
@@ -81,21 +77,30 @@ class Checkout {
     const auto fetched = co_await git_.run("-c", "protocol.version=2", "fetch", depth, arguments);
     if (fetched) co_return success();
     if (is_mirror) co_return fetched.error();
-    co_return fetched.error().advising(
-        "If the working tree is a partial clone, ask for less history, or set github-server-url.");
+    co_return fetched.error().advising(std::string(kPartialCloneAdvice));
+  }
+
+  // The commits that the plan's refs lead to, a line each.
+  Task<Result<std::string>> tips_in(const Path& mirror) {
+    Strings revisions;
+    for (const auto& transfer : plan_.transfers)
+      revisions.push_back(concat(transfer.name.ends_with('*') ? "--glob=" : "", transfer.name));
+    Git bare(context_.runner, mirror);
+    bare.treat_as_bare();
+    co_return co_await bare.ask("rev-list", "--no-walk", revisions, "--");
   }
 
   // A fetch unpacks and hashes every object. With the mirror's objects in sight it only writes the
   // refs, and packing what those reach is little more than a copy.
-  Task<Result<>> copy_from(Mirror& mirror) {
+  Task<Result<>> copy_from(const Path& mirror) {
     if (wanted().depth > 0) {
-      STOKER_CO_LET(tips, co_await mirror.tips_of(plan_));
+      STOKER_CO_LET(tips, co_await tips_in(mirror));
       if (tips.empty()) co_return success();
       STOKER_CO_TRY(platform::write_file(request_.directory / ".git/shallow", tips + "\n"));
     }
     Git borrowing(git_, request_.directory);
-    borrowing.borrow_objects_of(mirror.folder());
-    const auto arguments = fetch_arguments(mirror.folder(), true);
+    borrowing.borrow_objects_of(mirror);
+    const auto arguments = fetch_arguments(mirror, true);
     STOKER_CO_TRY(co_await borrowing.run("fetch", "--no-auto-gc", arguments));
     // A commit that gets no ref must be reached too.
     if (plan_.transfers.back().local.empty())
@@ -115,11 +120,9 @@ class Checkout {
       const auto found = co_await git_.ask("show-ref", "--verify", "--quiet", name);
       if (found) co_return candidate;
     }
-    Git outside(context_.runner, context_.temp);
-    outside.authenticate(request_.remote.server_url, request_.remote.token);
-    auto url = request_.remote.url();
-    STOKER_CO_LET(refs, co_await ServerRefs::list(outside, std::move(url), context_.stop));
-    co_return refs.missing_name(ref);
+    const auto missing =
+        co_await context_.supplier.explain_missing_ref(context_, request_.remote, ref);
+    co_return missing;
   }
 
   // The commit that was asked for wins over where its branch has moved. A tag must not have moved.
@@ -163,19 +166,19 @@ Task<Result<>> update_submodules(ProgramRunner& runner, const CheckoutRequest& r
 // Whatever fails on this machine is mended by starting afresh: first the checkout, then its mirror.
 class Repairer {
  public:
-  Repairer(const Context& context, const CheckoutRequest& request)
-      : context_(context), request_(request), plan_(plan_refs(request.wanted)) {}
+  Repairer(const Context& context, const CheckoutRequest& request, CheckoutFolder& folder)
+      : context_(context), request_(request), folder_(folder), plan_(plan_refs(request.wanted)) {}
 
   Task<Result<std::string>> run() {
     const bool reuses = co_await prepare_for_reuse(context_.runner, request_);
-    if (!reuses) STOKER_CO_TRY(empty_directory(request_.directory));
+    if (!reuses) STOKER_CO_TRY(co_await folder_.make_empty(context_.stop));
     auto commit = co_await attempt();
     if (reuses && may_be_damage(commit)) {
-      STOKER_CO_TRY(start_afresh("the workspace", commit.error()));
+      STOKER_CO_TRY(co_await start_afresh("the workspace", commit.error()));
       commit = co_await attempt();
     }
-    if (request_.local_source.empty() && !has_commit_ && may_be_damage(commit)) {
-      STOKER_CO_TRY(start_afresh("the mirror", commit.error()));
+    if (!request_.is_working_tree && !has_commit_ && may_be_damage(commit)) {
+      STOKER_CO_TRY(co_await start_afresh("the mirror", commit.error()));
       distrusts_mirror_ = true;
       commit = co_await attempt();
     }
@@ -188,27 +191,20 @@ class Repairer {
            !context_.stop.stop_requested();
   }
 
-  Result<> start_afresh(std::string_view suspect, const Error& failure) {
+  Task<Result<>> start_afresh(std::string_view suspect, const Error& failure) {
     context_.runner.say(concat("Making ", suspect, " anew, after: ", failure.message));
-    return empty_directory(request_.directory);
-  }
-
-  Task<Result<>> through_mirror(Checkout& checkout, const Path& folder) {
-    Mirror mirror(context_, request_.remote, folder);
-    if (distrusts_mirror_) STOKER_CO_TRY(mirror.discard());
-    context_.runner.say(
-        concat("Fetching ", request_.remote.url(), " through the mirror ", folder.string()));
-    const auto refreshed = co_await mirror.refresh(request_.wanted, plan_);
-    server_has_failed_ = !refreshed;
-    STOKER_CO_TRY(refreshed);
-    co_return co_await checkout.take_refs(&mirror);
+    return folder_.make_empty(context_.stop);
   }
 
   Task<Result<>> fetch(Checkout& checkout) {
-    if (!request_.local_source.empty()) co_return co_await checkout.take_refs(nullptr);
-    const Cache::Fill work = [&](const Path& folder) { return through_mirror(checkout, folder); };
-    auto key = Mirror::key_for(request_.remote);
-    co_return co_await context_.cache.update(std::move(key), context_.stop, work);
+    const RepositoryRequest source{request_.remote, request_.wanted, request_.is_working_tree,
+                                   distrusts_mirror_};
+    server_has_failed_ = true;
+    const Supplier::Borrower take = [&](const LentRepository& lent) {
+      server_has_failed_ = false;
+      return checkout.take_refs(lent);
+    };
+    co_return co_await context_.supplier.lend_repository(context_, source, take);
   }
 
   Task<Result<std::string>> attempt() {
@@ -227,26 +223,31 @@ class Repairer {
 
   const Context& context_;
   const CheckoutRequest& request_;
+  CheckoutFolder& folder_;
   RefPlan plan_;
   bool distrusts_mirror_ = false;
   bool server_has_failed_ = false;
   bool has_commit_ = false;  // What fails after that is not the mirror's fault.
 };
 
-Task<Result<CheckedOut>> check_out_ref(const Context& context, CheckoutRequest request) {
+Task<Result<CheckedOut>> check_out_ref(const Context& context, CheckoutRequest request,
+                                       CheckoutFolder& folder) {
   if (request.wanted.ref.empty() && request.wanted.commit.empty()) {
-    Git outside(context.runner, context.temp);
-    outside.authenticate(request.remote.server_url, request.remote.token);
-    auto url = request.remote.url();
-    STOKER_CO_LET(branch, co_await default_branch_of(outside, std::move(url), context.stop));
+    STOKER_CO_LET(branch, co_await context.supplier.default_branch(context, request.remote));
     request.wanted.ref = branch;
   }
-  Repairer repairer(context, request);
+  Repairer repairer(context, request, folder);
   STOKER_CO_LET(commit, co_await repairer.run());
   co_return CheckedOut{request.wanted.ref, commit};
 }
 
 }  // namespace
+
+Task<Result<>> CheckoutFolder::make_empty(const StopToken& stop) {
+  const auto emptied = co_await empty_off_loop(path_, stop);
+  has_leftovers_ = !emptied && !stop.stop_requested();
+  co_return emptied;
+}
 
 StringMap ssh_rewrite_for(std::string_view server_url) {
   const auto url = http::Url::parse(server_url);
@@ -255,8 +256,9 @@ StringMap ssh_rewrite_for(std::string_view server_url) {
            concat("git@", url->host, ":")}};
 }
 
-Task<Result<CheckedOut>> check_out(const Context& context, const CheckoutRequest& request) {
-  auto result = co_await check_out_ref(context, request);
+Task<Result<CheckedOut>> check_out(const Context& context, const CheckoutRequest& request,
+                                   CheckoutFolder& folder) {
+  auto result = co_await check_out_ref(context, request, folder);
   if (!result) co_return result.error().during(concat("Cannot check out ", request.remote.url()));
   co_return result;
 }

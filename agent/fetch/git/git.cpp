@@ -39,12 +39,7 @@ Task<Result<std::string>> Git::start(Strings arguments, Echo echo) {
   // If this folder's repository is damaged, git must not take one further up.
   environment.set("GIT_CEILING_DIRECTORIES", directory_.parent_path().string());
   // The job or the operator may be passing settings the same way.
-  auto count = parse_integer(runner_.variable("GIT_CONFIG_COUNT")).value_or(0);
-  for (const auto& [key, value] : settings_) {
-    environment.set(concat("GIT_CONFIG_KEY_", count), key);
-    environment.set(concat("GIT_CONFIG_VALUE_", count), value);
-    environment.set("GIT_CONFIG_COUNT", concat(++count));
-  }
+  add_git_settings(environment, runner_.variable("GIT_CONFIG_COUNT"), settings_);
   return runner_.run({"git", std::move(arguments), directory_, std::move(environment), echo});
 }
 
@@ -52,6 +47,16 @@ Task<Result<>> Git::init_bare(bool uses_sha256) {
   treat_as_bare();
   STOKER_CO_TRY(co_await ask("init", "--bare", "--template=", object_format_option(uses_sha256)));
   co_return success();
+}
+
+void add_git_settings(StringMap& environment, std::string_view inherited_count,
+                      const GitSettings& settings) {
+  auto count = parse_integer(inherited_count).value_or(0);
+  for (const auto& [key, value] : settings) {
+    environment.set(concat("GIT_CONFIG_KEY_", count), key);
+    environment.set(concat("GIT_CONFIG_VALUE_", count), value);
+    environment.set("GIT_CONFIG_COUNT", concat(++count));
+  }
 }
 
 void forget_enclosing_repository(StringMap& environment) {
@@ -79,6 +84,10 @@ std::string authorization_header(std::string_view token) {
 
 std::string repository_url(std::string_view server_url, std::string_view repository) {
   return concat(server_url, server_url.ends_with('/') ? "" : "/", repository);
+}
+
+bool is_git_progress(std::string_view line) {
+  return contains(line, "% (") || contains(line, " objects: ");
 }
 
 bool is_commit_id(std::string_view text) {

@@ -4,6 +4,8 @@
 
 namespace stoker::fetch {
 
+using GitSettings = std::vector<std::pair<std::string, std::string>>;
+
 // Runs git in one folder. Arguments are strings, or lists of them.
 class Git {
  public:
@@ -49,9 +51,12 @@ class Git {
   ProgramRunner& runner_;
   Path directory_;
   StringMap environment_;
-  std::vector<std::pair<std::string, std::string>> settings_;
+  GitSettings settings_;
 };
 
+// After those that a program would inherit, whose GIT_CONFIG_COUNT is `inherited_count`.
+void add_git_settings(StringMap& environment, std::string_view inherited_count,
+                      const GitSettings& settings);
 // Inside a git hook these variables name the user's repository, and would turn every git command
 // of a job on it.
 void forget_enclosing_repository(StringMap& environment);
@@ -63,6 +68,17 @@ Result<> remove_stale_locks(const Path& git_folder);
 std::string header_key_for(std::string_view server_url);
 std::string authorization_header(std::string_view token);
 std::string repository_url(std::string_view server_url, std::string_view repository);
+
+struct Remote {
+  std::string server_url;
+  std::string repository;
+  std::string token;
+
+  [[nodiscard]] std::string url() const { return repository_url(server_url, repository); }
+};
+
+// Git redraws such a line for every percent.
+bool is_git_progress(std::string_view line);
 
 bool is_commit_id(std::string_view text);
 bool is_sha256_id(std::string_view commit);

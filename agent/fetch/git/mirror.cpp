@@ -1,6 +1,7 @@
 #include "agent/fetch/git/mirror.hpp"
 
-#include "agent/fetch/folders.hpp"
+#include "agent/fetch/file_work.hpp"
+#include "agent/fetch/git/git_failure.hpp"
 #include "agent/fetch/git/server_refs.hpp"
 
 namespace stoker::fetch {
@@ -10,12 +11,6 @@ constexpr std::string_view kReadyMark = "stoker-ready";
 constexpr std::string_view kFullMark = "stoker-full";
 // With nothing but commits that it has already, git would not even connect.
 constexpr std::string_view kForceListing = "+refs/stoker/none/*:refs/stoker/none/*";
-
-bool is_about_a_missing_ref(const Error& error) {
-  return contains(error.message, "couldn't find remote ref") ||
-         contains(error.message, "not our ref") || contains(error.message, "unadvertised object") ||
-         contains(error.message, "invalid refspec");
-}
 
 }  // namespace
 
@@ -37,7 +32,9 @@ Mirror::Mirror(const Context& context, const Remote& remote, Path folder)
 }
 
 Cache::Key Mirror::key_for(const Remote& remote) {
-  return {"git", Cache::name_for(remote.repository, to_lower(remote.url()))};
+  // Servers ignore the case of a repository's name, but two may differ in that of their path.
+  const auto url = repository_url(remote.server_url, to_lower(remote.repository));
+  return {"git", Cache::name_for(remote.repository, url)};
 }
 
 bool Mirror::uses_sha256() const {
@@ -51,7 +48,7 @@ Result<> Mirror::discard() const {
 
 Task<Result<>> Mirror::create(bool uses_sha256) {
   STOKER_CO_TRY(discard());
-  STOKER_CO_TRY(empty_directory(folder_));
+  STOKER_CO_TRY(co_await empty_off_loop(folder_, context_.stop));
   STOKER_CO_TRY(co_await git_.init_bare(uses_sha256));
   co_return platform::write_file(folder_ / kReadyMark, uses_sha256 ? "sha256" : "sha1");
 }
@@ -96,7 +93,7 @@ Task<Result<>> Mirror::diagnose_and_refetch(const RefRequest& request, const Ref
   if (request.commit.empty() && !request.ref.starts_with("refs/") &&
       !refs.has_branch_or_tag(request.ref))
     co_return refs.missing_name(request.ref);
-  if (is_about_a_missing_ref(failure)) {
+  if (classify_git_failure(failure.message) == GitFailure::missing_ref) {
     if (request.commit.empty() || !contains(failure.message, request.commit))
       co_return input_error(concat("it has no ref '", request.ref, "'"),
                             refs.advice_about(request.ref));
@@ -120,13 +117,6 @@ Task<Result<>> Mirror::refresh(const RefRequest& request, const RefPlan& plan) {
   const auto fetched = co_await fetch(request, plan);
   if (fetched || context_.stop.stop_requested()) co_return fetched;
   co_return co_await diagnose_and_refetch(request, plan, fetched.error());
-}
-
-Task<Result<std::string>> Mirror::tips_of(const RefPlan& plan) {
-  Strings revisions;
-  for (const auto& transfer : plan.transfers)
-    revisions.push_back(concat(transfer.name.ends_with('*') ? "--glob=" : "", transfer.name));
-  co_return co_await git_.ask("rev-list", "--no-walk", revisions, "--");
 }
 
 }  // namespace stoker::fetch

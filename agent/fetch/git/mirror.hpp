@@ -6,14 +6,6 @@
 
 namespace stoker::fetch {
 
-struct Remote {
-  std::string server_url;
-  std::string repository;
-  std::string token;
-
-  [[nodiscard]] std::string url() const { return repository_url(server_url, repository); }
-};
-
 // A bare repository in the cache that all slots fetch through. It holds no more history than
 // checkouts have asked for.
 class Mirror {
@@ -29,13 +21,10 @@ class Mirror {
   // For one whose content has turned out to be damaged.
   [[nodiscard]] Result<> discard() const;
 
-  // The commits that the plan's refs lead to, a line each.
-  Task<Result<std::string>> tips_of(const RefPlan& plan);
-  [[nodiscard]] const Path& folder() const { return folder_; }
-  [[nodiscard]] bool is_shallow() const { return platform::path_exists(folder_ / "shallow"); }
   [[nodiscard]] bool uses_sha256() const;
 
  private:
+  [[nodiscard]] bool is_shallow() const { return platform::path_exists(folder_ / "shallow"); }
   Task<Result<>> create(bool uses_sha256);
   Task<Result<>> fetch(const RefRequest& request, const RefPlan& plan);
   Task<Result<>> remove_refs_in_the_way(const RefPlan& plan);

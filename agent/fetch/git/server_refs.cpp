@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "agent/fetch/git/git_failure.hpp"
 #include "common/http/backoff.hpp"
 #include "common/text/suggestion.hpp"
 
@@ -13,21 +14,12 @@ using namespace std::chrono_literals;
 constexpr int kMostTries = 5;
 constexpr std::size_t kMostNamesShown = 20;
 
-// Git has one exit code for everything, so its words must tell.
-bool may_pass(const Error& error) {
-  const auto words = to_lower(error.message);
-  return std::ranges::any_of(
-      std::array{"error: 5", "error: 429", "could not resolve", "connect", "timed out", "early eof",
-                 "hung up", "empty reply", "recv failure", "rpc failed"},
-      [&](const char* sign) { return contains(words, sign); });
-}
-
 Task<Result<std::string>> ask_server(Git& git, Strings arguments, StopToken& stop) {
   http::Backoff backoff(1s, 20s);
   for (int tries = 1;; ++tries) {
     auto listing = co_await git.ask("ls-remote", arguments);
     if (listing) co_return listing;
-    if (!may_pass(listing.error())) {
+    if (classify_git_failure(listing.error().message) != GitFailure::passing) {
       if (!listing.error().advice.empty()) co_return listing;
       co_return listing.error().advising(
           "Check the repository's name, and that the token may read it.");

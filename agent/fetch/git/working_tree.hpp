@@ -4,15 +4,12 @@
 
 namespace stoker::fetch {
 
-struct WorkingTreeOptions {
-  std::vector<Path> private_paths;    // Never copied, nor what is inside them.
-  std::function<bool()> should_stop;  // Asked between files.
-};
-
-// Checks out the folder `request.local_source` as it stands, and only reads from it: HEAD plus
-// all that is changed, added or deleted and not ignored. Outside git it is a plain copy. If HEAD is
-// no longer the wanted commit, it takes that commit and no changes.
-Task<Result<CheckedOut>> check_out_working_tree(const Context& context, CheckoutRequest request,
-                                                const WorkingTreeOptions& options);
+// Checks out the job's working tree as it stands, and only reads from it: HEAD plus all that is
+// changed, added or deleted and not ignored. Outside git it is a plain copy. If HEAD is no longer
+// the submitted commit, it takes that commit and no changes. No link in the copy leads to a place
+// in the working tree.
+Task<Result<CheckedOut>> check_out_working_tree(const Context& context, const Job& job,
+                                                const CheckoutRequest& request,
+                                                CheckoutFolder& folder);
 
 }  // namespace stoker::fetch

@@ -1,8 +1,32 @@
 #include "agent/fetch/supply/direct_supplier.hpp"
 
 #include "agent/fetch/actions/action_fetcher.hpp"
+#include "agent/fetch/git/mirror.hpp"
+#include "agent/fetch/git/server_refs.hpp"
+#include "agent/fetch/tools/tool_builds.hpp"
 
 namespace stoker::fetch {
+namespace {
+
+Git git_for_asking(const Context& context, const Remote& remote) {
+  Git git(context.runner, context.temp);
+  git.authenticate(remote.server_url, remote.token);
+  return git;
+}
+
+Task<Result<>> lend_mirror(const Context& context, const RepositoryRequest& request,
+                           const Path& folder, const Supplier::Borrower& borrower) {
+  Mirror mirror(context, request.remote, folder);
+  if (request.distrusts_mirror) STOKER_CO_TRY(mirror.discard());
+  context.runner.say(
+      concat("Fetching ", request.remote.url(), " through the mirror ", folder.string()));
+  const auto plan = plan_refs(request.wanted);
+  STOKER_CO_TRY(co_await mirror.refresh(request.wanted, plan));
+  const LentRepository lent{folder, mirror.uses_sha256()};
+  co_return co_await borrower(lent);
+}
+
+}  // namespace
 
 Task<Result<std::vector<ResolvedAction>>> DirectSupplier::resolve_actions(
     const Context& context, const std::vector<ActionReference>& actions) {
@@ -20,6 +44,46 @@ Task<Result<>> DirectSupplier::distrust_action(const Context& context,
                                                const ResolvedAction& action) {
   context.cache.distrust(ActionFetcher(context, job_).key_for(action));
   co_return success();
+}
+
+Task<Result<std::string>> DirectSupplier::default_branch(const Context& context,
+                                                         const Remote& remote) {
+  auto git = git_for_asking(context, remote);
+  co_return co_await default_branch_of(git, remote.url(), context.stop);
+}
+
+Task<Error> DirectSupplier::explain_missing_ref(const Context& context, const Remote& remote,
+                                                const std::string& name) {
+  auto git = git_for_asking(context, remote);
+  STOKER_CO_LET(refs, co_await ServerRefs::list(git, remote.url(), context.stop));
+  co_return refs.missing_name(name);
+}
+
+Task<Result<>> DirectSupplier::lend_repository(const Context& context,
+                                               const RepositoryRequest& request,
+                                               const Borrower& borrower) {
+  if (request.is_working_tree) {
+    const LentRepository lent{job_.working_tree, is_sha256_id(request.wanted.commit), true};
+    co_return co_await borrower(lent);
+  }
+  const Cache::Fill work = [&](const Path& folder) {
+    return lend_mirror(context, request, folder, borrower);
+  };
+  const auto key = Mirror::key_for(request.remote);
+  co_return co_await context.cache.update(key, context.stop, work);
+}
+
+Task<Result<TreeChanges>> DirectSupplier::working_tree_changes(const Context& context) {
+  return list_tree_changes(context, job_);
+}
+
+Task<Result<std::string>> DirectSupplier::download_tool(const Context& context,
+                                                        const ToolRequest& request,
+                                                        const Path& file) {
+  STOKER_CO_LET(build, co_await locate_tool(context, request));
+  context.runner.say(concat("Downloading ", build.download.title));
+  STOKER_CO_TRY(co_await download_file(context, build.download, file));
+  co_return build.version;
 }
 
 }  // namespace stoker::fetch

@@ -14,6 +14,14 @@ class DirectSupplier final : public Supplier {
   Task<Result<ActionArchive>> action_archive(const Context& context,
                                              const ResolvedAction& action) override;
   Task<Result<>> distrust_action(const Context& context, const ResolvedAction& action) override;
+  Task<Result<std::string>> default_branch(const Context& context, const Remote& remote) override;
+  Task<Error> explain_missing_ref(const Context& context, const Remote& remote,
+                                  const std::string& name) override;
+  Task<Result<>> lend_repository(const Context& context, const RepositoryRequest& request,
+                                 const Borrower& borrower) override;
+  Task<Result<TreeChanges>> working_tree_changes(const Context& context) override;
+  Task<Result<std::string>> download_tool(const Context& context, const ToolRequest& request,
+                                          const Path& file) override;
 
  private:
   const Job& job_;

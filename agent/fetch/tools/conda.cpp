@@ -1,22 +1,13 @@
 #include "agent/fetch/tools/conda.hpp"
 
 #include "agent/fetch/cache/replica.hpp"
-#include "agent/fetch/download.hpp"
+#include "agent/fetch/supplier.hpp"
 #include "common/crypto/crypto.hpp"
-#include "common/http/url.hpp"
 #include "platform/programs.hpp"
 #include "platform/system.hpp"
 
 namespace stoker::fetch {
 namespace {
-
-std::string conda_platform() {
-  const auto& system = platform::system();
-  if (system.is_windows()) return system.architecture == "ARM64" ? "win-arm64" : "win-64";
-  if (system.architecture == "ARM64") return "linux-aarch64";
-  return system.architecture == "X64" ? "linux-64"
-                                      : concat("linux-", to_lower(system.architecture));
-}
 
 std::string fingerprint_of(const CondaRecipe& recipe) {
   Strings parts{conda_platform(),         join(recipe.channels, "\n"),
@@ -31,15 +22,9 @@ Path micromamba_in(const Path& folder) {
 }
 
 Task<Result<>> download_micromamba_into(const Context& context, const Path& folder) {
-  const auto url = http::below(context.settings.micromamba_url, "micromamba-" + conda_platform());
-  context.runner.say("Downloading micromamba");
-  auto sum_url = url + ".sha256";
-  STOKER_CO_LET(sum, co_await download_text(context, std::move(sum_url)));
-  if (trim(sum).empty()) co_return server_error("its server lists no SHA-256 for it");
-  const Download wanted{
-      .url = url, .title = "micromamba", .sha256 = std::string(trim(sum).substr(0, 64))};
+  const ToolRequest wanted{ToolRequest::Tool::micromamba};
   const auto file = micromamba_in(folder);
-  STOKER_CO_TRY(co_await download_file(context, wanted, file));
+  STOKER_CO_TRY(co_await context.supplier.download_tool(context, wanted, file));
   co_return platform::make_executable(file);
 }
 
@@ -82,6 +67,14 @@ Task<Result<Path>> provide_installer(const Context& context) {
 }
 
 }  // namespace
+
+std::string conda_platform() {
+  const auto& system = platform::system();
+  if (system.is_windows()) return system.architecture == "ARM64" ? "win-arm64" : "win-64";
+  if (system.architecture == "ARM64") return "linux-aarch64";
+  return system.architecture == "X64" ? "linux-64"
+                                      : concat("linux-", to_lower(system.architecture));
+}
 
 std::vector<Path> program_folders_of(const Path& prefix) {
   if (!platform::system().is_windows()) return {prefix / "bin"};

@@ -30,6 +30,8 @@ Task<Result<Path>> provide_micromamba(const Context& context, std::string versio
 Task<Result<>> install_with_pip(const Context& context, const Path& prefix,
                                 const Strings& requirements, const Path& directory);
 
+// As conda spells this machine's: "linux-64".
+std::string conda_platform();
 // Where an environment has its programs, in the order of PATH.
 std::vector<Path> program_folders_of(const Path& prefix);
 std::optional<Path> find_in_environment(const Path& prefix, std::string_view program);

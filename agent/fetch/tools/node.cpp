@@ -1,11 +1,9 @@
 #include "agent/fetch/tools/node.hpp"
 
-#include "agent/fetch/archive.hpp"
 #include "agent/fetch/cache/tool_cache.hpp"
-#include "agent/fetch/download.hpp"
-#include "agent/fetch/folders.hpp"
+#include "agent/fetch/file_work.hpp"
+#include "agent/fetch/supplier.hpp"
 #include "agent/fetch/tools/conda.hpp"
-#include "common/http/url.hpp"
 #include "platform/programs.hpp"
 #include "platform/system.hpp"
 
@@ -70,7 +68,7 @@ class NodeFinder {
     auto downloaded = co_await download(prefix);
     if (downloaded) downloaded = co_await check(node_in(entry).value_or(prefix));
     if (downloaded || context_.stop.stop_requested()) co_return downloaded;
-    STOKER_CO_TRY(empty_directory(entry));
+    STOKER_CO_TRY(co_await empty_off_loop(entry, context_.stop));
     const CondaRecipe recipe{.specs = {concat("nodejs=", major_)}};
     const auto title = concat("Fetching Node.js ", major_, " from conda-forge");
     const auto created =
@@ -80,28 +78,15 @@ class NodeFinder {
   }
 
   Task<Result<>> download(const Path& prefix) {
-    if (context_.settings.node_url.empty()) co_return machine_error("node_url is none");
-    const auto folder_url =
-        http::below(context_.settings.node_url, concat("latest-v", major_, ".x"));
-    auto sums_url = http::below(folder_url, "SHASUMS256.txt");
-    STOKER_CO_LET(sums, co_await download_text(context_, std::move(sums_url)));
-    const bool on_windows = platform::system().is_windows();
-    const auto ending = on_windows ? concat("win-", tool_architecture(), "/node.exe")
-                                   : concat("-linux-", tool_architecture(), ".tar.gz");
-    for (const auto line : split_lines(sums)) {
-      const auto columns = split_once(line, "  ");
-      if (!columns || columns->before.empty() || !columns->after.ends_with(ending)) continue;
-      const Download wanted{.url = http::below(folder_url, columns->after),
-                            .title = std::string(columns->after),
-                            .sha256 = std::string(columns->before)};
-      context_.runner.say(concat("Downloading ", wanted.title));
-      const auto file = prefix.parent_path() / "download";
-      STOKER_CO_TRY(co_await download_file(context_, wanted, file));
-      STOKER_CO_TRY(on_windows ? platform::copy_file(file, prefix / "node.exe")
-                               : unpack_archive(file, prefix, TopFolder::stripped));
-      co_return platform::remove_tree(file);
+    const ToolRequest wanted{ToolRequest::Tool::node, concat(major_)};
+    const auto file = prefix.parent_path() / "download";
+    STOKER_CO_TRY(co_await context_.supplier.download_tool(context_, wanted, file));
+    if (platform::system().is_windows()) {
+      STOKER_CO_TRY(co_await copy_off_loop(file, prefix / "node.exe", context_.stop));
+    } else {
+      STOKER_CO_TRY(co_await unpack_off_loop(file, prefix, TopFolder::stripped, context_.stop));
     }
-    co_return server_error(concat("node_url has no file that ends in ", ending));
+    co_return platform::remove_tree(file);
   }
 
   const Context& context_;

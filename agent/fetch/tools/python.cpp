@@ -195,6 +195,15 @@ class PythonFinder {
 
 }  // namespace
 
+std::optional<PythonRequest> PythonRequest::parse(const std::string& version,
+                                                  bool allows_prereleases, bool free_threaded) {
+  auto plain = replace_all(version, "t-dev", "-dev");
+  if (plain.ends_with('t')) plain.pop_back();
+  const auto parsed = VersionRange::parse(plain, allows_prereleases);
+  if (!parsed) return std::nullopt;
+  return PythonRequest{version, *parsed, free_threaded || plain != version};
+}
+
 Path Python::scripts() const {
   return prefix / (platform::system().is_windows() ? "Scripts" : "bin");
 }

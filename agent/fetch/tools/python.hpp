@@ -10,6 +10,10 @@ struct PythonRequest {
   VersionRange range;
   bool is_free_threaded = false;
   bool wants_latest = false;
+
+  // A range, or a version with a "t" for a free-threaded build.
+  static std::optional<PythonRequest> parse(const std::string& version, bool allows_prereleases,
+                                            bool free_threaded);
 };
 
 // A Python that is the job's own: what it installs there is gone for the next.

@@ -1,10 +1,9 @@
 #include "agent/fetch/tools/python_builds.hpp"
 
-#include "agent/fetch/archive.hpp"
 #include "agent/fetch/cache/tool_cache.hpp"
-#include "agent/fetch/download.hpp"
+#include "agent/fetch/file_work.hpp"
+#include "agent/fetch/supplier.hpp"
 #include "agent/fetch/tools/conda.hpp"
-#include "agent/wire/wire.hpp"
 #include "platform/system.hpp"
 
 namespace stoker::fetch {
@@ -17,75 +16,28 @@ std::string series_of(const Release& version) {
   return concat(version.numbers.at(0), ".", version.numbers.at(1));
 }
 
-StringMap read_os_release() {
-  StringMap facts;
-  const auto text = platform::read_file("/etc/os-release", std::size_t{64} * 1024);
-  for (const auto line : text ? split_lines(*text) : std::vector<std::string_view>()) {
-    if (const auto pair = split_once(line, "="))
-      facts.set(pair->before, replace_all(pair->after, "\"", ""));
-  }
-  return facts;
-}
-
-// In GitHub's list "linux" with a version means that release of Ubuntu.
-bool fits(const Value& file, const StringMap& system) {
-  const auto platform = file["platform"].to_string();
-  const auto version = file["platform_version"].to_string();
-  if (version.empty()) return platform == "linux";
-  return (platform == "linux" ? "ubuntu" : platform) == system.get("ID") &&
-         concat(system.get("VERSION_ID"), ".").starts_with(version + ".");
-}
-
-struct Build {
-  Release version;
-  std::string url;
-};
-
-// A release wins over a prerelease of the same series, which has the lower number.
-std::optional<Build> best_build_in(const Value& manifest, const PythonRequest& request) {
-  const auto system = read_os_release();
-  std::optional<Build> best;
-  for (const auto& release : manifest.items()) {
-    const auto version = Release::parse(release["version"].to_string());
-    if (!version || !request.range.matches(*version) || (best && *version < best->version))
-      continue;
-    for (const auto& file : release["files"].items()) {
-      if (file["arch"].to_string() == architecture_for(request) && fits(file, system))
-        best = {*version, file["download_url"].to_string()};
-    }
-  }
-  return best;
-}
-
 Task<Result<Release>> install_github_build(const Context& context, const PythonRequest& request,
                                            const Path& prefix) {
   if (platform::system().is_windows())
     co_return machine_error("its builds for Windows are installers");
-  if (context.settings.python_manifest_url.empty())
-    co_return machine_error("python_manifest_url is none");
-  STOKER_CO_LET(text, co_await download_text(context, context.settings.python_manifest_url));
-  STOKER_CO_LET(manifest, wire::read(text));
-  const auto build = best_build_in(manifest, request);
-  if (!build) co_return machine_error("it has no such build for this system");
-
-  const Download wanted{.url = build->url, .title = concat("Python ", build->version.text())};
-  context.runner.say(concat("Downloading GitHub's build of ", wanted.title));
+  const ToolRequest wanted{ToolRequest::Tool::python, request.text,
+                           request.range.allows_prereleases(), request.is_free_threaded};
   const auto archive = prefix.parent_path() / "download";
-  STOKER_CO_TRY(co_await download_file(context, wanted, archive));
-  STOKER_CO_TRY(unpack_archive(archive, prefix, TopFolder::kept));
+  STOKER_CO_LET(name, co_await context.supplier.download_tool(context, wanted, archive));
+  const auto version = Release::parse(name);
+  if (!version) co_return server_error(concat("its build has the version '", name, "'"));
+  STOKER_CO_TRY(co_await unpack_off_loop(archive, prefix, TopFolder::kept, context.stop));
   STOKER_CO_TRY(platform::remove_tree(archive));
-
-  const Python python{build->version, prefix};
+  const Python python{*version, prefix};
   if (!platform::path_exists(python.interpreter()))
-    STOKER_CO_TRY(
-        platform::link_directory("python" + series_of(build->version), python.interpreter()));
+    STOKER_CO_TRY(platform::link_directory("python" + series_of(*version), python.interpreter()));
   Invocation get_pip{python.interpreter().string(),
                      {"-I", "-m", "ensurepip"},
                      prefix,
                      {{"LD_LIBRARY_PATH", (prefix / "lib").string()}}};
   STOKER_CO_TRY(co_await context.runner.run(std::move(get_pip)));
   STOKER_CO_TRY(write_pip_launchers(python));  // Its own name the folder that it was built for.
-  co_return build->version;
+  co_return *version;
 }
 
 // conda brings its own openssl, tput, libstdc++ and more, which must not shadow the system's.
@@ -155,7 +107,7 @@ Task<Result<>> install_python(const Context& context, const PythonRequest& reque
   auto version = co_await install_github_build(context, request, prefix);
   if (!version && !context.stop.stop_requested()) {
     const auto from_github = concat("GitHub: ", version.error().message);
-    STOKER_CO_TRY(platform::remove_tree(prefix));
+    STOKER_CO_TRY(co_await remove_off_loop(prefix, context.stop));
     version = co_await install_conda_build(context, request, prefix);
     if (!version)
       co_return machine_error(concat(from_github, "; conda-forge: ", version.error().message));

@@ -1,6 +1,5 @@
 #include "agent/fetch/git/checkout.hpp"
 
-#include "agent/fetch/folders.hpp"
 #include "agent/fetch/git/working_tree.hpp"
 #include "agent/fetch/tools/version_spec.hpp"
 #include "agent/worker/builtin/builtin.hpp"
@@ -30,7 +29,7 @@ void aim_at_own_commit(fetch::CheckoutRequest& request, const BuiltinStep& step,
   const auto& working_tree = step.job().working_tree;
   const bool is_local = !working_tree.empty() && !names_server &&
                         (wanted.ref.empty() || names("ref") || names("ref_name") || names("sha"));
-  if (is_local) request.local_source = working_tree;
+  request.is_working_tree = is_local;
   if (!is_local && !wanted.ref.empty()) return;
   wanted.ref = github["ref"].to_string();
   wanted.commit = github["sha"].to_string();
@@ -74,28 +73,20 @@ Result<fetch::CheckoutRequest> request_from(const StringMap& inputs, const Built
   return request;
 }
 
-Task<Result<fetch::CheckedOut>> take_working_tree(BuiltinStep& step, const fetch::Context& context,
-                                                  const fetch::CheckoutRequest& request) {
-  const auto& tree = request.local_source;
-  fetch::WorkingTreeOptions options{.should_stop = [&] { return context.stop.stop_requested(); }};
-  for (const auto& path : step.job().private_paths) {
-    if (!platform::is_inside(tree, path)) options.private_paths.emplace_back(path);
-  }
-  co_return co_await fetch::check_out_working_tree(context, request, options);
-}
-
-Task<Result<fetch::CheckedOut>> take(BuiltinStep& step, const fetch::Context& context,
-                                     const fetch::CheckoutRequest& request) {
-  if (request.local_source.empty()) return fetch::check_out(context, request);
-  return take_working_tree(step, context, request);
+Task<Result<fetch::CheckedOut>> take(const BuiltinStep& step, const fetch::Context& context,
+                                     const fetch::CheckoutRequest& request,
+                                     fetch::CheckoutFolder& folder) {
+  if (!request.is_working_tree) return fetch::check_out(context, request, folder);
+  return fetch::check_out_working_tree(context, step.job(), request, folder);
 }
 
 // Only a checkout of the whole workspace may move: it would have emptied that anyway. Not if
 // containers have mounted it.
 Task<Result<fetch::CheckedOut>> take_somewhere(BuiltinStep& step, const fetch::Context& context,
                                                fetch::CheckoutRequest& request) {
-  auto result = co_await take(step, context, request);
-  if (result || !fetch::is_about_leftovers(result.error()) ||
+  fetch::CheckoutFolder usual(request.directory);
+  auto result = co_await take(step, context, request, usual);
+  if (result || !usual.has_leftovers() ||
       request.directory != platform::resolve(step.workspace())) {
     co_return result;
   }
@@ -104,7 +95,8 @@ Task<Result<fetch::CheckedOut>> take_somewhere(BuiltinStep& step, const fetch::C
   request.directory = step.workspace();
   step.warning(concat("The workspace cannot be emptied, so the job goes on in ",
                       request.directory.string(), ": ", result.error().one_line()));
-  co_return co_await take(step, context, request);
+  fetch::CheckoutFolder spare(request.directory);
+  co_return co_await take(step, context, request, spare);
 }
 
 Task<Result<>> run_checkout(BuiltinStep& step, const fetch::Context& context,
@@ -118,7 +110,7 @@ Task<Result<>> run_checkout(BuiltinStep& step, const fetch::Context& context,
   STOKER_CO_TRY(taken);
 
   const auto& given = inputs.get("ref");
-  step.set_output("ref", given.empty() || request.local_source.empty() ? taken->ref : given);
+  step.set_output("ref", given.empty() || !request.is_working_tree ? taken->ref : given);
   step.set_output("commit", taken->commit);
   if (!is_on(inputs.get("persist-credentials")) || token.empty() || taken->commit.empty())
     co_return success();

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <ranges>
 
+#include "agent/fetch/file_work.hpp"
 #include "agent/worker/builtin/builtin.hpp"
 #include "agent/worker/step/shell.hpp"
 #include "common/crypto/crypto.hpp"
@@ -120,7 +121,7 @@ Task<Result<Path>> provide_named_environment(const fetch::Context& context,
   STOKER_CO_LET(prefix, co_await fetch::obtain_environment(context, recipe, name));
 
   STOKER_CO_TRY(platform::make_directory(link.parent_path()));
-  STOKER_CO_TRY(platform::remove_tree(link));
+  STOKER_CO_TRY(co_await fetch::remove_off_loop(link, context.stop));
   STOKER_CO_TRY(platform::link_directory(prefix, link));
   if (is_for_each_job)
     STOKER_CO_TRY(co_await fetch::install_with_pip(context, link, requirements, pip_directory));

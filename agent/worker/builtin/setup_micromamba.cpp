@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include "agent/fetch/file_work.hpp"
 #include "agent/worker/builtin/builtin.hpp"
 #include "agent/worker/builtin/conda_environment.hpp"
 #include "agent/worker/step/shell.hpp"
@@ -101,9 +102,11 @@ Task<Result<>> run_setup_micromamba(BuiltinStep& step, const fetch::Context& con
   STOKER_CO_TRY(platform::make_directory(micromamba.parent_path()));
   STOKER_CO_TRY(platform::remove_tree(micromamba));
   const auto real = platform::resolve(original);
-  STOKER_CO_TRY(platform::system().is_windows() || !step.shares(real)
-                    ? platform::copy_file(real, micromamba)
-                    : platform::link_directory(real, micromamba));
+  if (platform::system().is_windows() || !step.shares(real)) {
+    STOKER_CO_TRY(co_await fetch::copy_off_loop(real, micromamba, context.stop));
+  } else {
+    STOKER_CO_TRY(platform::link_directory(real, micromamba));
+  }
   STOKER_CO_LET(condarc, condarc_from(step, inputs));
   STOKER_CO_TRY(platform::write_file(root / ".condarc", condarc));
   step.add_path(micromamba.parent_path().string());

@@ -31,13 +31,10 @@ Result<Strings> versions_asked_for(const BuiltinStep& step, const StringMap& inp
 
 std::optional<fetch::PythonRequest> request_for(const std::string& version,
                                                 const StringMap& inputs) {
-  auto plain = replace_all(version, "t-dev", "-dev");
-  if (plain.ends_with('t')) plain.pop_back();
-  const auto range = fetch::VersionRange::parse(plain, is_on(inputs.get("allow-prereleases")));
-  if (!range) return std::nullopt;
-  return fetch::PythonRequest{version, *range,
-                              plain != version || is_on(inputs.get("freethreaded")),
-                              is_on(inputs.get("check-latest"))};
+  auto request = fetch::PythonRequest::parse(version, is_on(inputs.get("allow-prereleases")),
+                                             is_on(inputs.get("freethreaded")));
+  if (request) request->wants_latest = is_on(inputs.get("check-latest"));
+  return request;
 }
 
 std::string objection_to_setup_python(const BuiltinStep& step, const StringMap& inputs) {

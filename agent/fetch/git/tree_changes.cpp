@@ -1,0 +1,201 @@
+#include "agent/fetch/git/tree_changes.hpp"
+
+#include <algorithm>
+
+#include "agent/fetch/folders.hpp"
+#include "agent/fetch/git/git.hpp"
+#include "agent/fetch/git/project.hpp"
+#include "common/async/off_loop.hpp"
+#include "platform/file_facts.hpp"
+#include "platform/system.hpp"
+
+namespace stoker::fetch {
+namespace {
+
+// Git lists the files of a folder that a link has replaced. Through the link, those paths would
+// reach files that are not ours to read or remove.
+bool passes_a_link(const Path& root, Path relative) {
+  while (relative.has_parent_path()) {
+    relative = relative.parent_path();
+    if (platform::is_link(root / relative)) return true;
+  }
+  return false;
+}
+
+// Git ends the name of a repository inside another with a slash.
+Path listed_path(std::string_view entry) {
+  return entry.substr(0, entry.size() - (entry.ends_with('/') ? 1 : 0));
+}
+
+class ChangeLister {
+ public:
+  ChangeLister(const Context& context, const Job& job)
+      : context_(context), tree_(job.working_tree), changes_{.folder = tree_} {
+    for (const auto& path : job.private_paths) {
+      if (!platform::is_inside(tree_, path)) private_paths_.emplace_back(path);
+    }
+  }
+
+  Task<Result<TreeChanges>> list_everything() {
+    STOKER_CO_TRY(co_await off_loop([&] { return walk(Path()); }));
+    co_return std::move(changes_);
+  }
+
+  Task<Result<TreeChanges>> list_status() {
+    Git git(context_.runner, tree_);
+    STOKER_CO_LET(status, co_await git.ask("status", "--porcelain", "-z", "--no-renames",
+                                           "--untracked-files=all", "--ignore-submodules"));
+    constexpr std::size_t kCodeLength = 3;
+    for (const auto entry : split(status, '\0')) {
+      if (entry.size() <= kCodeLength) continue;
+      auto path = listed_path(entry.substr(kCodeLength));
+      if (!entry.starts_with("??") || !is_private(path))
+        changes_.removed.push_back(std::move(path));
+    }
+    auto listed = changes_.removed;
+    while (!listed.empty()) {
+      const auto repositories = co_await off_loop([&] { return select(listed); });
+      listed.clear();
+      for (const auto& inner : repositories) co_await list_inner_repository(inner, listed);
+      if (context_.stop.stop_requested()) co_return stopped_at(tree_);
+    }
+    co_return std::move(changes_);
+  }
+
+ private:
+  [[nodiscard]] bool is_private(const Path& relative) const {
+    const auto holds_it = [&](const Path& path) {
+      return platform::is_inside(tree_ / relative, path);
+    };
+    return relative.filename() == ".git" || std::ranges::any_of(private_paths_, holds_it);
+  }
+
+  [[nodiscard]] bool is_real_folder(const Path& relative) const {
+    return !platform::is_link(tree_ / relative) && platform::is_folder(tree_ / relative);
+  }
+
+  Result<> walk(const Path& relative) {
+    if (context_.stop.stop_requested()) return stopped_at(tree_);
+    STOKER_LET(entries, platform::list_directory(tree_ / relative));
+    for (const auto& entry : entries) {
+      const auto path = relative / entry.filename();
+      if (is_private(path)) continue;
+      changes_.copied.push_back(path);
+      if (is_real_folder(path)) STOKER_TRY(walk(path));
+    }
+    return success();
+  }
+
+  // Notes those that are to be copied, and gives the repositories among them.
+  std::vector<Path> select(const std::vector<Path>& listed) {
+    std::vector<Path> repositories;
+    for (const auto& path : listed) {
+      if (context_.stop.stop_requested()) break;
+      if (is_private(path) || passes_a_link(tree_, path)) continue;
+      if (is_real_folder(path)) {
+        // Of a plain folder, git lists the files that count.
+        if (!platform::path_exists(tree_ / path / ".git")) continue;
+        repositories.push_back(path);
+      }
+      changes_.copied.push_back(path);
+    }
+    return repositories;
+  }
+
+  // Only its own git knows what it ignores.
+  Task<> list_inner_repository(const Path& inner, std::vector<Path>& listed) {
+    Git git(context_.runner, tree_ / inner);
+    git.configure("core.fsmonitor", "");
+    const auto files =
+        co_await git.ask("ls-files", "-z", "--cached", "--others", "--exclude-standard");
+    if (!files) {
+      context_.runner.say(concat("##[warning]The files of the repository ", inner.string(),
+                                 " are left out: ", files.error().one_line()));
+      co_return;
+    }
+    for (const auto entry : split(*files, '\0')) {
+      if (!entry.empty()) listed.push_back(inner / listed_path(entry));
+    }
+  }
+
+  const Context& context_;
+  Path tree_;
+  std::vector<Path> private_paths_;  // Never copied, nor what is inside them.
+  TreeChanges changes_;
+};
+
+// The target may name the working tree by another of its names, or reach it through other links.
+std::optional<Path> place_in_tree(const Path& target, const Path& tree) {
+  if (platform::is_inside(target, tree))
+    return target.lexically_normal().lexically_relative(tree.lexically_normal());
+  const auto real_target = platform::resolve(target);
+  const auto real_tree = platform::resolve(tree);
+  if (!platform::is_inside(real_target, real_tree)) return std::nullopt;
+  return real_target.lexically_relative(real_tree);
+}
+
+// Links are copied as links. What is missing, or neither file nor folder, is passed over.
+Result<> copy_entry(const Path& from, const Path& to) {
+  if (platform::is_link(from)) STOKER_TRY(platform::remove_tree(to));
+  if (platform::is_link(from) || platform::is_file(from)) return platform::copy_file(from, to);
+  return platform::is_folder(from) ? platform::make_directory(to) : success();
+}
+
+}  // namespace
+
+std::string submitted_commit(const Job& job) {
+  const auto commit = job.contexts["github"]["sha"].to_string();
+  return commit.find_first_not_of('0') == std::string::npos ? std::string() : commit;
+}
+
+Task<Result<TreeChanges>> list_tree_changes(const Context& context, const Job& job) {
+  const Path tree = job.working_tree;
+  if (!platform::is_folder(tree)) {
+    co_return machine_error(concat("The working tree ", tree.string(), " is gone"),
+                            "Submit the workflow again from where it is now.");
+  }
+  ChangeLister lister(context, job);
+  if (!platform::path_exists(tree / ".git")) co_return co_await lister.list_everything();
+
+  const auto project = co_await describe_project(context.runner, tree);
+  if (context.stop.stop_requested()) co_return stopped_at(tree);
+  const auto commit = submitted_commit(job);
+  if (project.commit == commit) co_return co_await lister.list_status();
+  if (!commit.empty()) co_return TreeChanges{.folder = tree, .head_has_moved = true};
+  co_return input_error("The working tree has had its first commit since the run was submitted",
+                        "Submit it again.");
+}
+
+Result<> apply_tree_changes(const TreeChanges& changes, const Path& tree, const Path& copy,
+                            const StopToken& stop) {
+  // All removals come first, for where a file has taken a folder's place or the reverse.
+  for (const auto& path : changes.removed) {
+    if (stop.stop_requested()) return stopped_at(copy);
+    if (!passes_a_link(copy, path)) STOKER_TRY(remove_tree_until(copy / path, stop));
+  }
+  for (const auto& path : changes.copied) {
+    if (stop.stop_requested()) return stopped_at(copy);
+    if (passes_a_link(copy, path)) continue;
+    STOKER_TRY(copy_entry(changes.folder / path, copy / path));
+    STOKER_TRY(redirect_link(tree, copy, path));
+  }
+  return success();
+}
+
+Result<> redirect_link(const Path& tree, const Path& copy, const Path& relative) {
+  const auto link = copy / relative;
+  if (!platform::is_link(link) || passes_a_link(copy, relative)) return success();
+  STOKER_LET(target, platform::target_of(link));
+  const auto from_top = (relative.parent_path() / target).lexically_normal();
+  if (from_top.is_relative() && *from_top.begin() != "..") return success();
+  const auto place = place_in_tree(tree / relative.parent_path() / target, tree);
+  // A junction is absolute, and leads only to a folder.
+  const bool is_junction = platform::system().is_windows();
+  if (!place || (is_junction && !platform::is_folder(link))) return success();
+  const auto twin = (*place == "." ? copy : copy / *place).lexically_normal();
+  STOKER_TRY(platform::remove_tree(link));
+  return platform::link_directory(
+      is_junction ? twin : twin.lexically_relative(link.parent_path().lexically_normal()), link);
+}
+
+}  // namespace stoker::fetch

@@ -1,0 +1,47 @@
+#include "agent/fetch/supply/handover.hpp"
+
+#include <filesystem>
+
+#include "agent/fetch/folders.hpp"
+
+namespace stoker::fetch {
+
+Result<> hand_over(const Path& from, const Path& to, const StopToken& stop) {
+  if (stop.stop_requested()) return stopped_at(to);
+  if (platform::is_link(from)) return success();
+  if (platform::is_file(from)) {
+    std::error_code refused;
+    std::filesystem::create_hard_link(from, to, refused);
+    return refused ? platform::copy_file(from, to) : success();
+  }
+  if (!platform::is_folder(from)) return success();
+  STOKER_TRY(platform::make_directory(to));
+  STOKER_LET(entries, platform::list_directory(from));
+  for (const auto& entry : entries) STOKER_TRY(hand_over(entry, to / entry.filename(), stop));
+  return success();
+}
+
+Result<> hand_over_repository(const Path& from, const Path& to, const StopToken& stop) {
+  for (const auto* name :
+       {"objects", "refs", "packed-refs", "reftable", "shallow", "HEAD", "config"})
+    STOKER_TRY(hand_over(from / name, to / name, stop));
+  return platform::remove_tree(to / "objects/info");
+}
+
+Result<> write_path_list(const Path& file, const std::vector<Path>& paths) {
+  std::string bytes;
+  for (const auto& path : paths) bytes += concat(path.string(), '\0');
+  return platform::write_file(file, bytes);
+}
+
+Result<std::vector<Path>> read_path_list(const Path& file) {
+  constexpr std::size_t kLargestList = std::size_t{1} << 30;
+  STOKER_LET(bytes, platform::read_file(file, kLargestList));
+  std::vector<Path> paths;
+  for (const auto name : split(bytes, '\0')) {
+    if (!name.empty()) paths.emplace_back(name);
+  }
+  return paths;
+}
+
+}  // namespace stoker::fetch
