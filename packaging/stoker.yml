@@ -119,8 +119,12 @@
 # How long the daemon goes without a job before it stops by itself.
 #idle_timeout: 0
 
-# The version of actions/runner that GitHub is told. Raise it when GitHub refuses it as too old.
-#protocol_version: 2.336.0
+# The version of actions/runner that GitHub is told. Empty means the one that stoker speaks.
+# Set a later one when GitHub refuses that as too old.
+#protocol_version:
+
+# How long a runner that GitHub turns away keeps trying, in case that was a mistake.
+#refusal_timeout: 30m
 
 # The control API's port on 127.0.0.1. 0 takes a free one.
 #control_port: 0

@@ -44,6 +44,8 @@ Result<std::string> describe_status(std::string_view json) {
                             one.value("state", ""), "\n");
     if (one.at("trouble").is_string())
       registrations += concat("  ", one.value("trouble", ""), "\n");
+    if (one.contains("version_warning") && one.at("version_warning").is_string())
+      registrations += concat("  warning: ", one.value("version_warning", ""), "\n");
   }
   const auto pending = status.value("pending", 0);
   return concat(status.value("name", ""), " is ", status.value("state", ""), ": ",

@@ -12,7 +12,7 @@ namespace github = queue::github;
 
 ServerAccess::ServerAccess(EventLoop& loop, const settings::Settings& settings)
     : client_(loop, settings.worker.network, platform::system_roots),
-      github_(client_, settings.protocol_version) {}
+      github_(client_, settings.protocol_version, settings.refusal_timeout) {}
 
 Result<ServerQueues> open_server_queues(const ServerAccess& access, const Path& directory) {
   const auto jobs = settings::RunnerFolder(directory).jobs();

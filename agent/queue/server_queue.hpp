@@ -15,6 +15,8 @@ class ServerQueue : public Queue {
   [[nodiscard]] virtual std::string_view state() const = 0;
   // Why it is unreachable or has ended, if for a fault.
   [[nodiscard]] virtual const std::string& trouble() const = 0;
+  // Set if its server may soon find the version that it states too old.
+  [[nodiscard]] virtual std::string version_warning() const { return {}; }
 };
 
 }  // namespace stoker::queue

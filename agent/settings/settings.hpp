@@ -47,7 +47,8 @@ struct Settings {
   HistorySettings history;
   ControlSettings control;
   StoreLimits store;
-  std::string protocol_version;
+  std::string protocol_version;  // Empty for the one that stoker speaks.
+  Duration refusal_timeout{};
   std::string log_level;
   // What workers start from.
   StringMap environment;

@@ -6,7 +6,6 @@
 #include <utility>
 
 #include "agent/settings/paths.hpp"
-#include "agent/settings/protocol_version.hpp"
 #include "common/http/proxy.hpp"
 
 namespace stoker::settings {
@@ -166,9 +165,11 @@ constexpr auto kSettings = std::to_array<Setting>({
      kOne<read_size, &StoreLimits::caches, &StoreLimit::size>},
     {"idle_timeout", "DURATION", "0", "Stop after this long with no job, or 0 for never",
      kOne<read_duration, &SupervisorSettings::idle_timeout>, daemon_only},
-    {"protocol_version", "VERSION", kProtocolVersion,
-     "The version of actions/runner that GitHub is told",
+    {"protocol_version", "VERSION", "",
+     "The version of actions/runner that GitHub is told (default: the one stoker speaks)",
      kOne<read_protocol_version, &Settings::protocol_version>, daemon_only},
+    {"refusal_timeout", "DURATION", "30m", "How long a runner that GitHub turns away keeps trying",
+     kOne<read_duration, &Settings::refusal_timeout>, daemon_only},
     {"control_port", "PORT", "0", "The control API's port on 127.0.0.1, or 0 for a free one",
      kOne<read_number<std::uint16_t, 0, UINT16_MAX>, &ControlSettings::port>, daemon_only},
     {"control_host", "NAME", "", "Let other machines reach that port, by this name",

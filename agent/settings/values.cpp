@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "agent/job/action_reference.hpp"
-#include "agent/settings/protocol_version.hpp"
 #include "common/http/url.hpp"
 #include "common/log.hpp"
 #include "common/text/size.hpp"
@@ -95,6 +94,7 @@ Result<std::string> read_download_url(const Written& value) {
 
 Result<std::string> read_protocol_version(const Written& value) {
   const auto text = trim(value.text);
+  if (text.empty()) return std::string();
   const auto version = text.substr(text.starts_with('v') ? 1 : 0);
   const auto parts = split(version, '.');
   const auto is_number = [](std::string_view part) {
@@ -102,7 +102,7 @@ Result<std::string> read_protocol_version(const Written& value) {
   };
   if (parts.size() == 3 && std::ranges::all_of(parts, is_number)) return std::string(version);
   return input_error(concat('"', text, "\" is not a version of actions/runner"),
-                     concat("Write one such as ", kProtocolVersion, "."));
+                     "Write its three numbers, such as 2.338.0.");
 }
 
 Result<std::string> read_log_level(const Written& value) {

@@ -1,8 +1,10 @@
 #include <algorithm>
 #include <array>
+#include <functional>
 
 #include "agent/cli/command.hpp"
 #include "agent/cli/doctor/findings.hpp"
+#include "agent/cli/doctor/runner_version.hpp"
 #include "agent/cli/render/table.hpp"
 #include "common/json.hpp"
 
@@ -46,8 +48,14 @@ std::string as_json(const Findings& findings) {
 Result<int> examine(const Arguments& arguments) {
   STOKER_LET(settings, settings_of(arguments));
   Findings all;
-  for (const auto check : {doctor::check_tools, doctor::check_machine, doctor::check_network}) {
-    const auto findings = check(settings);
+  const RunnerInputs inputs(arguments);
+  const std::array<std::function<Findings()>, 4> checks{
+      [&] { return doctor::check_tools(settings); },
+      [&] { return doctor::check_machine(settings); },
+      [&] { return doctor::check_network(settings); },
+      [&] { return doctor::check_runner_version(settings, inputs); }};
+  for (const auto& check : checks) {
+    const auto findings = check();
     if (!arguments.has("--json")) STOKER_TRY(print(as_text(findings)));
     all.insert(all.end(), findings.begin(), findings.end());
   }
@@ -58,11 +66,14 @@ Result<int> examine(const Arguments& arguments) {
 }  // namespace
 
 Command doctor_command() {
-  return {"doctor",
-          "Check that this machine can run jobs, and say how to mend it",
-          "",
-          {directory_option(), json_option()},
-          examine};
+  return {
+      "doctor",
+      "Check that this machine can run jobs, and say how to mend it",
+      "",
+      {directory_option(),
+       json_option(),
+       {"--pat", "TOKEN", "A personal token, to ask GitHub when it retires the stated version"}},
+      examine};
 }
 
 }  // namespace stoker::cli

@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include "agent/cli/registrations/at_server.hpp"
+#include "agent/queue/github/retirement.hpp"
 
 namespace stoker::cli::registrations {
 namespace {
@@ -23,6 +24,19 @@ Result<std::vector<github::NewRunner>> runners_wanted(const Errand& errand) {
     return input_error(concat("a runner cannot be named \"", name, '"'),
                        R"(Use up to 64 characters, and none of " / : < > \ | * ?)");
   return runners;
+}
+
+// GitHub's own date, if it gives one for this token. Enterprise Server has no such call.
+Result<> tell_of_version(const github::Protocol& protocol, const github::Scope& scope,
+                         const github::Credential& credential) {
+  if (credential.kind == github::Credential::Kind::personal_token) {
+    const auto told =
+        protocol.client().loop().run(github::ask_for_retirement(protocol, scope, credential.token));
+    if (told) STOKER_TRY(print(told->description + ".\n"));
+  }
+  if (const auto warning = github::age_warning(protocol.version(), WallClock::now()))
+    STOKER_TRY(print(concat("warning: ", warning->one_line(), "\n")));
+  return success();
 }
 
 // Every name is checked before the first runner is made.
@@ -69,6 +83,7 @@ Result<> register_at_github(const Errand& errand, const github::Scope& scope) {
   STOKER_LET(runners, runners_wanted(errand));
   STOKER_LET(earlier,
              make_room(errand.settings.directory, scope.url, errand.inputs.is_on("--replace")));
+  STOKER_TRY(tell_of_version(errand.access.github(), scope, errand.credential));
   github::Registrar registrar(errand.access.github(), scope);
   auto done =
       errand.loop().run(registrar.sign_in(errand.credential, github::Registrar::Purpose::add));

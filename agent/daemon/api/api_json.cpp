@@ -120,7 +120,8 @@ Json describe(const Status& status) {
     registrations.push_back({{"name", one.name},
                              {"url", one.url},
                              {"state", one.state},
-                             {"trouble", or_null(one.trouble)}});
+                             {"trouble", or_null(one.trouble)},
+                             {"version_warning", or_null(one.version_warning)}});
   return {{"name", status.name},
           {"started_at", status.started_at},
           {"state", status.is_draining ? "draining" : "serving"},

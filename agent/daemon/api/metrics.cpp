@@ -72,6 +72,10 @@ std::string Metrics::render(const Status& status) const {
     out.sample(one.state == "online" || one.state == "busy" ? 1 : 0,
                {{"name", one.name}, {"url", one.url}});
 
+  out.family("registration_outdated", "gauge", "1 if its server may soon refuse its version.");
+  for (const auto& one : status.registrations)
+    out.sample(one.version_warning.empty() ? 0 : 1, {{"name", one.name}, {"url", one.url}});
+
   out.family("jobs_total", "counter", "Jobs that have held a slot and ended.");
   for (const auto& [repository, counts] : jobs_) {
     for (const auto& [conclusion, count] : counts)

@@ -13,6 +13,7 @@ struct RegistrationState {
   std::string url;
   std::string state;
   std::string trouble;
+  std::string version_warning;
 };
 
 // How the daemon stands at one moment.

@@ -86,8 +86,7 @@ Task<Result<>> BlobUpload::commit() {
     fields.set("line_count", static_cast<double>(lines_));
   }
   const auto method = concat(kReceiver, names_for(kind_).commit);
-  STOKER_CO_TRY(co_await results_.call(method, std::move(fields)));
-  co_return success();
+  co_return co_await results_.confirm(method, std::move(fields));
 }
 
 }  // namespace stoker::queue::github

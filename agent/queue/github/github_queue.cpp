@@ -40,15 +40,27 @@ GitHubQueue::GitHubQueue(const Protocol& protocol, Registration registration, Pa
       sign_in_(protocol, registration_),
       session_(protocol, registration_, sign_in_),
       leaving_(protocol.client().loop()),
-      backoff_(250ms, 30s) {}
+      outage_(protocol.refusal_timeout()) {}
 
 GitHubQueue::~GitHubQueue() = default;
 
 std::string_view GitHubQueue::state() const {
   if (has_ended_) return "ended";
-  if (!trouble_.empty()) return "unreachable";
+  if (!trouble().empty()) return "unreachable";
   if (!session_.is_open()) return "connecting";
   return job_ ? "busy" : "online";
+}
+
+std::string GitHubQueue::version_warning() const {
+  const auto warning = age_warning(protocol_.version(), WallClock::now());
+  return warning ? warning->one_line() : "";
+}
+
+void GitHubQueue::warn_of_version() {
+  if (Clock::now() < next_version_warning_) return;
+  next_version_warning_ = after(24h);
+  if (const auto warning = version_warning(); !warning.empty())
+    log::warn(concat(registration_.name, ": ", warning));
 }
 
 Task<Result<std::vector<Assignment>>> GitHubQueue::resume() {
@@ -83,12 +95,11 @@ Task<Result<std::vector<Assignment>>> GitHubQueue::resume() {
 Result<Assignment> GitHubQueue::begin(const std::string& id, const Value& message) {
   STOKER_LET(address, address_in(message));
   Assignment assignment{id, job_in(message, address), registration_.name};
-  assignment_id_ = id;
-  is_cancelled_ = false;
   is_spent_ = registration_.is_ephemeral;
   job_ = std::make_unique<LeasedJob>(
       protocol_, std::move(address), journal::JobFolder(jobs_directory_ / id),
-      [this, id](std::string reason) { on_cancel_(id, {std::move(reason)}); });
+      [this, id](const journal::CancelRequest& request) { on_cancel_(id, request); });
+  assignment.clearance = job_->clearance();
   if (retries_.stop_requested()) job_->stop_retrying();
   return assignment;
 }
@@ -101,18 +112,17 @@ Task<Result<std::optional<Assignment>>> GitHubQueue::take() {
       co_await rest(kLongestDuration);
       continue;
     }
+    warn_of_version();
     auto taken = co_await take_one_message();
-    if (taken && *taken) co_return taken;
+    if (taken && *taken) co_return std::move(*taken);
     if (taken) continue;
-    if (taken.error().fault != Fault::input) {
-      co_await recover_from(taken.error());
-      continue;
-    }
+    const auto failure = taken.error();
     // GitHub removes an ephemeral runner the moment that its job is complete.
-    if (!is_spent_) {
-      trouble_ = taken.error().one_line();
-      outcome = taken;
-    }
+    if (is_spent_ && (is_finishing_ || !job_) && failure.kind != remote::Failure::Kind::passing)
+      break;
+    const bool goes_on = co_await recover_from(failure);
+    if (goes_on) continue;
+    if (!is_spent_) outcome = failure.error;
     break;
   }
   co_await session_.close();
@@ -121,16 +131,16 @@ Task<Result<std::optional<Assignment>>> GitHubQueue::take() {
   co_return outcome;
 }
 
-Task<Result<std::optional<Assignment>>> GitHubQueue::take_one_message() {
+Task<remote::Attempt<std::optional<Assignment>>> GitHubQueue::take_one_message() {
   const auto next_poll = after(kPollPause);
-  Result<Message> message = Message{"RunnerJobRequest", early_offer_};
+  remote::Attempt<Message> message = Message{"RunnerJobRequest", early_offer_};
   if (job_ || !std::exchange(early_offer_, {}).truthy()) message = co_await listen();
   STOKER_CO_TRY(message);
-  auto taken = co_await act_on(*message);
+  STOKER_CO_LET(taken, co_await act_on(*message));
   // GitHub repeats some messages, a cancellation above all, in answer to every poll.
-  if (taken && !*taken && !wait_->stop_requested())
+  if (!taken && !wait_->stop_requested())
     co_await rest(std::chrono::ceil<Duration>(next_poll - Clock::now()));
-  co_return taken;
+  co_return std::move(taken);
 }
 
 Session::Status GitHubQueue::status() const {
@@ -138,14 +148,14 @@ Session::Status GitHubQueue::status() const {
 }
 
 // A wait that was cut short gives an empty message.
-Task<Result<Message>> GitHubQueue::listen() {
+Task<remote::Attempt<Message>> GitHubQueue::listen() {
   const auto wait = wait_ = std::make_shared<StopToken>();
   if (!session_.is_open()) {
     const auto opened = co_await session_.open(*wait);
     if (!opened && wait->stop_requested()) co_return Message();
     STOKER_CO_TRY(opened);
     log::info(concat("Listening for jobs as ", registration_.name, " of ", registration_.url));
-    trouble_.clear();
+    outage_.end();
     if (should_end() || wait->stop_requested()) co_return Message();
   }
   polling_as_ = status();
@@ -154,9 +164,8 @@ Task<Result<Message>> GitHubQueue::listen() {
   if (was_left) wait->request_stop();
   co_await leaving_.join();
   if (!message && wait->stop_requested()) co_return Message();
-  if (message && !std::exchange(trouble_, {}).empty())
-    log::info(concat(registration_.name, " has reached GitHub again"));
-  if (message && message->type.empty()) backoff_.reset();
+  if (message && outage_.end()) log::info(concat(registration_.name, " has reached GitHub again"));
+  if (message && message->type.empty()) outage_.reset_pauses();
   co_return message;
 }
 
@@ -193,14 +202,14 @@ Task<> GitHubQueue::rest(Duration duration) {
   polling_as_.reset();
 }
 
-// An outage is logged once, not at every try.
-Task<> GitHubQueue::recover_from(const Error& failure) {
-  const auto cause = failure.message.substr(0, failure.message.rfind(", request "));
-  const auto line = concat(registration_.name, ": ", failure.one_line());
-  trouble_.starts_with(cause) ? log::debug(line) : log::warn(line);
-  trouble_ = failure.one_line();
-  const auto pause = backoff_.next(sign_in_.take_retry_after());
-  co_await rest(pause);
+// False if the runner is to end.
+Task<bool> GitHubQueue::recover_from(const remote::Failure& failure) {
+  const auto verdict = outage_.fail(failure, Clock::now(), sign_in_.take_retry_after());
+  if (!verdict.pause) co_return false;
+  const auto line = concat(registration_.name, ": ", trouble());
+  verdict.is_news ? log::warn(line) : log::debug(line);
+  co_await rest(*verdict.pause);
+  co_return true;
 }
 
 Task<Result<std::optional<Assignment>>> GitHubQueue::act_on(const Message& message) {
@@ -209,8 +218,7 @@ Task<Result<std::optional<Assignment>>> GitHubQueue::act_on(const Message& messa
   if (type == "jobcancellation") {
     const bool is_ours =
         job_ && equals_ignoring_case(message.body["jobId"].to_string(), job_->job_id());
-    if (is_ours && !std::exchange(is_cancelled_, true))
-      on_cancel_(assignment_id_, {"The job was cancelled at GitHub."});
+    if (is_ours) job_->cancel_within(cancellation_timeout(message.body["timeout"].to_string()));
   } else if (type == "pipelineagentjobrequest") {
     co_await refuse_timeline_job(protocol_, message.body);
   } else if (type == "forcetokenrefresh") {
@@ -227,19 +235,34 @@ Task<Result<std::optional<Assignment>>> GitHubQueue::act_on(const Message& messa
   co_return std::optional<Assignment>();
 }
 
-Task<Result<std::optional<Assignment>>> GitHubQueue::acquire(const Value& offer) {
-  if (job_) early_offer_ = offer;
+Task<> GitHubQueue::keep_for_later(const Value& offer) {
   const auto request_id = offer["runner_request_id"].to_string();
-  if (job_ || is_spent_ || request_id.empty()) co_return std::optional<Assignment>();
+  if (request_id == early_offer_["runner_request_id"].to_string()) co_return;
+  auto answered = offer.members();
+  answered.set("should_acknowledge", false);
+  early_offer_ = std::move(answered);
+  job_->make_way();
+  if (wire::is_true(offer["should_acknowledge"]))
+    co_await session_.acknowledge(request_id, Session::Status::busy);
+}
+
+Task<Result<std::optional<Assignment>>> GitHubQueue::acquire(const Value& offer) {
+  const auto request_id = offer["runner_request_id"].to_string();
+  if (is_spent_ || request_id.empty()) co_return std::optional<Assignment>();
+  if (job_) {
+    co_await keep_for_later(offer);
+    co_return std::optional<Assignment>();
+  }
   if (!session_.is_open()) {
     StopToken never;
     static_cast<void>(co_await session_.open(never));  // The job does not depend on it.
   }
   if (wire::is_true(offer["should_acknowledge"])) {
-    const bool stands = co_await session_.acknowledge(request_id);
-    if (!stands) {
+    const bool stands = co_await session_.acknowledge(request_id, Session::Status::online);
+    // GitHub makes an ephemeral runner no second offer. For any other, acquiring has the last word.
+    if (!stands && registration_.is_ephemeral) {
       log::info("GitHub has withdrawn a job that it offered");
-      is_spent_ = registration_.is_ephemeral;
+      is_spent_ = true;
       co_return std::optional<Assignment>();
     }
   }
@@ -265,14 +288,16 @@ Task<Result<std::optional<Assignment>>> GitHubQueue::acquire(const Value& offer)
   }
   const auto id = concat("github-", timestamp_now().substr(0, 10), "-", random_hex(4));
   auto assignment = message ? begin(id, *message) : message.error();
-  if (!assignment)
-    co_return assignment.error().during("cannot read a job well enough even to fail it");
+  if (!assignment) {
+    co_return server_error(
+        assignment.error().during("cannot read a job well enough even to fail it").message);
+  }
   is_noting_ = true;
   const auto noted =
       co_await disk_.run([&] { return note_job(registration_.folder, id, reply->body); });
   is_noting_ = false;
   if (!noted) log::warn(noted.error().during("This job will not survive a restart").one_line());
-  backoff_.reset();
+  outage_.reset_pauses();
   co_return std::optional(std::move(*assignment));
 }
 

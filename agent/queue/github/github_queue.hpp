@@ -4,7 +4,6 @@
 #include "agent/queue/server_queue.hpp"
 #include "common/async/off_loop.hpp"
 #include "common/async/task_group.hpp"
-#include "common/http/backoff.hpp"
 
 namespace stoker::queue::github {
 
@@ -29,7 +28,8 @@ class GitHubQueue final : public ServerQueue {
   [[nodiscard]] const std::string& name() const override { return registration_.name; }
   [[nodiscard]] const std::string& url() const override { return registration_.url; }
   [[nodiscard]] std::string_view state() const override;
-  [[nodiscard]] const std::string& trouble() const override { return trouble_; }
+  [[nodiscard]] const std::string& trouble() const override { return outage_.trouble(); }
+  [[nodiscard]] std::string version_warning() const override;
 
  private:
   [[nodiscard]] bool should_end() const {
@@ -41,11 +41,13 @@ class GitHubQueue final : public ServerQueue {
   }
   [[nodiscard]] Session::Status status() const;
   void reconsider();
-  Task<Result<std::optional<Assignment>>> take_one_message();
-  Task<Result<Message>> listen();
+  Task<remote::Attempt<std::optional<Assignment>>> take_one_message();
+  Task<remote::Attempt<Message>> listen();
   Task<> leave_during(std::shared_ptr<StopToken> poll);
   Task<> rest(Duration duration);
-  Task<> recover_from(const Error& failure);
+  Task<bool> recover_from(const remote::Failure& failure);
+  void warn_of_version();
+  Task<> keep_for_later(const Value& offer);
   Task<Result<std::optional<Assignment>>> act_on(const Message& message);
   Task<Result<std::optional<Assignment>>> acquire(const Value& offer);
   Result<Assignment> begin(const std::string& id, const Value& message);
@@ -59,10 +61,8 @@ class GitHubQueue final : public ServerQueue {
   Demand demand_ = Demand::none;
 
   std::unique_ptr<LeasedJob> job_;
-  std::string assignment_id_;
   Value early_offer_;  // One that came during a job, and is taken up after it.
   bool has_been_asked_to_update_ = false;
-  bool is_cancelled_ = false;
   bool is_finishing_ = false;
   bool is_spent_ = false;  // An ephemeral runner that has had its job.
   StopToken retries_;
@@ -73,8 +73,8 @@ class GitHubQueue final : public ServerQueue {
   std::shared_ptr<StopToken> wait_;
   std::optional<Session::Status> polling_as_;
   TaskGroup leaving_;
-  http::Backoff backoff_;
-  std::string trouble_;
+  remote::Outage outage_;
+  Deadline next_version_warning_ = Clock::now();
   Strand disk_;
 };
 

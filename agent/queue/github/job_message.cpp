@@ -222,7 +222,10 @@ Result<JobAddress> address_in(const Value& message) {
                      .token = endpoint["authorization"]["parameters"]["AccessToken"].to_string(),
                      .run_url = endpoint["url"].to_string(),
                      .results_url = variable(message, "system.github.results_endpoint"),
-                     .feed_url = endpoint["data"]["FeedStreamUrl"].to_string()};
+                     .feed_url = endpoint["data"]["FeedStreamUrl"].to_string(),
+                     .has_id_token = endpoint["data"]["GenerateIdTokenUrl"].truthy()};
+  if (wire::is_true(message["enableDebugger"]))
+    address.warnings.emplace_back("stoker has no debugger, so this job runs without one.");
   if (address.job_id.empty() || address.plan_id.empty() || address.token.empty() ||
       address.run_url.empty())
     return server_error("the job's message lacks its ids, its token or its server");
@@ -241,6 +244,7 @@ Job job_in(const Value& message, const JobAddress& address) {
   }
   read_services(message, address, job);
   job.set_up_notes = set_up_notes_for(message, job.contexts["github"]);
+  for (const auto& warning : address.warnings) job.set_up_notes.push_back("##[warning]" + warning);
   job.debug = is_on(message, "ACTIONS_STEP_DEBUG") ||
               wire::is_true(job.contexts["vars"]["ACTIONS_STEP_DEBUG"]);
   if (const auto most = parse_integer(variable(message, "system.runner.maxbackgroundsteps"));

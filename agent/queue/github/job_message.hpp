@@ -15,6 +15,8 @@ struct JobAddress {
   std::string run_url;
   std::string results_url;  // Either may be empty.
   std::string feed_url;
+  bool has_id_token = false;
+  Strings warnings;  // About what the job asks for and does not get.
 };
 Result<JobAddress> address_in(const Value& message);
 

@@ -17,6 +17,10 @@ constexpr Duration kLeaseGrace = 5min;
 // How long an ended job holds its slot while its logs cannot be stored.
 constexpr Duration kLongestReporting = 15min;
 constexpr Duration kLastTries = 10s;
+// No failure of the results service may fail a job, so it cannot hold one back for ever either.
+constexpr Duration kLongestWaitForUpdate = 30s;
+// GitHub gives a job to another runner if its offer is not taken up within a minute.
+constexpr Duration kTimeToMakeWay = 20s;
 
 // By the server's own clock, if it shows it.
 Duration lease_in(const http::Reply& reply) {
@@ -47,10 +51,10 @@ http::Call with_abort(http::Call call, StopToken& stop) {
 }  // namespace
 
 LeasedJob::LeasedJob(const Protocol& protocol, JobAddress address, const journal::JobFolder& folder,
-                     std::function<void(std::string)> on_lost)
+                     CancelHandler on_cancel)
     : protocol_(protocol),
       address_(std::move(address)),
-      on_lost_(std::move(on_lost)),
+      on_cancel_(std::move(on_cancel)),
       lease_end_(after(kUsualLease)),
       progress_(folder, address_.job_id),
       results_(protocol, address_, reporting_over_, reporting_retries_),
@@ -66,12 +70,14 @@ void LeasedJob::start() {
   if (std::exchange(has_started_, true)) return;
   journal_grew();
   others_.spawn(keep_lease());
+  others_.spawn(keep_time());
+  others_.spawn(report_end());
   reporters_.spawn(updates_.run());
   reporters_.spawn(feed_.run());
 }
 
 void LeasedJob::journal_grew() {
-  if (!has_started_) return;
+  if (!has_started_ || progress_.is_closed()) return;
   const auto changed = progress_.catch_up();
   if (!changed) log::warn(changed.error().one_line());
   note(changed ? *changed : std::vector<int>());
@@ -98,7 +104,48 @@ void LeasedJob::lose(std::string reason) {
   is_lost_ = true;
   stop_reporting();
   stop_retrying();
-  on_lost_(std::move(reason));
+  cancel(std::move(reason));
+  if (is_in_the_way_) wind_down(kTimeToMakeWay);
+}
+
+void LeasedJob::cancel(std::string reason) {
+  if (!cancel_reason_.empty()) return;
+  cancel_reason_ = std::move(reason);
+  on_cancel_({cancel_reason_});
+}
+
+void LeasedJob::wind_down(Duration timeout) {
+  wind_down_.tighten(WindDown::within(timeout, Clock::now()));
+  changed_.notify();
+}
+
+void LeasedJob::cancel_within(Duration timeout) {
+  wind_down(timeout);
+  cancel("The job was cancelled at GitHub.");
+}
+
+// An offer alone ends no job: a renewal says whether it is gone.
+void LeasedJob::make_way() {
+  is_in_the_way_ = true;
+  if (is_lost_) wind_down(kTimeToMakeWay);
+  next_renewal_ = Clock::now();
+  changed_.notify();
+}
+
+// GitHub issues no ID token for a job that it has not yet seen in progress.
+Task<> LeasedJob::clear() {
+  if (address_.has_id_token) co_await updates_.wait_for_answer(after(kLongestWaitForUpdate));
+  if (cancel_reason_.empty()) clearance_->grant();
+}
+
+Task<> LeasedJob::keep_time() {
+  const auto is_before = [this](const Deadline& deadline) {
+    return !lease_over_.stop_requested() && Clock::now() < deadline;
+  };
+  while (is_before(wind_down_.force)) co_await changed_.wait(wind_down_.force);
+  if (!result_) on_cancel_({cancel_reason_, true});
+  while (is_before(wind_down_.stop_logs)) co_await changed_.wait(wind_down_.stop_logs);
+  stop_reporting();
 }
 
 Task<> LeasedJob::keep_lease() {
@@ -106,7 +153,8 @@ Task<> LeasedJob::keep_lease() {
   const auto call = with_abort(
       protocol_.call("POST", http::below(address_.run_url, "renewjob"), address_.token, ids),
       lease_over_);
-  while (true) {
+  for (bool is_confirmed = false; !lease_over_.stop_requested();) {
+    next_renewal_ = kNever;
     const http::RetryPolicy retry_policy{lease_end_ + kLeaseGrace};
     const auto reply = co_await protocol_.client().send_with_retries(call, retry_policy);
     first_renewal_.request_stop();
@@ -116,6 +164,7 @@ Task<> LeasedJob::keep_lease() {
       const auto lease = lease_in(*reply);
       lease_end_ = after(lease);
       pause = std::min(kRenewalInterval, lease / 3);
+      if (!std::exchange(is_confirmed, true)) others_.spawn(clear());
     } else if (says_gone(reply) || wire::status_of(reply) == http::kUnauthorized) {
       co_return lose("GitHub has taken the job away from this runner.");
     } else if (after(pause) >= retry_policy.until) {
@@ -124,7 +173,9 @@ Task<> LeasedJob::keep_lease() {
     } else {
       log::warn(wire::failure_of(reply).during("Cannot renew a job's lease").one_line());
     }
-    co_await lease_over_.sleep(pause);
+    next_renewal_ = std::min(next_renewal_, after(pause));
+    while (!lease_over_.stop_requested() && Clock::now() < next_renewal_)
+      co_await changed_.wait(next_renewal_);
   }
 }
 
@@ -134,9 +185,21 @@ Task<> LeasedJob::limit_reporting() {
   stop_reporting();
 }
 
-// GitHub may refuse what comes after completejob, so that goes last.
 Task<bool> LeasedJob::finish(JobResult result) {
   start();
+  result_ = std::move(result);
+  changed_.notify();
+  co_await others_.join();
+  co_return is_settled_ || is_lost_;
+}
+
+// GitHub may refuse what comes after completejob, so that goes last.
+Task<> LeasedJob::report_end() {
+  while (!result_ && Clock::now() < wind_down_.stop_waiting)
+    co_await changed_.wait(wind_down_.stop_waiting);
+  const auto result = result_.value_or(JobResult{Conclusion::cancelled, cancel_reason_});
+  auto warnings = address_.warnings;
+  if (!result_) warnings.emplace_back("The runner was still cleaning up when its time ran out.");
   journal_grew();
   note(progress_.close());
   others_.spawn(limit_reporting());
@@ -144,7 +207,6 @@ Task<bool> LeasedJob::finish(JobResult result) {
   co_await reporters_.join();
   stop_reporting();
 
-  Strings warnings;
   if (!stored && !is_lost_) {
     warnings.push_back(
         concat("A part of this job's log could not be stored: ", stored.error().message,
@@ -152,13 +214,11 @@ Task<bool> LeasedJob::finish(JobResult result) {
     log::warn(warnings.back());
   }
   co_await first_renewal_.sleep(kLongestDuration);
-  bool is_settled = is_lost_;
   // After a forced stop, the next daemon can still store the logs, if the job is left open.
-  if (!is_settled && (stored || !completion_retries_.stop_requested()))
-    is_settled = co_await complete(result, warnings);
+  if (!is_lost_ && (stored || !completion_retries_.stop_requested()))
+    is_settled_ = co_await complete(result, warnings);
   lease_over_.request_stop();
-  co_await others_.join();
-  co_return is_settled || is_lost_;
+  changed_.notify();
 }
 
 Task<bool> LeasedJob::complete(const JobResult& result, const Strings& warnings) {

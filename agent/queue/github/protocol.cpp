@@ -26,12 +26,6 @@ http::Call Protocol::pipelines_call(std::string method, std::string_view base,
   return made;
 }
 
-std::string Protocol::version_advice() const {
-  return concat(
-      "stoker presents itself as actions/runner ", version_,
-      ". Set protocol_version to the number of that program's latest release, or upgrade stoker.");
-}
-
 std::optional<Duration> clock_difference(const http::Reply& reply) {
   const auto date = http::parse_http_date(reply.headers.get("Date"));
   if (!date) return std::nullopt;

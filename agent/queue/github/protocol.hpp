@@ -1,5 +1,6 @@
 #pragma once
 
+#include "agent/queue/github/runner_version.hpp"
 #include "agent/wire/wire.hpp"
 
 // What all calls to GitHub share.
@@ -7,11 +8,16 @@ namespace stoker::queue::github {
 
 class Protocol {
  public:
-  Protocol(http::Client& client, std::string version)
-      : client_(client), version_(std::move(version)) {}
+  // An empty `version` is kRunnerVersion.
+  Protocol(http::Client& client, std::string version, Duration refusal_timeout = {})
+      : client_(client),
+        version_(version.empty() ? std::string(kRunnerVersion) : std::move(version)),
+        refusal_timeout_(refusal_timeout) {}
 
   [[nodiscard]] http::Client& client() const { return client_; }
   [[nodiscard]] const std::string& version() const { return version_; }
+  // How long a runner that GitHub turns away goes on trying.
+  [[nodiscard]] Duration refusal_timeout() const { return refusal_timeout_; }
 
   [[nodiscard]] http::Call call(std::string method, std::string url, std::string_view token,
                                 const Value& body = {}) const;
@@ -20,12 +26,12 @@ class Protocol {
                                           std::string_view path, std::string_view api_version,
                                           std::string_view token, const Value& body = {}) const;
 
-  // What to do when the server finds our version too old.
-  [[nodiscard]] std::string version_advice() const;
+  [[nodiscard]] std::string version_advice() const { return github::version_advice(version_); }
 
  private:
   http::Client& client_;
   std::string version_;
+  Duration refusal_timeout_;
 };
 
 // How far the server's clock is ahead of ours, if its reply has a date.

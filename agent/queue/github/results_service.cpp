@@ -1,5 +1,7 @@
 #include "agent/queue/github/results_service.hpp"
 
+#include "common/http/backoff.hpp"
+
 namespace stoker::queue::github {
 
 Task<Result<Value>> ResultsService::call(std::string_view method, Object fields) {
@@ -10,6 +12,19 @@ Task<Result<Value>> ResultsService::call(std::string_view method, Object fields)
   const auto reply = co_await send(call);
   if (!reply || !reply->ok()) co_return wire::failure_of(reply);
   co_return wire::body_of(reply);
+}
+
+Task<Result<>> ResultsService::confirm(std::string_view method, Object fields) {
+  constexpr int kMostTries = 3;
+  http::Backoff backoff(std::chrono::milliseconds(250), std::chrono::seconds(1));
+  for (int tries = 1;; ++tries) {
+    STOKER_CO_LET(answer, co_await call(method, fields));
+    if (wire::is_true(answer["ok"])) co_return success();
+    if (tries == kMostTries) break;
+    const bool rested = co_await retries_.sleep(backoff.next());
+    if (!rested) break;
+  }
+  co_return server_error(concat("GitHub did not accept ", method.substr(method.rfind('/') + 1)));
 }
 
 Task<Result<http::Reply>> ResultsService::put(std::string url, StringMap headers,

@@ -14,6 +14,8 @@ class ResultsService {
 
   // `method` is "service/Method". The job's ids are added to `fields`.
   Task<Result<Value>> call(std::string_view method, Object fields);
+  // For a method that answers {"ok": true}. Anything else is a failure, after a few tries.
+  Task<Result<>> confirm(std::string_view method, Object fields);
   // To a signed URL of blob storage.
   Task<Result<http::Reply>> put(std::string url, StringMap headers, std::string bytes);
 

@@ -15,6 +15,7 @@ constexpr Duration kShortCall = 5s;
 constexpr Duration kSignInLimit = 100s;
 constexpr Duration kLongestConflict = 4min;
 constexpr std::size_t kLargestStateFile = 256;
+constexpr std::string_view kNoSessionId = "00000000-0000-0000-0000-000000000000";
 
 }  // namespace
 
@@ -31,23 +32,24 @@ std::string Session::query(Status status) const {
                 "&architecture=", platform::system().architecture);
 }
 
-// The note says that a session at the server may be this folder's. Its daemon holds the folder's
-// lock, so such a session is dead and can be closed. Without the note it is somebody else's.
-Task<Result<>> Session::open(StopToken& stop) {
-  const auto note = session_state_file(registration_.folder);
-  if (const auto stale = platform::read_file(note, kLargestStateFile)) {
+// The state file says that a session at the server may be this folder's. Its daemon holds the
+// folder's lock, so such a session is dead and can be closed. Without it, it is somebody else's.
+Task<remote::Attempt<>> Session::open(StopToken& stop) {
+  const auto state_file = session_state_file(registration_.folder);
+  if (const auto stale = platform::read_file(state_file, kLargestStateFile)) {
     const bool ended = co_await end(*stale);
     if (ended) log::info("Closed a session that was left open");
   }
   STOKER_CO_TRY(co_await sign_in_.have_token(&stop, kSignInLimit));
-  const bool may_be_ours = platform::path_exists(note);
+  const bool may_be_ours = platform::path_exists(state_file);
   if (!may_be_ours)
-    static_cast<void>(platform::write_file(note, ""));  // At worst a crash is waited out.
+    static_cast<void>(platform::write_file(state_file, ""));  // At worst a crash is waited out.
 
   const Object body{
-      {"sessionId", "00000000-0000-0000-0000-000000000000"},
+      {"sessionId", kNoSessionId},
       {"ownerName", concat(platform::host_name(), " (PID: ", platform::own_id().pid, ")")},
       {"useFipsEncryption", false},
+      {"brokerSession", uses_broker() ? Value(true) : Value()},
       {"agent", Object{{"id", static_cast<double>(registration_.id)},
                        {"name", registration_.name},
                        {"version", protocol_.version()},
@@ -60,28 +62,28 @@ Task<Result<>> Session::open(StopToken& stop) {
   const auto reply = co_await sign_in_.send(std::move(call));
   if (!reply || !reply->ok()) {
     const bool surely_none = reply ? !http::may_pass(reply) : reply.error().fault != Fault::server;
-    if (surely_none && !may_be_ours) static_cast<void>(platform::remove_tree(note));
+    if (surely_none && !may_be_ours) static_cast<void>(platform::remove_tree(state_file));
     co_return wire::status_of(reply) == http::kConflict ? conflict() : failure_of(reply);
   }
   const auto session = wire::body_of(reply);
   const auto id = session["sessionId"].to_string();
-  static_cast<void>(platform::write_file(note, id));
+  static_cast<void>(platform::write_file(state_file, id));
   if (id.empty()) co_return server_error("the server's reply names no session");
   STOKER_CO_TRY(take_key(session));
   id_ = id;
   conflict_limit_.reset();
   last_message_id_.clear();
-  co_return success();
+  co_return remote::Attempt<>();
 }
 
-Error Session::conflict() {
+remote::Failure Session::conflict() {
   if (!conflict_limit_) conflict_limit_ = after(kLongestConflict);
   auto error =
       input_error(concat("another program is connected as the runner ", registration_.name),
                   "Stop it: an actions/runner service in this folder, or a copy of the folder "
                   "elsewhere. Or register this one under another name.");
-  if (Clock::now() < *conflict_limit_) error.fault = Fault::server;
-  return error;
+  return {std::move(error), Clock::now() < *conflict_limit_ ? remote::Failure::Kind::passing
+                                                            : remote::Failure::Kind::dismissal};
 }
 
 Result<> Session::take_key(const Value& session) {
@@ -99,11 +101,15 @@ Task<> Session::close() {
 }
 
 Task<bool> Session::end(std::string id) {
-  // The broker knows a session by its runner, and the pipelines service only by its id.
+  // The id is missing if the reply that gave it was lost. The broker has so far known a session by
+  // its runner too, and the pipelines service only by its id.
   if (!uses_broker() && id.empty()) co_return false;
-  auto call = uses_broker()
-                  ? protocol_.call("DELETE", http::below(registration_.broker_url, "session"), {})
-                  : pool_call("DELETE", concat("sessions/", http::percent_encode(id)));
+  const auto named = id.empty() ? std::string(kNoSessionId) : http::percent_encode(id);
+  auto call =
+      uses_broker()
+          ? protocol_.call("DELETE",
+                           http::below(registration_.broker_url, "session?sessionId=" + named), {})
+          : pool_call("DELETE", "sessions/" + named);
   call.limit = kShortCall;
   const auto reply = co_await sign_in_.send(std::move(call));
   if (reply && !http::may_pass(reply))
@@ -111,7 +117,7 @@ Task<bool> Session::end(std::string id) {
   co_return reply && reply->ok();
 }
 
-Task<Result<Message>> Session::poll(Status status, StopToken& stop) {
+Task<remote::Attempt<Message>> Session::poll(Status status, StopToken& stop) {
   const auto parameters = query(status) + "&disableUpdate=true";
   broker_url_ = registration_.broker_url;
   if (!uses_broker()) {
@@ -139,7 +145,7 @@ Task<Result<Message>> Session::poll(Status status, StopToken& stop) {
   co_return message;
 }
 
-Task<Result<Message>> Session::ask_for_message(http::Call call, StopToken& stop) {
+Task<remote::Attempt<Message>> Session::ask_for_message(http::Call call, StopToken& stop) {
   call.stop = &stop;
   const auto reply = co_await sign_in_.send(std::move(call));
   if (!reply || !reply->ok()) co_return failure_of(reply);
@@ -159,11 +165,11 @@ Task<Result<Message>> Session::ask_for_message(http::Call call, StopToken& stop)
   co_return message;
 }
 
-Task<bool> Session::acknowledge(const std::string& request_id) {
+Task<bool> Session::acknowledge(const std::string& request_id, Status status) {
   if (!is_open() || broker_url_.empty()) co_return true;
   const Object body{{"runnerRequestId", request_id}};
-  auto call = protocol_.call(
-      "POST", http::below(broker_url_, "acknowledge" + query(Status::online)), {}, body);
+  auto call =
+      protocol_.call("POST", http::below(broker_url_, "acknowledge" + query(status)), {}, body);
   call.limit = kShortCall;
   // It is worth a few quick tries, but the job is taken whether or not it gets through.
   StopToken never;
@@ -171,7 +177,7 @@ Task<bool> Session::acknowledge(const std::string& request_id) {
   co_return wire::body_of(reply)["errorKind"].to_string() != "AcknowledgeJobNotFound";
 }
 
-Error Session::failure_of(const Result<http::Reply>& reply) {
+remote::Failure Session::failure_of(const Result<http::Reply>& reply) {
   const auto failure = wire::failure_of(reply);
   const auto body = wire::body_of(reply);
   const auto kind = (body["errorKind"].truthy() ? body["errorKind"] : body["typeKey"]).to_string();
@@ -183,7 +189,7 @@ Error Session::failure_of(const Result<http::Reply>& reply) {
   }
   if (kind == "RunnerNotFound" || kind == "TaskAgentNotFoundException" ||
       kind == "TaskAgentPoolNotFoundException" || kind == "HostedRunnerDeprovisioned") {
-    return sign_in_.registration_is_gone(failure);
+    return {sign_in_.registration_is_gone(failure), remote::Failure::Kind::dismissal};
   }
   if (kind == "RunnerVersionTooOld" ||
       (kind == "AccessDeniedException" && wire::integer(body["errorCode"]) == 1))

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "agent/queue/github/sign_in.hpp"
+#include "agent/queue/remote/outage.hpp"
 
 namespace stoker::queue::github {
 
@@ -9,23 +10,22 @@ struct Message {
   Value body;
 };
 
-// A runner's one session at GitHub, over which its messages come. Each call is one try. An error of
-// Fault::input is final; after any other, wait a little and go on.
+// A runner's one session at GitHub, over which its messages come. Each call is one try.
 class Session {
  public:
   Session(const Protocol& protocol, const Registration& registration, SignIn& sign_in)
       : protocol_(protocol), registration_(registration), sign_in_(sign_in) {}
 
   [[nodiscard]] bool is_open() const { return !id_.empty(); }
-  Task<Result<>> open(StopToken& stop);
+  Task<remote::Attempt<>> open(StopToken& stop);
   // Bounded in time. If it fails, the next open() closes what is left.
   Task<> close();
 
   enum class Status : std::uint8_t { online, busy };
   // Waits up to a minute.
-  Task<Result<Message>> poll(Status status, StopToken& stop);
-  // False if the offer has been withdrawn.
-  Task<bool> acknowledge(const std::string& request_id);
+  Task<remote::Attempt<Message>> poll(Status status, StopToken& stop);
+  // False if GitHub says that it has no such offer.
+  Task<bool> acknowledge(const std::string& request_id, Status status);
 
  private:
   [[nodiscard]] bool uses_broker() const { return !registration_.broker_url.empty(); }
@@ -33,10 +33,10 @@ class Session {
                                      const Value& body = {}) const;
   [[nodiscard]] std::string query(Status status) const;
   Task<bool> end(std::string id);
-  Task<Result<Message>> ask_for_message(http::Call call, StopToken& stop);
+  Task<remote::Attempt<Message>> ask_for_message(http::Call call, StopToken& stop);
   Result<> take_key(const Value& session);
-  Error conflict();
-  Error failure_of(const Result<http::Reply>& reply);
+  remote::Failure conflict();
+  remote::Failure failure_of(const Result<http::Reply>& reply);
 
   const Protocol& protocol_;
   const Registration& registration_;

@@ -6,7 +6,7 @@
 namespace stoker::queue::github {
 
 // Makes calls as a registered runner, with the token that its key earns. An error of Fault::input
-// means that the registration is of no more use.
+// means that GitHub turns the runner away.
 class SignIn {
  public:
   SignIn(const Protocol& protocol, const Registration& registration)

@@ -50,12 +50,14 @@ Task<> StepUpdates::run() {
       steps.push_back(state_of(progress_.steps().at(number)));
     Object fields{{"change_order", static_cast<double>(++order)}, {"steps", std::move(steps)}};
     next = after(kUpdateInterval);
-    const auto sent = co_await results_.call(
+    const auto sent = co_await results_.confirm(
         "github.actions.results.api.v1.WorkflowStepUpdateService/WorkflowStepsUpdate",
         std::move(fields));
     if (!sent && results_.is_wanted())
       log::warn(sent.error().during("Cannot update a job's steps").one_line());
+    answered_.request_stop();
   }
+  answered_.request_stop();
 }
 
 }  // namespace stoker::queue::github

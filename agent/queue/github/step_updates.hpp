@@ -16,12 +16,15 @@ class StepUpdates {
   void note(const std::vector<int>& changed);
   // Returns when the progress is closed and all of it has been sent.
   Task<> run();
+  // Returns once an update has been answered or none will be, or at the deadline.
+  Task<> wait_for_answer(Deadline deadline) { return answered_.wait(deadline); }
 
  private:
   ResultsService& results_;
   JobProgress& progress_;
   std::set<int> unsent_;
   Notifier changed_;
+  StopToken answered_;
 };
 
 }  // namespace stoker::queue::github

@@ -92,6 +92,34 @@ TEST_F(GitHubJobs, ACancellationEndsTheStepAndCleanUpStillRuns) {
   EXPECT_THAT(log_of(job), HasSubstr("##[error]The job was cancelled at GitHub."));
 }
 
+TEST_F(GitHubJobs, AResultComesWithinACancellationsTimeoutWhateverStillRuns) {
+  box_.write("completed.sh", "exec puppet wait");
+  auto daemon = start_listening({"--hook-job-completed", "../completed.sh"});
+  queue({script("exec puppet linger"), script("exec sleep 600", "'condition': 'always()'")});
+  pass_gate();
+  control("{'set_job': {'cancelled': true, 'timeout': '0.00:00:04.0000'}}");
+  const auto completion = completed()["completion"];
+  EXPECT_EQ(completion["conclusion"].to_string(), "canceled");
+  EXPECT_THAT(completion["annotations"].items().back()["message"].to_string(),
+              HasSubstr("still cleaning up"));
+  open_gate();
+  EXPECT_TRUE(daemon.wait_for("cancelled. The job was cancelled at GitHub"));
+  until("runners[0]['polling'] == 'Online' and calls.count('renew_or_complete') == 2");
+}
+
+TEST_F(GitHubJobs, ALogThatIsNotAcceptedAndADebuggerAreWarnedOf) {
+  control("{'options': {'not_ok': ['CreateJobLogsMetadata']}}");
+  const auto daemon = start_listening();
+  queue({script("true")}, "{'enableDebugger': true}");
+  const auto job = completed();
+  EXPECT_EQ(job["completion"]["conclusion"].to_string(), "succeeded");
+  EXPECT_THAT(log_of(job), HasSubstr("##[warning]stoker has no debugger"));
+  const auto& warnings = job["completion"]["annotations"].items();
+  EXPECT_THAT(warnings.at(0)["message"].to_string(), HasSubstr("no debugger"));
+  EXPECT_THAT(warnings.at(1)["message"].to_string(),
+              HasSubstr("could not be stored: GitHub did not accept CreateJobLogsMetadata"));
+}
+
 TEST_F(GitHubJobs, AFloodThinsTheLiveFeedButEveryLineIsStoredOnceDespiteFaults) {
   REQUIRE_TOOL("node");
   const auto daemon = start_listening({"--log-level", "debug"});

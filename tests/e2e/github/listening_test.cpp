@@ -70,6 +70,52 @@ TEST_F(Listening, AnOfferDuringAJobWaitsAndDoesNotHideACancellation) {
   EXPECT_EQ(completed()["completion"]["conclusion"].to_string(), "succeeded");
 }
 
+TEST_F(Listening, AnOfferEndsTheJobThatGitHubHasGivenUp) {
+  auto daemon = start_listening();
+  queue({script("exec puppet linger"), script("exec puppet linger", "'condition': 'always()'")});
+  pass_gate();
+  // The next renewal is a minute away, which is longer than the fake waits.
+  control(concat("{'job': ", job_message({script("true")}),
+                 ", 'set_job': {'early': true}, 'set_first_job': {'state': 'abandoned'}, "
+                 "'until': \"jobs[1].get('acknowledged')\"}"));
+  EXPECT_EQ(completed()["completion"]["conclusion"].to_string(), "succeeded");
+  EXPECT_THAT(until("calls.count('acknowledge') == 2")["jobs"].items().at(0)["state"].to_string(),
+              "abandoned");
+}
+
+TEST_F(Listening, AnOfferThatIsNotFoundEndsOnlyAnEphemeralRunner) {
+  constexpr std::string_view kNotFound =
+      "{'faults': {'acknowledge': [[404, {'errorKind': 'AcknowledgeJobNotFound'}]]}}";
+  auto daemon = start_listening({"--once"});
+  control(kNotFound);
+  expect_a_job_to_run();
+  EXPECT_EQ(daemon.wait(), 0);
+
+  ASSERT_EQ(register_runner({"--replace", "--ephemeral"}).exit_code, 0);
+  daemon = start_listening();
+  control(kNotFound);
+  queue({script("true")});
+  EXPECT_EQ(daemon.wait(), 0);
+  until("calls.count('acquire') == 1");
+}
+
+TEST_F(Listening, OneRefusalIsNotFinalUnlessTheRunnerIsNotFound) {
+  ASSERT_EQ(register_runner().exit_code, 0);
+  control(R"({'faults': {'token': [[400, {'error': 'invalid_client'}]],
+                         'open_session': [[403, {'errorKind': 'Novel'}]],
+                         'poll': [[403, {'errorKind': 'RunnerVersionTooOld'}]]}})");
+  auto daemon = start_listening();
+  expect_a_job_to_run();
+  for (const auto* refusal :
+       {"no longer knows", "denies the runner access", "refuses this version"})
+    EXPECT_TRUE(daemon.wait_for(refusal));
+  EXPECT_THAT(daemon.output(), HasSubstr("tries again for 30m"));
+
+  control(
+      "{'faults': {'poll': [[404, {'errorKind': 'RunnerNotFound'}]]}, 'messages': [['Novel', 1]]}");
+  EXPECT_EQ(daemon.wait(), 2);
+}
+
 TEST_F(Listening, WithOnceItStopsAfterOneJob) {
   auto daemon = start_listening({"--once"});
   expect_a_job_to_run();
@@ -127,11 +173,11 @@ TEST_F(Listening, AnotherProgramsSessionIsNamedAndLeftAlone) {
 
 TEST_F(Listening, APermanentRefusalEndsItWithTheCodeThatStopsRestarts) {
   control("{'options': {'oldest': '2.400.0'}}");
-  auto too_old = start_listening();
+  auto too_old = start_listening({"--refusal-timeout", "1s"});
   EXPECT_EQ(too_old.wait(), 2);
   EXPECT_THAT(too_old.output(), HasSubstr("Set protocol_version to"));
 
-  auto daemon = start_listening({"--protocol-version", "2.400.1"});
+  auto daemon = start_listening({"--protocol-version", "2.400.1", "--refusal-timeout", "1s"});
   expect_a_job_to_run();
   control("{'remove_runners': true}");
   EXPECT_EQ(daemon.wait(), 2);

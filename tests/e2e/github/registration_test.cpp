@@ -102,7 +102,8 @@ TEST_F(Registering, ANameOrAFolderThatIsTakenNeedsReplace) {
   box_.write("second/stoker.yml", box_.read("runner/stoker.yml"));
   expect_refusal(register_runner({"--dir", "../second"}), 2, "there is already a runner named box");
   EXPECT_EQ(register_runner({"--dir", "../second", "--replace"}).exit_code, 0);
-  expect_refusal(stoker({"start"}), 2, "GitHub no longer knows the runner box");
+  expect_refusal(stoker({"start", "--refusal-timeout", "0"}), 2,
+                 "GitHub no longer knows the runner box");
   expect_refusal(stoker({"doctor"}), 1, "stoker register --replace");
 }
 

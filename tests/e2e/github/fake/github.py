@@ -78,6 +78,11 @@ def runner_token(hub, call, _kind):
     return 201, {"token": "right-token"}
 
 
+@route("GET", "/api/v3/repos/octo/app/actions/runners/deprecations/(.+)", "Bearer ghp_personal")
+def retirement(hub, call, version):
+    return 200, {"runner_version": version, "runtime_deprecates_at": hub.options.get("retirement")}
+
+
 @route("POST", "/api/v3/actions/runner-registration")
 def sign_in(hub, call):
     if call.headers["Authorization"] != "RemoteAuth right-token":
@@ -149,6 +154,8 @@ def token(hub, call):
 @route("POST", f"/broker/session|{TASKS}/1/sessions", "listener")
 def open_session(hub, call):
     runner = call.owner
+    if call.json.get("brokerSession", False) != call.path.startswith("/broker"):
+        return 400, {"message": "brokerSession is wrong."}
     if runner["session"]:
         return 409, {"message": "There is a session."}
     runner.update(session=str(uuid.uuid4()), aes=os.urandom(32))
@@ -158,6 +165,8 @@ def open_session(hub, call):
 
 @route("DELETE", f"/broker/session|{TASKS}/1/sessions/.+", "listener")
 def close_session(hub, call):
+    if call.owner["session"] and call.owner["session"] not in call.path:
+        return 400, {"message": "That is not the session."}
     call.owner["last_words"] = hub.options.pop("offer_while_closing", None)
     if call.owner["last_words"]:
         hub.queue(call.owner["last_words"])
@@ -188,7 +197,7 @@ def next_message(hub, call):
     )
     for job in hub.jobs:
         if job["state"] == "acquired" and job["runner"] == runner["name"] and job["cancelled"]:
-            return "JobCancellation", {"jobId": job["id"]}
+            return "JobCancellation", {"jobId": job["id"], "timeout": job.get("timeout")}
         if job["state"] == "queued" and (may_offer or job.get("early")):
             job.update(state="offered", runner=runner["name"])
             return "RunnerJobRequest", {
@@ -268,6 +277,8 @@ def results(hub, call, method):
     if method.endswith("URL"):
         url = f"{call.base}/blob/{job['id']}/{name}?sig=a%2B[b]"
         return 200, {"logs_url": url, "summary_url": url}
+    if method in hub.options.get("not_ok", []):
+        return 200, {"ok": False}
     job["steps"].update({step["external_id"]: step for step in sent.get("steps", [])})
     if "line_count" in sent:
         job["line_counts"][name] = sent["line_count"]

@@ -84,6 +84,7 @@ class Call(BaseHTTPRequestHandler):
     def run(self, token, handler, groups):
         """None for a connection that is cut."""
         hub.calls.append(handler.__name__)
+        hub.changed.wait_for(lambda: handler.__name__ not in hub.options.get("held", []))
         fault = hub.faults[handler.__name__].pop(0) if hub.faults.get(handler.__name__) else None
         if fault == "drop":
             return None
