@@ -179,12 +179,13 @@ Result<> serve(settings::Settings settings, bool once, Strings arguments,
                          .on_queue_end =
                              [&](const queue::Queue& ended, const Result<>& outcome) {
                                if (!outcome) log::error(outcome.error().one_line());
-                               if (&ended == queues.front() || supervisor.leaving()) return;
+                               if (&ended == queue.get() || supervisor.leaving()) return;
                                if (servers_outcome) servers_outcome = outcome;
                                if (--servers_left == 0) supervisor.drain();
                              },
                          .on_begin = std::bind_front(&History::began, &history),
-                         .on_end = std::bind_front(&History::ended, &history)});
+                         .on_end = std::bind_front(&History::ended, &history),
+                         .on_change = [&] { queue->changed().notify(); }});
   int signals_seen = 0;
   const platform::StopSignals signals(loop, [&] {
     supervisor.drain();

@@ -29,7 +29,7 @@ void History::began(const queue::Assignment& assignment) {
   const auto& github = assignment.job.contexts["github"];
   const auto repository = github["repository"].to_string();
   running_[assignment.id] = repository;
-  if (queue::LocalQueue::job_number(assignment.id)) return;
+  if (assignment.submitter == queue::Submitter::owner) return;
   const queue::JobRecord job{.job_id = github["job"].to_string(),
                              .name = assignment.job.name,
                              .assignment = assignment.id,

@@ -3,68 +3,45 @@
 #include <algorithm>
 #include <map>
 
+#include "agent/journal/step_tracker.hpp"
+
 namespace stoker::journal {
 namespace {
 
 constexpr std::size_t kSmallestBuffer = 4096;
 constexpr std::size_t kUsualBuffer = std::size_t{256} * 1024;
 
-StepRecord& step_numbered(Transcript& transcript, int number) {
-  auto& steps = transcript.steps;
-  const auto found = std::ranges::find(steps.rbegin(), steps.rend(), number, &StepRecord::number);
-  return found != steps.rend() ? *found : steps.emplace_back(StepRecord{.number = number});
+// What is logged between two steps counts for the one before.
+std::map<int, std::vector<LogRange>> log_ranges_of(const StepTracker& tracker) {
+  std::map<int, std::vector<LogRange>> ranges;
+  int speaker = 0;
+  for (const auto& stretch : tracker.stretches()) {
+    if (stretch.step == 0) continue;
+    if (speaker != 0) ranges[speaker].back().end = stretch.begin;
+    speaker = stretch.step;
+    ranges[speaker].push_back({stretch.begin});
+  }
+  return ranges;
 }
 
-void add_to(Transcript& transcript, Event event) {
-  if (auto* began = std::get_if<StepBegan>(&event.what)) {
-    transcript.steps.push_back({.number = began->step,
-                                .name = std::move(began->name),
-                                .started_at = event.time,
-                                .kind = began->kind});
-  } else if (auto* ended = std::get_if<StepEnded>(&event.what)) {
-    auto& step = step_numbered(transcript, ended->step);
-    step.name = std::move(ended->name);
-    step.conclusion = ended->conclusion;
-    step.completed_at = event.time;
-    step.usage = ended->usage;
-  } else if (auto* annotated = std::get_if<Annotated>(&event.what)) {
-    transcript.annotations.push_back(std::move(*annotated));
-  } else if (auto* summarized = std::get_if<Summarized>(&event.what)) {
-    step_numbered(transcript, summarized->step).summary += summarized->markdown;
-  } else if (auto* last = std::get_if<JobEnded>(&event.what)) {
-    transcript.result = std::move(last->result);
+std::vector<StepRecord> records_of(const StepTracker& tracker,
+                                   std::map<int, std::string> summaries) {
+  auto ranges = log_ranges_of(tracker);
+  std::vector<StepRecord> records;
+  for (const auto number : tracker.order()) {
+    const auto& step = tracker.steps().at(number);
+    records.push_back({.number = number,
+                       .name = step.name,
+                       .conclusion = step.conclusion,
+                       .started_at = step.started_at,
+                       .completed_at = step.completed_at,
+                       .summary = std::move(summaries[number]),
+                       .usage = step.usage,
+                       .log = std::move(ranges[number]),
+                       .kind = step.kind});
   }
+  return records;
 }
-
-// The step whose lines follow this event, if it says.
-std::optional<int> speaker_after(const Event& event) {
-  if (const auto* began = std::get_if<StepBegan>(&event.what)) return began->step;
-  if (const auto* resumed = std::get_if<StepResumed>(&event.what)) return resumed->step;
-  return std::nullopt;
-}
-
-// Version 0.1 stated no kinds. But it announced each step whose name a workflow could choose, so
-// the names of the others can be trusted.
-class KindInference {
- public:
-  void complete(Event& event) {
-    if (const auto* planned = std::get_if<StepPlanned>(&event.what))
-      announced_[planned->step] = planned->name;
-    auto* began = std::get_if<StepBegan>(&event.what);
-    if (began != nullptr && began->kind == StepKind::unstated) began->kind = kind_of(*began);
-  }
-
- private:
-  StepKind kind_of(const StepBegan& began) {
-    if (began.step == 1 && began.name != "Recover job") return StepKind::set_up;
-    if (announced_[began.step] == began.name) return StepKind::workflow;
-    if (began.name == "Set up runner") return StepKind::job_started_hook;
-    if (began.name == "Complete runner") return StepKind::job_completed_hook;
-    return began.name == "Recover job" ? StepKind::recovery : StepKind::other;
-  }
-
-  std::map<int, std::string> announced_;
-};
 
 }  // namespace
 
@@ -115,22 +92,21 @@ Result<Transcript> read_transcript(const JobFolder& folder, Summaries summaries)
 
 Result<Transcript> read_transcript(EventReader& events, Summaries summaries) {
   Transcript transcript;
-  KindInference kinds;
-  std::optional<int> speaker;
+  StepTracker tracker;
+  std::map<int, std::string> markdown;
   while (true) {
     STOKER_LET(event, events.next());
-    if (!event) return transcript;
-    if (summaries == Summaries::left_out && std::holds_alternative<Summarized>(event->what))
-      continue;
-    kinds.complete(*event);
-    const auto next_speaker = speaker_after(*event);
-    const auto offset = event->log_offset;
-    add_to(transcript, std::move(*event));
-    if (!next_speaker) continue;
-    if (speaker) step_numbered(transcript, *speaker).log.back().end = offset;
-    step_numbered(transcript, *next_speaker).log.push_back({offset});
-    speaker = next_speaker;
+    if (!event) break;
+    const auto* summarized = std::get_if<Summarized>(&event->what);
+    if (summarized != nullptr && summaries == Summaries::kept)
+      markdown[summarized->step] += summarized->markdown;
+    if (const auto* annotated = std::get_if<Annotated>(&event->what))
+      transcript.annotations.push_back(*annotated);
+    if (const auto* last = std::get_if<JobEnded>(&event->what)) transcript.result = last->result;
+    tracker.apply(std::move(*event));
   }
+  transcript.steps = records_of(tracker, std::move(markdown));
+  return transcript;
 }
 
 }  // namespace stoker::journal

@@ -28,9 +28,11 @@ class ForegroundRun {
         screen_(std::move(screen)),
         scratch_(scratch),
         store_(store),
-        supervisor_(
-            loop, {&queue}, settings,
-            {.jobs_directory = scratch / "jobs", .store_directory = store, .throw_away = true}),
+        supervisor_(loop, {&queue}, settings,
+                    {.jobs_directory = scratch / "jobs",
+                     .store_directory = store,
+                     .throw_away = true,
+                     .on_change = [&queue] { queue.changed().notify(); }}),
         signals_(loop, [this] { interrupt("The run was interrupted."); }),
         tasks_(loop) {
     queue.on_take(

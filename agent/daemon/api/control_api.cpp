@@ -274,7 +274,9 @@ ControlApi::Reply ControlApi::show_steps(const Call& call) {
 ControlApi::Reply ControlApi::cancel_job(const Call& call) {
   const journal::CancelRequest request{"The job was cancelled on request.",
                                        call.query.get("force") == "true"};
-  co_return json_text(co_await queue_.cancel(call.number, request));
+  STOKER_CO_LET(job, co_await queue_.cancel(call.number, request));
+  if (!job.assignment.empty()) supervisor_.cancel(job.assignment, request);
+  co_return dump_json(describe(job));
 }
 
 ControlApi::Reply ControlApi::show_log(const Call& call) {

@@ -28,7 +28,7 @@ journal::Ticket new_ticket(int slot, const settings::Settings& settings) {
 }  // namespace
 
 SupervisedJob::SupervisedJob(EventLoop& loop, Strand& disk, const WorkerLaunch& launch,
-                             journal::JobFolder folder, queue::Assignment assignment, int slot,
+                             journal::JobFolder folder, queue::Assignment& assignment, int slot,
                              std::optional<journal::Ticket> ticket)
     : loop_(loop),
       disk_(disk),
@@ -40,9 +40,7 @@ SupervisedJob::SupervisedJob(EventLoop& loop, Strand& disk, const WorkerLaunch& 
              .settings = launch.settings.worker,
              .slot = ticket_.slot,
              .tracking_id = ticket_.tracking_id,
-             .is_throw_away = launch.throw_away},
-      clearance_(std::move(assignment.clearance)) {
-  order_.job.awaits_clearance = clearance_ != nullptr;
+             .is_throw_away = launch.throw_away} {
   order_.settings.work_directory = ticket_.work_directory;
   if (!assignment.runner_name.empty()) order_.settings.runner_name = assignment.runner_name;
   if (order_.job.working_tree.empty()) return;
@@ -61,7 +59,6 @@ Task<JobResult> SupervisedJob::run() {
   const auto result = co_await see_through();
   journal_bell_.reset();
   cancel_bell_.reset();
-  if (clearance_) clearance_->on_grant({});
   clearance_bell_.reset();
   if (const auto tidied = folder_.tidy(); !tidied) log::warn(tidied.error().one_line());
   if (order_.settings.memory_limit > 0) platform::tidy_memory_limits();
@@ -80,16 +77,17 @@ Result<> SupervisedJob::open_folder() {
   journal_bell_->listen([this] { progress_.notify(); });
   progress_.notify();
   if (const auto early = std::exchange(cancel_request_, std::nullopt)) cancel(*early);
-  if (!clearance_) return success();
+  if (!order_.job.awaits_clearance) return success();
   STOKER_LET(clearance_bell, platform::Doorbell::open(loop_, folder_.clearance_bell()));
   clearance_bell_ = std::move(clearance_bell);
-  clearance_->on_grant([this] { pass_on_clearance(); });
-  if (clearance_->is_granted()) pass_on_clearance();
+  if (is_cleared_) grant_clearance();
   return success();
 }
 
 // As with a cancellation, the bell alone does it.
-void SupervisedJob::pass_on_clearance() {
+void SupervisedJob::grant_clearance() {
+  is_cleared_ = true;
+  if (!clearance_bell_) return;
   if (const auto stored = folder_.set_cleared(true); !stored) log::warn(stored.error().one_line());
   clearance_bell_->ring();
 }
@@ -118,7 +116,7 @@ Task<Result<JobResult>> SupervisedJob::see_through() {
     STOKER_CO_TRY(opened);
     STOKER_CO_TRY(platform::remove_tree(folder_.worker_output()));
     // What an earlier daemon was granted may have run out since.
-    if (clearance_ && !clearance_->is_granted()) STOKER_CO_TRY(folder_.set_cleared(false));
+    if (order_.job.awaits_clearance && !is_cleared_) STOKER_CO_TRY(folder_.set_cleared(false));
     STOKER_CO_LET(code, co_await run_worker(false));
     exit_code = code;
   }

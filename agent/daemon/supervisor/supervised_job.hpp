@@ -23,12 +23,14 @@ class SupervisedJob {
  public:
   // With a ticket, it adopts the worker that an earlier daemon started.
   SupervisedJob(EventLoop& loop, Strand& disk, const WorkerLaunch& launch,
-                journal::JobFolder folder, queue::Assignment assignment, int slot,
+                journal::JobFolder folder, queue::Assignment& assignment, int slot,
                 std::optional<journal::Ticket> ticket);
 
   Task<JobResult> run();
   // A second request with force kills the worker.
   void cancel(const journal::CancelRequest& request);
+  // See Job::awaits_clearance.
+  void grant_clearance();
 
   [[nodiscard]] const std::string& name() const { return order_.job.name; }
   [[nodiscard]] int slot() const { return ticket_.slot; }
@@ -40,7 +42,6 @@ class SupervisedJob {
 
  private:
   Result<> open_folder();
-  void pass_on_clearance();
   Task<Result<JobResult>> see_through();
   Task<Result<int>> run_worker(bool clean_up);
   Task<Result<std::optional<JobResult>>> stored_result();
@@ -53,12 +54,12 @@ class SupervisedJob {
   bool adopted_;
   journal::Ticket ticket_;
   WorkOrder order_;
-  std::shared_ptr<queue::Clearance> clearance_;
   std::unique_ptr<platform::Doorbell> journal_bell_;
   std::unique_ptr<platform::Doorbell> cancel_bell_;
   std::unique_ptr<platform::Doorbell> clearance_bell_;
   std::optional<journal::CancelRequest> cancel_request_;
   Notifier progress_;
+  bool is_cleared_ = false;
   bool ended_ = false;
 };
 

@@ -15,9 +15,9 @@ using namespace std::chrono_literals;
 
 constexpr Duration kRetryDelay = 5s;
 
-Task<> relay_progress(queue::Queue& queue, std::string id, std::shared_ptr<SupervisedJob> job) {
+Task<> relay_progress(queue::LeasePtr lease, std::shared_ptr<SupervisedJob> job) {
   while (!job->ended()) {
-    queue.journal_grew(id);
+    lease->journal_grew();
     co_await job->progress().wait();
   }
 }
@@ -35,12 +35,13 @@ Supervisor::Supervisor(EventLoop& loop, std::vector<queue::Queue*> queues,
       store_(loop, {.folder = options_.store_directory,
                     .limits = settings.store,
                     .survives_restart = !options_.throw_away,
-                    .unfinished_runs = [this] { return queues_.front()->unfinished_runs(); }}),
+                    .unfinished_runs = [this] { return unfinished_runs(); }}),
       tasks_(loop),
       disk_guard_(loop, tasks_, launch_,
-                  {[this] { return busy_slots(); }, [this] { fill_slots(); }}) {
-  for (auto* queue : queues_) queue->on_cancel(std::bind_front(&Supervisor::cancel, this));
-}
+                  {[this] { return busy_slots(); }, [this] { fill_slots(); }}),
+      pool_(slots(), [this] {
+        if (resumed_ && !waiting_.empty()) fill_slots();
+      }) {}
 
 Task<Result<>> Supervisor::run() {
   auto resumed = co_await resume();
@@ -53,8 +54,7 @@ Task<Result<>> Supervisor::run() {
   co_await wait_until_drained();
   co_await store_.stop();
   stopped_ = true;
-  changed_.notify();
-  for (auto* queue : queues_) queue->set_demand(queue::Demand::closed);
+  notify();
   co_return resumed;
 }
 
@@ -64,28 +64,30 @@ Task<Result<>> Supervisor::resume() {
   STOKER_CO_LET(executable, platform::own_executable());
   launch_.executable = executable;
 
-  std::vector<Taken> unfinished;
+  std::vector<queue::LeasePtr> unfinished;
   for (auto* queue : queues_) {
-    STOKER_CO_LET(assignments, co_await queue->resume());
-    for (auto& assignment : assignments) unfinished.push_back({queue, std::move(assignment)});
+    STOKER_CO_LET(leases, co_await queue->resume(pool_.permit()));
+    unfinished.insert(unfinished.end(), leases.begin(), leases.end());
   }
   // No job is touched if a ticket is from a newer version, or is there but cannot be read.
   std::vector<Result<std::optional<journal::Ticket>>> tickets;
-  for (const auto& taken : unfinished) {
-    const auto& ticket = tickets.emplace_back(folder_of(taken.assignment.id).ticket());
+  for (const auto& lease : unfinished) {
+    const auto& ticket = tickets.emplace_back(folder_of(lease->id()).ticket());
     if (!ticket && ticket.error().fault != Fault::input) co_return ticket.error();
   }
   // Adopted jobs keep their slots, and those that never began wait for one.
   for (std::size_t i = 0; i < unfinished.size(); ++i) {
-    auto& taken = unfinished[i];
+    const auto& lease = unfinished[i];
     if (!tickets[i]) {
       JobResult damaged{.reason =
                             concat("The job's ticket is damaged: ", tickets[i].error().message)};
-      tasks_.spawn(report(*taken.queue, taken.assignment.id, std::move(damaged)));
+      lease->reservation().release();
+      tasks_.spawn(report(lease, std::move(damaged)));
     } else if (tickets[i]->has_value()) {
-      begin(std::move(taken), *tickets[i]);
+      lease->reservation().move_to_front();
+      begin(lease, *tickets[i]);
     } else {
-      waiting_.push_back(std::move(taken));
+      enqueue(lease);
     }
   }
   co_return success();
@@ -93,9 +95,9 @@ Task<Result<>> Supervisor::resume() {
 
 Task<> Supervisor::take_from(queue::Queue& queue) {
   while (true) {
-    auto taken = co_await queue.take();
+    auto taken = co_await queue.acquire(pool_.permit());
     if (taken && *taken) {
-      waiting_.push_back({&queue, std::move(**taken)});
+      enqueue(*taken);
       fill_slots();
     } else if (!taken && taken.error().fault != Fault::input && !draining_) {
       log::error(taken.error().during("Cannot take a job").one_line());
@@ -107,21 +109,38 @@ Task<> Supervisor::take_from(queue::Queue& queue) {
   }
 }
 
+void Supervisor::enqueue(const queue::LeasePtr& lease) {
+  waiting_.push_back(lease);
+  lease->set_holder({.on_cancel = [this, &held = *lease](const journal::CancelRequest& request) {
+    withdraw(held, request.reason);
+  }});
+}
+
+// A job that has not begun needs no worker to end it.
+void Supervisor::withdraw(const queue::Lease& lease, std::string reason) {
+  const auto found = std::ranges::find(waiting_, &lease, &queue::LeasePtr::get);
+  if (found == waiting_.end()) return;
+  const auto unwanted = *found;
+  waiting_.erase(found);
+  tasks_.spawn(report(unwanted, {Conclusion::cancelled, std::move(reason)}));
+  unwanted->reservation().release();
+}
+
 void Supervisor::fill_slots() {
   disk_guard_.look();
+  pool_.set_paused(!pause().empty());
   const bool may_begin = !disk_guard_.is_evicting() && (!leaving_ || draining_);
-  while (may_begin && !waiting_.empty() && std::ssize(jobs_) < slots()) {
-    auto next = std::move(waiting_.front());
-    waiting_.pop_front();
-    begin(std::move(next), std::nullopt);
+  while (may_begin) {
+    const auto next = std::ranges::find_if(
+        waiting_, [](const auto& lease) { return lease->reservation().has_slot(); });
+    if (next == waiting_.end()) break;
+    const auto lease = *next;
+    waiting_.erase(next);
+    begin(lease, std::nullopt);
   }
-  auto demand =
-      std::ssize(jobs_) < slots() && pause().empty() ? queue::Demand::wanted : queue::Demand::none;
-  if (draining_ || leaving_) demand = queue::Demand::closed;
-  for (auto* queue : queues_) queue->set_demand(demand);
   idle_deadline_ =
       jobs_.empty() ? std::min(idle_deadline_, deadline_for(options_.idle_timeout)) : kNever;
-  changed_.notify();
+  notify();
 }
 
 Task<> Supervisor::wait_until_draining() {
@@ -142,27 +161,26 @@ Task<> Supervisor::wait_until_drained() {
   co_await tasks_.join();
 }
 
-void Supervisor::begin(Taken taken, std::optional<journal::Ticket> ticket) {
+void Supervisor::begin(const queue::LeasePtr& lease, std::optional<journal::Ticket> ticket) {
   const std::string_view verb = ticket ? "Adopting " : "Starting ";
-  const auto id = taken.assignment.id;
-  if (options_.on_begin) options_.on_begin(taken.assignment);
-  // Whoever can submit to the embedded queue owns the runner.
-  if (auto objection = taken.queue == queues_.front()
-                           ? ""
-                           : objection_to(taken.assignment.job, launch_.settings);
-      !objection.empty())
-    taken.assignment.job.refusal = std::move(objection);
-  admit_to_store(taken.assignment);
-  auto job =
-      std::make_shared<SupervisedJob>(loop_, disk_, launch_, folder_of(id),
-                                      std::move(taken.assignment), free_slot(), std::move(ticket));
-  log::info(concat(verb, id, " in slot ", job->slot(), ": ", job->name()));
+  auto& assignment = lease->assignment();
+  if (options_.on_begin) options_.on_begin(assignment);
+  if (assignment.submitter == queue::Submitter::server) {
+    if (auto objection = objection_to(assignment.job, launch_.settings); !objection.empty())
+      assignment.job.refusal = std::move(objection);
+  }
+  admit_to_store(assignment);
+  const auto job = std::make_shared<SupervisedJob>(loop_, disk_, launch_, folder_of(lease->id()),
+                                                   assignment, free_slot(), std::move(ticket));
+  log::info(concat(verb, lease->id(), " in slot ", job->slot(), ": ", job->name()));
+  jobs_[lease->id()] = job;
   // It may have been on its way here when the order came.
   if (cancel_for_all_) job->cancel(*cancel_for_all_);
-  jobs_[id] = job;
+  lease->set_holder({.on_cancel = std::bind_front(&SupervisedJob::cancel, job),
+                     .on_clearance = std::bind_front(&SupervisedJob::grant_clearance, job)});
   if (options_.once) drain();
-  tasks_.spawn(relay_progress(*taken.queue, id, job));
-  tasks_.spawn(supervise(*taken.queue, id, std::move(job)));
+  tasks_.spawn(relay_progress(lease, job));
+  tasks_.spawn(supervise(lease, job));
 }
 
 // Only actions are told where the store is, so a job without any needs no token.
@@ -182,22 +200,25 @@ void Supervisor::admit_to_store(queue::Assignment& assignment) {
   }
 }
 
-Task<> Supervisor::supervise(queue::Queue& queue, std::string id,
-                             std::shared_ptr<SupervisedJob> job) {
+Task<> Supervisor::supervise(queue::LeasePtr lease, std::shared_ptr<SupervisedJob> job) {
   auto result = co_await job->run();
+  lease->set_holder({});
   disk_guard_.job_ended();  // Storing the result may need the room.
-  co_await store_.dismiss(id);
-  co_await report(queue, id, std::move(result));
-  jobs_.erase(id);
+  co_await store_.dismiss(lease->id());
+  co_await report(lease, std::move(result));
+  jobs_.erase(lease->id());
+  // The queues hear of the free slot only if there is room on the disk for a job in it.
   fill_slots();
+  lease->reservation().release();
 }
 
-Task<> Supervisor::report(queue::Queue& queue, std::string id, JobResult result) {
+Task<> Supervisor::report(queue::LeasePtr lease, JobResult result) {
+  const auto& id = lease->id();
   log::info(concat("Finished ", id, ": ", name_of(result.conclusion),
                    result.reason.empty() ? "" : ". ", result.reason));
   if (options_.on_end) options_.on_end(id, result);
   while (true) {
-    const auto finished = co_await queue.finish(id, result);
+    const auto finished = co_await lease->complete(result);
     if (finished) break;
     log::error(finished.error().during(concat("Cannot report the result of ", id)).one_line());
     if (draining_) break;  // The journal has it, and the next daemon will report it.
@@ -211,14 +232,15 @@ void Supervisor::drain() {
       concat("Draining: taking no more jobs, and waiting for ", jobs_.size() + waiting_.size()));
   drain_deadline_ = deadline_for(launch_.settings.supervisor.drain_timeout);
   disk_guard_.stop();
-  for (auto* queue : queues_) queue->set_demand(queue::Demand::closed);
+  pool_.close();
   if (leaving_) fill_slots();
-  changed_.notify();
+  notify();
 }
 
 Task<> Supervisor::leave() {
   constexpr Duration kLookAgainAfter = 20ms;
   leaving_ = true;
+  pool_.close();
   disk_guard_.stop();
   fill_slots();
   // The queues' calls have time limits of their own.
@@ -228,13 +250,22 @@ Task<> Supervisor::leave() {
 
 void Supervisor::cancel(const std::string& id, const journal::CancelRequest& request) {
   if (const auto job = find(id)) job->cancel(request);
-  const auto waiting =
-      std::ranges::find(waiting_, id, [](const Taken& taken) { return taken.assignment.id; });
-  if (waiting == waiting_.end()) return;
-  auto& queue = *waiting->queue;
-  auto own_id = id;  // `id` may be a part of what is erased.
-  waiting_.erase(waiting);
-  tasks_.spawn(report(queue, std::move(own_id), {Conclusion::cancelled, request.reason}));
+  const auto waiting = std::ranges::find(waiting_, id, &queue::Lease::id);
+  if (waiting != waiting_.end()) withdraw(**waiting, request.reason);
+}
+
+Task<Result<Strings>> Supervisor::unfinished_runs() {
+  Strings all;
+  for (auto* queue : queues_) {
+    STOKER_CO_LET(keys, co_await queue->unfinished_runs());
+    all.insert(all.end(), keys.begin(), keys.end());
+  }
+  co_return all;
+}
+
+void Supervisor::notify() {
+  changed_.notify();
+  if (options_.on_change) options_.on_change();
 }
 
 void Supervisor::cancel_all(const journal::CancelRequest& request) {

@@ -24,9 +24,9 @@ class Supervisor {
     // They hear of each job, an adopted one too.
     std::function<void(const queue::Assignment&)> on_begin;
     std::function<void(const std::string& id, const JobResult&)> on_end;
+    std::function<void()> on_change;  // With changed().
   };
 
-  // The first queue is the embedded one.
   Supervisor(EventLoop& loop, std::vector<queue::Queue*> queues, const settings::Settings& settings,
              Options options);
 
@@ -37,6 +37,8 @@ class Supervisor {
   void drain();
   // Asks for no more jobs and begins none. Returns when a later daemon would find all that it has.
   Task<> leave();
+  // For a request that names a job, and does not come from its queue.
+  void cancel(const std::string& id, const journal::CancelRequest& request);
   // With force, results that a server does not take at once are left for the next daemon.
   void cancel_all(const journal::CancelRequest& request);
 
@@ -55,21 +57,19 @@ class Supervisor {
   [[nodiscard]] journal::JobFolder folder_of(const std::string& id) const;
 
  private:
-  struct Taken {
-    queue::Queue* queue;
-    queue::Assignment assignment;
-  };
-
   Task<Result<>> resume();
   Task<> take_from(queue::Queue& queue);
   Task<> wait_until_draining();
   Task<> wait_until_drained();
+  void enqueue(const queue::LeasePtr& lease);
+  void withdraw(const queue::Lease& lease, std::string reason);
   void fill_slots();
-  void begin(Taken taken, std::optional<journal::Ticket> ticket);
+  void begin(const queue::LeasePtr& lease, std::optional<journal::Ticket> ticket);
   void admit_to_store(queue::Assignment& assignment);
-  void cancel(const std::string& id, const journal::CancelRequest& request);
-  Task<> supervise(queue::Queue& queue, std::string id, std::shared_ptr<SupervisedJob> job);
-  Task<> report(queue::Queue& queue, std::string id, JobResult result);
+  Task<> supervise(queue::LeasePtr lease, std::shared_ptr<SupervisedJob> job);
+  Task<> report(queue::LeasePtr lease, JobResult result);
+  Task<Result<Strings>> unfinished_runs();
+  void notify();
   [[nodiscard]] int free_slot() const;
   [[nodiscard]] std::vector<int> busy_slots() const;
   [[nodiscard]] std::vector<platform::ProcessId> strays() const;
@@ -83,7 +83,8 @@ class Supervisor {
   TaskGroup tasks_;
   DiskGuard disk_guard_;
   std::map<std::string, std::shared_ptr<SupervisedJob>> jobs_;
-  std::deque<Taken> waiting_;  // They were on their way when the last slot was filled.
+  std::deque<queue::LeasePtr> waiting_;  // They were on their way when the last slot was filled.
+  queue::SlotPool pool_;                 // After the leases, so that it does not hear of their end.
   Notifier changed_;
   bool resumed_ = false;
   bool draining_ = false;

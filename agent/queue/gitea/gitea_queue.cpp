@@ -21,6 +21,27 @@ Duration jittered(Duration longest) {
   return http::Backoff(longest, longest).next();
 }
 
+class TaskLease final : public Lease {
+ public:
+  TaskLease(std::shared_ptr<HeldTask> task, Assignment job, Reservation place)
+      : Lease(std::move(job), std::move(place)), task_(std::move(task)) {}
+
+  void journal_grew() override { task_->journal_grew(); }
+  Task<Result<>> complete(JobResult result) override {
+    co_await task_->finish(std::move(result));
+    co_return success();
+  }
+
+ private:
+  std::shared_ptr<HeldTask> task_;
+};
+
+LeasePtr lease_of(const std::shared_ptr<HeldTask>& task, Assignment job, const SlotPermit& permit) {
+  auto lease = std::make_shared<TaskLease>(task, std::move(job), permit.reserve_next());
+  task->set_lease(lease);
+  return lease;
+}
+
 }  // namespace
 
 Duration poll_interval(Duration quiet) {
@@ -30,12 +51,6 @@ Duration poll_interval(Duration quiet) {
 struct GiteaQueue::Held {
   HeldTask::Surroundings shared;
   std::vector<std::shared_ptr<HeldTask>> tasks;
-
-  [[nodiscard]] std::shared_ptr<HeldTask> running(const std::string& id) const {
-    const auto found =
-        std::ranges::find_if(tasks, [&](auto& task) { return task->is_running(id); });
-    return found == tasks.end() ? nullptr : *found;
-  }
 };
 
 GiteaQueue::GiteaQueue(http::Client& client, Registration registration, Path jobs_directory)
@@ -58,19 +73,16 @@ std::string_view GiteaQueue::state() const {
   return is_declared_ ? "online" : "connecting";
 }
 
-void GiteaQueue::on_cancel(CancelHandler handler) {
-  held_->shared.on_cancel = std::move(handler);
-}
-
-Task<Result<std::vector<Assignment>>> GiteaQueue::resume() {
+Task<Result<std::vector<LeasePtr>>> GiteaQueue::resume(SlotPermit permit) {
   STOKER_CO_LET(states, load_task_states(registration_.folder));
-  std::vector<Assignment> assignments;
+  std::vector<LeasePtr> leases;
   for (auto& saved : states) {
     held_->tasks.push_back(std::make_shared<HeldTask>(held_->shared, std::move(saved)));
-    if (auto begun = held_->tasks.back()->resume()) assignments.push_back(std::move(*begun));
+    if (auto begun = held_->tasks.back()->resume())
+      leases.push_back(lease_of(held_->tasks.back(), std::move(*begun), permit));
     is_spent_ = registration_.is_ephemeral;
   }
-  co_return assignments;
+  co_return leases;
 }
 
 // Not in resume(), after which the daemon may still refuse to start.
@@ -82,11 +94,12 @@ void GiteaQueue::start() {
   running_.spawn(poll());
 }
 
-Task<Result<std::optional<Assignment>>> GiteaQueue::take() {
+Task<Result<LeasePtr>> GiteaQueue::acquire(SlotPermit permit) {
+  permit.watch([this](Demand demand) { set_demand(demand); });
   start();
   for (sweep(); is_polling_ || !held_->tasks.empty(); sweep()) {
     for (const auto& task : held_->tasks) {
-      if (auto offer = task->take_offer()) co_return offer;
+      if (auto offer = task->take_offer()) co_return lease_of(task, std::move(*offer), permit);
     }
     co_await held_->shared.changed.wait();
   }
@@ -95,7 +108,7 @@ Task<Result<std::optional<Assignment>>> GiteaQueue::take() {
   if (is_spent_ && !has_left_task_ && !was_replaced())
     STOKER_CO_TRY(erase_registration(registration_.folder));
   if (fatal_) co_return *fatal_;
-  co_return std::optional<Assignment>();
+  co_return LeasePtr();
 }
 
 // The end of one job is when the next is most likely to be due.
@@ -218,16 +231,6 @@ void GiteaQueue::set_demand(Demand demand) {
 bool GiteaQueue::is_receiving() const {
   return is_polling_ ||
          std::ranges::any_of(held_->tasks, [](const auto& task) { return task->wants_slot(); });
-}
-
-void GiteaQueue::journal_grew(const std::string& id) {
-  if (const auto task = held_->running(id)) task->journal_grew();
-}
-
-Task<Result<>> GiteaQueue::finish(std::string id, JobResult result) {
-  const auto task = held_->running(id);
-  if (task) co_await task->finish(std::move(result));
-  co_return success();
 }
 
 void GiteaQueue::stop_retrying() {

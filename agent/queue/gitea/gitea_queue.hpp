@@ -15,14 +15,10 @@ class GiteaQueue final : public ServerQueue {
   GiteaQueue(http::Client& client, Registration registration, Path jobs_directory);
   ~GiteaQueue() override;
 
-  Task<Result<std::vector<Assignment>>> resume() override;
-  Task<Result<std::optional<Assignment>>> take() override;
-  void set_demand(Demand demand) override;
+  Task<Result<std::vector<LeasePtr>>> resume(SlotPermit permit) override;
+  Task<Result<LeasePtr>> acquire(SlotPermit permit) override;
   [[nodiscard]] bool is_receiving() const override;
-  void journal_grew(const std::string& id) override;
-  Task<Result<>> finish(std::string id, JobResult result) override;
   void stop_retrying() override;
-  void on_cancel(CancelHandler handler) override;
 
   [[nodiscard]] const std::string& name() const override { return registration_.name; }
   [[nodiscard]] const std::string& url() const override { return registration_.url; }
@@ -34,6 +30,7 @@ class GiteaQueue final : public ServerQueue {
   struct Held;
 
   void start();
+  void set_demand(Demand demand);
   Task<> poll();
   Task<Answer> declare();
   Task<Answer> fetch();

@@ -155,7 +155,7 @@ void HeldTask::hear_news() {
   if (reporter_.ending().empty()) return;
   is_offered_ = false;
   unwanted_.request_stop();
-  if (!running_.empty()) shared_.on_cancel(running_, {reporter_.ending()});
+  if (const auto lease = lease_.lock()) lease->cancel({reporter_.ending()});
 }
 
 void HeldTask::drain() {

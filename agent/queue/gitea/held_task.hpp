@@ -16,7 +16,6 @@ class HeldTask {
     const RunnerService& service;
     Path jobs_directory;
     Notifier changed;  // For the queue and its tasks alike.
-    Queue::CancelHandler on_cancel;
     Strand disk;
   };
 
@@ -28,7 +27,7 @@ class HeldTask {
 
   // Its next job, once.
   std::optional<Assignment> take_offer();
-  [[nodiscard]] bool is_running(const std::string& id) const { return running_ == id; }
+  void set_lease(const LeasePtr& lease) { lease_ = lease; }
   // Returns when its next job has been taken, so that it keeps the slot, or the task has ended. At
   // the latest that is after a minute, and the task then goes on reporting by itself.
   Task<> finish(JobResult result);
@@ -67,6 +66,7 @@ class HeldTask {
   std::optional<Assignment> next_;
   bool is_offered_ = false;
   std::string running_;  // The id of the job that the daemon has, until finish() returns.
+  std::weak_ptr<Lease> lease_;
   std::optional<JobResult> result_;
 
   bool needs_confirming_ = false;

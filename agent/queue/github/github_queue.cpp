@@ -63,11 +63,38 @@ void GitHubQueue::warn_of_version() {
     log::warn(concat(registration_.name, ": ", warning));
 }
 
-Task<Result<std::vector<Assignment>>> GitHubQueue::resume() {
-  std::vector<Assignment> assignments;
+class GitHubQueue::JobLease final : public Lease {
+ public:
+  JobLease(GitHubQueue& queue, Assignment job, Reservation place)
+      : Lease(std::move(job), std::move(place)), queue_(queue) {}
+
+  void journal_grew() override {
+    if (queue_.job_) queue_.job_->journal_grew();
+  }
+  Task<Result<>> complete(JobResult result) override { return queue_.finish(std::move(result)); }
+
+ private:
+  GitHubQueue& queue_;
+};
+
+LeasePtr GitHubQueue::lease(Assignment assignment, const SlotPermit& permit) {
+  auto made = std::make_shared<JobLease>(*this, std::move(assignment), permit.reserve_next());
+  lease_ = made;
+  return made;
+}
+
+Task<Result<LeasePtr>> GitHubQueue::acquire(SlotPermit permit) {
+  permit.watch([this](Demand demand) { set_demand(demand); });
+  STOKER_CO_LET(taken, co_await take());
+  if (!taken) co_return LeasePtr();
+  co_return lease(std::move(*taken), permit);
+}
+
+Task<Result<std::vector<LeasePtr>>> GitHubQueue::resume(SlotPermit permit) {
+  std::vector<LeasePtr> leases;
   const auto file = job_note(registration_.folder);
   STOKER_CO_TRY(platform::settle_draft(file));
-  if (!platform::path_exists(file)) co_return assignments;
+  if (!platform::path_exists(file)) co_return leases;
   STOKER_CO_LET(sealed, platform::read_file(file, kLargestJobNote));
   const auto text = platform::unseal_secret(sealed);
   const auto note = text ? wire::read(*text) : text.error();
@@ -83,13 +110,13 @@ Task<Result<std::vector<Assignment>>> GitHubQueue::resume() {
     if (WallClock::now() - acquired > kLongestWaitToBegin)
       assignment->job.refusal =
           "The runner was restarted before this job began, and it is too late now.";
-    assignments.push_back(std::move(*assignment));
+    leases.push_back(lease(std::move(*assignment), permit));
   } else {
     log::error(
         assignment.error().during(concat("Cannot resume the job in ", file.string())).one_line());
     STOKER_CO_TRY(platform::remove_tree(file));
   }
-  co_return assignments;
+  co_return leases;
 }
 
 Result<Assignment> GitHubQueue::begin(const std::string& id, const Value& message) {
@@ -98,8 +125,13 @@ Result<Assignment> GitHubQueue::begin(const std::string& id, const Value& messag
   is_spent_ = registration_.is_ephemeral;
   job_ = std::make_unique<LeasedJob>(
       protocol_, std::move(address), journal::JobFolder(jobs_directory_ / id),
-      [this, id](const journal::CancelRequest& request) { on_cancel_(id, request); });
-  assignment.clearance = job_->clearance();
+      [this](const journal::CancelRequest& request) {
+        if (const auto held = lease_.lock()) held->cancel(request);
+      },
+      [this] {
+        if (const auto held = lease_.lock()) held->grant_clearance();
+      });
+  assignment.job.awaits_clearance = true;
   if (retries_.stop_requested()) job_->stop_retrying();
   return assignment;
 }
@@ -214,7 +246,7 @@ Task<bool> GitHubQueue::recover_from(const remote::Failure& failure) {
 
 Task<Result<std::optional<Assignment>>> GitHubQueue::act_on(const Message& message) {
   const auto type = to_lower(message.type);
-  if (type == "runnerjobrequest") co_return co_await acquire(message.body);
+  if (type == "runnerjobrequest") co_return co_await accept(message.body);
   if (type == "jobcancellation") {
     const bool is_ours =
         job_ && equals_ignoring_case(message.body["jobId"].to_string(), job_->job_id());
@@ -246,7 +278,7 @@ Task<> GitHubQueue::keep_for_later(const Value& offer) {
     co_await session_.acknowledge(request_id, Session::Status::busy);
 }
 
-Task<Result<std::optional<Assignment>>> GitHubQueue::acquire(const Value& offer) {
+Task<Result<std::optional<Assignment>>> GitHubQueue::accept(const Value& offer) {
   const auto request_id = offer["runner_request_id"].to_string();
   if (is_spent_ || request_id.empty()) co_return std::optional<Assignment>();
   if (job_) {
@@ -301,16 +333,12 @@ Task<Result<std::optional<Assignment>>> GitHubQueue::acquire(const Value& offer)
   co_return std::optional(std::move(*assignment));
 }
 
-void GitHubQueue::journal_grew(const std::string& /*id*/) {
-  if (job_) job_->journal_grew();
-}
-
 void GitHubQueue::stop_retrying() {
   retries_.request_stop();
   if (job_) job_->stop_retrying();
 }
 
-Task<Result<>> GitHubQueue::finish(std::string /*id*/, JobResult result) {
+Task<Result<>> GitHubQueue::finish(JobResult result) {
   if (!job_) co_return success();
   is_finishing_ = true;
   reconsider();

@@ -15,15 +15,11 @@ class GitHubQueue final : public ServerQueue {
   GitHubQueue(const Protocol& protocol, Registration registration, Path jobs_directory);
   ~GitHubQueue() override;
 
-  Task<Result<std::vector<Assignment>>> resume() override;
+  Task<Result<std::vector<LeasePtr>>> resume(SlotPermit permit) override;
   // Polls, also while a job runs: that is how its cancellation comes.
-  Task<Result<std::optional<Assignment>>> take() override;
-  void set_demand(Demand demand) override;
+  Task<Result<LeasePtr>> acquire(SlotPermit permit) override;
   [[nodiscard]] bool is_receiving() const override { return is_noting_ || (!job_ && !has_ended_); }
-  void journal_grew(const std::string& id) override;
-  Task<Result<>> finish(std::string id, JobResult result) override;
   void stop_retrying() override;
-  void on_cancel(CancelHandler handler) override { on_cancel_ = std::move(handler); }
 
   [[nodiscard]] const std::string& name() const override { return registration_.name; }
   [[nodiscard]] const std::string& url() const override { return registration_.url; }
@@ -32,6 +28,12 @@ class GitHubQueue final : public ServerQueue {
   [[nodiscard]] std::string version_warning() const override;
 
  private:
+  class JobLease;
+
+  Task<Result<std::optional<Assignment>>> take();
+  LeasePtr lease(Assignment assignment, const SlotPermit& permit);
+  void set_demand(Demand demand);
+  Task<Result<>> finish(JobResult result);
   [[nodiscard]] bool should_end() const {
     return !job_ && (demand_ == Demand::closed || is_spent_);
   }
@@ -49,7 +51,7 @@ class GitHubQueue final : public ServerQueue {
   void warn_of_version();
   Task<> keep_for_later(const Value& offer);
   Task<Result<std::optional<Assignment>>> act_on(const Message& message);
-  Task<Result<std::optional<Assignment>>> acquire(const Value& offer);
+  Task<Result<std::optional<Assignment>>> accept(const Value& offer);
   Result<Assignment> begin(const std::string& id, const Value& message);
 
   const Protocol& protocol_;
@@ -57,7 +59,7 @@ class GitHubQueue final : public ServerQueue {
   Path jobs_directory_;
   SignIn sign_in_;
   Session session_;
-  CancelHandler on_cancel_;
+  std::weak_ptr<Lease> lease_;
   Demand demand_ = Demand::none;
 
   std::unique_ptr<LeasedJob> job_;

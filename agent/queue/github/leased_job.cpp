@@ -51,10 +51,11 @@ http::Call with_abort(http::Call call, StopToken& stop) {
 }  // namespace
 
 LeasedJob::LeasedJob(const Protocol& protocol, JobAddress address, const journal::JobFolder& folder,
-                     CancelHandler on_cancel)
+                     CancelHandler on_cancel, std::function<void()> on_clearance)
     : protocol_(protocol),
       address_(std::move(address)),
       on_cancel_(std::move(on_cancel)),
+      on_clearance_(std::move(on_clearance)),
       lease_end_(after(kUsualLease)),
       progress_(folder, address_.job_id),
       results_(protocol, address_, reporting_over_, reporting_retries_),
@@ -135,7 +136,7 @@ void LeasedJob::make_way() {
 // GitHub issues no ID token for a job that it has not yet seen in progress.
 Task<> LeasedJob::clear() {
   if (address_.has_id_token) co_await updates_.wait_for_answer(after(kLongestWaitForUpdate));
-  if (cancel_reason_.empty()) clearance_->grant();
+  if (cancel_reason_.empty()) on_clearance_();
 }
 
 Task<> LeasedJob::keep_time() {

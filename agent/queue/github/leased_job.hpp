@@ -1,6 +1,5 @@
 #pragma once
 
-#include "agent/queue/clearance.hpp"
 #include "agent/queue/github/live_feed.hpp"
 #include "agent/queue/github/log_uploads.hpp"
 #include "agent/queue/github/step_updates.hpp"
@@ -15,10 +14,9 @@ class LeasedJob {
   using CancelHandler = std::function<void(const journal::CancelRequest&)>;
 
   LeasedJob(const Protocol& protocol, JobAddress address, const journal::JobFolder& folder,
-            CancelHandler on_cancel);
+            CancelHandler on_cancel, std::function<void()> on_clearance);
 
   [[nodiscard]] const std::string& job_id() const { return address_.job_id; }
-  [[nodiscard]] const std::shared_ptr<Clearance>& clearance() const { return clearance_; }
   // Begins to renew and report, unless it has.
   void start();
   void journal_grew();
@@ -48,7 +46,7 @@ class LeasedJob {
   const Protocol& protocol_;
   JobAddress address_;
   CancelHandler on_cancel_;
-  std::shared_ptr<Clearance> clearance_ = std::make_shared<Clearance>();
+  std::function<void()> on_clearance_;
   Deadline lease_end_;
   Deadline next_renewal_;
   WindDown wind_down_;

@@ -11,7 +11,8 @@ Assignment assignment_of(Scheduler::Taken taken) {
   return {.id = LocalQueue::assignment_id(taken.number),
           .job = std::move(taken.job),
           .run_key = std::move(taken.run_key),
-          .needs_artifact_service = true};
+          .needs_artifact_service = true,
+          .submitter = Submitter::owner};
 }
 
 template <class Record>
@@ -23,6 +24,20 @@ Result<Record> require(Result<std::optional<Record>> found, std::string_view kin
 }
 
 }  // namespace
+
+class LocalQueue::JobLease final : public Lease {
+ public:
+  JobLease(LocalQueue& queue, std::int64_t number, Assignment job, Reservation place)
+      : Lease(std::move(job), std::move(place)), queue_(queue), number_(number) {}
+
+  Task<Result<>> complete(JobResult result) override {
+    co_return co_await queue_.complete(number_, true, result);
+  }
+
+ private:
+  LocalQueue& queue_;
+  std::int64_t number_;
+};
 
 Result<std::unique_ptr<LocalQueue>> LocalQueue::open(const Path& database) {
   // It holds secrets. SQLite gives the files that it adds the mode of this one.
@@ -60,50 +75,68 @@ Task<std::invoke_result_t<Work>> LocalQueue::change(Work work) {
     unwanted = scheduler_->take_unwanted();
     return done;
   });
-  for (const auto& job : unwanted) on_cancel_(assignment_id(job.number), {.reason = job.reason});
+  for (const auto& job : unwanted) cancel_lease(job.number, {.reason = job.reason});
+  may_have_job_ = true;
+  wake_.notify();
   co_return result;
 }
 
-// Those that are no longer wanted are named by the first take(), when the supervisor has them.
-Task<Result<std::vector<Assignment>>> LocalQueue::resume() {
-  STOKER_CO_LET(running, co_await thread_.run([&] { return scheduler_->running(); }));
-  std::vector<Assignment> assignments;
-  for (auto& taken : running) assignments.push_back(assignment_of(std::move(taken)));
-  co_return assignments;
+LeasePtr LocalQueue::lease(std::int64_t number, Assignment assignment, Reservation reservation) {
+  std::erase_if(leases_, [](const auto& entry) { return entry.second.expired(); });
+  auto made =
+      std::make_shared<JobLease>(*this, number, std::move(assignment), std::move(reservation));
+  leases_[number] = made;
+  return made;
 }
 
-Task<Result<std::optional<Assignment>>> LocalQueue::take() {
-  if (!std::exchange(has_taken_, true)) co_await change([] { return true; });
-  while (demand_ != Demand::closed) {
-    const auto seen = changed_.count();
-    if (demand_ == Demand::wanted) {
-      auto taken = co_await change([&] { return scheduler_->take(); });
-      if (!taken)
-        co_return machine_error(taken.error().message, taken.error().advice);  // It may pass.
-      if (*taken) {
-        if (on_take_) on_take_((*taken)->number, (*taken)->job.name);
-        changed_.notify();
-        co_return std::optional(assignment_of(std::move(**taken)));
-      }
-    }
-    co_await changed_.wait_past(seen);
+void LocalQueue::cancel_lease(std::int64_t number, const journal::CancelRequest& request) {
+  const auto found = leases_.find(number);
+  if (const auto held = found == leases_.end() ? nullptr : found->second.lock())
+    held->cancel(request);
+}
+
+Task<Result<std::vector<LeasePtr>>> LocalQueue::resume(SlotPermit permit) {
+  std::vector<Scheduler::Unwanted> unwanted;
+  STOKER_CO_LET(running, co_await thread_.run([&] {
+    auto found = scheduler_->running();
+    unwanted = scheduler_->take_unwanted();
+    return found;
+  }));
+  std::vector<LeasePtr> leases;
+  for (auto& taken : running) {
+    const auto number = taken.number;
+    leases.push_back(lease(number, assignment_of(std::move(taken)), permit.reserve_next()));
   }
-  co_return std::optional<Assignment>();
+  for (const auto& job : unwanted) cancel_lease(job.number, {.reason = job.reason});
+  co_return leases;
 }
 
-void LocalQueue::set_demand(Demand demand) {
-  demand_ = demand;
-  changed_.notify();
+Task<Result<LeasePtr>> LocalQueue::acquire(SlotPermit permit) {
+  permit.watch([this](Demand /*demand*/) { wake_.notify(); });
+  while (permit.demand() != Demand::closed) {
+    auto reservation = may_have_job_ ? permit.reserve() : std::nullopt;
+    if (!reservation) {
+      co_await wake_.wait();
+      continue;
+    }
+    auto taken = co_await change([&] { return scheduler_->take(); });
+    if (!taken)
+      co_return machine_error(taken.error().message, taken.error().advice);  // It may pass.
+    changed_.notify();  // Also without one: a job that cannot be built has failed.
+    // The calls end in their order, so whatever adds a job after this one's look sets it again.
+    may_have_job_ = taken->has_value();
+    if (!*taken) continue;
+    const auto number = (*taken)->number;
+    if (on_take_) on_take_(number, (*taken)->job.name);
+    co_return lease(number, assignment_of(std::move(**taken)), std::move(*reservation));
+  }
+  co_return LeasePtr();
 }
 
 Task<Result<>> LocalQueue::complete(std::int64_t job, bool running, const JobResult& result) {
   auto completed = co_await change([&] { return scheduler_->complete(job, running, result); });
   changed_.notify();
   co_return completed;
-}
-
-Task<Result<>> LocalQueue::finish(std::string id, JobResult result) {
-  co_return co_await complete(job_number(id).value_or(0), true, result);
 }
 
 Task<Result<std::vector<RunRecord>>> LocalQueue::submit(
@@ -118,7 +151,7 @@ Task<Result<JobRecord>> LocalQueue::cancel(std::int64_t number, journal::CancelR
   STOKER_CO_LET(before, co_await job(number));
   if (before.assignment.empty()) STOKER_CO_TRY(co_await complete(number, false, cancelled));
   STOKER_CO_LET(record, co_await job(number));
-  if (record.state == JobState::running) on_cancel_(assignment_id(record), request);
+  if (record.state == JobState::running) cancel_lease(number, request);
   co_return record;
 }
 

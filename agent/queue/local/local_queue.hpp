@@ -1,5 +1,7 @@
 #pragma once
 
+#include <map>
+
 #include "agent/queue/local/records.hpp"
 #include "agent/queue/queue.hpp"
 #include "agent/workflow/submission.hpp"
@@ -21,12 +23,9 @@ class LocalQueue final : public Queue {
   static std::string assignment_id(const JobRecord& job);
   static std::optional<std::int64_t> job_number(std::string_view assignment_id);
 
-  Task<Result<std::vector<Assignment>>> resume() override;
-  Task<Result<std::optional<Assignment>>> take() override;
-  void set_demand(Demand demand) override;
+  Task<Result<std::vector<LeasePtr>>> resume(SlotPermit permit) override;
+  Task<Result<LeasePtr>> acquire(SlotPermit permit) override;
   Task<Result<Strings>> unfinished_runs() override;
-  Task<Result<>> finish(std::string id, JobResult result) override;
-  void on_cancel(CancelHandler handler) override { on_cancel_ = std::move(handler); }
 
   // Hears of each job as it is taken.
   using TakeHandler = std::function<void(std::int64_t job, const std::string& name)>;
@@ -34,7 +33,8 @@ class LocalQueue final : public Queue {
 
   // If one of the workflows is wrong, nothing is stored.
   Task<Result<std::vector<RunRecord>>> submit(std::vector<workflow::Submission> submissions);
-  // A queued job ends at once, and a running one is asked to. Gives the job as it then stands.
+  // A queued job ends at once, and a running one is asked to, unless it is a server's. Gives the
+  // job as it then stands.
   Task<Result<JobRecord>> cancel(std::int64_t number, journal::CancelRequest request);
 
   // All that have not begun, in every run.
@@ -58,18 +58,22 @@ class LocalQueue final : public Queue {
   Notifier& changed() { return changed_; }
 
  private:
+  class JobLease;
+
   // Calls `work` on the thread, and cancels the running jobs that it has made unwanted.
   template <class Work>
   Task<std::invoke_result_t<Work>> change(Work work);
   Task<Result<>> complete(std::int64_t job, bool running, const JobResult& result);
+  LeasePtr lease(std::int64_t number, Assignment assignment, Reservation reservation);
+  void cancel_lease(std::int64_t number, const journal::CancelRequest& request);
 
   std::unique_ptr<Scheduler> scheduler_;
   Strand thread_;  // After the scheduler, so that it ends first.
   Notifier changed_;
-  CancelHandler on_cancel_;
+  Notifier wake_;  // For acquire().
+  bool may_have_job_ = true;
+  std::map<std::int64_t, std::weak_ptr<Lease>> leases_;  // By the job's number.
   TakeHandler on_take_;
-  bool has_taken_ = false;
-  Demand demand_ = Demand::none;
 };
 
 }  // namespace stoker::queue
