@@ -18,7 +18,8 @@ install_into() { cmake --install "build/$1" --strip --prefix "$2" >/dev/null; }
 copy_notices() {
   local header package
   mkdir -p "$1"
-  for header in boost/version.hpp CLI/CLI.hpp fmt/core.h nlohmann/json.hpp spdlog/spdlog.h "${@:2}"; do
+  for header in boost/version.hpp CLI/CLI.hpp date/date.h fmt/core.h nlohmann/json.hpp spdlog/spdlog.h \
+    toml++/toml.h utf8proc.h "${@:2}"; do
     package=$(dpkg-query --search "/usr/include/$header" | cut -d: -f1)
     cp "/usr/share/doc/$package/copyright" "$1/$package.txt"
   done
@@ -60,7 +61,8 @@ make_tarball() {
   local name
   name=stoker-$version-linux-$(uname -m)
   install_into tarball "$stage/$name"
-  copy_notices "$stage/$name/share/doc/stoker/third-party" openssl/ssl.h pcre2.h sqlite3.h yaml.h zlib.h
+  copy_notices "$stage/$name/share/doc/stoker/third-party" openssl/ssl.h pcre2.h sqlite3.h yaml.h zlib.h \
+    archive.h bzlib.h lzma.h zstd.h nettle/aes.h
   rm -f "$out"/stoker-*.tar.gz
   tar --create --gzip --sort=name --owner=0 --group=0 --mtime="@$SOURCE_DATE_EPOCH" \
     --file "$out/$name.tar.gz" -C "$stage" "$name"
@@ -85,7 +87,7 @@ make_zip() {
   local name
   name=stoker-$version-windows-$(sed -n 's/^CMAKE_SYSTEM_PROCESSOR:.*=//p' build/mingw/CMakeCache.txt)
   install_into mingw "$stage/$name"
-  copy_notices "$stage/$name/third-party"
+  copy_notices "$stage/$name/third-party" archive.h
   cp /usr/share/doc/mingw-w64-common/copyright "$stage/$name/third-party/mingw-w64.txt"
   copy_libraries "$stage/$name/stoker.exe" "$stage/$name"
   rm -f "$out"/stoker-*.zip

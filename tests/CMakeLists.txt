@@ -47,6 +47,7 @@ stoker_test(unit_tests
     cli/*.cpp common/*.cpp daemon/*.cpp diagnosis/*.cpp expression/*.cpp journal/*.cpp platform/*.cpp queue/*.cpp
     fetch/*.cpp settings/*.cpp store/*.cpp worker/*.cpp workflow/*.cpp
   USES stoker_cli)
+target_link_libraries(unit_tests PRIVATE zlib) # To pack archives.
 
 # Apart, because it replaces the allocator.
 stoker_test(allocation_test SOURCES allocation/*.cpp USES stoker_worker)

@@ -1,9 +1,9 @@
 #include "agent/fetch/archive.hpp"
 
-#include <optional>
+#include <utility>
 
+#include "common/archive_reader.hpp"
 #include "common/gzip.hpp"
-#include "common/tar.hpp"
 #include "common/text/unicode.hpp"
 #include "platform/files.hpp"
 #include "platform/system.hpp"
@@ -11,15 +11,58 @@
 namespace stoker::fetch {
 namespace {
 
-using Kind = TarReader::Entry::Kind;
+using Kind = ArchiveReader::Entry::Kind;
+
+// Deflate packs at most about 1,000 bytes into one, so this also bounds what is held unpacked.
+constexpr std::size_t kPackedPieceSize = std::size_t{8} * 1024;
+
+Result<> unless_stopped(const StopToken& stop) {
+  return stop.stop_requested() ? machine_error("The unpacking was stopped") : success();
+}
+
+// Not libarchive's own filter, which does not compare the checksum.
+class GzipFile {
+ public:
+  GzipFile(platform::File file, const StopToken& stop) : file_(std::move(file)), stop_(stop) {}
+
+  // Valid until the next call, and empty at the end.
+  Result<std::string_view> next_piece() {
+    piece_.clear();
+    while (piece_.empty()) {
+      STOKER_TRY(unless_stopped(stop_));
+      STOKER_LET(count, file_.read(packed_));
+      if (count == 0) break;
+      STOKER_TRY(gunzip_.feed({packed_.data(), count}, [this](std::string_view bytes) {
+        piece_ += bytes;
+        return success();
+      }));
+    }
+    if (piece_.empty()) STOKER_TRY(gunzip_.finish());
+    return std::string_view(piece_);
+  }
+
+  // The checksum comes after the archive's padding.
+  Result<> read_to_end() {
+    while (true) {
+      STOKER_LET(piece, next_piece());
+      if (piece.empty()) return success();
+    }
+  }
+
+ private:
+  platform::File file_;
+  const StopToken& stop_;
+  Gunzip gunzip_;
+  std::string packed_ = std::string(kPackedPieceSize, '\0');
+  std::string piece_;
+};
 
 class Unpacker {
  public:
   Unpacker(const Path& into, TopFolder top)
       : into_(into), strips_top_(top == TopFolder::stripped) {}
 
-  Result<> begin(const TarReader::Entry& entry) {
-    file_.reset();
+  Result<> add(const ArchiveReader::Entry& entry, ArchiveReader& reader) {
     STOKER_LET(path, place_of(entry.name));
     if (entry.kind == Kind::folder) return platform::make_directory(path);
     if (path == into_) return server_error("the archive has a file beside its top folder");
@@ -31,16 +74,14 @@ class Unpacker {
     }
     if (entry.kind != Kind::file) return success();
     STOKER_LET(file, platform::File::open(path, platform::File::Mode::overwrite));
-    file_ = std::move(file);
+    STOKER_TRY(reader.read([&](std::string_view bytes) { return file.write(bytes); }));
     return entry.is_executable ? platform::make_executable(path) : success();
   }
 
-  Result<> write(std::string_view bytes) { return file_ ? file_->write(bytes) : success(); }
-
   // Links come last, when every folder is already a real one, so nothing is written through one.
-  Result<> finish() {
-    file_.reset();
+  Result<> finish(const StopToken& stop) {
     for (const auto& [link, target] : links_) {
+      STOKER_TRY(unless_stopped(stop));
       if (!platform::system().is_windows()) {
         STOKER_TRY(platform::link_directory(target, link));
       } else if (const auto real = link.parent_path() / target;
@@ -61,7 +102,7 @@ class Unpacker {
       const bool is_odd = platform::system().is_windows() &&
                           (part.find_first_of("\\:") != std::string_view::npos ||
                            part.find_first_not_of(". ") == std::string_view::npos);
-      if (part == ".." || is_odd || contains(part, {"\0", 1}))
+      if (part == ".." || is_odd)
         return server_error(concat("the archive has the unsafe name ", to_valid_utf8(name)));
       if (!std::exchange(is_top, false)) {
         path /= to_valid_utf8(part);
@@ -77,27 +118,25 @@ class Unpacker {
   const Path& into_;
   bool strips_top_;
   std::string top_;
-  std::optional<platform::File> file_;
   std::vector<std::pair<Path, Path>> links_;
 };
 
 }  // namespace
 
-Result<> unpack_archive(const Path& archive, const Path& into, TopFolder top) {
-  Unpacker unpacker(into, top);
-  TarReader tar(std::bind_front(&Unpacker::begin, &unpacker),
-                std::bind_front(&Unpacker::write, &unpacker));
-  Gunzip gunzip;
+Result<> unpack_archive(const Path& archive, const Path& into, TopFolder top,
+                        const StopToken& stop) {
   STOKER_LET(file, platform::File::open(archive, platform::File::Mode::read));
-  std::string buffer(std::size_t{64} * 1024, '\0');
+  GzipFile gzip(std::move(file), stop);
+  STOKER_LET(reader, ArchiveReader::open_tar([&] { return gzip.next_piece(); }));
+  Unpacker unpacker(into, top);
   while (true) {
-    STOKER_LET(count, file.read(buffer));
-    if (count == 0) break;
-    STOKER_TRY(gunzip.feed({buffer.data(), count}, std::bind_front(&TarReader::feed, &tar)));
+    STOKER_TRY(unless_stopped(stop));
+    STOKER_LET(entry, reader.next());
+    if (!entry) break;
+    STOKER_TRY(unpacker.add(*entry, reader));
   }
-  STOKER_TRY(gunzip.finish());
-  STOKER_TRY(tar.finish());
-  return unpacker.finish();
+  STOKER_TRY(gzip.read_to_end());
+  return unpacker.finish(stop);
 }
 
 }  // namespace stoker::fetch

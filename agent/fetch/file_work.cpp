@@ -21,7 +21,7 @@ Task<Result<>> copy_off_loop(Path from, Path to, const StopToken& stop) {
 
 Task<Result<>> unpack_off_loop(Path archive, Path into, TopFolder top, const StopToken& stop) {
   STOKER_CO_TRY(co_await remove_off_loop(into, stop));
-  co_return co_await off_loop([&] { return unpack_archive(archive, into, top); });
+  co_return co_await off_loop([&] { return unpack_archive(archive, into, top, stop); });
 }
 
 }  // namespace stoker::fetch

@@ -1,11 +1,12 @@
 #include "agent/store/extraction.hpp"
 
 #include <algorithm>
+#include <clocale>
 
 #include "agent/store/catalog.hpp"
 #include "agent/store/parts.hpp"
+#include "common/archive_reader.hpp"
 #include "common/crypto/crypto.hpp"
-#include "common/zip.hpp"
 
 namespace stoker::store {
 namespace {
@@ -41,20 +42,13 @@ Result<Path> place_for(std::string_view name, const Path& destination) {
   return path;
 }
 
-ZipReader::Source source_for(File& file) {
-  return [&file](std::uint64_t offset, std::size_t count) -> Result<std::string> {
-    STOKER_TRY(file.seek(offset));
-    std::string bytes(count, '\0');
-    STOKER_LET(read, file.read(bytes));
-    bytes.resize(read);
-    return bytes;
-  };
-}
-
-Result<> write_entry(const ZipReader& zip, const ZipReader::Entry& entry, const Path& path) {
+Result<> write_entry(ArchiveReader& zip, const ArchiveReader::Entry& entry, const Path& path) {
   STOKER_TRY(platform::make_directory(path.parent_path()));
   STOKER_LET(file, File::open(path, File::Mode::overwrite));
-  const auto written = zip.read(entry, [&](std::string_view bytes) { return file.write(bytes); });
+  // A link becomes a file that holds its target.
+  const auto written = entry.kind == ArchiveReader::Entry::Kind::symbolic_link
+                           ? file.write(entry.target)
+                           : zip.read([&](std::string_view bytes) { return file.write(bytes); });
   if (!written) {
     STOKER_TRY(platform::remove_tree(path));
     return written.error();
@@ -62,18 +56,32 @@ Result<> write_entry(const ZipReader& zip, const ZipReader::Entry& entry, const 
   return entry.is_executable ? platform::make_executable(path) : success();
 }
 
-Result<std::size_t> unzip(const Path& content, std::uint64_t size, const Path& destination) {
+enum class Round : std::uint8_t { check, write };
+
+Result<std::size_t> go_through_zip(const Path& content, std::uint64_t size, const Path& destination,
+                                   Round round) {
   STOKER_LET(file, File::open(content, File::Mode::read));
-  STOKER_LET(zip, ZipReader::open(source_for(file), size));
-  for (const auto& entry : zip.entries()) STOKER_TRY(place_for(entry.name, destination));
-  std::size_t files = 0;
-  for (const auto& entry : zip.entries()) {
-    STOKER_LET(path, place_for(entry.name, destination));
-    const bool is_folder = entry.name.ends_with('/');
-    STOKER_TRY(is_folder ? platform::make_directory(path) : write_entry(zip, entry, path));
+  const auto read_at = [&](std::uint64_t offset, std::span<char> room) -> Result<std::size_t> {
+    STOKER_TRY(file.seek(offset));
+    return file.read(room);
+  };
+  STOKER_LET(zip, ArchiveReader::open_zip(read_at, size));
+  for (std::size_t files = 0;;) {
+    STOKER_LET(entry, zip.next());
+    if (!entry) return files;
+    STOKER_LET(path, place_for(entry->name, destination));
+    const bool is_folder = entry->kind == ArchiveReader::Entry::Kind::folder;
     if (!is_folder) ++files;
+    if (round == Round::write)
+      STOKER_TRY(is_folder ? platform::make_directory(path) : write_entry(zip, *entry, path));
   }
-  return files;
+}
+
+Result<std::size_t> unzip(const Path& content, std::uint64_t size, const Path& destination) {
+  // For names that are not ASCII. Windows does not know this locale, and needs none.
+  static_cast<void>(std::setlocale(LC_CTYPE, "C.UTF-8"));
+  STOKER_TRY(go_through_zip(content, size, destination, Round::check));
+  return go_through_zip(content, size, destination, Round::write);
 }
 
 }  // namespace

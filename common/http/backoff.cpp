@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <random>
 
+#include "common/dates.hpp"
 #include "common/text/text.hpp"
 
 namespace stoker::http {
@@ -30,14 +31,9 @@ Duration Backoff::next(std::string_view retry_after) {
 }
 
 std::optional<WallClock::time_point> parse_http_date(std::string_view text) {
-  constexpr std::string_view kMonths = "Jan Feb Mar Apr May Jun Jul Aug Sep Oct Nov Dec ";
-  const auto fields = split(trim(text), ' ');
-  if (fields.size() != 6 || fields[2].size() != 3) return std::nullopt;
-  const auto month = kMonths.find(concat(fields[2], " "));
-  if (month == std::string_view::npos) return std::nullopt;
-  const auto number = month / 4 + 1;
-  return parse_timestamp(concat(fields[3], number < 10 ? "-0" : "-", number, "-", fields[1], "T",
-                                fields[4], ".0000000Z"));
+  // The day of the week adds nothing, and a wrong one is no reason to refuse the date.
+  const auto halves = split_once(text, ", ");
+  return halves ? parse_date("%d %b %Y %T GMT", halves->after) : std::nullopt;
 }
 
 }  // namespace stoker::http

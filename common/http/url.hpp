@@ -9,8 +9,8 @@
 
 namespace stoker::http {
 
-// Not Boost.URL, which refuses some characters that signed URLs hold and misreads a password with
-// an @ in it. The path and query stay byte for byte as they were given.
+// The path and query stay byte for byte as they were given, because a signature may cover them.
+// Only spaces, control characters and what is not ASCII are escaped.
 struct Url {
   std::string scheme;       // http, https, ws or wss.
   std::string credentials;  // "user:password", decoded.

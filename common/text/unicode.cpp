@@ -1,94 +1,84 @@
 #include "common/text/unicode.hpp"
 
+#include <utf8proc.h>
+
+#include <algorithm>
 #include <array>
+#include <boost/endian/conversion.hpp>
+#include <boost/nowide/utf/convert.hpp>
 #include <cstdint>
 #include <cstring>
+
+#include "common/text/text.hpp"
 
 namespace stoker {
 namespace {
 
 using namespace std::string_view_literals;
+using boost::endian::order;
+
+constexpr std::size_t kLongestCharacter = 4;
+
+const unsigned char* unsigned_bytes(std::string_view text) {
+  return reinterpret_cast<const unsigned char*>(text.data());
+}
 
 bool is_continuation(char byte) {
   return (byte & 0xC0) == 0x80;
 }
 
-struct WideEncoding {
-  std::string_view mark;
-  std::size_t width;
-  bool big_endian;
-};
-
-constexpr WideEncoding kUtf16Little{"\xFF\xFE"sv, 2, false};
-constexpr WideEncoding kUtf16Big{"\xFE\xFF"sv, 2, true};
-constexpr std::array kWideEncodings{WideEncoding{"\xFF\xFE\0\0"sv, 4, false},
-                                    WideEncoding{"\0\0\xFE\xFF"sv, 4, true}, kUtf16Little,
-                                    kUtf16Big};
-
-char32_t first_unit(std::string_view bytes, const WideEncoding& encoding) {
-  char32_t unit = 0;
-  for (std::size_t i = 0; i < encoding.width; ++i) {
-    const auto byte = bytes[encoding.big_endian ? i : encoding.width - 1 - i];
-    unit = unit << 8 | static_cast<unsigned char>(byte);
-  }
-  return unit;
+// The length of the first character, or 0 if it is malformed.
+std::size_t read_character(std::string_view text, utf8proc_int32_t& character) {
+  const auto length = utf8proc_iterate(unsigned_bytes(text), std::ssize(text), &character);
+  return length > 0 ? static_cast<std::size_t>(length) : 0;
 }
 
-std::string decode_wide(std::string_view bytes, const WideEncoding& encoding) {
-  std::string text;
-  while (bytes.size() >= encoding.width) {
-    char32_t character = first_unit(bytes, encoding);
-    bytes.remove_prefix(encoding.width);
-    if (is_high_surrogate(character) && bytes.size() >= encoding.width) {
-      character = join_surrogates(character, first_unit(bytes, encoding));
-      if (character != kReplacementCharacter) bytes.remove_prefix(encoding.width);
-    }
-    append_utf8(text, character);
-  }
-  if (!bytes.empty()) append_utf8(text, kReplacementCharacter);
-  return text;
+// For two bytes or more: only the second has a range of its own, so any ending shows it.
+bool is_unfinished_character(std::string_view bytes) {
+  std::array<char, kLongestCharacter> finished{'\x80', '\x80', '\x80', '\x80'};
+  std::ranges::copy(bytes, finished.begin());
+  utf8proc_int32_t character = 0;
+  return read_character({finished.data(), finished.size()}, character) > bytes.size();
+}
+
+template <class Unit, order kOrder>
+std::string decode_units(std::string_view bytes) {
+  std::basic_string<Unit> units;
+  for (; bytes.size() >= sizeof(Unit); bytes.remove_prefix(sizeof(Unit)))
+    units += boost::endian::endian_load<Unit, sizeof(Unit), kOrder>(unsigned_bytes(bytes));
+  if (!bytes.empty()) units += static_cast<Unit>(kReplacementCharacter);
+  return boost::nowide::utf::convert_string<char>(units.data(), units.data() + units.size());
+}
+
+// As in .NET's invariant culture, which workflows are used to, sharp s has no capital, and dotless
+// i and long s do not become ASCII.
+char32_t capital_of(char32_t character) {
+  if (character == U'ß' || character == U'ı' || character == U'ſ') return character;
+  return static_cast<char32_t>(utf8proc_toupper(static_cast<utf8proc_int32_t>(character)));
 }
 
 }  // namespace
 
 std::optional<char32_t> take_character(std::string_view& text) {
-  const auto lead = static_cast<unsigned char>(text.front());
-  text.remove_prefix(1);
-  if (lead < 0x80) return lead;
-  if (lead < 0xC2 || lead > 0xF4) return std::nullopt;
-
-  const int following = 1 + (lead >= 0xE0 ? 1 : 0) + (lead >= 0xF0 ? 1 : 0);
-  // A narrower range for the second byte rules out overlong forms and surrogates.
-  unsigned low = 0x80;
-  unsigned high = 0xBF;
-  if (lead == 0xE0) low = 0xA0;
-  if (lead == 0xF0) low = 0x90;
-  if (lead == 0xED) high = 0x9F;
-  if (lead == 0xF4) high = 0x8F;
-
-  char32_t character = lead & (0x3FU >> following);
-  for (int i = 0; i < following; ++i, low = 0x80, high = 0xBF) {
-    const unsigned byte = text.empty() ? 0 : static_cast<unsigned char>(text.front());
-    if (byte < low || byte > high) return std::nullopt;
-    character = character << 6 | (byte & 0x3F);
-    text.remove_prefix(1);
+  utf8proc_int32_t character = 0;
+  if (const auto length = read_character(text, character); length > 0) {
+    text.remove_prefix(length);
+    return static_cast<char32_t>(character);
   }
-  return character;
+  std::size_t length = 1;
+  while (length < std::min(text.size(), kLongestCharacter - 1) &&
+         is_unfinished_character(text.substr(0, length + 1)))
+    ++length;
+  text.remove_prefix(length);
+  return std::nullopt;
 }
 
 void append_utf8(std::string& out, char32_t character) {
-  if (character > 0x10FFFF || (character >= 0xD800 && character <= 0xDFFF)) {
-    character = kReplacementCharacter;
-  }
-  if (character < 0x80) {
-    out += static_cast<char>(character);
-    return;
-  }
-  const int following = 1 + (character >= 0x800 ? 1 : 0) + (character >= 0x10000 ? 1 : 0);
-  out += static_cast<char>(0xFF80U >> following | character >> (6 * following));
-  for (int shift = 6 * (following - 1); shift >= 0; shift -= 6) {
-    out += static_cast<char>(0x80 | (character >> shift & 0x3F));
-  }
+  auto code = static_cast<utf8proc_int32_t>(character);
+  if (!utf8proc_codepoint_valid(code)) code = kReplacementCharacter;
+  std::array<utf8proc_uint8_t, kLongestCharacter> bytes{};
+  const auto length = utf8proc_encode_char(code, bytes.data());
+  out.append(reinterpret_cast<const char*>(bytes.data()), static_cast<std::size_t>(length));
 }
 
 std::size_t find_invalid_utf8(std::string_view text) {
@@ -135,7 +125,7 @@ std::string to_valid_utf8(std::string_view text) {
 
 std::size_t character_start(std::string_view text, std::size_t offset) {
   if (offset >= text.size()) return text.size();
-  for (std::size_t back = 0; back < 4 && back <= offset; ++back) {
+  for (std::size_t back = 0; back < kLongestCharacter && back <= offset; ++back) {
     if (!is_continuation(text[offset - back])) return offset - back;
   }
   return offset;
@@ -158,18 +148,31 @@ std::string_view truncate_to_utf16_length(std::string_view text, std::size_t len
 }
 
 std::string decode_text(std::string_view bytes) {
-  if (bytes.starts_with("\xEF\xBB\xBF")) return std::string(bytes.substr(3));
-  for (const auto& encoding : kWideEncodings) {
-    if (bytes.starts_with(encoding.mark)) {
-      return decode_wide(bytes.substr(encoding.mark.size()), encoding);
+  const auto take_mark = [&](std::string_view mark) {
+    const bool is_there = bytes.starts_with(mark);
+    if (is_there) bytes.remove_prefix(mark.size());
+    return is_there;
+  };
+  if (take_mark("\xFF\xFE\0\0"sv)) return decode_units<char32_t, order::little>(bytes);
+  if (take_mark("\0\0\xFE\xFF"sv)) return decode_units<char32_t, order::big>(bytes);
+  if (take_mark("\xFF\xFE")) return decode_units<char16_t, order::little>(bytes);
+  if (take_mark("\xFE\xFF")) return decode_units<char16_t, order::big>(bytes);
+  take_mark("\xEF\xBB\xBF");
+  return std::string(bytes);
+}
+
+std::string to_upper(std::string_view text) {
+  std::string upper;
+  upper.reserve(text.size());
+  while (!text.empty()) {
+    if (const char c = text.front(); (c & 0x80) == 0) {
+      upper += is_letter(c) ? static_cast<char>(c & ~0x20) : c;
+      text.remove_prefix(1);
+    } else {
+      append_utf8(upper, capital_of(take_character(text).value_or(kReplacementCharacter)));
     }
   }
-  if (bytes.size() >= 4) {
-    const auto zeros_at = [&](std::size_t i) { return bytes[i] == 0 && bytes[i + 2] == 0; };
-    if (zeros_at(0) != zeros_at(1))
-      return decode_wide(bytes, zeros_at(0) ? kUtf16Big : kUtf16Little);
-  }
-  return std::string(bytes);
+  return upper;
 }
 
 }  // namespace stoker

@@ -38,8 +38,8 @@ std::size_t character_start(std::string_view text, std::size_t offset);
 std::size_t utf16_length(std::string_view text);
 std::string_view truncate_to_utf16_length(std::string_view text, std::size_t length);
 
-// A file's bytes as UTF-8 with no byte order mark. UTF-16 and UTF-32 are known by their mark, and
-// UTF-16 also by its first ASCII characters. Other input is returned unchecked.
+// A file's bytes as UTF-8 with no byte order mark. UTF-16 and UTF-32 are known by their mark.
+// Other input is returned unchecked.
 std::string decode_text(std::string_view bytes);
 
 }  // namespace stoker

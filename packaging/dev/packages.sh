@@ -5,9 +5,10 @@
 BOOST_PACKAGES='libboost1.81-dev|libboost1.83-dev|libboost-dev'
 BUILD_PACKAGES=(
   g++ cmake=cmake ninja=ninja-build ccache=ccache
-  "$BOOST_PACKAGES"
+  "$BOOST_PACKAGES" 'libboost-url1.81-dev|libboost-url1.83-dev|libboost-url-dev'
   libssl-dev nlohmann-json3-dev libspdlog-dev libcli11-dev libyaml-dev libpcre2-dev libsqlite3-dev
-  zlib1g-dev
+  zlib1g-dev libutf8proc-dev libtomlplusplus-dev libhowardhinnant-date-dev
+  libarchive-dev libbz2-dev liblzma-dev libzstd-dev nettle-dev # Its static reader of zip needs the four.
 )
 DEMO_PACKAGES=(git=git python3=python3 pip3=python3-pip)
 TEST_PACKAGES=(libgtest-dev libgmock-dev librapidcheck-dev libbenchmark-dev mold=mold node=nodejs curl=curl awk=mawk openssl=openssl)

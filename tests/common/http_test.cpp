@@ -14,8 +14,16 @@ TEST(Url, KeepsItsTargetAndReadsOddAuthorities) {
   EXPECT_EQ(concat(url.credentials, " ", url.host, " ", url.origin(), " ", url.target),
             "me:p@ss: ::1 https://[::1]:8443 /a%20b?sig=%2B[x]");
   EXPECT_EQ(Url::parse("https://Example.com:443?q")->origin(), "https://example.com");
+  EXPECT_EQ(Url::parse("http://a/%7e/../{b}|é%?c=+%2b%zz&d=\r\n/?")->target,
+            "/%7e/../{b}|%C3%A9%?c=+%2b%zz&d=%0D%0A/?");
+  EXPECT_EQ(Url::parse("http://me:100%+[x]@a")->credentials, "me:100%+[x]");
+  EXPECT_EQ(Url::parse("http://token@a:")->credentials, "token:");
+  EXPECT_EQ(Url::parse("http://10.0.0.1.example.com:81")->origin(),
+            "http://10.0.0.1.example.com:81");
   for (const auto* bad :
-       {"example.com", "ftp://a", "http://", "http://a:0", "http://a:b", "http://a\r\nb/"})
+       {"example.com", "ftp://a", "http://", "http://a:0", "http://a:b", "http://a\r\nb/",
+        "http:/a", "http://a:65616", "http://a%0d/", "http://a;b/", "http://[v1.a]/", "http://[::1",
+        "http://a:80x/", "http://[::1]x"})
     EXPECT_FALSE(Url::parse(bad)) << bad;
 }
 
@@ -24,11 +32,21 @@ TEST(Url, FollowsEveryFormOfLocation) {
   for (const auto& [location, wanted] : {std::pair{"e", "https://a/b/e"},
                                          {"/e?u=http://f", "https://a/e?u=http://f"},
                                          {"//e/f", "https://e/f"},
+                                         {"../e?f=[%2f]#g", "https://a/b/../e?f=[%2f]"},
+                                         {"e%7e f", "https://a/b/e%7e%20f"},
                                          {"?e", "https://a/b/c?e"},
                                          {"http://e:1", "http://e:1/"}}) {
     const auto to = *from.follow(location);
     EXPECT_EQ(to.origin() + to.target, wanted);
   }
+}
+
+TEST(Url, EncodesAndDecodesWithoutTouchingPlus) {
+  EXPECT_EQ(percent_encode("a+b /é~"), "a%2Bb%20%2F%C3%A9~");
+  const auto target = Target::parse("//a%2Fb/c?d=e+f%3D&g=100%");
+  EXPECT_THAT(target.segments, ::testing::ElementsAre("a/b", "c"));
+  EXPECT_EQ(target.query.get("d"), "e+f=");
+  EXPECT_EQ(target.query.get("g"), "100%");
 }
 
 TEST(Proxy, IsPassedOverForListedNamesAddressesAndRanges) {

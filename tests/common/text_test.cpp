@@ -3,6 +3,7 @@
 #include <gmock/gmock.h>
 
 #include "common/crypto/crypto.hpp"
+#include "common/dates.hpp"
 #include "common/ordered_map.hpp"
 #include "common/text/regex.hpp"
 #include "common/text/suggestion.hpp"
@@ -20,7 +21,7 @@ TEST(Text, LinesEndAtEveryKindOfEnding) {
 }
 
 TEST(Text, UpperCaseIsTheSameInEveryLocale) {
-  EXPECT_EQ(to_upper("grüße ςσ я ı"), "GRÜßE ΣΣ Я ı");
+  EXPECT_EQ(to_upper("grüße ςσ я ıſ ǆ ÿ"), "GRÜßE ΣΣ Я ıſ Ǆ Ÿ");
   EXPECT_TRUE(equals_ignoring_case("aÉb", "AéB"));
   EXPECT_FALSE(equals_ignoring_case("[", "{"));
 }
@@ -29,6 +30,8 @@ TEST(Unicode, EachMalformedSequenceBecomesOneReplacement) {
   EXPECT_EQ(to_valid_utf8("a\xE7\x81z"), "a\uFFFDz");
   EXPECT_EQ(to_valid_utf8("\xC0\xAF"), "\uFFFD\uFFFD");
   EXPECT_EQ(to_valid_utf8("\xED\xA0\x80"), "\uFFFD\uFFFD\uFFFD");
+  EXPECT_EQ(to_valid_utf8("\xF0\x9F\x94é\xF0\x9F"), "\uFFFDé\uFFFD");
+  EXPECT_EQ(to_valid_utf8("\xF4\x90\x80"), "\uFFFD\uFFFD\uFFFD");
   EXPECT_EQ(to_valid_utf8("12345678🔥"), "12345678🔥");
 }
 
@@ -37,7 +40,8 @@ TEST(Unicode, FilesAreDecodedByTheirMark) {
   EXPECT_EQ(decode_text("\xFF\xFEh\0\x3D\xD8\x25\xDD"sv), "h🔥");
   EXPECT_EQ(decode_text("\xFE\xFF\0h\0i"sv), "hi");
   EXPECT_EQ(decode_text("\xFF\xFE\0\0h\0\0\0"sv), "h");
-  EXPECT_EQ(decode_text("o\0n\0"sv), "on");
+  EXPECT_EQ(decode_text("\xFF\xFEh\0\x25\xDDi\0!"sv), "h\uFFFDi\uFFFD");
+  EXPECT_EQ(decode_text("o\0n\0"sv), "o\0n\0"sv);
 }
 
 TEST(Unicode, TruncationKeepsCharactersWhole) {
@@ -69,6 +73,18 @@ TEST(Time, RefusesTimestampsThatTheClockCannotHold) {
                             "9999-12-31T23:59:59.0000000Z", "2026-01-02T-3:04:05.1234567Z",
                             "2026-01-02 03:04:05.1234567Z", "2026-01-02T03:04:05Z"})
     EXPECT_FALSE(parse_timestamp(wrong)) << wrong;
+}
+
+TEST(Time, ReadsEveryFormOfRfc3339) {
+  const auto time = WallClock::time_point(1'751'442'980s);
+  EXPECT_EQ(parse_rfc3339("2025-07-02T07:56:20Z"), time);
+  EXPECT_EQ(parse_rfc3339("2025-07-02T07:56:20.4200789Z"), time + 420'078'900ns);
+  EXPECT_EQ(parse_rfc3339("2025-07-02T09:26:20.5+01:30"), time + 500ms);
+  EXPECT_EQ(parse_rfc3339("2025-07-01T23:56:20-08:00"), time);
+  for (const auto* wrong :
+       {"", "2025-07-02T07:56:20", "2025-02-30T07:56:20Z", "2025-07-02T25:56:20Z",
+        "2025-07-02T07:56:20ZZ", "0001-01-01T00:00:00Z", "9999-12-31T23:59:59Z"})
+    EXPECT_FALSE(parse_rfc3339(wrong)) << wrong;
 }
 
 TEST(OrderedMap, KeepsOrderAndFirstSpellingAtAnySize) {

@@ -42,21 +42,36 @@ TEST(VersionRange, MatchesAsSemverDoes) {
 
 TEST(PythonVersionFile, IsReadByItsName) {
   EXPECT_THAT(
-      fetch::python_versions_in("# both\r\n3.9\r\n\r\n3.10/envs/app\r\n", ".python-version"),
+      *fetch::python_versions_in("# both\r\n3.9\r\n\r\n3.10/envs/app\r\n", ".python-version"),
       ElementsAre("3.9", "3.10"));
   EXPECT_THAT(
-      fetch::python_versions_in("pythonic 1\n# python 2\npython\t3.12.1 3.9", ".tool-versions"),
+      *fetch::python_versions_in("pythonic 1\n# python 2\npython\t3.12.1 3.9", ".tool-versions"),
       ElementsAre("3.12.1"));
-  EXPECT_THAT(fetch::python_versions_in("[requires]\npython_version = '3.9'", "Pipfile"),
+  EXPECT_THAT(*fetch::python_versions_in("[requires]\npython_version = '3.9'", "Pipfile"),
               ElementsAre("3.9"));
-  EXPECT_THAT(fetch::python_versions_in("[tool.poetry.dependencies] # all\npython = \"^3.8\" # old",
-                                        "pyproject.toml"),
+  EXPECT_THAT(*fetch::python_versions_in(
+                  "[tool.poetry.dependencies] # all\npython = \"^3.8\" # old", "pyproject.toml"),
               ElementsAre("^3.8"));
-  EXPECT_THAT(fetch::python_versions_in(
+  EXPECT_THAT(*fetch::python_versions_in(
                   "[project]\nreadme = "
                   "\"\"\"\n[other]\n\"\"\"\nrequires-python=\">=3.9\"\n[x]\nrequires-python = '2'",
                   "a.toml"),
               ElementsAre(">=3.9"));
+}
+
+TEST(PythonVersionFile, TakesEveryFormOfToml) {
+  for (const auto* text : {"project = { name = 'x', requires-python = '>=3.9' }",
+                           "project.'requires-python' = \"\\u003E=3.9\"",
+                           "[project]\nkeywords = [\n  ['a'],\n]\nrequires-python = '''>=3.9'''"})
+    EXPECT_THAT(*fetch::python_versions_in(text, "pyproject.toml"), ElementsAre(">=3.9")) << text;
+}
+
+TEST(PythonVersionFile, SaysWhereTomlIsMalformed) {
+  for (const auto* text : {"[project]\nrequires-python = >=3.9", "[a]\n[[\n", "[a]\nb = [}"}) {
+    const auto read = fetch::python_versions_in(text, "pyproject.toml");
+    ASSERT_FALSE(read) << text;
+    EXPECT_THAT(read.error().one_line(), ::testing::StartsWith("pyproject.toml:2:"));
+  }
 }
 
 TEST(EnvironmentFile, HasThreeForms) {

@@ -1,6 +1,7 @@
 #include "tests/fuzz/targets.hpp"
 
 #include <cstdlib>
+#include <utility>
 
 #include "agent/diagnosis/log_scanner.hpp"
 #include "agent/expression/json_text.hpp"
@@ -13,9 +14,8 @@
 #include "agent/worker/step/pairs.hpp"
 #include "agent/workflow/action.hpp"
 #include "agent/workflow/workflow.hpp"
+#include "common/archive_reader.hpp"
 #include "common/http/url.hpp"
-#include "common/tar.hpp"
-#include "common/zip.hpp"
 
 namespace stoker::testing {
 namespace {
@@ -88,19 +88,26 @@ void journals(std::string_view input) {
   if (const auto found = scanner.finish()) require(!diagnosis::describe(*found).empty());
 }
 
-void archives(std::string_view input) {
+void read_through(Result<ArchiveReader> reader) {
   const auto drop = [](std::string_view bytes) {
     require(std::string(bytes).size() == bytes.size());
     return success();
   };
-  TarReader tar([](const TarReader::Entry&) { return success(); }, drop);
-  if (tar.feed(input)) static_cast<void>(tar.finish());
-  const auto source = [&](std::uint64_t offset, std::size_t count) -> Result<std::string> {
-    return std::string(input.substr(std::min<std::uint64_t>(offset, input.size()), count));
-  };
-  if (const auto zip = ZipReader::open(source, input.size())) {
-    for (const auto& entry : zip->entries()) static_cast<void>(zip->read(entry, drop));
+  while (reader) {
+    const auto entry = reader->next();
+    if (!entry || !*entry || !reader->read(drop)) return;
   }
+}
+
+void archives(std::string_view input) {
+  auto rest = input;
+  read_through(ArchiveReader::open_tar(
+      [&]() -> Result<std::string_view> { return std::exchange(rest, {}); }));
+  read_through(ArchiveReader::open_zip(
+      [&](std::uint64_t offset, std::span<char> room) -> Result<std::size_t> {
+        return input.copy(room.data(), room.size(), offset);
+      },
+      input.size()));
 }
 
 void addresses(std::string_view input) {

@@ -1,50 +1,43 @@
 #include "agent/fetch/tools/python_version_file.hpp"
 
-#include "common/ordered_map.hpp"
+#define TOML_EXCEPTIONS 0
+#define TOML_ENABLE_FORMATTERS 0
+#define TOML_ENABLE_WINDOWS_COMPAT 0
+// A malformed file can reach one of its assertions before it is refused. Under NDEBUG they become
+// promises to the optimiser.
+#undef NDEBUG
+#define TOML_ASSERT(condition) static_cast<void>(0)
+#include <toml++/toml.h>
 
 namespace stoker::fetch {
 namespace {
 
-// TOML's one-line strings, by their dotted keys. That is all of TOML that these files need.
-StringMap strings_in_toml(std::string_view text) {
-  StringMap strings(KeyCase::exact);
-  std::string table;
-  std::string_view open_quotes;
-  for (auto line : split_lines(text)) {
-    line = trim(line);
-    const bool is_inside_text = !open_quotes.empty();
-    for (const std::string_view quotes : {R"(""")", "'''"}) {
-      const auto first = line.find(quotes);
-      if (first == std::string_view::npos || first != line.rfind(quotes)) continue;
-      if (!is_inside_text || open_quotes == quotes) open_quotes = is_inside_text ? "" : quotes;
-    }
-    if (is_inside_text) continue;
-    if (line.starts_with('[')) table = concat(trim(line.substr(1, line.find(']') - 1)), ".");
-    const auto pair = split_once(line, "=");
-    const auto value = pair ? trim(pair->after) : "";
-    if (!value.starts_with('"') && !value.starts_with('\'')) continue;
-    strings.set(table + replace_all(trim(pair->before), "\"", ""),
-                std::string(value.substr(1, value.find(value.front(), 1) - 1)));
+// The first of these dotted keys that holds a string.
+Result<Strings> first_in_toml(std::string_view text, std::string_view file_name,
+                              const Strings& keys) {
+  const auto parsed = toml::parse(text);
+  if (!parsed) {
+    const auto place = parsed.error().source().begin;
+    return input_error(concat("it is not valid TOML: ", parsed.error().description()),
+                       "Correct the file, or set python-version.")
+        .at({static_cast<int>(place.line), static_cast<int>(place.column)})
+        .in_file(file_name, text);
   }
-  return strings;
-}
-
-Strings first_of(const StringMap& strings, const Strings& keys) {
   for (const auto& key : keys) {
-    if (const auto* value = strings.find(key)) return {*value};
+    if (const auto* value = parsed.table().at_path(key).as_string()) return Strings{value->get()};
   }
-  return {};
+  return Strings();
 }
 
 }  // namespace
 
-Strings python_versions_in(std::string_view text, std::string_view file_name) {
+Result<Strings> python_versions_in(std::string_view text, std::string_view file_name) {
   if (file_name.ends_with(".toml"))
-    return first_of(strings_in_toml(text),
-                    {"project.requires-python", "tool.poetry.dependencies.python"});
+    return first_in_toml(text, file_name,
+                         {"project.requires-python", "tool.poetry.dependencies.python"});
   if (contains(file_name, "Pipfile"))
-    return first_of(strings_in_toml(text),
-                    {"requires.python_full_version", "requires.python_version"});
+    return first_in_toml(text, file_name,
+                         {"requires.python_full_version", "requires.python_version"});
 
   const bool lists_tools = contains(file_name, ".tool-versions");
   Strings versions;
@@ -56,7 +49,7 @@ Strings python_versions_in(std::string_view text, std::string_view file_name) {
     } else if (const auto end = line.find_first_of(" \t");
                end != std::string_view::npos && line.substr(0, end) == "python") {
       line = trim(line.substr(end));
-      return {std::string(line.substr(0, line.find_first_of(" \t")))};
+      return Strings{std::string(line.substr(0, line.find_first_of(" \t")))};
     }
   }
   return versions;
