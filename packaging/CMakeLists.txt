@@ -18,9 +18,9 @@ endif()
 
 set(INSTANCE "")
 set(MOUNTS /var/lib/stoker)
-set(COMMAND "/usr/bin/stoker start --dir /var/lib/stoker")
+set(COMMAND "/usr/bin/stoker start --dir /var/lib/stoker --job-user stoker")
 set(RELOAD "/usr/bin/stoker reload --dir /var/lib/stoker")
-set(USER User=stoker)
+set(USER User=root)
 set(TARGET multi-user.target)
 configure_file(../service/linux/stoker.service.in stoker.service) # For the .deb alone.
 

@@ -92,7 +92,8 @@
 # A file with your own rules for finding the line that explains a failure.
 #failure_rules:
 
-# The account that jobs run as, if the daemon is root. "stoker service install --job-user" sets that up.
+# The account that jobs run as, if the daemon is root. The service names it in its unit, which
+# wins over this. "stoker service install --job-user" changes it there.
 #job_user:
 
 # Which jobs may come from a server, as in "octo/app, tools/*" and "push, schedule". Empty means all.

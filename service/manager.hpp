@@ -1,7 +1,9 @@
 #pragma once
 
 #include <optional>
+#include <vector>
 
+#include "common/ordered_map.hpp"
 #include "common/text/text.hpp"
 #include "platform/path.hpp"
 #include "service/instance.hpp"
@@ -25,12 +27,22 @@ Result<std::optional<Status>> status_of(const Instance& instance);
 
 Path default_directory(const Instance& instance);
 
+// What it takes to part a daemon's files from those of its jobs.
+struct FolderLayout {
+  std::vector<Path> daemons_files;  // In the runner's folder, at any depth.
+  Path work_folder;                 // With a job user.
+  Path former_work_folder;          // Without one.
+};
+
 struct Installation {
   Path executable;
   Path directory;
-  std::string account;  // Empty for the default.
+  // With neither this nor a job user, a service stays as it is, and a new one under systemd runs
+  // as root with jobs as "stoker".
+  std::string account;
   std::optional<std::string> password;
-  std::string job_user;  // Empty if jobs run as the daemon does.
+  std::string job_user;                // With an account, empty if jobs run as the daemon does.
+  std::optional<FolderLayout> layout;  // Without it, a folder of the job user's is refused.
 };
 // A failure undoes all that came before it. Gives what else the user should know.
 Result<Strings> install(const Instance& instance, const Installation& wanted);
@@ -41,5 +53,10 @@ Result<Strings> uninstall(const Instance& instance);
 // These return when the daemon is serving, and when it has drained.
 Result<> start(const Instance& instance);
 Result<> stop(const Instance& instance);
+
+// Of the system's service in that folder. Empty if there is none, or it has none.
+std::string job_user_in(const Path& directory);
+// If this process is root, it becomes that account for good, and `environment` gets its home.
+Result<> act_as(const std::string& job_user, StringMap& environment);
 
 }  // namespace stoker::service

@@ -1,6 +1,6 @@
 #include "agent/daemon/confinement.hpp"
 
-#include "platform/files.hpp"
+#include "agent/settings/paths.hpp"
 #include "platform/job_user.hpp"
 #include "platform/memory_limit.hpp"
 
@@ -13,14 +13,7 @@ Result<Path> check_job_user(const settings::Settings& settings) {
   auto home = platform::check_job_user(settings.confinement.job_user, settings.directory,
                                        worker.work_directory);
   if (!home) return home.error().during("job_user");
-  for (const auto& path :
-       {worker.work_directory, worker.tool_cache, worker.cache_directory, worker.hook_job_started,
-        worker.hook_job_completed, worker.network.ca_file}) {
-    if (!path.empty() && platform::is_inside(path, settings.directory))
-      return input_error(
-          concat("job_user: jobs need ", path, ", but are shut out of the runner's folder"),
-          "Move it out of there.");
-  }
+  STOKER_TRY(settings::check_open_to_job_user(settings));
   return home;
 }
 

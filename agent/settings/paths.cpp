@@ -88,7 +88,9 @@ Result<std::string> read_work_folder(const Written& value, const Settings& so_fa
   auto chosen = value;
   const auto& registered = so_far.worker.work_directory;
   if (value.is_default && !registered.empty()) chosen.text = registered;
-  if (value.is_default && !so_far.confinement.job_user.empty())
+  // A job user is shut out of the runner's folder.
+  if (value.is_default && !so_far.confinement.job_user.empty() &&
+      platform::is_inside(value.base / chosen.text, so_far.directory))
     chosen.text = so_far.directory.string() + "-work";
   return read_folder(chosen);
 }
@@ -161,6 +163,19 @@ Result<Strings> read_warm_paths(const Written& list, const Settings& so_far) {
     if (std::ranges::count(paths, *path) == 0) paths.push_back(*path);
   }
   return paths;
+}
+
+Result<> check_open_to_job_user(const Settings& all) {
+  const auto& worker = all.worker;
+  for (const auto& path :
+       {worker.work_directory, worker.tool_cache, worker.cache_directory, worker.hook_job_started,
+        worker.hook_job_completed, worker.network.ca_file}) {
+    if (!path.empty() && platform::is_inside(path, all.directory))
+      return input_error(
+          concat("job_user: jobs need ", path, ", but are shut out of the runner's folder"),
+          "Move it out of there.");
+  }
+  return success();
 }
 
 }  // namespace stoker::settings

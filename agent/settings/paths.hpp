@@ -23,4 +23,7 @@ Result<std::vector<IsolationSettings::SharedPath>> read_shared_paths(const Writt
                                                                      const Settings& so_far);
 Result<Strings> read_warm_paths(const Written& list, const Settings& so_far);
 
+// With a job user, nothing that jobs need may lie in the runner's folder.
+Result<> check_open_to_job_user(const Settings& all);
+
 }  // namespace stoker::settings

@@ -5,6 +5,7 @@
 #include "platform/system.hpp"
 #include "service/linux/account.hpp"
 #include "service/linux/systemctl.hpp"
+#include "service/linux/take_over.hpp"
 #include "service/linux/unit.hpp"
 #include "service/undo_list.hpp"
 
@@ -12,16 +13,28 @@ namespace stoker::service {
 namespace {
 
 constexpr const char* kDedicatedAccount = "stoker";
-constexpr const char* kDedicatedHome = "/var/lib/stoker";
 
-Result<> make_folder_for(const Account& account, const Path& folder, UndoList& undo) {
-  if (platform::path_exists(folder)) return success();
-  undo.add_removal_if_new(folder);
-  STOKER_TRY(platform::make_private_directory(folder));
-  return give_to(account, folder);
+// A folder that is somebody's keeps a daemon without privileges, until the operator says otherwise.
+Result<Installation> with_accounts(const Instance& instance, Installation wanted) {
+  if (instance.is_users()) return wanted;
+  if (wanted.account.empty() && wanted.job_user.empty()) {
+    STOKER_LET(before, status_of(instance));
+    struct stat folder{};
+    if (before) {
+      wanted.account = before->account;
+      wanted.job_user = before->job_user;
+    } else if (::stat(wanted.directory.c_str(), &folder) == 0 && folder.st_uid != 0) {
+      wanted.account = kDedicatedAccount;
+    } else {
+      wanted.job_user = kDedicatedAccount;
+    }
+  }
+  if (wanted.account.empty()) wanted.account = "root";
+  return wanted;
 }
 
-Result<Account> make_account(const std::string& name, const Path& home, UndoList& undo) {
+Result<Account> make_account(const std::string& name, UndoList& undo) {
+  const auto home = separate_home_of(name);
   STOKER_TRY(
       run_system_tool("useradd", {"--system", "--user-group", "--no-create-home", "--home-dir",
                                   home.string(), "--shell", "/usr/sbin/nologin", "--", name}));
@@ -33,19 +46,47 @@ Result<Account> make_account(const std::string& name, const Path& home, UndoList
   return *made;
 }
 
-Result<> prepare_job_user(const Installation& wanted, const Account& daemon, UndoList& undo) {
+Result<> check_program(const Account& account, const Path& executable) {
+  const auto cause = access_as(account, executable, X_OK);
+  if (!cause) return success();
+  return input_error(concat("the account ", account.name, " cannot run ", executable.string(), ": ",
+                            cause.message()),
+                     "Copy stoker to /usr/local/bin, and install the service from there.");
+}
+
+// One that is there but another's is left to the daemon to refuse: the advice is to hand it to an
+// account that this install may only just have made.
+Path new_work_folder(const Installation& wanted) {
+  const auto work =
+      wanted.layout ? wanted.layout->work_folder : Path(wanted.directory).concat("-work");
+  return platform::path_exists(work) ? Path() : work;
+}
+
+Result<Strings> prepare_job_user(const Installation& wanted, const Account& daemon,
+                                 UndoList& undo) {
   const auto& name = wanted.job_user;
-  if (name.empty()) return success();
+  const auto folder = platform::resolve(wanted.directory);
   if (daemon.user != 0)
     return input_error("with --job-user the daemon must run as root",
                        "Leave out --account and --user.");
   if (shell_word(name) != name || contains(name, "/"))
     return input_error(concat("an account cannot be named \"", name, '"'),
                        "Use letters, digits, - and _.");
-  if (!find_account(name))
-    STOKER_TRY(make_account(name, Path("/var/lib") / (name + "-home"), undo));
-  STOKER_TRY(platform::check_job_user(name, wanted.directory, {}));
-  return success();
+  if (folder == separate_home_of(name))
+    return input_error(concat(folder.string(), " is for the home of ", name),
+                       "Choose another --dir or --instance.");
+  if (!find_account(name)) STOKER_TRY(make_account(name, undo));
+  STOKER_LET(account, existing_account(name));
+  STOKER_TRY(check_program(account, wanted.executable));
+  Strings notes;
+  if (account.user != 0 && wanted.layout && needs_take_over(account, folder, *wanted.layout)) {
+    STOKER_LET(moves, take_over(account, folder, *wanted.layout, undo));
+    notes = std::move(moves);
+  } else if (account.user != 0 && account.home == folder && !platform::path_exists(folder)) {
+    STOKER_TRY(give_separate_home(account, undo));
+  }
+  STOKER_TRY(platform::check_job_user(name, folder, new_work_folder(wanted)));
+  return notes;
 }
 
 Result<Account> account_for(const Instance& instance, const Installation& wanted, UndoList& undo) {
@@ -53,13 +94,9 @@ Result<Account> account_for(const Instance& instance, const Installation& wanted
     if (wanted.account.empty()) return Account{platform::user_name(), ::geteuid(), ::getegid()};
     return input_error("a --user service always runs as you", "Leave out --account or --user.");
   }
-  const auto name = wanted.account.empty() ? kDedicatedAccount : wanted.account;
-  if (const auto existing = find_account(name)) return *existing;
-  if (name != kDedicatedAccount) {
-    return input_error(concat("there is no account \"", name, '"'),
-                       "Create it first, or leave out --account to get a dedicated one.");
-  }
-  return make_account(name, kDedicatedHome, undo);
+  if (wanted.account == kDedicatedAccount && !find_account(wanted.account))
+    return make_account(wanted.account, undo);
+  return existing_account(wanted.account);
 }
 
 Result<> check_folder(const Account& account, const Path& folder) {
@@ -83,14 +120,6 @@ Result<> check_folder(const Account& account, const Path& folder) {
       return refusal(entry, cause);
   }
   return success();
-}
-
-Result<> check_program(const Account& account, const Path& executable) {
-  const auto cause = access_as(account, executable, X_OK);
-  if (!cause) return success();
-  return input_error(concat("the account ", account.name, " cannot run ", executable.string(), ": ",
-                            cause.message()),
-                     "Copy stoker to /usr/local/bin, and install the service from there.");
 }
 
 Result<> write_unit(const Systemctl& systemctl, const std::string& text, UndoList& undo) {
@@ -127,20 +156,27 @@ Result<Strings> install(const Instance& instance, const Installation& wanted) {
   if (wanted.password)
     return input_error("systemd needs no password", "Leave out --password-file.");
   STOKER_LET(systemctl, Systemctl::reach(instance, Systemctl::Intent::change));
+  STOKER_LET(chosen, with_accounts(instance, wanted));
   UndoList undo;
-  STOKER_LET(account, account_for(instance, wanted, undo));
-  STOKER_TRY(prepare_job_user(wanted, account, undo));
+  STOKER_LET(account, account_for(instance, chosen, undo));
   STOKER_LET(
       unit,
-      unit_for(instance, {wanted.executable, wanted.directory, account.name, {}, wanted.job_user}));
-  STOKER_TRY(check_program(account, wanted.executable));
-  STOKER_TRY(make_folder_for(account, wanted.directory, undo));
-  STOKER_TRY(check_folder(account, wanted.directory));
+      unit_for(instance, {chosen.executable, chosen.directory, account.name, {}, chosen.job_user}));
+  STOKER_TRY(check_program(account, chosen.executable));
+  STOKER_LET(notes, chosen.job_user.empty() ? Result<Strings>(Strings())
+                                            : prepare_job_user(chosen, account, undo));
+  STOKER_TRY(make_folder_for(account, chosen.directory, undo));
+  STOKER_TRY(check_folder(account, chosen.directory));
   STOKER_TRY(write_unit(systemctl, unit, undo));
   STOKER_TRY(systemctl.unit("enable"));
   undo.keep();
 
-  Strings notes{concat("Its log: ", systemctl.journal_command())};
+  notes.push_back(concat("Its log: ", systemctl.journal_command()));
+  if (!instance.is_users() && chosen.job_user.empty() && account.user != 0) {
+    notes.push_back(
+        concat("Its jobs share the daemon's account. For the full isolation, stop it and run ",
+               instance.command("install --job-user " + account.name), "."));
+  }
   if (instance.is_users() && !platform::path_exists("/var/lib/systemd/linger/" + account.name)) {
     notes.push_back(
         concat("It runs only while you are logged in. To change that: loginctl enable-linger ",

@@ -1,7 +1,10 @@
 #include "service/manager.hpp"
 
+#include <unistd.h>
+
 #include "platform/files.hpp"
 #include "platform/system.hpp"
+#include "service/linux/account.hpp"
 #include "service/linux/systemctl.hpp"
 #include "service/linux/unit.hpp"
 
@@ -57,6 +60,32 @@ Result<> start(const Instance& instance) {
 Result<> stop(const Instance& instance) {
   STOKER_LET(systemctl, reach_installed(instance));
   STOKER_TRY(systemctl.unit("stop"));
+  return success();
+}
+
+std::string job_user_in(const Path& directory) {
+  if (!platform::is_folder("/run/systemd/system")) return {};
+  const auto units = run_system_tool(
+      "systemctl", {"--system", "--no-legend", "list-unit-files", "stoker*.service"});
+  if (!units) return {};
+  for (const auto line : split_lines(*units)) {
+    const auto unit = line.substr(0, line.find('.'));
+    const auto name = split_once(unit, "-").value_or(Halves()).after;
+    const auto instance = Instance::named(std::string(name), Instance::Owner::system);
+    if (!instance) continue;
+    const auto status = status_of(*instance);
+    if (status && *status && platform::resolve((*status)->directory) == directory)
+      return (*status)->job_user;
+  }
+  return {};
+}
+
+Result<> act_as(const std::string& job_user, StringMap& environment) {
+  if (::geteuid() != 0) return success();
+  STOKER_LET(account, existing_account(job_user));
+  if (::chdir("/") != 0 || !become(account))
+    return machine_error(concat("cannot become ", job_user));
+  environment.set("HOME", account.home.string());
   return success();
 }
 

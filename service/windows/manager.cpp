@@ -103,4 +103,13 @@ Result<> stop(const Instance& instance) {
   return success();
 }
 
+// Only on Linux can jobs run as another account.
+std::string job_user_in(const Path& /*directory*/) {
+  return {};
+}
+
+Result<> act_as(const std::string& /*job_user*/, StringMap& /*environment*/) {
+  return success();
+}
+
 }  // namespace stoker::service

@@ -10,8 +10,9 @@ script=$2
 # shellcheck source=tests/beds/isolation.sh
 source "$(dirname "${BASH_SOURCE[0]}")/isolation.sh"
 
+# A copy of the tree, since the full isolation cannot put its layer on an overlay.
 boot() {
-  systemd-nspawn --quiet --directory="$DEV_CACHE/systemd" --volatile=overlay --register=no \
+  systemd-nspawn --quiet --directory="$DEV_CACHE/systemd" --ephemeral --register=no \
     --keep-unit --private-network --resolv-conf=off --timezone=off --link-journal=no \
     --console=pipe --bind="$1:/mnt" --boot -- systemd.mask=timers.target \
     systemd.run="\"/bin/sh -c 'exec /mnt/$2 >/mnt/output 2>&1'\"" </dev/null >"$1/console" 2>&1

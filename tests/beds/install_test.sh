@@ -25,6 +25,13 @@ test_the_settings_file_names_every_setting_and_is_valid_uncommented() {
   expect 0 'Hello' "$scratch/usr/bin/stoker" run --dir . ../../usr/share/doc/stoker/examples/hello.yml
 }
 
+test_the_debs_unit_runs_as_root_with_jobs_as_stoker() {
+  dpkg --extract "$packages"/stoker_*.deb "$scratch"
+  # The package's script and "service status" both look for just these.
+  expect 0 '' grep -x 'User=root' "$scratch/lib/systemd/system/stoker.service"
+  expect 0 '' grep -x 'ExecStart=.* --job-user stoker' "$scratch/lib/systemd/system/stoker.service"
+}
+
 test_each_shell_completes_commands_and_options() {
   local in_bash='source "$0"; COMP_WORDS=("$@"); COMP_CWORD=$(($# - 1)); _stoker; echo "${COMPREPLY[*]}."'
   local in_zsh='compadd() { shift; print -- ${(M)@:#$PREFIX*}. }; words=("$@"); CURRENT=$#; PREFIX=$words[-1]; source $0'

@@ -7,11 +7,11 @@ source /mnt/checks.sh
 export LANG=C.UTF-8 HOME=/root SYSTEMD_PAGER=
 
 systemctl start multi-user.target
-mkdir -p /opt/unpacked /srv/project
+mkdir -p /opt/unpacked /srv/project /srv/shared
 tar -xf /mnt/stoker-*.tar.gz -C /opt/unpacked --strip-components=1
 unpacked=/opt/unpacked/bin/stoker
 useradd --create-home builder
-mkfifo -m 666 /srv/gate
+mkfifo -m 666 /srv/shared/gate
 cd /srv/project || exit
 cat >gated.yml <<'END'
 on: push
@@ -19,7 +19,7 @@ jobs:
   gated:
     runs-on: self-hosted
     steps:
-      - run: echo "worker $PPID is ready"; read -r < /srv/gate; echo "worker $PPID is done"
+      - run: echo "worker $PPID is ready"; read -r < /srv/shared/gate; echo "worker $PPID is done"
 END
 cat >facts.yml <<'END'
 on: push
@@ -29,8 +29,25 @@ jobs:
     steps:
       - run: |
           echo "as $(id -un) in $PWD, told [${NOTIFY_SOCKET-}${WATCHDOG_USEC-}]"
+END
+cat >cgroup.yml <<'END'
+on: push
+jobs:
+  cgroup:
+    runs-on: self-hosted
+    steps:
+      - run: |
+          echo "as $(id -un) in $PWD"
           group=/sys/fs/cgroup$(sed -n 's/^0:://p' /proc/self/cgroup)
           mkdir "$group/mine"; rmdir "$group/mine"
+END
+cat >peek.yml <<'END'
+on: push
+jobs:
+  peek:
+    runs-on: self-hosted
+    steps:
+      - run: touch ~/mine; id -un; cat /var/lib/stoker/control.json
 END
 
 after_each() {
@@ -47,18 +64,51 @@ after_each() {
 }
 
 property() { systemctl show --value --property="$2" "$1"; }
-open_gate() { expect 0 '' sh -c 'echo > /srv/gate'; }
+open_gate() { expect 0 '' sh -c 'echo > /srv/shared/gate'; }
 follow_journal() { wait_for "$1" journalctl --follow --lines=all --output=cat "_SYSTEMD_UNIT=$2.service"; }
 worker_of_job() { grep -m 1 -oP 'Z worker \K[0-9]+(?= is ready)' "/var/lib/stoker/jobs/local-$1/job.log"; }
+submit_step() {
+  printf 'on: push\njobs:\n  j:\n    runs-on: x\n    steps:\n      - run: |\n          %s\n' "$3" >step.yml
+  expect "$1" "$2" stoker submit -f step.yml
+}
 
 install_deb() {
-  expect 0 'Setting up stoker' dpkg --install /mnt/stoker_*.deb
+  expect 0 'Setting up stoker' dpkg --install "${1:-$(echo /mnt/stoker_*.deb)}"
   export STOKER_DIR=/var/lib/stoker
 }
 
-start_gated_job() {
+# The first release ran the daemon as stoker too, whose home was the runner's folder.
+install_deb_of_first_release() {
+  rm -rf /tmp/first
+  dpkg-deb --raw-extract /mnt/stoker_*.deb /tmp/first
+  sed -i 's/ --job-user stoker$//; s/^User=.*/User=stoker/' /tmp/first/lib/systemd/system/stoker.service
+  cat >/tmp/first/DEBIAN/postinst <<'END'
+#!/bin/sh -e
+adduser --quiet --system --group --home /var/lib/stoker --no-create-home stoker
+install -d -m 700 -o stoker -g stoker /var/lib/stoker
+ln -sT /etc/stoker/stoker.yml /var/lib/stoker/stoker.yml
+deb-systemd-helper enable stoker.service
+systemctl daemon-reload
+systemctl start stoker
+END
+  echo 'isolation: host' >>/tmp/first/etc/stoker/stoker.yml # The upgrade replaces the file.
+  expect 0 '' dpkg-deb -Znone --build /tmp/first /tmp/first.deb
+  install_deb /tmp/first.deb
+}
+
+configure() {
+  echo "$1" >>/etc/stoker/stoker.yml
+  expect 0 'has been reloaded' stoker service reload
+}
+
+await_gated_job() {
   expect 0 gated stoker submit gated.yml
-  wait_for ' is ready' sh -c 'stoker logs -f 1 | grep --line-buffered "Z worker [0-9]"'
+  wait_for ' is ready' sh -c "stoker logs -f $1 | grep --line-buffered 'Z worker [0-9]'"
+}
+
+start_gated_job() {
+  configure 'shared_paths: /srv/shared'
+  await_gated_job 1
 }
 
 expect_nothing_installed() {
@@ -67,18 +117,40 @@ expect_nothing_installed() {
   expect_same "$(find /etc/systemd/system /var/lib -maxdepth 2 -name 'stoker*')" ''
 }
 
-test_the_deb_starts_a_unit_that_runs_jobs_under_its_own_account() {
+test_the_deb_starts_a_unit_that_runs_jobs_at_the_full_level() {
   install_deb
   expect_same "$(property stoker ActiveState) $(property stoker UnitFileState)" 'active enabled'
   expect_same "$(property stoker StatusText)" 'Serving: 0 of 1 slot(s) busy'
-  expect_same "$(stat -c '%U %a' /var/lib/stoker)" 'stoker 700'
-  expect 0 'Z as stoker in /var/lib/stoker/_work/project/project, told []' stoker submit -f facts.yml
+  expect_same "$(stat -c '%U %a' /var/lib/stoker)" 'root 700'
+  expect 0 ', told []' stoker submit -f facts.yml
+  expect 0 'Z as stoker in /' stoker logs 1
+  expect 0 'Z Isolation: fresh (full)' stoker logs 1
+  expect 0 '"isolation": "full"' stoker status --json
   follow_journal 'Finished local-1: success' stoker
   expect 0 'Starting local-1' journalctl --unit=stoker --priority=info..info
   expect 0 'Folder:  /var/lib/stoker' stoker service status
   expect 1 'add --dir /var/lib/stoker' env -u STOKER_DIR stoker status
   expect 0 '"status": "ok"' sh -c 'stoker doctor --json | grep -A 3 "\"name\": \"cgroup\""'
   expect_same "$(systemd-analyze verify --man=no stoker.service 2>&1)" ''
+}
+
+test_jobs_of_the_deb_cannot_read_the_keys_at_either_setting() {
+  install_deb
+  expect 1 'cat: /var/lib/stoker/control.json: ' stoker submit -f peek.yml
+  expect 0 'Z stoker' stoker logs 1
+  expect 1 '' test -e /var/lib/stoker-home/mine
+  configure 'isolation: host'
+  expect 1 'control.json: Permission denied' stoker submit -f peek.yml
+  expect 0 '' test -e /var/lib/stoker-home/mine
+}
+
+test_doctor_tries_the_tools_as_the_job_user() {
+  install_deb
+  install -d -o stoker /var/lib/stoker-home/bin
+  printf '#!/bin/sh\necho "v$(id -u).0.0"\n' | install -o stoker /dev/stdin /var/lib/stoker-home/bin/node
+  echo /var/lib/stoker-home/bin:/usr/bin >/var/lib/stoker/.path
+  expect 0 " $(id -u stoker).0.0 at /var/lib/stoker-home/bin/node" stoker doctor
+  expect 0 'can write to /var/lib/stoker-work' stoker doctor
 }
 
 test_the_deb_and_the_tarball_run_their_example() {
@@ -92,6 +164,9 @@ test_a_job_can_use_sudo() {
   install_deb
   echo 'stoker ALL=(ALL) NOPASSWD: ALL' >/etc/sudoers.d/stoker
   echo '{on: push, jobs: {j: {runs-on: x, steps: [{run: sudo touch /usr/made /tmp/made}]}}}' >sudo.yml
+  expect 0 success stoker submit -f sudo.yml
+  expect 1 '' test -e /usr/made -o -e /tmp/made
+  configure 'isolation: host'
   expect 0 success stoker submit -f sudo.yml
   expect 0 '' rm /usr/made /tmp/made
 }
@@ -115,14 +190,14 @@ test_after_sigkill_it_comes_back_and_the_same_worker_runs_on() {
   install_deb
   start_gated_job
   daemon=$(property stoker MainPID)
-  worker=$(worker_of_job 1)
+  worker=$(pgrep --parent "$daemon")
   kill -KILL "$daemon"
   follow_journal 'Adopting local-1' stoker
   expect 0 'is running' stoker service start
   [[ $(property stoker MainPID) != "$daemon" ]] || fail 'the daemon was not restarted'
   expect 0 'stoker worker' ps -o args= -p "$worker"
   open_gate
-  expect 0 "Z worker $worker is done" stoker logs -f 1
+  expect 0 "Z worker $(worker_of_job 1) is done" stoker logs -f 1
   expect 0 success stoker jobs
 }
 
@@ -170,8 +245,7 @@ test_jobs_can_run_as_another_account_than_the_daemon() {
   expect 2 'jobs would run as root' "$unpacked" service install --job-user ''
   expect 0 'is running' "$unpacked" service start
   expect 0 'Account: root, with jobs as guest' "$unpacked" service status
-  echo '{on: push, jobs: {j: {runs-on: x, steps: [{run: touch ~/mine; id -un; cat /var/lib/stoker/control.json}]}}}' >peek.yml
-  expect 1 'control.json: Permission denied' "$unpacked" submit -f peek.yml --dir /var/lib/stoker
+  expect 1 'cat: /var/lib/stoker/control.json: ' "$unpacked" submit -f peek.yml --dir /var/lib/stoker
   expect 0 'Z guest' "$unpacked" logs 1 --dir /var/lib/stoker
 }
 
@@ -189,11 +263,79 @@ test_upgrading_spares_a_job_and_purging_keeps_the_data() {
   expect 0 'is done' cat /var/lib/stoker/jobs/local-1/job.log
 }
 
+test_the_debs_service_can_be_given_one_account_for_all() {
+  install_deb
+  expect 0 stopped stoker service stop
+  expect 2 'Run "chown -R builder: /var/lib/stoker"' stoker service install --account builder
+  chown -R builder: /var/lib/stoker
+  expect 0 'It runs as builder in /var/lib/stoker.' stoker service install --account builder
+  echo 'isolation: host' >>/etc/stoker/stoker.yml
+  expect 0 'is running' stoker service start
+  install_deb
+  expect 0 'Z as builder in /var/lib/stoker/_work/' stoker submit -f cgroup.yml
+}
+
+test_the_first_release_is_upgraded_under_a_job_and_one_step_gives_the_full_level() {
+  install_deb_of_first_release
+  submit_step 0 success 'git config --global user.name Kept; mkdir ~/.ssh; echo kept | tee ~/.ssh/key "$RUNNER_TOOL_CACHE/tool" built'
+  await_gated_job 2
+  expect 0 'service install --job-user stoker' dpkg --install /mnt/stoker_*.deb
+  expect 0 '' test "/proc/$(property stoker MainPID)/exe" -ef /usr/bin/stoker
+  expect 0 '1 of 1 slot(s) busy' stoker status
+  expect 1 'is still running a process' stoker service install --job-user stoker
+  open_gate
+  expect 0 "Z worker $(worker_of_job 2) is done" stoker logs -f 2
+  expect 0 '' systemctl restart stoker
+  expect 0 'Z as stoker in /' stoker submit -f facts.yml
+  expect_same "$(property stoker User) $(property stoker UnitFileState)" 'stoker enabled'
+
+  expect 0 stopped stoker service stop
+  expect 0 'is now /var/lib/stoker-home' stoker service install --job-user stoker
+  expect 0 'is running' stoker service start
+  expect_same "$(find /var/lib/stoker ! -user root)" ''
+  expect_same "$(cat /var/lib/stoker-{home/.ssh/key,work/_tool/tool,work/project/project/built} | xargs)" 'kept kept kept'
+  expect 0 'is done' stoker logs 2
+  submit_step 0 'Z Kept kept' 'echo "$(git config user.name) $(cat "$RUNNER_TOOL_CACHE/tool")"'
+  expect 1 'cat: /var/lib/stoker/control.json: ' stoker submit -f peek.yml
+  install_deb
+  expect 0 'Account: root, with jobs as stoker' stoker service status
+  expect 0 'Z Isolation: fresh (full)' stoker submit -f facts.yml
+}
+
+test_root_takes_over_no_folder_with_what_a_job_has_planted() {
+  local before
+  listing() { find /var/lib/stoker* /etc/passwd -printf '%p %u %m\n' | sort && getent passwd stoker; }
+  install_deb_of_first_release
+  submit_step 0 success 'touch ~/.env ~/.profile; ln -s /etc/passwd ~/logs/stoker.1.log'
+  install_deb
+  expect 0 stopped stoker service stop
+  expect 2 'a job could have written /var/lib/stoker/.env' stoker service install --job-user stoker
+  chown root: /var/lib/stoker/.env
+  before=$(listing)
+  expect 2 'logs/stoker.1.log is a link' stoker service install --job-user stoker
+  expect_same "$(listing)" "$before"
+  expect 0 'is running' stoker service start
+  expect 0 '' dpkg --purge stoker
+  expect_same "$(property stoker LoadState)" not-found
+}
+
+test_the_images_entry_point_gives_root_only_an_unused_folder() {
+  local entry=/usr/libexec/stoker/container-entry
+  install_deb
+  install -d -o stoker /var/lib/stoker-{new,used}
+  install -o stoker /dev/null /var/lib/stoker-used/.env
+  for name in new used; do
+    expect 0 Stopped env STOKER_DIR=/var/lib/stoker-$name $entry start --idle-timeout 1ms
+  done
+  expect_same "$(stat -c %U /var/lib/stoker-{new/queue.db,new-work,used/queue.db} | xargs)" 'root stoker stoker'
+  expect 0 'Z as stoker in /' $entry run facts.yml
+}
+
 test_each_command_can_be_repeated_and_uninstalling_keeps_the_data() {
-  for _ in 1 2; do expect 0 'It runs as stoker in /var/lib/stoker.' "$unpacked" service install; done
+  for _ in 1 2; do expect 0 'It runs as root in /var/lib/stoker, with jobs as stoker.' "$unpacked" service install; done
   expect 3 '"state": "stopped"' "$unpacked" service status --json
   for _ in 1 2; do expect 0 'is running' "$unpacked" service start; done
-  expect 0 success "$unpacked" submit -f facts.yml --dir /var/lib/stoker
+  expect 0 'Z Isolation: fresh (full)' "$unpacked" submit -f facts.yml --dir /var/lib/stoker
   for _ in 1 2; do expect 0 'is stopped' "$unpacked" service stop; done
   expect 0 'is running' "$unpacked" service start
   expect 0 'Its data in /var/lib/stoker is kept' "$unpacked" service uninstall
@@ -209,14 +351,15 @@ test_named_instances_live_side_by_side_in_paths_of_any_kind() {
   cp "$unpacked" "$odd"
   cp "$unpacked" "$plain"
   expect 0 'It runs as builder' "$odd/stoker" service install --instance a --dir "$odd/a" --account builder
-  expect 0 'It runs as stoker' "$plain/stoker" service install --instance b --dir "$plain/b"
+  expect 0 'with jobs as stoker' "$plain/stoker" service install --instance b --dir "$plain/b"
   expect 0 "as builder in $odd/a." "$odd/stoker" service install --instance a
+  echo 'isolation: host' | tee "$odd/a/stoker.yml" >"$plain/b/stoker.yml"
   for name in a b; do
     expect 0 'is running' "$unpacked" service start --instance $name
     expect_same "$(systemd-analyze verify --man=no stoker-$name.service 2>&1)" ''
   done
   expect 0 "Z as builder in $odd/a/_work" "$unpacked" submit -f facts.yml --dir "$odd/a"
-  expect 0 "Z as stoker in $plain/b/_work" "$unpacked" submit -f facts.yml --dir "$plain/b"
+  expect 0 "Z as stoker in $plain/b-work" "$unpacked" submit -f facts.yml --dir "$plain/b"
 }
 
 test_a_user_can_have_a_service_of_their_own() {
@@ -224,6 +367,7 @@ test_a_user_can_have_a_service_of_their_own() {
   expect 1 'there is no systemd for the user builder' "${as_builder[@]}" service install --user
   expect 0 '' systemctl start "user@$(id -u builder).service"
   expect 0 'loginctl enable-linger builder' "${as_builder[@]}" service install --user
+  echo 'isolation: host' >/home/builder/.local/share/stoker/stoker.yml
   expect 0 'is running' "${as_builder[@]}" service start --user
   expect 0 'Z as builder in /home/builder/.local/share/stoker/' "${as_builder[@]}" submit -f facts.yml
   expect 0 'is kept' "${as_builder[@]}" service uninstall --user
@@ -236,8 +380,11 @@ test_a_refused_install_names_its_cause_and_leaves_nothing() {
   echo 'solts: 2' >/srv/misspelt/stoker.yml
   expect 1 'only root may change a system service' runuser -u builder -- "$unpacked" service install
   expect 2 'there is no account "nobody-here"' "$unpacked" service install --account nobody-here
-  expect 2 'cannot use /srv/roots: Permission denied' "$unpacked" service install --dir /srv/roots
-  expect 2 'may not enter a folder above it' "$unpacked" service install --dir /root/new/data
+  expect 2 'cannot use /srv/roots: Permission denied' "$unpacked" service install --dir /srv/roots --account stoker
+  expect 2 "/srv/roots is not root's alone" "$unpacked" service install --dir /srv/roots
+  expect 2 'stoker cannot enter /root' "$unpacked" service install --dir /root/new/data
+  expect 2 'is for the home of stoker' "$unpacked" service install --instance home
+  expect 2 'may not enter a folder above it' "$unpacked" service install --dir /root/new/data --account stoker
   expect 2 'cannot run /root/bin/stoker' /root/bin/stoker service install
   expect 2 'Did you mean "slots"?' "$unpacked" service install --dir /srv/misspelt
   expect 2 'cannot take the path' "$unpacked" service install --dir $'/srv/a\nb'

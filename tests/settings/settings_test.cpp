@@ -71,6 +71,8 @@ TEST_F(SettingsFile, TheWorkFolderIsTheOneGivenOrAJobUsersOrTheRegistered) {
   EXPECT_EQ(loaded("").worker.tool_cache, at("runner/registered/_tool"));
   EXPECT_EQ(loaded("job_user: ci").worker.work_directory, at("runner-work"));
   EXPECT_EQ(loaded("job_user: ci\nwork_dir: _work").worker.work_directory, at("runner/_work"));
+  sources_.registered_work_folder = at("fast");
+  EXPECT_EQ(loaded("job_user: ci").worker.work_directory, at("fast"));
 }
 
 TEST_F(SettingsFile, JobsGetAFreshMachineWithTheUsualCachesWarm) {

@@ -1,12 +1,12 @@
 #include <algorithm>
 #include <array>
-#include <functional>
 
 #include "agent/cli/command.hpp"
 #include "agent/cli/doctor/findings.hpp"
 #include "agent/cli/doctor/runner_version.hpp"
 #include "agent/cli/render/table.hpp"
 #include "common/json.hpp"
+#include "service/manager.hpp"
 
 namespace stoker::cli {
 namespace {
@@ -45,19 +45,29 @@ std::string as_json(const Findings& findings) {
   return dump_json(list, 2) + "\n";
 }
 
+// A service names its job user in its command line, not in the folder.
+Result<settings::Settings> settings_as_served(Arguments arguments) {
+  if (const auto job_user = service::job_user_in(directory_of(arguments)); !job_user.empty())
+    arguments.options.set("--job-user", {job_user});
+  return settings_of(arguments);
+}
+
 Result<int> examine(const Arguments& arguments) {
-  STOKER_LET(settings, settings_of(arguments));
+  STOKER_LET(settings, settings_as_served(arguments));
   Findings all;
-  const RunnerInputs inputs(arguments);
-  const std::array<std::function<Findings()>, 4> checks{
-      [&] { return doctor::check_tools(settings); },
-      [&] { return doctor::check_machine(settings); },
-      [&] { return doctor::check_network(settings); },
-      [&] { return doctor::check_runner_version(settings, inputs); }};
-  for (const auto& check : checks) {
-    const auto findings = check();
-    if (!arguments.has("--json")) STOKER_TRY(print(as_text(findings)));
+  const auto add = [&](const Findings& findings) {
     all.insert(all.end(), findings.begin(), findings.end());
+    return print(arguments.has("--json") ? "" : as_text(findings));
+  };
+  const auto& job_user = settings.confinement.job_user;
+  if (job_user.empty()) STOKER_TRY(add(doctor::check_tools(settings)));
+  STOKER_TRY(add(doctor::check_machine(settings)));
+  STOKER_TRY(add(doctor::check_network(settings)));
+  STOKER_TRY(add(doctor::check_runner_version(settings, RunnerInputs(arguments))));
+  // The tools are tried as jobs would run them, and root must run none that a job could change.
+  if (!job_user.empty()) {
+    STOKER_TRY(service::act_as(job_user, settings.environment));
+    STOKER_TRY(add(doctor::check_tools(settings)));
   }
   const bool failed = std::ranges::count(all, Finding::Status::failure, &Finding::status) > 0;
   return print(arguments.has("--json") ? as_json(all) : "", failed ? kExitFailure : kExitSuccess);

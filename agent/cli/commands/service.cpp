@@ -4,6 +4,8 @@
 #include "agent/cli/commands/reload.hpp"
 #include "agent/queue/registration_folders.hpp"
 #include "agent/settings/load.hpp"
+#include "agent/settings/paths.hpp"
+#include "agent/settings/runner_folder.hpp"
 #include "common/json.hpp"
 #include "platform/console.hpp"
 #include "platform/files.hpp"
@@ -36,8 +38,9 @@ Result<service::Installation> installation_of(const Arguments& arguments, const 
   service::Installation wanted{executable, service::default_directory(instance),
                                arguments.value("--account")};
   if (before && !before->directory.empty()) wanted.directory = before->directory;
-  wanted.job_user =
-      arguments.has("--job-user") || !before ? arguments.value("--job-user") : before->job_user;
+  const bool keeps_job_user = before && !arguments.has("--job-user") &&
+                              (wanted.account.empty() || wanted.account == before->account);
+  wanted.job_user = keeps_job_user ? before->job_user : arguments.value("--job-user");
   if (wanted.account.empty() && !wanted.job_user.empty()) wanted.account = "root";
   if (before && !before->job_user.empty() && wanted.job_user.empty() && wanted.account.empty())
     return input_error("without a job user, jobs would run as root",
@@ -52,14 +55,28 @@ Result<service::Installation> installation_of(const Arguments& arguments, const 
   return wanted;
 }
 
+// Nothing if a file cannot be read. That is left to the checks on rights, which say more.
+Result<std::optional<service::FolderLayout>> layout_of(const service::Installation& wanted) {
+  const auto folder = platform::resolve(wanted.directory);
+  settings::Sources sources{.directory = folder,
+                            .registered_work_folder = queue::registered_work_folder(folder)};
+  const auto former = settings::load(sources);
+  if (!former && former.error().fault == Fault::input) return former.error();
+  if (!former || wanted.job_user.empty()) return std::optional<service::FolderLayout>();
+  sources.flags.set("job_user", wanted.job_user);
+  STOKER_LET(later, settings::load(sources));
+  STOKER_TRY(settings::check_open_to_job_user(later));
+  auto files = settings::RunnerFolder(folder).private_paths();
+  for (const auto& path : queue::registration_paths(folder)) files.push_back(path);
+  return std::optional(
+      service::FolderLayout{files, later.worker.work_directory, former->worker.work_directory});
+}
+
 Result<int> install(const Arguments& arguments, const Instance& instance) {
   STOKER_LET(before, service::status_of(instance));
   STOKER_LET(wanted, installation_of(arguments, instance, before));
-  // A file that cannot be read is left to the checks on rights, which say more.
-  const auto settings =
-      settings::load({.directory = wanted.directory,
-                      .registered_work_folder = queue::registered_work_folder(wanted.directory)});
-  if (!settings && settings.error().fault == Fault::input) return settings.error();
+  STOKER_LET(layout, layout_of(wanted));
+  wanted.layout = layout;
   STOKER_LET(notes, service::install(instance, wanted));
   STOKER_LET(after, service::status_of(instance));
   const auto status = after.value_or(service::Status());
@@ -67,7 +84,8 @@ Result<int> install(const Arguments& arguments, const Instance& instance) {
                                   : concat("Start it now with ", instance.command("start"), "."));
   return print_with_notes(
       {concat("Installed the service ", instance.service_name(), ". It runs as ", status.account,
-              " in ", wanted.directory.string(), ".")},
+              " in ", wanted.directory.string(), status.job_user.empty() ? "" : ", with jobs as ",
+              status.job_user, ".")},
       notes);
 }
 
@@ -162,8 +180,10 @@ Command service_command() {
           subcommand(
               "install", "Set the service up to start at boot, or change it",
               {{"--dir", "DIR", "The runner's folder (default: in /var/lib or ProgramData)"},
-               {"--account", "NAME", "Whom it runs as (default: stoker, or NetworkService)"},
-               {"--job-user", "NAME", "On Linux, run the daemon as root and jobs as this account"},
+               {"--account", "NAME",
+                "Whom the daemon and its jobs run as (default on Windows: NetworkService)"},
+               {"--job-user", "NAME",
+                "On Linux, run the daemon as root and jobs as this account (default: stoker)"},
                {"--password-file", "FILE", "On Windows, a file with the password of --account"}},
               install),
           subcommand("uninstall", "Stop the service and remove it, but keep its data", {},
