@@ -18,10 +18,11 @@ Strings captures_of(const Regex& pattern) {
 
 }  // namespace
 
-void Findings::look_at(std::string_view line) {
+void Findings::look_at(std::string_view line, bool may_be_stop) {
   ++lines_;
   for (std::size_t rule = 0; rule < rules_.size(); ++rule) {
     if (!contains(line, rules_[rule].literal)) continue;
+    if (rules_[rule].weight == Weight::stopped && !may_be_stop) continue;
     if (rules_[rule].pick == Rule::Pick::after_lead_in && !follows_lead_in(rules_[rule])) continue;
     auto& pattern = patterns_[rule];
     if (!pattern) {
@@ -31,8 +32,16 @@ void Findings::look_at(std::string_view line) {
     }
     if (const auto found = pattern->search(line); !found || !*found) continue;
     keep(rule, line);
-    return;
+    // It is also kept as any other line would be, in case it turns out to be one.
+    if (rules_[rule].weight != Weight::stopped) return;
   }
+}
+
+void Findings::disbelieve_timeouts() {
+  std::erase_if(matches_, [&](const auto& entry) {
+    return rules_[entry.first].weight == Weight::stopped &&
+           rules_[entry.first].name == kTimeoutRule;
+  });
 }
 
 bool Findings::follows_lead_in(const Rule& rule) const {
@@ -70,7 +79,7 @@ Strings Findings::context_of(std::size_t rule) const {
         rules_[other].weight == Weight::wrapper)
       continue;
     for (const auto& match : matches) {
-      if (&match != &chosen) lines.emplace(match.number, match.line);
+      if (match.number != chosen.number) lines.emplace(match.number, match.line);
     }
   }
   Strings context;

@@ -15,7 +15,9 @@ class Findings {
   explicit Findings(std::vector<Rule> rules) : rules_(std::move(rules)), patterns_(rules_.size()) {}
 
   // A line without timestamp or colour.
-  void look_at(std::string_view line);
+  void look_at(std::string_view line, bool may_be_stop = true);
+  // Takes the lines that have passed for a timeout as the step's own words.
+  void disbelieve_timeouts();
   void clear() {
     matches_.clear();
     lead_in_ = {};

@@ -14,6 +14,7 @@ constexpr std::string_view kError = "##[error]";
 constexpr std::string_view kGroup = "##[group]";
 constexpr std::size_t kLongestLine = 2000;
 constexpr std::size_t kLongestHeading = 2000;  // In lines.
+constexpr std::int64_t kFirstSignalCode = 129;
 
 // `gh run view --log` puts them before the timestamp.
 std::string_view without_job_and_step(std::string_view line) {
@@ -36,12 +37,18 @@ std::string_view without_tag(std::string_view line) {
 
 }  // namespace
 
+std::string_view LogScanner::cleaned(std::string_view line) {
+  return trim_end(truncate_to_utf16_length(without_escape_sequences(line, plain_), kLongestLine));
+}
+
+void LogScanner::know_stops(const Strings& messages) {
+  auto& stops = stops_.emplace();
+  for (std::string_view message : messages)
+    stops.emplace_back(cleaned(concat(kError, take_line(message))));
+}
+
 void LogScanner::feed(std::string_view lines) {
-  while (!lines.empty()) {
-    const auto line =
-        without_escape_sequences(without_timestamp(without_job_and_step(take_line(lines))), plain_);
-    read(trim_end(truncate_to_utf16_length(line, kLongestLine)));
-  }
+  while (!lines.empty()) read(cleaned(without_timestamp(without_job_and_step(take_line(lines)))));
 }
 
 void LogScanner::read(std::string_view line) {
@@ -69,8 +76,13 @@ void LogScanner::look_at(std::string_view line) {
     has_error_ = true;
     if (const auto code = split_once(line, " with exit code "))
       exit_code_ = parse_integer(code->after.substr(0, code->after.find('.'))).value_or(0);
+    // A runner that stops a step has the last word in it.
+    if (!stops_ && line.starts_with("##[error]Process completed with exit code ") &&
+        exit_code_ < kFirstSignalCode)
+      findings_.disbelieve_timeouts();
   }
-  if (!line.starts_with("+ ")) findings_.look_at(line);  // That is a shell quoting its script.
+  if (line.starts_with("+ ")) return;  // That is a shell quoting its script.
+  findings_.look_at(line, !stops_ || std::ranges::count(*stops_, line) > 0);
 }
 
 void LogScanner::release_group() {

@@ -14,6 +14,9 @@ class LogScanner {
   explicit LogScanner(std::vector<Rule> rules, Span span = Span::job)
       : findings_(std::move(rules)), span_(span) {}
 
+  // The errors with which the runner itself stopped the step, if any. No other line then passes for
+  // a timeout or a cancellation. Without this, a timeout counts unless the process went on to exit.
+  void know_stops(const Strings& messages);
   // Whole lines, with or without timestamps.
   void feed(std::string_view lines);
   // Nothing if no line speaks of a failure.
@@ -26,6 +29,7 @@ class LogScanner {
     Findings::Verdict verdict;
   };
 
+  std::string_view cleaned(std::string_view line);
   void read(std::string_view line);
   void look_at(std::string_view line);
   void release_group();
@@ -33,6 +37,7 @@ class LogScanner {
 
   Findings findings_;
   Span span_;
+  std::optional<Strings> stops_;
   std::string plain_;
   // A group that is named "Run ...". It may turn out to be a step's heading, which quotes its
   // script.

@@ -24,7 +24,7 @@ struct OwnRule {
 // pip indents what a build prints by six spaces.
 // clang-format off
 constexpr auto kOwnRules = std::to_array<OwnRule>({
-  {"runner:timeout", stopped, first, "##[error]", R"(^##\[error\](.*(?:has timed out|has exceeded the maximum).*))"},
+  {kTimeoutRule, stopped, first, "##[error]", R"(^##\[error\](.*(?:has timed out|has exceeded the maximum).*))"},
   {"runner:cancelled", stopped, first, "##[error]", R"(^##\[error\]The operation was canceled\.)"},
   {"runner:signal", crash, first, "##[error]", R"(^##\[error\]((?:Process completed|.* failed) with exit code (?:13[2-9]|14[13]|-10737\d+)\.?)$)"},
   {"runner:exit", exit_code, first, "##[error]", R"(^##\[error\]((?:Process completed with exit code|.* failed with exit code) -?\d+\.?)$)"},

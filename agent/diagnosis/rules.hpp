@@ -23,6 +23,7 @@ enum class Weight : std::uint8_t {
 };
 
 inline constexpr const char* kSilentRule = "runner:silent";  // For a step that no rule explains.
+inline constexpr const char* kTimeoutRule = "runner:timeout";
 inline constexpr const char* kMissingArtifactRule = "runner:artifact";
 
 struct Rule {

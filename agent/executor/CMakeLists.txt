@@ -1,3 +1,3 @@
 stoker_library(executor
   SOURCES *.cpp */*.cpp
-  USES stoker_fetch)
+  USES stoker_fetch stoker_journal)

@@ -109,13 +109,18 @@ std::vector<Path> idle_workspaces(const WorkOrder& order) {
   return workspaces;
 }
 
+Path usual_records_folder(const WorkerSettings& settings) {
+  return Path(settings.work_directory) / "_containers";
+}
+
 Result<Places> prepare_places(const WorkOrder& order) {
   const Path work = order.settings.work_directory;
   const auto root = root_of_slot(work, order.slot);
   STOKER_LET(usual, claim_workspace(root, order));
   STOKER_LET(workspace, usable_form_of(usual, order));
-  const Places places{workspace, work / "_temp" / order.tracking_id, order.settings.tool_cache,
-                      root / "_actions"};
+  const Places places{
+      workspace,         work / "_temp" / order.tracking_id,   order.settings.tool_cache,
+      root / "_actions", usual_records_folder(order.settings), work / "_temp"};
   STOKER_TRY(platform::make_directory(places.workspace));
   if (!order.is_throw_away) list_workspace(work, order.slot, workspace);
   STOKER_TRY(platform::make_directory(places.tool_cache));

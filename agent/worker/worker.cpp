@@ -1,5 +1,8 @@
 #include "agent/worker/worker.hpp"
 
+#include "agent/executor/container/container_executor.hpp"
+#include "agent/executor/host/host_executor.hpp"
+#include "agent/fetch/git/git.hpp"
 #include "agent/job/encoding.hpp"
 #include "agent/worker/job/housekeeping.hpp"
 #include "agent/worker/job/job_runner.hpp"
@@ -32,6 +35,13 @@ Result<> evict(const WorkOrder& order) {
   return success();
 }
 
+Environment runner_environment(const WorkOrder& order) {
+  Environment environment(platform::environment());
+  fetch::forget_enclosing_repository(environment);
+  environment.set(kTrackingVariable, order.tracking_id);
+  return environment;
+}
+
 // Connects a job to the world outside its process: the journal out, and requests to stop in.
 class Worker {
  public:
@@ -50,6 +60,10 @@ class Worker {
     // All that one turn of the loop logs goes out in one write, with one ring.
     std::function<void()> flush;
     STOKER_LET(writer, journal::Writer::open(folder_, [&] { loop_.post(flush); }));
+    journal::Reader log(folder_.log());
+    journal::EventReader events(folder_);
+    STOKER_TRY(log.open());
+    STOKER_TRY(events.open());
     if (const auto limit = order_.settings.memory_limit; limit > 0 && duty == Duty::run_job) {
       if (const auto limited = platform::limit_own_memory(order_.tracking_id, limit); !limited)
         order_.job.refusal = limited.error().during("memory_limit cannot be enforced").one_line();
@@ -71,19 +85,34 @@ class Worker {
       look_for_cancellation(false);
     }
 
-    RunningJob job(loop_, order_, writer, cancellation_);
-    auto result =
-        loop_.run(duty == Duty::run_job ? run_within_limits(job) : clean_up_job(job, so_far));
+    const auto environment = runner_environment(order_);
+    const auto host = executor::make_host_executor(loop_, order_.settings.cancel_grace);
+    const auto client = executor::containers::make_engine_client(loop_, environment);
+    const auto with_containers =
+        executor::make_container_executor(loop_, order_, environment, *host, *client);
+    const auto hooks = make_hook_runner(loop_, order_.settings, environment);
+    const auto supplier = fetch::make_supplier(order_, nullptr);
+    Runtime runtime{.loop = loop_,
+                    .executor = *with_containers,
+                    .hooks = *hooks,
+                    .supplier = *supplier,
+                    .environment = environment,
+                    .places = [this] { return executor::prepare_places(order_); },
+                    .log = std::move(log),
+                    .events = std::move(events)};
+    auto result = loop_.run(duty == Duty::run_job
+                                ? run_within_limits(runtime, writer)
+                                : clean_up_job(order_, runtime, writer, cancellation_, so_far));
     result.reason = writer.masker().mask(result.reason);
     writer.record(journal::JobEnded{std::move(result)});
     return writer.flush();
   }
 
  private:
-  Task<JobResult> run_within_limits(RunningJob& job) {
+  Task<JobResult> run_within_limits(Runtime& runtime, journal::Writer& writer) {
     TaskGroup tasks(loop_);
     tasks.spawn(cancellation_.watch(order_.job.timeout));
-    auto result = co_await run_job(job);
+    auto result = co_await run_job(order_, runtime, writer, cancellation_);
     cancellation_.finish();
     co_await tasks.join();
     co_return result;

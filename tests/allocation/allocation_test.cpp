@@ -38,14 +38,15 @@ TEST(LogPath, AllocatesNothingForEachLine) {
   auto writer = *journal::Writer::open(folder, [] {});
   writer.masker().add("a-secret-value");
   EventLoop loop;
-  const WorkOrder order;
-  Cancellation cancellation({});
-  RunningJob job(loop, order, writer, cancellation);
-  job.state.matchers = *read_problem_matchers(*expression::from_json_text(
+  JobState state;
+  state.matchers = *read_problem_matchers(*expression::from_json_text(
       R"x({"problemMatcher": [{"owner": "o", "pattern": [{"regexp": "^error: (.+)$", "message": 1}]}]})x"));
-  StepLog log(writer, 1, "step", false);
-  RunningStep step(job, std::make_shared<Frame>(), {}, Stage::main, log);
-  StepOutput output(step);
+  JobLog job_log{writer};
+  StepLog log(job_log, 1, "step", journal::StepKind::workflow);
+  StepStop stop(loop);
+  StepEffects effects(state, nullptr, "");
+  const OutputSource source;
+  StepOutput output(source, log, stop, effects, state);
   journal::Reader reader(folder.log());
 
   std::string chunk;

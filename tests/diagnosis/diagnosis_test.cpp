@@ -93,6 +93,25 @@ TEST(Diagnosis, TakesAnExceptionOfAnyNameFromATracebackAlsoAsGhPrintsIt) {
   EXPECT_THAT(digest_of(concat(log, kExit)).failure_lines, ElementsAre("socket.gaierror: no host"));
 }
 
+TEST(Diagnosis, InAPlainLogAProcessThatWentOnToExitWasNotStopped) {
+  const auto* timeout = "##[error]The action 'a' has timed out after 1 minutes.\n";
+  EXPECT_EQ(digest_of(concat("KeyError: 1\n", timeout)).rule, "runner:timeout");
+  EXPECT_THAT(digest_of(concat(timeout, "KeyError: 1\n", kExit)).failure_lines,
+              ElementsAre("KeyError: 1"));
+  EXPECT_EQ(digest_of(concat(timeout, kExit)).rule, "runner:error");
+}
+
+TEST(Diagnosis, WhereTheRunnersStopsAreKnownNoOtherLineIsOne) {
+  const auto rule_given = [](const Strings& stops) {
+    diagnosis::LogScanner scanner(*diagnosis::read_rules("", ""));
+    scanner.know_stops(stops);
+    scanner.feed("##[error]A \x1b[1mstep has timed out.\n");
+    return scanner.finish().value_or(Diagnosis()).rule;
+  };
+  EXPECT_EQ(rule_given({}), "runner:error");
+  EXPECT_EQ(rule_given({"A \x1b[1mstep has timed out."}), "runner:timeout");
+}
+
 TEST(Causes, NeitherAWrappersWordsNorAnUnrelatedFailureJoinTwoJobs) {
   const auto failed = [](std::string step, std::string_view line) {
     JobResult result{.diagnosis = digest_of(concat(line, "\n", kExit))};

@@ -70,6 +70,18 @@ TEST_F(Actions, PostStagesRunLastFirstEvenFromInsideAComposite) {
               HasSubstr("Post Run ./pair=skipped|Post Run ./pair=success|Post Run ./js=success"));
 }
 
+TEST_F(Actions, VariablesThatDifferOnlyInCaseStayApartInNestedComposites) {
+  NOT_ON_WINDOWS("names that differ in case");
+  const auto result = run_job(R"(
+    steps:
+      - run: |
+          mkdir inner outer
+          echo 'runs: {using: composite, steps: [{shell: bash, run: echo ">" $a_b $A_B}]}' > inner/action.yml
+          echo 'runs: {using: composite, steps: [{uses: ./inner, env: {A_B: upper}}]}' > outer/action.yml
+      - {uses: ./outer, env: {a_b: lower}})");
+  EXPECT_EQ(result.seen(), "lower upper") << result.output;
+}
+
 TEST_F(Actions, ATimeoutCoversTheStepsInsideAComposite) {
   write("slow/action.yml", R"(
     runs: {using: composite, steps: [{shell: sh, run: exec sleep 600}, {if: always(), shell: sh, run: exec sleep 600}]})");

@@ -22,6 +22,16 @@ TEST_F(Background, WhatAStepLeavesIsHiddenUntilAStepWaitsForIt) {
               HasSubstr("Finished waiting for background step(s).\n  Slow: Succeeded"));
 }
 
+TEST_F(Background, ItsVariablesThatDifferOnlyInCaseBecomeOneAsUnderTheOfficialRunner) {
+  NOT_ON_WINDOWS("names that differ in case");
+  const auto result = run_job(R"(
+    steps:
+      - {id: b, background: true, run: 'printf "proxy=lower\nPROXY=upper\n" >> "$GITHUB_ENV"'}
+      - wait: b
+      - run: echo "> $proxy [$PROXY]")");
+  EXPECT_EQ(result.seen(), "upper []");
+}
+
 TEST_F(Background, AGroupRunsSideBySideAndItsFailureCountsAtItsEnd) {
   const auto result = run_job(R"(
     steps:

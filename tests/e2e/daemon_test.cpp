@@ -187,6 +187,17 @@ TEST_F(Daemon, AfterAWorkerIsKilledItsJobFailsItsProcessesEndAndTheHookRuns) {
   EXPECT_EQ(shell("ls -A ../runner/_work/_temp"), "");
 }
 
+TEST_F(Daemon, AStepWithTheNameOfTheHooksDoesNotKeepItFromRunning) {
+  box_.write("completed.sh", "echo \"hook for $GITHUB_JOB\"");
+  const auto daemon = start_daemon({"--hook-job-completed", "../completed.sh"});
+  write_job(
+      R"~(steps: [{name: Complete runner, run: 'echo "ready $((1 + 1))"; exec sleep 600'}])~");
+  auto follower = follow_to_gate(submit());
+  kill(worker_of_job(1));
+  EXPECT_EQ(follower.wait(), 0);
+  EXPECT_THAT(follower.output(), HasSubstr("Z hook for t\n"));
+}
+
 TEST_F(Daemon, AJobWhoseWorkerAndDaemonBothDiedIsFailedNotRunAgain) {
   write_job("steps: [{run: exec puppet linger}]");
   auto daemon = start_daemon();

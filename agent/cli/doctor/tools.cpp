@@ -1,6 +1,6 @@
 #include "agent/cli/doctor/findings.hpp"
 #include "agent/fetch/tools/version_spec.hpp"
-#include "agent/worker/step/script_step.hpp"
+#include "agent/worker/step/shell.hpp"
 #include "platform/finished_program.hpp"
 #include "platform/programs.hpp"
 #include "platform/system.hpp"

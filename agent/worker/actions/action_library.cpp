@@ -3,11 +3,9 @@
 #include <algorithm>
 
 #include "agent/fetch/actions/unpack_action.hpp"
-#include "agent/fetch/folders.hpp"
+#include "agent/fetch/file_work.hpp"
 #include "agent/fetch/side_by_side.hpp"
 #include "agent/worker/builtin/builtin.hpp"
-#include "agent/worker/step/step_process.hpp"
-#include "agent/worker/step/step_tools.hpp"
 #include "common/crypto/crypto.hpp"
 #include "common/text/unicode.hpp"
 #include "common/yaml.hpp"
@@ -25,94 +23,31 @@ std::string key_of(const ActionReference& action) {
   return concat(action.server, "/", action.version());
 }
 
-Path repository_folder_of(const RunningJob& job, const ActionReference& action) {
-  const auto& actions = job.places().actions;
+Path repository_folder_of(const executor::Places& places, const ActionReference& action) {
+  const auto& actions = places.actions;
   // No owner has "@" in its name.
   return (action.server.empty() ? actions
                                 : actions / ("@" + sha256_hex(action.server).substr(0, 8))) /
          action.repository;
 }
 
-Path root_of(const RunningJob& job, const ActionReference& action) {
-  if (action.kind == ActionReference::Kind::local) return job.places().workspace;
-  return (repository_folder_of(job, action) / action.ref).lexically_normal();
+Path root_of(const executor::Places& places, const ActionReference& action) {
+  if (action.kind == ActionReference::Kind::local) return places.workspace;
+  return (repository_folder_of(places, action) / action.ref).lexically_normal();
 }
-
-class Fetch {
- public:
-  explicit Fetch(RunningStep& step) : job_(step.job), step_(step), tools_(step) {}
-
-  Task<Result<>> run(std::vector<ActionReference> actions) {
-    // Background steps may want the same action at once.
-    auto& state = job_.state;
-    while (state.is_fetching_actions && !step_.must_stop())
-      co_await job_.cancellation.changed().wait(step_.deadline);
-    if (step_.must_stop()) co_return was_stopped();
-    state.is_fetching_actions = true;
-    const auto fetched = co_await tools_.watching(fetch_levels(std::move(actions)));
-    state.is_fetching_actions = false;
-    job_.cancellation.changed().notify();
-    co_return fetched;
-  }
-
- private:
-  Task<Result<>> fetch_levels(std::vector<ActionReference> actions) {
-    // The folder itself stays, since a container may have it mounted.
-    if (job_.state.fetched_actions.empty())
-      STOKER_CO_TRY(fetch::empty_directory(job_.places().actions));
-    std::set<std::string> looked_into;
-    while (!actions.empty()) {
-      STOKER_CO_TRY(co_await fetch_level(actions));
-      for (const auto& action : std::exchange(actions, {})) {
-        if (!looked_into.insert(concat(key_of(action), "/", action.path)).second) continue;
-        STOKER_CO_LET(loaded, load_action(job_, action));
-        STOKER_CO_LET(inner, remote_actions_of(job_, loaded.definition.steps));
-        actions.insert(actions.end(), inner.begin(), inner.end());
-      }
-    }
-    co_return success();
-  }
-
-  Task<Result<>> fetch_level(const std::vector<ActionReference>& actions) {
-    std::vector<ActionReference> wanted;
-    for (const auto& action : actions) {
-      if (!platform::is_inside(root_of(job_, action), repository_folder_of(job_, action)))
-        co_return input_error(concat("Invalid ref in ", action.version()));
-      if (!job_.state.fetched_actions.contains(key_of(action)) &&
-          std::ranges::find(wanted, key_of(action), key_of) == wanted.end())
-        wanted.push_back(action);
-    }
-    if (wanted.empty()) co_return success();
-
-    step_.log.info("Getting action download info");
-    STOKER_CO_LET(resolved, co_await job_.supplier->resolve_actions(tools_.context(), wanted));
-    const fetch::IndexedWork work = [&](std::size_t index) { return download(resolved[index]); };
-    co_return co_await fetch::side_by_side(job_.loop, resolved.size(), work);
-  }
-
-  Task<Result<>> download(const fetch::ResolvedAction& action) {
-    const auto name = action.reference.version();
-    job_.journal.masker().add(action.token);
-    step_.log.info(concat("Download action repository '", name, "' (SHA:", action.commit, ")"));
-    const auto folder = root_of(job_, action.reference);
-    const auto unpacked = co_await fetch::unpack_action(tools_.context(), action, folder);
-    if (!unpacked) co_return unpacked.error().during(concat("Cannot download the action ", name));
-    job_.state.fetched_actions.insert(key_of(action.reference));
-    co_return success();
-  }
-
-  RunningJob& job_;
-  RunningStep& step_;
-  StepTools tools_;
-};
 
 }  // namespace
 
-Result<LoadedAction> load_action(const RunningJob& job, const ActionReference& reference) {
+const std::string& LoadedAction::entry_of(Stage stage) const {
+  if (stage == Stage::pre) return definition.pre;
+  return stage == Stage::main ? definition.main : definition.post;
+}
+
+Result<LoadedAction> ActionLibrary::load(const ActionReference& reference) const {
   if (reference.kind == ActionReference::Kind::image)
     return LoadedAction{action_of_image("docker://" + reference.path)};
   const bool is_local = reference.kind == ActionReference::Kind::local;
-  auto directory = root_of(job, reference);
+  auto directory = root_of(places_, reference);
   if (!reference.path.empty()) directory = (directory / reference.path).make_preferred();
 
   for (const auto* name : {"action.yml", "action.yaml"}) {
@@ -134,23 +69,106 @@ Result<LoadedAction> load_action(const RunningJob& job, const ActionReference& r
       is_local ? " Did you forget to run actions/checkout before running your local action?" : ""));
 }
 
-Result<std::vector<ActionReference>> remote_actions_of(const RunningJob& job,
-                                                       const std::vector<Step>& steps) {
+bool ActionLibrary::is_remote(const ActionReference& action) const {
+  return action.kind == ActionReference::Kind::repository &&
+         find_builtin(supplies_.settings, action) == nullptr;
+}
+
+std::optional<Step> ActionLibrary::pre_stage_of(const Step& step, int depth) const {
+  const auto reference = parse_action_reference(step.uses);
+  if (!reference || !is_remote(*reference) || depth > kDeepestComposite) return std::nullopt;
+  const auto action = load(*reference);
+  if (!action) return std::nullopt;
+  const auto& definition = action->definition;
+  const auto has_one = [&](const Step& inner) {
+    return pre_stage_of(inner, depth + 1).has_value();
+  };
+  if (definition.pre.empty() && std::ranges::none_of(definition.steps, has_one))
+    return std::nullopt;
+  auto stage = step;
+  stage.condition =
+      definition.pre.empty() ? Template::expression("always()") : definition.pre_condition;
+  return stage;
+}
+
+Result<std::vector<ActionReference>> ActionLibrary::remote_actions_of(
+    const std::vector<Step>& steps) const {
   std::vector<ActionReference> actions;
   for (const auto& step : steps) {
     if (step.uses.empty()) continue;
     STOKER_LET(reference, parse_action_reference(step.uses));
-    if (reference.kind == ActionReference::Kind::repository &&
-        find_builtin(job.order.settings, reference) == nullptr)
-      actions.push_back(std::move(reference));
+    if (is_remote(reference)) actions.push_back(std::move(reference));
   }
   return actions;
 }
 
-Task<Result<>> fetch_actions(RunningStep& step, std::vector<ActionReference> actions) {
+Task<Result<>> ActionLibrary::fetch_for(ActiveStep& step, const std::vector<Step>& steps) {
+  STOKER_CO_LET(actions, remote_actions_of(steps));
+  co_return co_await fetch(step, std::move(actions));
+}
+
+Task<Result<>> ActionLibrary::fetch(ActiveStep& step, std::vector<ActionReference> actions) {
   if (actions.empty()) co_return success();
-  Fetch fetch(step);
-  co_return co_await fetch.run(std::move(actions));
+  // Background steps may want the same action at once.
+  auto& stop = step.stop.token();
+  const StopCallback wake(&stop, [this] { fetching_ended_.notify(); });
+  while (is_fetching_ && !stop.stop_requested()) co_await fetching_ended_.wait();
+  if (stop.stop_requested()) co_return executor::was_stopped();
+  is_fetching_ = true;
+  const auto fetched = co_await fetch_levels(step, std::move(actions));
+  is_fetching_ = false;
+  fetching_ended_.notify();
+  co_return fetched;
+}
+
+Task<Result<>> ActionLibrary::fetch_levels(ActiveStep& step, std::vector<ActionReference> actions) {
+  StepTools tools(step, supplies_);
+  // The folder itself stays, since a container may have it mounted.
+  if (fetched_.empty())
+    STOKER_CO_TRY(co_await fetch::empty_off_loop(places_.actions, step.stop.token()));
+  std::set<std::string> looked_into;
+  while (!actions.empty()) {
+    STOKER_CO_TRY(co_await fetch_level(tools.context(), step.log, actions));
+    for (const auto& action : std::exchange(actions, {})) {
+      if (!looked_into.insert(concat(key_of(action), "/", action.path)).second) continue;
+      STOKER_CO_LET(loaded, load(action));
+      STOKER_CO_LET(inner, remote_actions_of(loaded.definition.steps));
+      actions.insert(actions.end(), inner.begin(), inner.end());
+    }
+  }
+  co_return success();
+}
+
+Task<Result<>> ActionLibrary::fetch_level(const fetch::Context& context, StepLog& log,
+                                          const std::vector<ActionReference>& actions) {
+  std::vector<ActionReference> wanted;
+  for (const auto& action : actions) {
+    if (!platform::is_inside(root_of(places_, action), repository_folder_of(places_, action)))
+      co_return input_error(concat("Invalid ref in ", action.version()));
+    if (!fetched_.contains(key_of(action)) &&
+        std::ranges::find(wanted, key_of(action), key_of) == wanted.end())
+      wanted.push_back(action);
+  }
+  if (wanted.empty()) co_return success();
+
+  log.info("Getting action download info");
+  STOKER_CO_LET(resolved, co_await supplies_.supplier.resolve_actions(context, wanted));
+  const fetch::IndexedWork work = [&](std::size_t index) {
+    return download(context, log, resolved[index]);
+  };
+  co_return co_await fetch::side_by_side(supplies_.loop, resolved.size(), work);
+}
+
+Task<Result<>> ActionLibrary::download(const fetch::Context& context, StepLog& log,
+                                       const fetch::ResolvedAction& action) {
+  const auto name = action.reference.version();
+  log.mask(action.token);
+  log.info(concat("Download action repository '", name, "' (SHA:", action.commit, ")"));
+  const auto folder = root_of(places_, action.reference);
+  const auto unpacked = co_await fetch::unpack_action(context, action, folder);
+  if (!unpacked) co_return unpacked.error().during(concat("Cannot download the action ", name));
+  fetched_.insert(key_of(action.reference));
+  co_return success();
 }
 
 }  // namespace stoker::worker

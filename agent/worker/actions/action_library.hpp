@@ -1,10 +1,12 @@
 #pragma once
 
+#include <set>
+
+#include "agent/fetch/supplier.hpp"
 #include "agent/job/action_reference.hpp"
-#include "agent/worker/step/running_step.hpp"
+#include "agent/worker/step/step_tools.hpp"
 #include "agent/workflow/action.hpp"
 
-// Where a job's actions come from: its workspace, or other repositories.
 namespace stoker::worker {
 
 inline constexpr int kDeepestComposite = 9;
@@ -13,16 +15,42 @@ struct LoadedAction {
   workflow::Action definition;
   Path directory;
   std::string file;  // For messages.
+
+  // The script or entry point of that stage.
+  [[nodiscard]] const std::string& entry_of(Stage stage) const;
 };
 
-// One of another repository must have been fetched.
-Result<LoadedAction> load_action(const RunningJob& job, const ActionReference& reference);
+// Where a job's actions come from: its workspace, or other repositories.
+class ActionLibrary {
+ public:
+  ActionLibrary(const Supplies& supplies, const executor::Places& places)
+      : supplies_(supplies), places_(places) {}
 
-// Those that have to be fetched: neither local nor built in.
-Result<std::vector<ActionReference>> remote_actions_of(const RunningJob& job,
-                                                       const std::vector<Step>& steps);
+  // One of another repository must have been fetched.
+  [[nodiscard]] Result<LoadedAction> load(const ActionReference& reference) const;
+  // The step as it is for its pre stage, if it has one. Only an action that has been fetched can.
+  [[nodiscard]] std::optional<Step> pre_stage_of(const Step& step, int depth = 0) const;
 
-// Side by side, and then those that composite actions among them use. Each once a job.
-Task<Result<>> fetch_actions(RunningStep& step, std::vector<ActionReference> actions);
+  // Those that `steps` use and that are neither local nor built in.
+  Task<Result<>> fetch_for(ActiveStep& step, const std::vector<Step>& steps);
+  // Side by side, and then those that composite actions among them use. Each once a job.
+  Task<Result<>> fetch(ActiveStep& step, std::vector<ActionReference> actions);
+
+ private:
+  [[nodiscard]] bool is_remote(const ActionReference& action) const;
+  [[nodiscard]] Result<std::vector<ActionReference>> remote_actions_of(
+      const std::vector<Step>& steps) const;
+  Task<Result<>> fetch_levels(ActiveStep& step, std::vector<ActionReference> actions);
+  Task<Result<>> fetch_level(const fetch::Context& context, StepLog& log,
+                             const std::vector<ActionReference>& actions);
+  Task<Result<>> download(const fetch::Context& context, StepLog& log,
+                          const fetch::ResolvedAction& action);
+
+  const Supplies& supplies_;
+  const executor::Places& places_;
+  std::set<std::string> fetched_;
+  bool is_fetching_ = false;
+  Notifier fetching_ended_;
+};
 
 }  // namespace stoker::worker

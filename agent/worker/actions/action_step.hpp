@@ -1,24 +1,39 @@
 #pragma once
 
 #include "agent/worker/actions/action_library.hpp"
+#include "agent/worker/actions/builtin_action.hpp"
+#include "agent/worker/actions/node_action.hpp"
 #include "agent/worker/step/step_runner.hpp"
 
 namespace stoker::worker {
 
-// The work of a `uses:` step's pre or main stage.
-Task<Result<Conclusion>> run_action(RunningStep& step);
+// Gives a workflow's steps their work: a script, or an action of any kind.
+class StepWorks {
+ public:
+  StepWorks(const Job& job, const JobState& state, const Supplies& supplies, StepRunner& runner,
+            ActionLibrary& library, BuiltinActions& builtins)
+      : job_(job),
+        state_(state),
+        supplies_(supplies),
+        runner_(runner),
+        library_(library),
+        builtins_(builtins),
+        node_actions_(job, supplies) {}
 
-// The step as it is for its pre stage, if it has one. Only an action that has been fetched can.
-std::optional<Step> pre_stage_of(const RunningJob& job, const Step& step, int depth = 0);
+  // For the pre or main stage of a `run:` or `uses:` step.
+  StepWork work();
 
-// The script or entry point of that stage.
-const std::string& stage_of(Stage stage, const workflow::Action& action);
+ private:
+  Task<Result<Conclusion>> run_action(ActiveStep& step);
+  Task<Result<Conclusion>> run_stage_of(ActiveStep& step, const LoadedAction& action);
 
-// Shares the saved state between an action's stages. The first has `run` called for the post stage.
-using ActionRunner = Task<Result<Conclusion>> (*)(RunningStep&, const LoadedAction&);
-void begin_stages(RunningStep& step, const LoadedAction& action, ActionRunner run);
-
-// Leaves `work` for the end of the job, with the step's `env`, inputs and saved state.
-void register_post_stage(const RunningStep& step, const Template& condition, StepWork work);
+  const Job& job_;
+  const JobState& state_;
+  const Supplies& supplies_;
+  StepRunner& runner_;
+  ActionLibrary& library_;
+  BuiltinActions& builtins_;
+  NodeActions node_actions_;
+};
 
 }  // namespace stoker::worker

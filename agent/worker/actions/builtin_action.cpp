@@ -1,44 +1,40 @@
 #include "agent/worker/actions/builtin_action.hpp"
 
-#include "agent/worker/actions/action_step.hpp"
 #include "agent/worker/actions/inputs.hpp"
-#include "agent/worker/containers/job_containers.hpp"
 #include "agent/worker/output/problem_matcher.hpp"
-#include "agent/worker/step/step_tools.hpp"
 
 namespace stoker::worker {
-namespace {
 
-Task<Result<Conclusion>> run_builtin_post_stage(RunningStep& step, BuiltinStep::PostStage work);
-
-class BuiltinAdapter final : public BuiltinStep {
+class BuiltinActions::Adapter final : public BuiltinStep {
  public:
-  explicit BuiltinAdapter(RunningStep& step) : step_(step) {}
+  Adapter(BuiltinActions& owner, ActiveStep& step) : owner_(owner), step_(step) {}
 
-  [[nodiscard]] const Job& job() const override { return step_.job.order.job; }
-  [[nodiscard]] const Value& github() const override { return step_.job.context("github"); }
-  [[nodiscard]] const std::string& uses() const override { return step_.step.uses; }
-  [[nodiscard]] const Path& workspace() const override { return step_.job.places().workspace; }
+  [[nodiscard]] const Job& job() const override { return owner_.job_; }
+  [[nodiscard]] const Value& github() const override { return owner_.contexts_.get("github"); }
+  [[nodiscard]] const std::string& uses() const override { return step_.definition.uses; }
+  [[nodiscard]] const Path& workspace() const override { return step_.places.workspace; }
   [[nodiscard]] std::string variable(std::string_view name) const override {
-    return step_.process_environment().get(name);
+    return step_.view.environment_over(programs().base_environment()).get(name);
   }
-  [[nodiscard]] bool shares(const Path& file) const override { return step_.site->shares(file); }
+  [[nodiscard]] bool shares(const Path& file) const override {
+    return programs().executor().surroundings().shares(file);
+  }
 
   void info(std::string_view line) override { step_.log.info(line); }
   void warning(std::string_view message) override { step_.log.warning(message); }
-  void mask(std::string_view secret) override { step_.job.journal.masker().add(secret); }
+  void mask(std::string_view secret) override { step_.log.mask(secret); }
 
   void set_output(std::string_view name, std::string value) override {
-    step_.outputs.set(name, std::move(value));
+    step_.effects.outputs.set(name, std::move(value));
   }
   void export_variable(std::string_view name, std::string value) override {
-    step_.export_variable(name, std::move(value));
+    step_.effects.export_variable(name, std::move(value));
   }
-  void add_path(std::string_view folder) override { step_.add_path(folder); }
+  void add_path(std::string_view folder) override { step_.effects.add_path(folder); }
 
   Result<> add_matchers(const Value& document) override {
     STOKER_LET(added, read_problem_matchers(document));
-    auto& matchers = step_.job.state.matchers;
+    auto& matchers = owner_.state_.matchers;
     for (const auto& matcher : added)
       std::erase_if(matchers, [&](const auto& old) { return old->owner() == matcher->owner(); });
     matchers.insert(matchers.begin(), added.begin(), added.end());
@@ -46,65 +42,79 @@ class BuiltinAdapter final : public BuiltinStep {
   }
 
   void set_shell_hook(std::string_view extension, const Path& file) override {
-    step_.job.state.shell_hooks.set(extension, file.string());
+    owner_.state_.shell_hooks.set(extension, file.string());
   }
 
-  StringMap& state() override { return *step_.saved_state; }
+  StringMap& state() override { return step_.effects.saved_state(); }
 
   void set_post_stage(PostStage work) override {
-    register_post_stage(step_, Template::expression("always()"),
-                        [stage = std::move(work)](RunningStep& post) {
-                          return run_builtin_post_stage(post, stage);
-                        });
+    step_.leave_post_stage(Template::expression("always()"),
+                           [&actions = owner_, stage = std::move(work)](ActiveStep& post) {
+                             print_action_header(post, {});
+                             return actions.carry_out(post, stage);
+                           });
   }
 
   Result<bool> move_to_fresh_workspace() override {
-    if (step_.job.containers->exist()) return false;
-    STOKER_TRY(step_.job.move_to_fresh_workspace());
+    if (programs().executor().has_containers()) return false;
+    STOKER_TRY(owner_.folders_.move_to_fresh_workspace(owner_.state_.environment));
     return true;
   }
 
  private:
-  RunningStep& step_;
+  [[nodiscard]] StepPrograms& programs() const { return owner_.supplies_.programs; }
+
+  BuiltinActions& owner_;
+  ActiveStep& step_;
 };
 
-Task<Result<Conclusion>> run_builtin_post_stage(RunningStep& step, BuiltinStep::PostStage work) {
-  print_action_header(step, {});
-  BuiltinAdapter adapter(step);
-  StepTools tools(step);
-  STOKER_CO_TRY(co_await tools.watching(work(adapter, tools.context())));
+Task<Result<Conclusion>> BuiltinActions::carry_out(ActiveStep& step,
+                                                   const BuiltinStep::PostStage& work) {
+  Adapter adapter(*this, step);
+  StepTools tools(step, supplies_);
+  STOKER_CO_TRY(co_await work(adapter, tools.context()));
+  // It may have taken a tool that was stopped for one whose failure does not matter.
+  if (step.stop.cause()) co_return executor::was_stopped();
   co_return Conclusion::success;
 }
 
-}  // namespace
+Task<std::string> BuiltinActions::objection_to(ActiveStep& step, const Builtin& builtin) {
+  // They run programs on this machine, in folders that a container can change. Only this machine's
+  // own users submit a working tree, and the real checkout could not take one.
+  const bool takes_working_tree = &builtin == &builtin_checkout() && !job_.working_tree.empty();
+  if (supplies_.settings.containers.is_required && !takes_working_tree)
+    co_return "require_job_container allows nothing outside the container";
 
-std::string objection_to(RunningStep& step, const Builtin& builtin) {
-  const auto scope = step.scope();
-  const auto given = step.step.inputs.evaluate_strings(scope);
-  if (!given) return {};  // That is reported when it runs.
+  auto evaluator = step.evaluator();
+  const auto given = co_await evaluator.strings(step.definition.inputs);
+  if (!given) co_return "";  // That is reported when it runs.
+  const auto scope = step.view.scope();
   StringMap defaults;
   for (const auto& input : builtin.inputs) {
     const auto evaluated = expression::evaluate(input.default_expression, scope);
     defaults.set(input.name, evaluated ? evaluated->to_string() : "");
   }
-  return objection_to_inputs(BuiltinAdapter(step), builtin, *given, defaults);
+  const Adapter adapter(*this, step);
+  co_return objection_to_inputs(adapter, builtin, *given, defaults);
 }
 
-Task<Result<Conclusion>> run_builtin(RunningStep& step, const Builtin& builtin) {
+Task<Result<Conclusion>> BuiltinActions::run(ActiveStep& step, const Builtin& builtin) {
+  auto& place = supplies_.programs.executor();
+  if (&builtin == &builtin_checkout()) co_await place.reclaim_workspace(step.log);
   workflow::Action action;
   for (const auto& input : builtin.inputs) {
     action.inputs.set(input.name, {Template::expression(std::string(input.default_expression))});
   }
-  STOKER_CO_LET(inputs, evaluate_inputs(step, action, builtin.repository));
+  STOKER_CO_LET(inputs, co_await evaluate_inputs(step, action, builtin.repository));
   print_action_header(step, inputs);
   step.log.info(concat("Using stoker's built-in ", builtin.repository));
   StringMap plain;
   for (const auto& [name, value] : inputs)
-    plain.set(name, step.paths.outside(std::string(trim(value))));
-  BuiltinAdapter adapter(step);
-  StepTools tools(step);
-  STOKER_CO_TRY(co_await tools.watching(builtin.run(adapter, tools.context(), plain)));
-  co_return Conclusion::success;
+    plain.set(name, place.surroundings().paths.outside(trim(value)));
+  const BuiltinStep::PostStage work = [&](BuiltinStep& adapter, const fetch::Context& context) {
+    return builtin.run(adapter, context, plain);
+  };
+  co_return co_await carry_out(step, work);
 }
 
 }  // namespace stoker::worker

@@ -1,13 +1,32 @@
 #pragma once
 
 #include "agent/worker/builtin/builtin.hpp"
-#include "agent/worker/step/running_step.hpp"
+#include "agent/worker/state/job_folders.hpp"
+#include "agent/worker/step/step_tools.hpp"
 
-// Runs a built-in action as a step.
 namespace stoker::worker {
 
-// Why it cannot do what the step asks. Empty if it can.
-std::string objection_to(RunningStep& step, const Builtin& builtin);
-Task<Result<Conclusion>> run_builtin(RunningStep& step, const Builtin& builtin);
+// Runs built-in actions as steps.
+class BuiltinActions {
+ public:
+  BuiltinActions(const Job& job, const JobContexts& contexts, JobState& state, JobFolders& folders,
+                 const Supplies& supplies)
+      : job_(job), contexts_(contexts), state_(state), folders_(folders), supplies_(supplies) {}
+
+  // Why it cannot or may not do what the step asks. Empty if it can.
+  Task<std::string> objection_to(ActiveStep& step, const Builtin& builtin);
+  Task<Result<Conclusion>> run(ActiveStep& step, const Builtin& builtin);
+
+ private:
+  class Adapter;
+
+  Task<Result<Conclusion>> carry_out(ActiveStep& step, const BuiltinStep::PostStage& work);
+
+  const Job& job_;
+  const JobContexts& contexts_;
+  JobState& state_;
+  JobFolders& folders_;
+  const Supplies& supplies_;
+};
 
 }  // namespace stoker::worker

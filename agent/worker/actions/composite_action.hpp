@@ -1,9 +1,13 @@
 #pragma once
 
-#include "agent/worker/actions/action_step.hpp"
+#include "agent/worker/actions/action_library.hpp"
+#include "agent/worker/step/step_runner.hpp"
 
 namespace stoker::worker {
 
-Task<Result<Conclusion>> run_composite_action(RunningStep& step, const LoadedAction& action);
+// Runs its steps with `work`, as the pre or main stage that `step` is in.
+Task<Result<Conclusion>> run_composite_action(ActiveStep& step, const LoadedAction& action,
+                                              ActionLibrary& library, StepRunner& runner,
+                                              const StepWork& work);
 
 }  // namespace stoker::worker

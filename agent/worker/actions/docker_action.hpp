@@ -1,11 +1,13 @@
 #pragma once
 
-#include "agent/worker/actions/action_step.hpp"
+#include "agent/worker/actions/action_library.hpp"
 
 namespace stoker::worker {
 
 // Runs the stage that `step` is in, in a container of its own. Its first stage pulls or builds the
-// image, and registers the post stage if there is one.
-Task<Result<Conclusion>> run_docker_action(RunningStep& step, const LoadedAction& action);
+// image.
+Task<Result<Conclusion>> run_docker_action(ActiveStep& step, const LoadedAction& action,
+                                           const StringMap& action_variables,
+                                           StepPrograms& programs);
 
 }  // namespace stoker::worker

@@ -23,41 +23,43 @@ void warn_about(const StringMap& given, const workflow::Action& action, StepLog&
 
 }  // namespace
 
-Result<StringMap> evaluate_inputs(RunningStep& step, const workflow::Action& action,
-                                  std::string_view file) {
-  const auto scope = step.scope();
-  auto inputs = step.step.inputs.evaluate_strings(scope);
-  if (!inputs) return step.invalid(inputs.error());
+Task<Result<StringMap>> evaluate_inputs(ActiveStep& step, const workflow::Action& action,
+                                        std::string_view file) {
+  auto evaluator = step.evaluator();
+  auto inputs = co_await evaluator.strings(step.definition.inputs);
+  if (!inputs) co_return step.invalid(inputs.error());
   warn_about(*inputs, action, step.log);
-  for (const auto& [name, input] : action.inputs) {
-    if (inputs->contains(name)) continue;
-    auto value = input.default_value.evaluate_string(scope);
-    if (!value) return template_error(value.error(), file);
-    inputs->set(name, std::move(*value));
+  for (const auto& input : action.inputs) {
+    if (inputs->contains(input.first)) continue;
+    auto value = co_await evaluator.text(input.second.default_value);
+    if (!value) co_return template_error(value.error(), file);
+    inputs->set(input.first, std::move(*value));
   }
-  return inputs;
+  co_return inputs;
 }
 
-StringMap action_environment(const RunningStep& step, StringMap base, const StringMap& inputs) {
-  StringMap additions(KeyCase::exact);
-  for (const auto& [name, value] : *step.saved_state) additions.set(concat("STATE_", name), value);
+Environment action_environment(ActiveStep& step, Environment base, const StringMap& inputs,
+                               const StringMap& action_variables) {
+  Environment additions;
+  for (const auto& [name, value] : step.effects.saved_state())
+    additions.set(concat("STATE_", name), value);
   for (const auto& [name, value] : inputs) {
     additions.set(concat("INPUT_", to_upper(replace_all(name, " ", "_"))), value);
   }
-  auto environment = step.environment_over(std::move(base), additions);
-  environment.set_all(step.job.order.job.action_variables);
+  auto environment = step.view.environment_over(std::move(base), additions);
+  environment.set_all(action_variables);
   return environment;
 }
 
-void print_action_header(RunningStep& step, const StringMap& inputs) {
+void print_action_header(ActiveStep& step, const StringMap& inputs) {
   auto& log = step.log;
   if (step.stage == Stage::post) return log.info("Post job cleanup.");
-  log.begin_group(concat("Run ", step.step.uses));
+  log.begin_group(concat("Run ", step.definition.uses));
   if (!inputs.empty()) log.info("with:");
   for (const auto& [name, value] : inputs) {
     if (!value.empty()) log.info(concat("  ", name, ": ", value));
   }
-  log.list("env", step.declared_environment());
+  log.list("env", step.view.declared_environment());
   log.end_group();
 }
 

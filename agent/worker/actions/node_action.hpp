@@ -1,10 +1,25 @@
 #pragma once
 
-#include "agent/worker/actions/action_step.hpp"
+#include <map>
+
+#include "agent/worker/actions/action_library.hpp"
 
 namespace stoker::worker {
 
-// Runs the stage that `step` is in. Its first stage registers the post stage, if there is one.
-Task<Result<Conclusion>> run_node_action(RunningStep& step, const LoadedAction& action);
+// Runs JavaScript actions, and finds each version of Node.js once.
+class NodeActions {
+ public:
+  NodeActions(const Job& job, const Supplies& supplies) : job_(job), supplies_(supplies) {}
+
+  // The stage that `step` is in.
+  Task<Result<Conclusion>> run(ActiveStep& step, const LoadedAction& action);
+
+ private:
+  Task<Result<Path>> node_for(ActiveStep& step, const std::string& runtime);
+
+  const Job& job_;
+  const Supplies& supplies_;
+  std::map<int, Path> nodes_;  // By major version.
+};
 
 }  // namespace stoker::worker

@@ -2,8 +2,6 @@
 
 #include <algorithm>
 
-#include "agent/worker/step/step_runner.hpp"
-
 namespace stoker::worker {
 namespace {
 
@@ -37,29 +35,29 @@ std::string_view word_for(Conclusion conclusion) {
 
 }  // namespace
 
-void BackgroundSteps::start(const Frame& frame, const Step& step, StepLog& log,
-                            std::vector<PostStage>& post_stages) {
+Task<Conclusion> BackgroundSteps::start(const Frame& frame, const Step& step, StepLog& log,
+                                        const StepWork& work) {
   auto own_frame = std::make_shared<Frame>(frame);
-  own_frame->post_stages = &post_stages;
   own_frame->background = std::make_shared<Background>();
-  auto& entry = entries_.emplace_back(
-      Entry{std::make_unique<RunningStep>(job_, std::move(own_frame), step, Stage::main, log)});
-  if (const auto settled = settle_without_running(*entry.running)) {
-    end(entry, *settled);
-    // A faulty `env` or `if` counts at once, as it does for any step.
-    job_.state.failed = job_.state.failed || cover(entry) == Conclusion::failure;
-  } else {
-    tasks_.spawn(run(entry));
+  auto& entry = entries_.emplace_back();
+  entry.running = runner_.make(std::move(own_frame), step, Stage::main, log);
+  const auto settled = co_await runner_.settle_without_running(*entry.running);
+  if (!settled) {
+    tasks_.spawn(run(entry, work));
+    co_return Conclusion::success;
   }
+  end(entry, *settled);
+  co_return cover(entry);  // A faulty `env` or `if` counts at once, as it does for any step.
 }
 
-Task<> BackgroundSteps::run(Entry& entry) {
+Task<> BackgroundSteps::run(Entry& entry, const StepWork& work) {
   auto& step = *entry.running;
-  while (busy_ >= job_.order.job.most_background_steps && !step.must_stop())
-    co_await job_.cancellation.changed().wait();
+  auto& stop = step.stop.token();
+  const StopCallback wake(&stop, [this] { changed_.notify(); });
+  while (busy_ >= order_.job.most_background_steps && !stop.stop_requested())
+    co_await changed_.wait();
   ++busy_;
-  const auto work = main_work_of(step.step);
-  const auto conclusion = co_await run_due_stage(step, work);
+  const auto conclusion = co_await runner_.run_due(step, work);
   --busy_;
   end(entry, conclusion);
 }
@@ -67,14 +65,14 @@ Task<> BackgroundSteps::run(Entry& entry) {
 void BackgroundSteps::end(Entry& entry, Conclusion conclusion) {
   entry.conclusion = conclusion;
   entry.running->log.end(conclusion);
-  job_.cancellation.changed().notify();
+  changed_.notify();
 }
 
 std::vector<BackgroundSteps::Entry*> BackgroundSteps::targets_of(const Step& control) {
   std::vector<Entry*> targets;
   for (auto& entry : entries_) {
     if (control.control == Control::wait_all ? !entry.is_covered
-                                             : names(control, entry.running->step))
+                                             : names(control, entry.running->definition))
       targets.push_back(&entry);
   }
   return targets;
@@ -82,8 +80,7 @@ std::vector<BackgroundSteps::Entry*> BackgroundSteps::targets_of(const Step& con
 
 Task<> BackgroundSteps::wait_for(const std::vector<Entry*>& entries, Deadline deadline) {
   for (const auto* entry : entries) {
-    while (!entry->conclusion && Clock::now() < deadline)
-      co_await job_.cancellation.changed().wait(deadline);
+    while (!entry->conclusion && Clock::now() < deadline) co_await changed_.wait(deadline);
   }
 }
 
@@ -91,26 +88,26 @@ Task<> BackgroundSteps::wait_for(const std::vector<Entry*>& entries, Deadline de
 Conclusion BackgroundSteps::cover(Entry& entry) {
   if (!entry.conclusion) return Conclusion::success;  // It was cancelled, and is slow to end.
   if (!std::exchange(entry.is_covered, true)) {
-    entry.running->reveal();
-    if (entry.conclusion == Conclusion::failure) on_failure_(entry.running->log);
+    auto& step = *entry.running;
+    step.effects.reveal(*step.frame->steps, step.definition.id);
+    if (entry.conclusion == Conclusion::failure) on_failure_(step.log);
   }
-  const bool was_wanted =
-      entry.conclusion == Conclusion::cancelled && entry.running->frame->background->is_cancelled;
+  const bool was_wanted = entry.conclusion == Conclusion::cancelled &&
+                          entry.running->frame->background->cancelled.stop_requested();
   return was_wanted ? Conclusion::success : *entry.conclusion;
 }
 
-Task<Result<Conclusion>> BackgroundSteps::control(RunningStep& step) {
-  const auto kind = step.step.control;
-  const auto targets = targets_of(step.step);
+Task<Result<Conclusion>> BackgroundSteps::control(ActiveStep& step) {
+  const auto kind = step.definition.control;
+  const auto targets = targets_of(step.definition);
   Strings step_names;
   for (const auto* entry : targets) step_names.push_back(entry->running->log.name());
   step.log.info(opening_line(kind, step_names));
 
   auto deadline = kNever;
   if (kind == Control::cancel) {
-    for (auto* entry : targets) entry->running->frame->background->is_cancelled = true;
-    job_.cancellation.changed().notify();
-    deadline = after(job_.order.settings.cancel_grace);
+    for (auto* entry : targets) entry->running->frame->background->cancelled.request_stop();
+    deadline = after(order_.settings.cancel_grace);
   }
   co_await wait_for(targets, deadline);
 
@@ -124,11 +121,11 @@ Task<Result<Conclusion>> BackgroundSteps::control(RunningStep& step) {
   co_return kind == Control::cancel ? Conclusion::success : worst;
 }
 
-Task<bool> BackgroundSteps::finish() {
+Task<Conclusion> BackgroundSteps::finish() {
   co_await tasks_.join();
   bool all_is_well = true;
   for (auto& entry : entries_) all_is_well = cover(entry) != Conclusion::failure && all_is_well;
-  co_return all_is_well;
+  co_return all_is_well ? Conclusion::success : Conclusion::failure;
 }
 
 std::optional<Step> closing_wait_for(const std::vector<Step>& steps) {

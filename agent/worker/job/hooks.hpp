@@ -1,15 +1,26 @@
 #pragma once
 
-#include "agent/worker/step/running_step.hpp"
+#include "agent/worker/job/hook_runner.hpp"
+#include "agent/worker/step/step_runner.hpp"
+#include "agent/worker/step/step_tools.hpp"
 
 namespace stoker::worker {
 
-enum class Hook : std::uint8_t { job_started, job_completed };
+// Runs the operator's hooks as steps of a job.
+class HookSteps {
+ public:
+  HookSteps(HookRunner& hooks, StepRunner& runner, const Supplies& supplies, const JobState& state)
+      : hooks_(hooks), runner_(runner), supplies_(supplies), state_(state) {}
 
-// Empty if the operator has set none.
-const std::string& script_of(Hook hook, const WorkerSettings& settings);
-std::string_view step_name_of(Hook hook);
+  Task<Conclusion> run(Hook hook, StepLog& log);
 
-Task<Conclusion> run_hook(RunningJob& job, Hook hook, StepLog& log);
+ private:
+  Task<Result<Conclusion>> run_script_of(Hook hook, ActiveStep& step);
+
+  HookRunner& hooks_;
+  StepRunner& runner_;
+  const Supplies& supplies_;
+  const JobState& state_;
+};
 
 }  // namespace stoker::worker

@@ -1,20 +1,23 @@
 #include "agent/worker/job/housekeeping.hpp"
 
+#include "agent/executor/places.hpp"
 #include "agent/fetch/cache/free_space.hpp"
-#include "agent/fetch/cache/tool_cache.hpp"
-#include "agent/fetch/folders.hpp"
+#include "agent/fetch/file_work.hpp"
 
 namespace stoker::worker {
 
-Task<> tidy_up_after(RunningJob& job, StepLog& log) {
-  const auto& settings = job.order.settings;
-  if (settings.cleans_workspace && !job.places().workspace.empty()) {
-    if (const auto emptied = fetch::empty_directory(job.places().workspace); !emptied)
-      log.warning(emptied.error().during("The workspace was not cleaned").one_line());
-  }
+Task<> clean_workspace(const Path& workspace, executor::Log& log) {
+  if (workspace.empty()) co_return;
+  const StopToken never;  // The policy holds for a cancelled job too.
+  const auto emptied = co_await fetch::empty_off_loop(workspace, never);
+  if (!emptied) log.warning(emptied.error().during("The workspace was not cleaned").one_line());
+}
+
+Task<> close_caches(fetch::Cache& cache, fetch::ToolCache& tools, const Strings& added_paths,
+                    executor::Log& log) {
   const StopToken never;
-  const auto evicted = co_await job.cache.close(never);
-  const auto evicted_tools = co_await job.tool_cache.close(job.state.added_paths, never);
+  const auto evicted = co_await cache.close(never);
+  const auto evicted_tools = co_await tools.close(added_paths, never);
   for (const auto& note : evicted) log.info(note);
   for (const auto& note : evicted_tools) log.info(note);
 }

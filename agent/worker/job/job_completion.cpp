@@ -3,18 +3,18 @@
 namespace stoker::worker {
 namespace {
 
-bool may_hold_secret(const RunningJob& job, const std::string& value) {
-  return job.state.output_withheld || job.journal.masker().mask(value) != value;
+bool may_hold_secret(const StepLog& log, const std::string& value) {
+  return log.job().output_withheld || log.masked(value) != value;
 }
 
-Result<> set_outputs(const RunningJob& job, const expression::Scope& scope, StepLog& log,
+Result<> set_outputs(const Job& job, const expression::Scope& scope, StepLog& log,
                      JobResult& result) {
-  if (!job.order.job.outputs) return success();
+  if (!job.outputs) return success();
   log.info("Evaluate and set job outputs");
-  STOKER_LET(outputs, job.order.job.outputs.evaluate_strings(scope));
+  STOKER_LET(outputs, job.outputs.evaluate_strings(scope));
   for (const auto& [name, value] : outputs) {
     if (value.empty()) continue;
-    if (may_hold_secret(job, value)) {
+    if (may_hold_secret(log, value)) {
       log.warning(concat("Skip output '", name, "' since it may contain secret."));
     } else {
       log.info(concat("Set output '", name, "'"));
@@ -24,12 +24,12 @@ Result<> set_outputs(const RunningJob& job, const expression::Scope& scope, Step
   return success();
 }
 
-Result<> set_environment_url(const RunningJob& job, const expression::Scope& scope, StepLog& log,
+Result<> set_environment_url(const Job& job, const expression::Scope& scope, StepLog& log,
                              JobResult& result) {
-  if (!job.order.job.environment_url) return success();
+  if (!job.environment_url) return success();
   log.info("Evaluate and set environment url");
-  STOKER_LET(url, job.order.job.environment_url.evaluate_string(scope));
-  if (may_hold_secret(job, url)) {
+  STOKER_LET(url, job.environment_url.evaluate_string(scope));
+  if (may_hold_secret(log, url)) {
     log.warning("Skip setting environment url since it may contain secret.");
   } else {
     log.info(concat("Evaluated environment url: ", url));
@@ -40,17 +40,17 @@ Result<> set_environment_url(const RunningJob& job, const expression::Scope& sco
 
 }  // namespace
 
-Result<> evaluate_job_results(const RunningJob& job, const Value& steps, StepLog& log,
+Result<> evaluate_job_results(const JobView& job, const Value& steps, StepLog& log,
                               JobResult& result) {
-  expression::Scope scope{job.contexts()};
+  auto scope = job.scope();
   scope.contexts.set("steps", steps);
-  auto evaluated = set_outputs(job, scope, log, result);
+  auto evaluated = set_outputs(job.definition, scope, log, result);
   if (!evaluated) {
     log.error("Fail to evaluate job outputs");
   } else {
-    evaluated = set_environment_url(job, scope, log, result);
+    evaluated = set_environment_url(job.definition, scope, log, result);
   }
-  if (!evaluated) return template_error(evaluated.error(), job.order.job.file);
+  if (!evaluated) return template_error(evaluated.error(), job.definition.file);
   return success();
 }
 

@@ -1,11 +1,11 @@
 #pragma once
 
-#include "agent/worker/job/running_job.hpp"
+#include "agent/worker/step/step_view.hpp"
 
 namespace stoker::worker {
 
 // Fills in the job's outputs and its environment's URL, but for those that hold a secret.
-Result<> evaluate_job_results(const RunningJob& job, const Value& steps, StepLog& log,
+Result<> evaluate_job_results(const JobView& job, const Value& steps, StepLog& log,
                               JobResult& result);
 
 }  // namespace stoker::worker

@@ -2,278 +2,261 @@
 
 #include <algorithm>
 
+#include "agent/fetch/file_work.hpp"
 #include "agent/worker/actions/action_step.hpp"
-#include "agent/worker/containers/job_containers.hpp"
-#include "agent/worker/job/background_steps.hpp"
 #include "agent/worker/job/hooks.hpp"
 #include "agent/worker/job/housekeeping.hpp"
 #include "agent/worker/job/job_completion.hpp"
 #include "agent/worker/job/job_setup.hpp"
 #include "agent/worker/job/orphans.hpp"
 #include "agent/worker/job/post_mortem.hpp"
-#include "agent/worker/step/step_runner.hpp"
+#include "agent/worker/job/workflow_steps.hpp"
 
 namespace stoker::worker {
 namespace {
 
-constexpr std::string_view kContainersStep = "Initialize containers";
+using journal::StepKind;
 
-struct PlannedStep {
-  std::string name;
-  Stage stage;
-  Step definition;
-  // Once it has begun.
-  std::optional<StepLog> log;
-  std::vector<PostStage> post_stages;
-};
+constexpr std::string_view kPreparationStep = "Initialize containers";
 
-struct PostStep {
-  std::string owner;  // The id of the step that it follows from.
-  std::string name;
-  int number;
-  std::vector<PostStage> stages;
-};
-
+// Owns the parts of one job, and does each turn that next_turn() asks for.
 class JobRunner {
  public:
-  explicit JobRunner(RunningJob& job) : job_(job) {
-    frame_->file = job.order.job.file;
-    register_secrets(job);
+  JobRunner(const WorkOrder& order, Runtime& runtime, journal::Writer& writer,
+            Cancellation& cancellation)
+      : order_(order),
+        runtime_(runtime),
+        cancellation_(cancellation),
+        log_{writer, order.job.debug} {
+    register_secrets(order, runtime.environment, writer);
+    progress_.has_started_hook = !order.settings.hook_job_started.empty();
+    progress_.has_completed_hook = !order.settings.hook_job_completed.empty();
   }
 
   Task<JobResult> run() {
-    const bool is_set_up = co_await set_up();
-    if (is_set_up) {
-      auto plan = plan_steps();
-      const auto gate = co_await run_hook_step(Hook::job_started);
-      // If the operator's hook objects, not even an always() step may run.
-      const bool admitted = co_await start_containers(gate != Conclusion::failure);
-      co_await run_steps(plan, admitted);
-      co_await run_post_steps(plan);
-      co_await stop_containers();
-      co_await run_hook_step(Hook::job_completed);
-      co_await complete(admitted);
+    for (auto turn = next_turn(progress_); turn; turn = next_turn(progress_)) {
+      auto ended = co_await take(*turn);
+      note(std::move(ended));
+      if (turn->phase == Phase::set_up) announce_steps();
     }
-    co_return finish();
+    result_.conclusion = state_.failed ? Conclusion::failure : Conclusion::success;
+    if (was_cancelled_) {
+      result_.conclusion = Conclusion::cancelled;
+      result_.reason = cancellation_.reason();
+    }
+    co_return result_;
   }
 
-  Task<JobResult> clean_up(const journal::Transcript& so_far) {
+  // Before run(), which then does only what ends a job.
+  Task<> recover(const journal::Transcript& so_far) {
+    Turn turn{Phase::recovery};
     bool hook_is_due = false;
     for (const auto& step : so_far.steps) {
-      last_number_ = std::max(last_number_, step.number);
+      turn.number = std::max(turn.number, step.number + 1);
       if (!step.conclusion)
-        job_.journal.record(journal::StepEnded{step.number, step.name, Conclusion::failure});
+        log_.writer.record(journal::StepEnded{step.number, step.name, Conclusion::failure});
       // As in any job, the hook is owed once set-up has succeeded, and runs once.
-      if (step.kind == journal::StepKind::set_up)
-        hook_is_due = step.conclusion == Conclusion::success;
-      if (step.kind == journal::StepKind::job_completed_hook) hook_is_due = false;
+      if (step.kind == StepKind::set_up) hook_is_due = step.conclusion == Conclusion::success;
+      if (step.kind == StepKind::job_completed_hook) hook_is_due = false;
     }
-    auto log = begin(kRecoveryStep);
-    log.error(job_.order.cause_of_death);
-    result_.reason = job_.order.cause_of_death;
-    const auto prepared = job_.prepare();
+    StepLog log(log_, turn.number, "Recover job", StepKind::recovery);
+    log.explain_stop(order_.cause_of_death);
+    result_.reason = order_.cause_of_death;
+    const auto prepared = folders_.prepare();
     if (!prepared) log.error(prepared.error());
-    // Podman's containers would else be ended as orphans, behind its back.
-    if (job_.containers->exist()) co_await job_.containers->halt(log);
-    co_await end_orphans(job_, log);
-    end(log, Conclusion::failure);
-    co_await stop_containers();
-    if (prepared && hook_is_due) co_await run_hook_step(Hook::job_completed);
-    co_await complete(false);
-    co_return finish();
+    if (!prepared || !hook_is_due) progress_.has_completed_hook = false;
+    co_await runtime_.executor.recover(log);
+    co_await end_orphans(order_, log);
+    note(end(turn, log, Conclusion::failure));
   }
 
  private:
-  StepLog begin(std::string_view name) { return begin(name, ++last_number_); }
-  StepLog begin(std::string_view name, int number) {
-    return {job_.journal, number, name, job_.order.job.debug};
+  Task<EndedTurn> take(Turn turn) {
+    switch (turn.phase) {
+      case Phase::set_up: return set_up(turn);
+      case Phase::started_hook:
+      case Phase::completed_hook: return run_hook(turn);
+      case Phase::preparation: return prepare(turn);
+      case Phase::stage: return steps_.run_stage(turn);
+      case Phase::background_end: return steps_.end_background(turn);
+      case Phase::post: return steps_.run_post_stages(turn);
+      case Phase::container_removal: return remove_containers(turn);
+      case Phase::recovery:  // It is never the next.
+      case Phase::completion: break;
+    }
+    return complete(turn);
   }
 
-  void end(StepLog& log, Conclusion conclusion) {
-    if (conclusion == Conclusion::failure) {
-      job_.state.failed = true;
-      post_mortem_.note_failure();
-      if (result_.reason.empty()) result_.reason = log.explanation();
-    }
+  void note(EndedTurn ended) {
+    if (ended.conclusion == Conclusion::failure) state_.failed = true;
+    ended.has_containers = runtime_.executor.has_containers();
+    progress_.ended.push_back(std::move(ended));
+  }
+
+  void blame(const StepLog& log) {
+    post_mortem_.note_failure();
+    if (result_.reason.empty()) result_.reason = log.explanation();
+  }
+
+  EndedTurn end(const Turn& turn, StepLog& log, Conclusion conclusion) {
+    if (conclusion == Conclusion::failure) blame(log);
     log.end(conclusion);
+    return {turn, conclusion};
   }
 
-  Task<bool> set_up() {
-    auto log = begin("Set up job");
-    const auto done = co_await set_up_job(job_, log);
-    was_cancelled_ = !done && job_.cancellation.requested();
-    if (was_cancelled_) {
-      job_.announce_cancellation(log);
-      end(log, Conclusion::cancelled);
-      co_return false;
+  void announce_steps() {
+    for (const auto& turn : foreseen_turns(progress_)) {
+      if (turn.phase == Phase::stage) steps_.announce(turn);
+      if (turn.phase == Phase::preparation)
+        log_.writer.record(journal::StepPlanned{turn.number, std::string(kPreparationStep)});
     }
-    if (!done) {
+  }
+
+  Task<Result<>> make_folders() {
+    STOKER_CO_TRY(folders_.prepare());
+    STOKER_CO_TRY(tool_cache_.open());
+    lend_package_cache(cache_, runtime_.environment);
+    if (!order_.settings.cleans_workspace) co_return success();
+    const auto emptied =
+        co_await fetch::empty_off_loop(folders_.places().workspace, cancellation_.on_request());
+    if (emptied || cancellation_.requested()) co_return emptied;
+    co_return folders_.move_to_fresh_workspace(state_.environment);
+  }
+
+  Task<Result<>> get_ready(StepLog& log) {
+    introduce_runner(order_, runtime_.set_up_notes, log);
+    if (!order_.job.refusal.empty()) co_return input_error(order_.job.refusal);
+    log.info("Prepare workflow directory");
+    STOKER_CO_TRY(co_await make_folders());
+    const auto demands = evaluate_job_settings(view_, state_);
+    if (!demands) co_return template_error(demands.error(), order_.job.file);
+    STOKER_CO_LET(needs_preparation, runtime_.executor.plan(*demands, log));
+    progress_.needs_preparation = needs_preparation;
+
+    log.info("Prepare all required actions");
+    const auto fetching = runner_.make_own(Stage::main, log);
+    fetching->stop.follow(cancellation_.on_request());
+    const auto fetched = co_await library_.fetch_for(*fetching, order_.job.steps);
+    co_await fetching->stop.finish();
+    STOKER_CO_TRY(fetched);
+    progress_.stages = steps_.plan(library_);
+    introduce_job(order_.job, log);
+    const bool is_cleared = co_await cancellation_.wait_for_clearance();
+    if (!is_cleared) co_return input_error(cancellation_.reason());
+    co_return success();
+  }
+
+  Task<EndedTurn> set_up(Turn turn) {
+    StepLog log(log_, turn.number, "Set up job", StepKind::set_up);
+    const auto done = co_await get_ready(log);
+    if (done) co_return end(turn, log, Conclusion::success);
+    was_cancelled_ = cancellation_.requested();
+    if (was_cancelled_) {
+      runner_.announce_cancellation(log);
+    } else {
       log.error(done.error());
       post_mortem_.note_failure();
       result_.diagnosis = post_mortem_.explain(log, Conclusion::failure);
     }
-    end(log, done ? Conclusion::success : Conclusion::failure);
-    co_return done.has_value();
+    co_await runtime_.executor.teardown(log);
+    co_return end(turn, log, was_cancelled_ ? Conclusion::cancelled : Conclusion::failure);
   }
 
-  // The pre stages, and then the main ones. The journal announces them, for a server to list.
-  std::vector<PlannedStep> plan_steps() {
-    std::vector<PlannedStep> plan;
-    const auto& steps = job_.order.job.steps;
-    for (const auto& step : steps) {
-      if (auto pre = pre_stage_of(job_, step))
-        plan.push_back({"Pre " + display_name(step), Stage::pre, std::move(*pre)});
-    }
-    for (const auto& step : steps) plan.push_back({display_name(step), Stage::main, step});
-    if (const auto wait = closing_wait_for(steps))
-      plan.push_back({display_name(*wait), Stage::main, *wait});
-    int number = last_number_ + (script_of(Hook::job_started, job_.order.settings).empty() ? 0 : 1);
-    if (job_.containers->are_planned())
-      job_.journal.record(journal::StepPlanned{++number, std::string(kContainersStep)});
-    for (const auto& planned : plan) {
-      const bool is_main = planned.stage == Stage::main;
-      job_.journal.record(journal::StepPlanned{++number, job_.journal.masker().mask(planned.name),
-                                               is_main ? planned.definition.key : "",
-                                               is_main && planned.definition.is_background});
-    }
-    return plan;
+  Task<EndedTurn> run_hook(Turn turn) {
+    const bool is_first = turn.phase == Phase::started_hook;
+    const auto hook = is_first ? Hook::job_started : Hook::job_completed;
+    StepLog log(log_, turn.number, is_first ? "Set up runner" : "Complete runner",
+                is_first ? StepKind::job_started_hook : StepKind::job_completed_hook);
+    const auto conclusion = co_await hooks_.run(hook, log);
+    co_return end(turn, log, conclusion);
   }
 
-  Task<Conclusion> run_hook_step(Hook hook) {
-    if (script_of(hook, job_.order.settings).empty()) co_return Conclusion::skipped;
-    auto log = begin(step_name_of(hook));
-    const auto conclusion = co_await run_hook(job_, hook, log);
-    end(log, conclusion);
-    co_return conclusion;
+  Task<Result<Conclusion>> prepare_executor(ActiveStep& step) {
+    STOKER_CO_LET(members, co_await runtime_.executor.prepare(step.log, step.stop.token()));
+    if (step.stop.cause()) co_return executor::was_stopped();
+    contexts_.describe(members);
+    co_return Conclusion::success;
   }
 
-  // Whether steps may run. Without their container, they would do so on this machine.
-  Task<bool> start_containers(bool admitted) {
-    if (!job_.containers->are_planned()) co_return admitted;
-    auto log = begin(kContainersStep);
-    auto conclusion = Conclusion::skipped;
-    if (admitted) {
-      RunningStep step(job_, std::make_shared<Frame>(),
-                       {.condition = Template::expression("success()")}, Stage::main, log);
-      const StepWork work = std::bind_front(&containers::JobContainers::start, job_.containers);
-      conclusion = co_await run_stage(step, work);
-    }
-    end(log, conclusion);
-    co_return conclusion == Conclusion::success;
+  Task<EndedTurn> prepare(Turn turn) {
+    StepLog log(log_, turn.number, kPreparationStep, StepKind::other);
+    if (!turn.is_admitted) co_return end(turn, log, Conclusion::skipped);
+    const auto step = runner_.make_own(Stage::main, log);
+    const StepWork work = std::bind_front(&JobRunner::prepare_executor, this);
+    const auto conclusion = co_await runner_.run(*step, work);
+    co_return end(turn, log, conclusion);
   }
 
-  Task<> stop_containers() {
-    if (!job_.containers->exist()) co_return;
-    auto log = begin("Stop containers");
-    co_await job_.containers->stop(log);
-    end(log, Conclusion::success);
+  Task<EndedTurn> remove_containers(Turn turn) {
+    StepLog log(log_, turn.number, "Stop containers", StepKind::other);
+    co_await runtime_.executor.remove_containers(log);
+    co_return end(turn, log, Conclusion::success);
   }
 
-  Task<> run_steps(std::vector<PlannedStep>& plan, bool admitted) {
-    BackgroundSteps background(job_, [&](const StepLog& log) {
-      if (result_.reason.empty()) result_.reason = log.explanation();
-    });
-    const StepWork control = std::bind_front(&BackgroundSteps::control, &background);
-    for (auto& planned : plan) {
-      const auto& definition = planned.definition;
-      auto& log = planned.log.emplace(begin(planned.name));
-      if (!admitted) {
-        end(log, Conclusion::skipped);
-      } else if (definition.is_background && planned.stage == Stage::main) {
-        background.start(*frame_, definition, log, planned.post_stages);
-      } else {
-        frame_->post_stages = &planned.post_stages;
-        RunningStep step(job_, frame_, definition, planned.stage, log);
-        const auto work =
-            definition.control == Step::Control::none ? main_work_of(definition) : control;
-        const auto conclusion = co_await run_stage(step, work);
-        end(log, conclusion);
-      }
-    }
-    const bool all_is_well = co_await background.finish();
-    job_.state.failed = job_.state.failed || !all_is_well;
-  }
-
-  // With N steps up to the last main one, post steps are numbered 2N, 2N-1 and so on in the order
-  // of the steps that they follow from, as under the official runner.
-  Task<> run_post_steps(std::vector<PlannedStep>& plan) {
-    std::vector<PostStep> post_steps;
-    for (auto& planned : plan) {
-      if (planned.post_stages.empty()) continue;
-      const auto& definition = planned.definition;
-      auto post = std::ranges::find(post_steps, definition.id, &PostStep::owner);
-      if (post == post_steps.end()) {
-        const auto name =
-            planned.stage == Stage::main ? planned.log->name() : display_name(definition);
-        const int number = 2 * last_number_ - static_cast<int>(post_steps.size());
-        post = post_steps.insert(post, {definition.id, "Post " + name, number});
-      }
-      std::ranges::move(planned.post_stages, std::back_inserter(post->stages));
-    }
-
-    for (auto step = post_steps.rbegin(); step != post_steps.rend(); ++step) {
-      last_number_ = step->number;
-      auto log = begin(step->name, step->number);
-      auto conclusion = Conclusion::skipped;
-      for (auto stage = step->stages.rbegin(); stage != step->stages.rend(); ++stage) {
-        const auto result = co_await (*stage)(log);
-        conclusion = worse_of(conclusion, result);
-      }
-      end(log, conclusion);
-    }
-  }
-
-  Task<> complete(bool with_outputs) {
-    auto log = begin("Complete job");
-    job_.announce_cancellation(log);
+  Task<EndedTurn> complete(Turn turn) {
+    StepLog log(log_, turn.number, "Complete job", StepKind::other);
+    runner_.announce_cancellation(log);
     // A cancellation that comes later than this has nothing left to stop.
-    was_cancelled_ = job_.cancellation.requested();
+    was_cancelled_ = cancellation_.requested();
     const auto evaluated =
-        with_outputs ? evaluate_job_results(job_, Value(frame_->steps), log, result_) : success();
+        turn.is_admitted ? evaluate_job_results(view_, steps_.context(), log, result_) : success();
     if (!evaluated) log.error(evaluated.error());
-    co_await end_orphans(job_, log);
-    if (const auto removed = remove_temp(); !removed) log.warning(removed.error().one_line());
-    co_await tidy_up_after(job_, log);
-    if (was_cancelled_ || job_.state.failed || !evaluated)
+    co_await end_orphans(order_, log);
+    if (runtime_.on_completion) co_await runtime_.on_completion(log);
+    co_await runtime_.executor.teardown(log);
+    if (order_.settings.cleans_workspace)
+      co_await clean_workspace(folders_.places().workspace, log);
+    co_await close_caches(cache_, tool_cache_, state_.added_paths, log);
+    if (was_cancelled_ || state_.failed || !evaluated)
       result_.diagnosis =
           post_mortem_.explain(log, was_cancelled_ ? Conclusion::cancelled : Conclusion::failure);
-    end(log, evaluated ? Conclusion::success : Conclusion::failure);
+    co_return end(turn, log, evaluated ? Conclusion::success : Conclusion::failure);
   }
 
-  [[nodiscard]] Result<> remove_temp() const {
-    const auto& temp = job_.places().temp;
-    return temp.empty() ? success() : platform::remove_tree(temp);
-  }
+  const WorkOrder& order_;
+  Runtime& runtime_;
+  Cancellation& cancellation_;
+  JobLog log_;
 
-  JobResult finish() {
-    static_cast<void>(remove_temp());  // After a failed set-up, whose own error matters more.
-    result_.conclusion = job_.state.failed ? Conclusion::failure : Conclusion::success;
-    if (was_cancelled_) {
-      result_.conclusion = Conclusion::cancelled;
-      result_.reason = job_.cancellation.reason();
-    }
-    return result_;
-  }
-
-  RunningJob& job_;
-  PostMortem post_mortem_{job_};
-  std::shared_ptr<Frame> frame_ = std::make_shared<Frame>();
-
-  int last_number_ = 0;
-  bool was_cancelled_ = false;
+  Progress progress_;
+  JobState state_;
   JobResult result_;
+  bool was_cancelled_ = false;
+
+  JobContexts contexts_{order_};
+  JobView view_{order_.job, state_, contexts_, cancellation_};
+  JobFolders folders_{runtime_.places, runtime_.executor, contexts_};
+  fetch::Cache cache_{order_.settings.cache_directory, order_.settings.cache_size};
+  fetch::ToolCache tool_cache_{order_.settings.tool_cache, order_.settings.tool_cache_size};
+  PostMortem post_mortem_{order_, runtime_.log, runtime_.events, runtime_.advice_for};
+
+  StepRunner runner_{runtime_.loop, view_, state_, folders_, cancellation_};
+  StepPrograms programs_{runtime_.loop,     order_.settings, runtime_.environment,
+                         runtime_.executor, state_,          contexts_};
+  Supplies supplies_{runtime_.loop, order_.settings,   runtime_.environment,
+                     programs_,     runtime_.supplier, cache_};
+  ActionLibrary library_{supplies_, folders_.places()};
+  BuiltinActions builtins_{order_.job, contexts_, state_, folders_, supplies_};
+  StepWorks works_{order_.job, state_, supplies_, runner_, library_, builtins_};
+  HookSteps hooks_{runtime_.hooks, runner_, supplies_, state_};
+  BackgroundSteps::OnFailure on_failure_ = std::bind_front(&JobRunner::blame, this);
+  BackgroundSteps background_{runtime_.loop, order_, runner_, on_failure_};
+  WorkflowSteps steps_{order_.job, log_, runner_, works_.work(), background_, on_failure_};
 };
 
 }  // namespace
 
-Task<JobResult> run_job(RunningJob& job) {
-  JobRunner runner(job);
+Task<JobResult> run_job(const WorkOrder& order, Runtime& runtime, journal::Writer& writer,
+                        Cancellation& cancellation) {
+  JobRunner runner(order, runtime, writer, cancellation);
   co_return co_await runner.run();
 }
 
-Task<JobResult> clean_up_job(RunningJob& job, const journal::Transcript& so_far) {
-  JobRunner runner(job);
-  co_return co_await runner.clean_up(so_far);
+Task<JobResult> clean_up_job(const WorkOrder& order, Runtime& runtime, journal::Writer& writer,
+                             Cancellation& cancellation, const journal::Transcript& so_far) {
+  JobRunner runner(order, runtime, writer, cancellation);
+  co_await runner.recover(so_far);
+  co_return co_await runner.run();
 }
 
 }  // namespace stoker::worker

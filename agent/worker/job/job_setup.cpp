@@ -1,8 +1,5 @@
 #include "agent/worker/job/job_setup.hpp"
 
-#include "agent/fetch/folders.hpp"
-#include "agent/worker/actions/action_library.hpp"
-#include "agent/worker/containers/job_containers.hpp"
 #include "common/version.hpp"
 #include "platform/system.hpp"
 
@@ -18,31 +15,6 @@ std::string_view password_in(std::string_view url) {
   return split_once(url, ":").value_or(Halves()).after;
 }
 
-Result<> evaluate_job_settings(RunningJob& job) {
-  const auto& definition = job.order.job;
-  for (const auto& mapping : definition.environment) {
-    STOKER_LET(variables, mapping.evaluate_strings({job.contexts()}));
-    job.state.environment.set_all(variables);
-  }
-  StringMap defaults;
-  for (const auto& mapping : definition.run_defaults) {
-    STOKER_LET(values, mapping.evaluate_strings({job.contexts()}));
-    defaults.set_all(values);
-  }
-  job.state.default_shell = defaults.get("shell");
-  job.state.default_directory = defaults.get("working-directory");
-  return success();
-}
-
-// Two condas must not fill one folder at once, so each job that runs has one of several. A job
-// that never calls conda must not fail for want of it.
-void lend_package_cache(RunningJob& job) {
-  constexpr std::string_view kVariable = "CONDA_PKGS_DIRS";
-  if (job.runner_environment.contains(kVariable)) return;
-  if (const auto folder = job.cache.claim_folder("conda-packages"))
-    job.runner_environment.set(kVariable, folder->string());
-}
-
 void print_called_workflow(const Job& job, StepLog& log) {
   if (!job.called_workflow) return;
   log.info(
@@ -56,54 +28,64 @@ void print_called_workflow(const Job& job, StepLog& log) {
 
 }  // namespace
 
-void register_secrets(const RunningJob& job) {
-  auto& masker = job.journal.masker();
-  const auto& definition = job.order.job;
+void register_secrets(const WorkOrder& order, const Environment& runners, journal::Writer& writer) {
+  auto& masker = writer.masker();
+  const auto& definition = order.job;
   for (const auto& [name, secret] : definition.secrets) masker.add(trim(secret));
   for (const auto& secret : definition.masks) masker.add(trim(secret));
   masker.add(definition.token);
   for (const auto* proxy : {"http_proxy", "HTTP_PROXY", "https_proxy", "HTTPS_PROXY"}) {
-    masker.add(password_in(job.runner_environment.get(proxy)));
+    masker.add(password_in(runners.get(proxy)));
   }
-  const auto& network = job.order.settings.network;
+  const auto& network = order.settings.network;
   for (const auto& proxy : {network.https_proxy, network.http_proxy})
     masker.add(password_in(proxy));
   for (const auto& pattern : definition.mask_patterns) {
     // The pattern is not shown, since it may be made from a secret.
     if (!masker.add_hint(pattern))
-      job.journal.log("##[warning]", "One of the server's mask patterns cannot be used.");
+      writer.log("##[warning]", "One of the server's mask patterns cannot be used.");
   }
 }
 
-Task<Result<>> set_up_job(RunningJob& job, StepLog& log) {
-  const auto& definition = job.order.job;
+void introduce_runner(const WorkOrder& order, const Strings& notes, StepLog& log) {
   log.info(concat("Current runner version: '", version(), "'"));
-  log.info(concat("Runner name: '", job.order.settings.runner_name, "'"));
+  log.info(concat("Runner name: '", order.settings.runner_name, "'"));
   log.info(concat("Machine name: '", platform::host_name(), "'"));
-  for (const auto& note : definition.set_up_notes) log.info(note);
-  if (!definition.refusal.empty()) co_return input_error(definition.refusal);
-  log.info("Prepare workflow directory");
-  STOKER_CO_TRY(job.prepare());
-  STOKER_CO_TRY(job.tool_cache.open());
-  lend_package_cache(job);
-  if (job.order.settings.cleans_workspace && !fetch::empty_directory(job.places().workspace))
-    STOKER_CO_TRY(job.move_to_fresh_workspace());
+  for (const auto& note : notes) log.info(note);
+  for (const auto& note : order.job.set_up_notes) log.info(note);
+}
 
-  if (const auto evaluated = evaluate_job_settings(job); !evaluated) {
-    co_return template_error(evaluated.error(), definition.file);
+void introduce_job(const Job& job, StepLog& log) {
+  print_called_workflow(job, log);
+  log.info(concat("Complete job name: ", job.name));
+}
+
+// Two condas must not fill one folder at once, so each job that runs has one of several. A job
+// that never calls conda must not fail for want of it.
+void lend_package_cache(fetch::Cache& cache, Environment& runners) {
+  constexpr std::string_view kVariable = "CONDA_PKGS_DIRS";
+  if (runners.contains(kVariable)) return;
+  if (const auto folder = cache.claim_folder("conda-packages"))
+    runners.set(kVariable, folder->string());
+}
+
+Result<executor::Demands> evaluate_job_settings(const JobView& job, JobState& state) {
+  const auto& definition = job.definition;
+  for (const auto& mapping : definition.environment) {
+    STOKER_LET(variables, mapping.evaluate_strings(job.scope()));
+    state.environment.set_all(variables);
   }
-  STOKER_CO_TRY(job.containers->plan());
-
-  log.info("Prepare all required actions");
-  STOKER_CO_LET(actions, remote_actions_of(job, definition.steps));
-  RunningStep fetching(job, std::make_shared<Frame>(),
-                       {.condition = Template::expression("success()")}, Stage::main, log);
-  STOKER_CO_TRY(co_await fetch_actions(fetching, std::move(actions)));
-  print_called_workflow(definition, log);
-  log.info(concat("Complete job name: ", definition.name));
-  const bool is_cleared = co_await job.cancellation.wait_for_clearance();
-  if (!is_cleared) co_return input_error(job.cancellation.reason());
-  co_return success();
+  const auto scope = job.scope();
+  StringMap defaults;
+  for (const auto& mapping : definition.run_defaults) {
+    STOKER_LET(values, mapping.evaluate_strings(scope));
+    defaults.set_all(values);
+  }
+  state.default_shell = defaults.get("shell");
+  state.default_directory = defaults.get("working-directory");
+  STOKER_LET(container, definition.container.evaluate(scope));
+  STOKER_LET(services, definition.services.evaluate(scope));
+  return executor::Demands{std::move(container), std::move(services), job.contexts.get("github")};
 }
 
 }  // namespace stoker::worker

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <set>
 
+#include "agent/executor/environment.hpp"
 #include "platform/process_list.hpp"
 #include "platform/system.hpp"
 
@@ -75,9 +76,9 @@ Task<std::vector<ProcessEntry>> find_settled_orphans(const WorkOrder& order) {
 
 }  // namespace
 
-Task<> end_orphans(const RunningJob& job, StepLog& log) {
+Task<> end_orphans(const WorkOrder& order, executor::Log& log) {
   log.info("Cleaning up orphan processes");
-  auto orphans = co_await find_settled_orphans(job.order);
+  auto orphans = co_await find_settled_orphans(order);
   const auto deadline = after(kEndLimit);
   std::set<ProcessId> handled;
   // Another round catches those that were born during this one.
@@ -99,7 +100,7 @@ Task<> end_orphans(const RunningJob& job, StepLog& log) {
         log.warning(
             concat("The process ", orphan.id.pid, " (", orphan.name, ") has not ended yet."));
     }
-    orphans = find_orphans(job.order);
+    orphans = find_orphans(order);
     std::erase_if(orphans, [&](const ProcessEntry& orphan) { return handled.contains(orphan.id); });
   }
 }

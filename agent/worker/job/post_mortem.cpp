@@ -5,7 +5,6 @@
 #include "agent/diagnosis/exit_codes.hpp"
 #include "agent/diagnosis/log_scanner.hpp"
 #include "agent/fetch/cache/free_space.hpp"
-#include "agent/journal/reader.hpp"
 #include "platform/health.hpp"
 
 namespace stoker::worker {
@@ -14,9 +13,8 @@ namespace {
 // Of the step's log, from its end. It bounds how long a failed job keeps its slot.
 constexpr std::uint64_t kMostBytesRead = std::uint64_t{16} * 1024 * 1024;
 
-Result<> scan(const Path& file, const std::vector<journal::LogRange>& ranges,
-              diagnosis::LogScanner& scanner) {
-  const auto size = platform::size_of(file);
+Result<> scan(journal::Reader& reader, std::uint64_t size,
+              const std::vector<journal::LogRange>& ranges, diagnosis::LogScanner& scanner) {
   const auto length_of = [&](const journal::LogRange& range) {
     return std::min(range.end, size) - std::min(range.begin, size);
   };
@@ -25,7 +23,7 @@ Result<> scan(const Path& file, const std::vector<journal::LogRange>& ranges,
   for (const auto& range : ranges) {
     const auto skipped = std::min(length_of(range), left - std::min(left, kMostBytesRead));
     left -= length_of(range);
-    journal::Reader reader(file, range.begin + skipped);
+    reader.seek(range.begin + skipped);
     while (true) {
       STOKER_LET(lines, reader.next(range.end));
       if (lines.empty()) break;
@@ -37,29 +35,34 @@ Result<> scan(const Path& file, const std::vector<journal::LogRange>& ranges,
 
 }  // namespace
 
-PostMortem::PostMortem(RunningJob& job)
-    : job_(job), earlier_memory_kills_(platform::count_memory_kills()) {}
+PostMortem::PostMortem(const WorkOrder& order, journal::Reader& lines, journal::EventReader& events,
+                       Adviser adviser)
+    : order_(order),
+      lines_(lines),
+      events_(events),
+      adviser_(std::move(adviser)),
+      earlier_memory_kills_(platform::count_memory_kills()) {}
 
 void PostMortem::note_failure() {
-  if (shortage_.empty()) shortage_ = fetch::shortage_for_jobs(job_.order.settings);
+  if (shortage_.empty()) shortage_ = fetch::shortage_for_jobs(order_.settings);
 }
 
-Result<std::optional<Diagnosis>> PostMortem::read_back(Conclusion conclusion) {
-  STOKER_TRY(job_.journal.flush());
-  const auto& folder = job_.journal.folder();
-  STOKER_LET(transcript, journal::read_transcript(folder));
+Result<std::optional<Diagnosis>> PostMortem::read_back(JobLog& log, Conclusion conclusion) {
+  STOKER_TRY(log.writer.flush());
+  STOKER_LET(transcript, journal::read_transcript(events_));
   const auto& steps = transcript.steps;
   if (steps.empty()) return std::optional<Diagnosis>();
   const auto found = std::ranges::find_if(steps, [&](const journal::StepRecord& step) {
     // A worker that died has left its step unfinished, and only a later one says why.
-    return job_.order.cause_of_death.empty() ? step.conclusion == conclusion
-                                             : step.kind == journal::StepKind::recovery;
+    return order_.cause_of_death.empty() ? step.conclusion == conclusion
+                                         : step.kind == journal::StepKind::recovery;
   });
   const auto& step = found == steps.end() ? steps.back() : *found;
 
-  STOKER_LET(rules, diagnosis::read_rules(job_.order.settings.failure_rules, "failure_rules"));
+  STOKER_LET(rules, diagnosis::read_rules(order_.settings.failure_rules, "failure_rules"));
   diagnosis::LogScanner scanner(std::move(rules), diagnosis::LogScanner::Span::step);
-  STOKER_TRY(scan(folder.log(), step.log, scanner));
+  scanner.know_stops(log.stops[step.number]);
+  STOKER_TRY(scan(lines_, log.writer.log_size(), step.log, scanner));
   const bool memory_ran_out = platform::count_memory_kills() > earlier_memory_kills_;
   auto diagnosis = scanner.finish(memory_ran_out);
   if (!diagnosis && conclusion == Conclusion::failure)
@@ -73,16 +76,17 @@ Result<std::optional<Diagnosis>> PostMortem::read_back(Conclusion conclusion) {
 
 std::optional<Diagnosis> PostMortem::explain(StepLog& log, Conclusion conclusion) {
   if (!shortage_.empty()) log.warning(shortage_);
-  auto diagnosis = read_back(conclusion);
+  auto diagnosis = read_back(log.job(), conclusion);
   if (!diagnosis) log.info(diagnosis.error().during("Cannot tell why the job failed").one_line());
   if (!diagnosis || !*diagnosis) return std::nullopt;
   // A later step may have masked what this one printed, and colours may have hidden a secret.
   auto& found = **diagnosis;
   for (auto* lines : {&found.failure_lines, &found.failure_captures, &found.failure_context}) {
-    for (auto& line : *lines) line = job_.journal.masker().mask(line);
+    for (auto& line : *lines) line = log.masked(line);
   }
   if (!shortage_.empty()) found.explanation = trim(concat(found.explanation, " ", shortage_));
   if (conclusion == Conclusion::failure) {
+    if (adviser_) found.explanation = trim(concat(found.explanation, " ", adviser_(found)));
     log.info("Why this job failed");
     for (const auto& line : diagnosis::describe(found)) log.info("  " + line);
   }

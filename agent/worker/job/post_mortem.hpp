@@ -1,25 +1,32 @@
 #pragma once
 
-#include "agent/worker/job/running_job.hpp"
+#include "agent/job/work_order.hpp"
+#include "agent/journal/reader.hpp"
+#include "agent/worker/output/step_log.hpp"
 
 namespace stoker::worker {
-
-inline constexpr std::string_view kRecoveryStep = "Recover job";
 
 // Finds out from a job's own log why it did not succeed. Make it before the job begins.
 class PostMortem {
  public:
-  explicit PostMortem(RunningJob& job);
+  using Adviser = std::function<std::string(const Diagnosis&)>;
+
+  // The readers are of the job's journal, from its start. `adviser` may be empty.
+  PostMortem(const WorkOrder& order, journal::Reader& lines, journal::EventReader& events,
+             Adviser adviser);
 
   // At once, before any clean-up has freed space.
   void note_failure();
-  // A failure's diagnosis is also logged.
+  // Call it once. A failure's diagnosis is also logged.
   std::optional<Diagnosis> explain(StepLog& log, Conclusion conclusion);
 
  private:
-  Result<std::optional<Diagnosis>> read_back(Conclusion conclusion);
+  Result<std::optional<Diagnosis>> read_back(JobLog& log, Conclusion conclusion);
 
-  RunningJob& job_;
+  const WorkOrder& order_;
+  journal::Reader& lines_;
+  journal::EventReader& events_;
+  Adviser adviser_;
   std::int64_t earlier_memory_kills_;
   std::string shortage_;
 };

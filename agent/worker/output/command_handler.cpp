@@ -3,9 +3,8 @@
 #include <algorithm>
 
 #include "agent/expression/json_text.hpp"
-#include "agent/worker/output/annotations.hpp"
 #include "agent/worker/output/problem_matcher.hpp"
-#include "agent/worker/step/command_files.hpp"
+#include "common/text/unicode.hpp"
 
 namespace stoker::worker {
 namespace {
@@ -83,30 +82,30 @@ bool CommandHandler::handle(std::string_view line, bool cut_short) {
 void CommandHandler::run(const Entry& entry, const WorkflowCommand& command, std::string_view line,
                          bool cut_short) {
   const bool shown = !cut_short && entry.echo != Entry::Echo::never;
-  if (shown && echo_ && entry.echo == Entry::Echo::on_request) step_.log.info(line);
+  if (shown && echo_ && entry.echo == Entry::Echo::on_request) log_.info(line);
   Result<> done = input_error("The command is longer than 1 MiB", "Pass large values in a file.");
   if (!cut_short) {
     done = (this->*entry.run)(command);
   } else if (entry.run == &CommandHandler::add_mask) {
-    step_.job.state.output_withheld = true;
+    log_.job().output_withheld = true;
     done = done.error().advising(
         "The secret cannot be hidden, so the rest of the job's output is withheld.");
   }
   if (done) {
-    if (entry.echo == Entry::Echo::always) step_.log.info(line);
+    if (entry.echo == Entry::Echo::always) log_.info(line);
     return;
   }
   // What could not be made a secret must not be shown either.
-  const bool quotable = shown && !step_.job.state.output_withheld;
-  step_.log.error(
+  const bool quotable = shown && !log_.job().output_withheld;
+  log_.error(
       concat("Unable to process command '", quotable ? line : entry.name, "' successfully."));
-  step_.log.error(done.error());
-  step_.command_failed = true;
+  log_.error(done.error());
+  effects_.command_failed = true;
 }
 
 Result<> CommandHandler::register_secret(std::string_view secret) {
-  if (step_.job.journal.masker().add(secret, kMostMaskBytes)) return success();
-  step_.job.state.output_withheld = true;
+  if (log_.job().writer.masker().add(secret, kMostMaskBytes)) return success();
+  log_.job().output_withheld = true;
   return input_error("The job's masks take more than 16 MiB",
                      "The secret cannot be hidden, so the rest of the job's output is withheld.");
 }
@@ -114,10 +113,10 @@ Result<> CommandHandler::register_secret(std::string_view secret) {
 Result<> CommandHandler::add_mask(const WorkflowCommand& command) {
   const auto secret = command.data();
   if (trim(secret).empty()) {
-    step_.log.warning("Can't add secret mask for empty string in ##[add-mask] command.");
+    log_.warning("Can't add secret mask for empty string in ##[add-mask] command.");
     return success();
   }
-  if (echo_) step_.log.info("::add-mask::***");
+  if (echo_) log_.info("::add-mask::***");
   return register_secret(secret);
 }
 
@@ -127,8 +126,7 @@ Result<> CommandHandler::stop_commands(const WorkflowCommand& command) {
                          entry_named(token) != nullptr;
   if (guessable &&
       !is_set_to("ACTIONS_ALLOW_UNSECURE_STOPCOMMAND_TOKENS", {"true", "1", "$true"})) {
-    step_.stopped = StopCause::misconduct;
-    step_.job.cancellation.changed().notify();
+    stop_.request(StopCause::misconduct);
     return input_error(
         "The token of stop-commands cannot be empty, 'pause-logging' or a command's name",
         "Use a random one, or set ACTIONS_ALLOW_UNSECURE_STOPCOMMAND_TOKENS to true.");
@@ -141,24 +139,23 @@ Result<> CommandHandler::stop_commands(const WorkflowCommand& command) {
 Result<> CommandHandler::annotate(const WorkflowCommand& command) {
   const auto severity = severity_named(command.name()).value_or(Severity::error);
   auto properties = command.properties();
-  properties.set("file", step_.paths.outside(properties.get("file")));
-  step_.log.annotate(
-      annotation_from_command(severity, command.data(), properties, step_.job.places().workspace));
+  properties.set("file", source_.paths.outside(properties.get("file")));
+  log_.annotate(annotation_from_command(severity, command.data(), properties, source_.workspace));
   return success();
 }
 
 Result<> CommandHandler::begin_group(const WorkflowCommand& command) {
-  step_.log.begin_group(command.data());
+  log_.begin_group(command.data());
   return success();
 }
 
 Result<> CommandHandler::end_group(const WorkflowCommand& /*command*/) {
-  step_.log.end_group();
+  log_.end_group();
   return success();
 }
 
 Result<> CommandHandler::debug(const WorkflowCommand& command) {
-  step_.log.debug(command.data());
+  log_.debug(command.data());
   return success();
 }
 
@@ -176,7 +173,7 @@ Result<> CommandHandler::echo(const WorkflowCommand& command) {
 }
 
 Result<> CommandHandler::charge(std::size_t bytes) {
-  auto& kept = step_.job.state.bytes_kept_for_commands;
+  auto& kept = state_.bytes_kept_for_commands;
   if (kept + bytes > kMostBytesKept) {
     return input_error("The job has set more than 8 MiB of values through commands",
                        "Write to GITHUB_OUTPUT, GITHUB_STATE, GITHUB_ENV or GITHUB_PATH instead.");
@@ -200,18 +197,17 @@ Result<> CommandHandler::store_pair(const WorkflowCommand& command, StringMap& m
 }
 
 Result<> CommandHandler::set_output(const WorkflowCommand& command) {
-  return store_pair(command, step_.outputs);
+  return store_pair(command, effects_.outputs);
 }
 
 Result<> CommandHandler::save_state(const WorkflowCommand& command) {
-  return store_pair(command, *step_.saved_state);
+  return store_pair(command, effects_.saved_state());
 }
 
 bool CommandHandler::is_set_to(std::string_view variable, const Strings& words) const {
-  const auto is_set_in = [&](const StringMap& environment) {
-    return std::ranges::count(words, to_lower(trim(environment.get(variable)))) > 0;
-  };
-  return is_set_in(step_.job.runner_environment) || is_set_in(step_.declared_environment());
+  return std::ranges::any_of(source_.values_of(variable), [&](const std::string& value) {
+    return std::ranges::count(words, to_lower(trim(value))) > 0;
+  });
 }
 
 Result<> CommandHandler::require_unsecure_commands(const WorkflowCommand& command) const {
@@ -226,10 +222,10 @@ Result<> CommandHandler::set_env(const WorkflowCommand& command) {
   if (!is_blocked_variable(command.properties().get("name"))) {
     StringMap pair;
     STOKER_TRY(store_pair(command, pair));
-    for (const auto& [variable, value] : pair) step_.export_variable(variable, value);
+    for (const auto& [variable, value] : pair) effects_.export_variable(variable, value);
     return success();
   }
-  step_.log.error("Can't update NODE_OPTIONS environment variable using ::set-env:: command.");
+  log_.error("Can't update NODE_OPTIONS environment variable using ::set-env:: command.");
   return success();
 }
 
@@ -238,20 +234,20 @@ Result<> CommandHandler::add_path(const WorkflowCommand& command) {
   const auto folder = command.data();
   if (folder.empty()) return input_error("Value cannot be null. (Parameter 'path')");
   STOKER_TRY(charge(folder.size() + kOverheadPerValue));
-  step_.add_path(folder);
+  effects_.add_path(folder);
   return success();
 }
 
 Result<> CommandHandler::add_matcher(const WorkflowCommand& command) {
   const auto file = command.data();
   if (file.empty()) {
-    step_.log.warning("File path must be specified.");
+    log_.warning("File path must be specified.");
     return success();
   }
-  STOKER_LET(document, load_matcher_file(step_.job.places().workspace / step_.paths.outside(file)));
+  STOKER_LET(document, load_matcher_file(source_.workspace / source_.paths.outside(file)));
   STOKER_LET(added, read_problem_matchers(document));
   for (const auto& matcher : added) remove_matcher_of(matcher->owner());
-  auto& all = step_.job.state.matchers;
+  auto& all = state_.matchers;
   if (all.size() + added.size() > kMostMatchers) {
     return input_error(concat("A job can have at most ", kMostMatchers, " problem matchers"),
                        "Remove some.");
@@ -263,7 +259,7 @@ Result<> CommandHandler::add_matcher(const WorkflowCommand& command) {
 }
 
 void CommandHandler::remove_matcher_of(std::string_view owner) {
-  for (auto* list : {&step_.job.state.matchers, &matchers_}) {
+  for (auto* list : {&state_.matchers, &matchers_}) {
     std::erase_if(*list,
                   [&](auto& matcher) { return equals_ignoring_case(matcher->owner(), owner); });
   }
@@ -273,12 +269,11 @@ Result<> CommandHandler::remove_matcher(const WorkflowCommand& command) {
   const auto owner = command.properties().get("owner");
   const auto file = command.data();
   if (owner.empty() == file.empty()) {
-    step_.log.warning("##[remove-matcher] takes either an owner or a file, and was ignored.");
+    log_.warning("##[remove-matcher] takes either an owner or a file, and was ignored.");
   } else if (file.empty()) {
     remove_matcher_of(owner);
   } else {
-    STOKER_LET(document,
-               load_matcher_file(step_.job.places().workspace / step_.paths.outside(file)));
+    STOKER_LET(document, load_matcher_file(source_.workspace / source_.paths.outside(file)));
     for (const auto& listed : document["problemMatcher"].items())
       remove_matcher_of(listed["owner"].to_string());
   }

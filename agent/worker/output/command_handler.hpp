@@ -1,15 +1,35 @@
 #pragma once
 
+#include "agent/executor/path_map.hpp"
+#include "agent/worker/output/annotations.hpp"
+#include "agent/worker/output/step_log.hpp"
 #include "agent/worker/output/workflow_command.hpp"
-#include "agent/worker/step/running_step.hpp"
+#include "agent/worker/state/step_effects.hpp"
+#include "agent/worker/state/step_stop.hpp"
 
 namespace stoker::worker {
+
+// What must be known of a program to understand what it prints.
+struct OutputSource {
+  executor::PathMap paths;  // What it calls this machine's folders.
+  Path workspace;
+  Repository repository;
+  // A variable's, in the runner's environment and in the step's `env`.
+  std::function<Strings(std::string_view name)> values_of;
+};
 
 // Carries out the workflow commands that one step prints.
 class CommandHandler {
  public:
-  explicit CommandHandler(RunningStep& step)
-      : step_(step), echo_(step.job.order.job.debug), matchers_(step.job.state.matchers) {}
+  CommandHandler(const OutputSource& source, StepLog& log, StepStop& stop, StepEffects& effects,
+                 JobState& state)
+      : source_(source),
+        log_(log),
+        stop_(stop),
+        effects_(effects),
+        state_(state),
+        echo_(log.job().debug),
+        matchers_(state.matchers) {}
 
   // The job's, in the order in which this step tries them.
   [[nodiscard]] const Matchers& matchers() const { return matchers_; }
@@ -44,7 +64,11 @@ class CommandHandler {
   [[nodiscard]] bool is_set_to(std::string_view variable, const Strings& words) const;
   [[nodiscard]] Result<> require_unsecure_commands(const WorkflowCommand& command) const;
 
-  RunningStep& step_;
+  const OutputSource& source_;
+  StepLog& log_;
+  StepStop& stop_;
+  StepEffects& effects_;
+  JobState& state_;
   bool echo_;
   Matchers matchers_;
   std::optional<std::string> stop_token_;

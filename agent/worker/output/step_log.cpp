@@ -11,30 +11,31 @@ constexpr int kAnnotationsPerSeverity = 10;
 
 }  // namespace
 
-StepLog::StepLog(journal::Writer& journal, int number, std::string_view name, bool debug)
-    : journal_(journal), number_(number), debug_(debug) {
+StepLog::StepLog(JobLog& job_log, int number, std::string_view name, journal::StepKind kind)
+    : job_(job_log), number_(number) {
   rename(name);
-  journal_.record(journal::StepBegan{number_, name_});
+  job_.writer.record(journal::StepBegan{number_, name_, kind});
 }
 
 void StepLog::end(Conclusion conclusion) {
-  journal_.record(journal::StepEnded{number_, name_, conclusion, usage_});
+  job_.writer.record(journal::StepEnded{number_, name_, conclusion, usage_});
 }
 
 void StepLog::write(std::string_view tag, std::string_view text) {
-  journal_.speak_for(number_);
-  journal_.log(tag, text);
+  job_.writer.speak_for(number_);
+  job_.writer.log(tag, text);
   lines_ += std::ranges::count(text, '\n') + 1;
 }
 
 void StepLog::output(const journal::Line& line, std::size_t& hidden) {
-  journal_.speak_for(number_);
-  journal_.log("", line, hidden);
+  if (job_.output_withheld) return;
+  job_.writer.speak_for(number_);
+  job_.writer.log("", line, hidden);
   ++lines_;
 }
 
 void StepLog::debug(std::string_view text) {
-  if (!debug_) return;
+  if (!job_.debug) return;
   for (const auto line : split(text, '\n')) write("##[debug]", trim_end(line));
 }
 
@@ -48,6 +49,11 @@ void StepLog::error(std::string_view message) {
   annotate({.severity = Severity::error, .message = std::string(message)});
 }
 
+void StepLog::explain_stop(std::string_view message) {
+  error(message);
+  stops().push_back(last_error_);
+}
+
 void StepLog::warning(std::string_view message) {
   annotate({.severity = Severity::warning, .message = std::string(message)});
 }
@@ -55,7 +61,7 @@ void StepLog::warning(std::string_view message) {
 void StepLog::annotate(Annotation annotation, std::string_view line) {
   // Masking comes first, or the cut could leave a part of a secret that no mask knows.
   const auto cleaned = [&](std::string_view text) {
-    return std::string(truncate_to_utf16_length(journal_.masker().mask(text), kLongestMessage));
+    return std::string(truncate_to_utf16_length(masked(text), kLongestMessage));
   };
   annotation.message = cleaned(annotation.message);
   if (annotation.message.empty()) return;
@@ -71,11 +77,11 @@ void StepLog::annotate(Annotation annotation, std::string_view line) {
   ++kept;
   annotation.title = cleaned(annotation.title);
   annotation.file = cleaned(annotation.file);
-  journal_.record(journal::Annotated{number_, std::move(annotation)});
+  job_.writer.record(journal::Annotated{number_, std::move(annotation)});
 }
 
 void StepLog::summarize(std::string_view markdown) {
-  journal_.record(journal::Summarized{number_, journal_.masker().mask(markdown)});
+  job_.writer.record(journal::Summarized{number_, masked(markdown)});
 }
 
 std::string StepLog::explanation() const {

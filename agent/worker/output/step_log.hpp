@@ -1,37 +1,56 @@
 #pragma once
 
 #include <array>
+#include <map>
 
+#include "agent/executor/log.hpp"
 #include "agent/journal/writer.hpp"
 
 namespace stoker::worker {
 
+// What the logs of a job's steps share.
+struct JobLog {
+  journal::Writer& writer;
+  bool debug = false;
+  bool output_withheld = false;  // A secret could not be registered, so nothing is safe to show.
+  // By step number, the errors with which the runner itself has stopped that step.
+  std::map<int, Strings> stops;
+};
+
 // One step's part of the journal, from its beginning to its end. The steps inside a composite
 // action share the outer step's.
-class StepLog {
+class StepLog final : public executor::Log {
  public:
-  StepLog(journal::Writer& journal, int number, std::string_view name, bool debug);
+  StepLog(JobLog& job_log, int number, std::string_view name, journal::StepKind kind);
 
-  void rename(std::string_view name) { name_ = journal_.masker().mask(name); }
+  void rename(std::string_view name) { name_ = masked(name); }
   void end(Conclusion conclusion);
 
-  void info(std::string_view text) { write("", text); }
-  // A line of a program, as the journal takes it.
-  void output(const journal::Line& line, std::size_t& hidden);
-  void debug(std::string_view text);
-  void begin_group(std::string_view title) { write("##[group]", title); }
-  void end_group() { write("##[endgroup]", ""); }
+  void info(std::string_view text) override { write("", text); }
+  void output(const journal::Line& line, std::size_t& hidden) override;
+  void debug(std::string_view text) override;
+  void begin_group(std::string_view title) override { write("##[group]", title); }
+  void end_group() override { write("##[endgroup]", ""); }
   // "title:" and the entries under it. Nothing if there are none.
   void list(std::string_view title, const StringMap& entries);
 
-  void error(std::string_view message);
+  void error(std::string_view message) override;
   void error(const Error& failure) { error(failure.one_line()); }
-  void warning(std::string_view message);
+  // An error that says why the runner stops the step. A diagnosis takes no other line for that.
+  void explain_stop(std::string_view message);
+  Strings& stops() { return job_.stops[number_]; }
+  void warning(std::string_view message) override;
   // The log shows `line` if one is given, and else the message.
   void annotate(Annotation annotation, std::string_view line = {});
   void summarize(std::string_view markdown);
   void add_usage(const platform::Usage& usage) { usage_ += usage; }
 
+  void mask(std::string_view secret) override { job_.writer.masker().add(secret); }
+  [[nodiscard]] std::string masked(std::string_view text) const {
+    return job_.writer.masker().mask(text);
+  }
+
+  [[nodiscard]] JobLog& job() const { return job_; }
   [[nodiscard]] const std::string& name() const { return name_; }
   // The step's name and its last error, for saying why a job failed.
   [[nodiscard]] std::string explanation() const;
@@ -39,9 +58,8 @@ class StepLog {
  private:
   void write(std::string_view tag, std::string_view text);
 
-  journal::Writer& journal_;
+  JobLog& job_;
   int number_;
-  bool debug_;
   std::int64_t lines_ = 0;
   std::string name_;
   std::string last_error_;

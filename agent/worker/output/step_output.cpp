@@ -18,7 +18,7 @@ constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
 
 void StepOutput::feed(platform::Stream stream, std::string_view bytes) {
   auto& state = streams_.at(static_cast<std::size_t>(stream));
-  step_.job.journal.at_once(
+  log_.job().writer.at_once(
       [&] { state.splitter.feed(bytes, [&](const journal::Line& line) { take(state, line); }); });
 }
 
@@ -28,14 +28,14 @@ void StepOutput::finish() {
 }
 
 void StepOutput::take(StreamState& stream, journal::Line line) {
-  if (step_.job.state.output_withheld || step_.stopped == StopCause::misconduct) return;
+  if (log_.job().output_withheld || stop_.cause() == StopCause::misconduct) return;
   if (!std::exchange(stream.begun, true) && line.text.starts_with(kByteOrderMark)) {
     line.text.remove_prefix(kByteOrderMark.size());
   }
   if (!line.is_continuation) stream.dropping_line = commands_.handle(line.text, !line.is_whole());
   if (stream.dropping_line) return;
   line.text = journal::without_step_markers(line.text, defused_);
-  if (!line.is_whole() || !match(stream, line.text)) step_.log.output(line, stream.hidden);
+  if (!line.is_whole() || !match(stream, line.text)) log_.output(line, stream.hidden);
 }
 
 bool StepOutput::match(StreamState& stream, std::string_view line) {
@@ -52,8 +52,8 @@ bool StepOutput::match(StreamState& stream, std::string_view line) {
     const auto problem = matcher->match(line.substr(0, kLongestMatchedLine), state.progress);
     if (!problem) {
       state.given_up = true;
-      step_.log.warning(concat("Removing issue matcher '", matcher->owner(),
-                               "'. Error: ", problem.error().message));
+      log_.warning(concat("Removing issue matcher '", matcher->owner(),
+                          "'. Error: ", problem.error().message));
     } else if (const auto& found = *problem) {
       for (auto& [other, other_state] : stream.matchers) {
         if (other != matcher) other_state.progress.clear();
@@ -74,15 +74,13 @@ bool StepOutput::report(const ProblemMatcher::Problem& problem, std::string_view
   annotation.line = annotation.end_line = parse_ordinal(problem[kLine]);
   annotation.column = annotation.end_column = parse_ordinal(problem[kColumn]);
   if (!problem[kFile].empty()) {
-    const auto& github = step_.job.context("github");
     const auto path_in = [&](auto field) {
-      return Path(step_.paths.outside(to_valid_utf8(problem[field])));
+      return Path(source_.paths.outside(to_valid_utf8(problem[field])));
     };
-    const auto folder = step_.job.places().workspace / path_in(kFromPath).parent_path();
-    annotation.file = path_in_checkout(folder / path_in(kFile), {github["server_url"].to_string(),
-                                                                 github["repository"].to_string()});
+    const auto folder = source_.workspace / path_in(kFromPath).parent_path();
+    annotation.file = path_in_checkout(folder / path_in(kFile), source_.repository);
   }
-  step_.log.annotate(std::move(annotation), line);
+  log_.annotate(std::move(annotation), line);
   return true;
 }
 

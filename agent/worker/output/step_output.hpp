@@ -11,7 +11,9 @@ namespace stoker::worker {
 // Takes what a step prints, and makes of each line a command, an annotation or a line of the log.
 class StepOutput {
  public:
-  explicit StepOutput(RunningStep& step) : step_(step), commands_(step) {}
+  StepOutput(const OutputSource& source, StepLog& log, StepStop& stop, StepEffects& effects,
+             JobState& state)
+      : source_(source), log_(log), stop_(stop), commands_(source, log, stop, effects, state) {}
 
   void feed(platform::Stream stream, std::string_view bytes);
   // For last lines that have no ending.
@@ -35,7 +37,9 @@ class StepOutput {
   bool match(StreamState& stream, std::string_view line);
   bool report(const ProblemMatcher::Problem& problem, std::string_view line);
 
-  RunningStep& step_;
+  const OutputSource& source_;
+  StepLog& log_;
+  const StepStop& stop_;
   CommandHandler commands_;
   std::array<StreamState, 2> streams_;
   std::string defused_;

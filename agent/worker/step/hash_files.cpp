@@ -20,8 +20,8 @@ constexpr std::size_t kReadSize = std::size_t{64} * 1024;
 // each pattern's base in turn, and below it depth first, by name.
 class Hasher {
  public:
-  Hasher(const Path& workspace, std::vector<Glob> globs, bool follow_links)
-      : workspace_(workspace), globs_(std::move(globs)), follow_links_(follow_links) {}
+  Hasher(const Path& workspace, std::vector<Glob> globs, bool follow_links, const StopToken& stop)
+      : workspace_(workspace), globs_(std::move(globs)), follow_links_(follow_links), stop_(stop) {}
 
   Result<std::string> run() {
     std::vector<Path> done;
@@ -84,6 +84,7 @@ class Hasher {
   }
 
   [[nodiscard]] Result<> check_time() const {
+    if (stop_.stop_requested()) return machine_error("hashFiles was stopped");
     if (Clock::now() < deadline_) return success();
     return input_error(concat("hashFiles took more than ", format_duration(kTimeLimit)),
                        "Narrow its patterns.");
@@ -92,6 +93,7 @@ class Hasher {
   const Path& workspace_;
   std::vector<Glob> globs_;
   bool follow_links_;
+  const StopToken& stop_;
   Deadline deadline_ = after(kTimeLimit);
   std::vector<Path> ancestors_;
   std::string buffer_ = std::string(kReadSize, '\0');
@@ -101,7 +103,8 @@ class Hasher {
 
 }  // namespace
 
-Result<std::string> hash_files(const Path& workspace, const Strings& arguments) {
+Result<std::string> hash_files(const Path& workspace, const Strings& arguments,
+                               const StopToken& stop) {
   const bool has_option = !arguments.empty() && arguments.front().starts_with("--");
   if (has_option && !equals_ignoring_case(arguments.front(), "--follow-symbolic-links")) {
     return input_error(concat("Invalid glob option ", arguments.front()),
@@ -116,7 +119,7 @@ Result<std::string> hash_files(const Path& workspace, const Strings& arguments) 
       globs.push_back(std::move(glob));
     }
   }
-  return Hasher(workspace, std::move(globs), has_option).run();
+  return Hasher(workspace, std::move(globs), has_option, stop).run();
 }
 
 }  // namespace stoker::worker

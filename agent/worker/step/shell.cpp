@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <array>
 
+#include "platform/programs.hpp"
+
 namespace stoker::worker {
 namespace {
 
@@ -67,40 +69,49 @@ Result<std::string> fill_in(std::string_view argument, std::string_view path) {
   return out;
 }
 
-// Removes one argument from the front of `text`.
-std::string take_argument(std::string_view& text) {
-  std::string argument;
-  bool quoted = false;
-  while (!text.empty() && (quoted || !is_space(text.front()))) {
-    const auto slashes = std::min(text.find_first_not_of('\\'), text.size());
-    if (!text.substr(slashes).starts_with('"')) {
-      const auto plain = text.substr(0, std::max<std::size_t>(slashes, 1));
-      argument += plain;
-      text.remove_prefix(plain.size());
-      continue;
-    }
-    argument.append(slashes / 2, '\\');
-    text.remove_prefix(slashes + 1);
-    if (slashes % 2 == 1) {
-      argument += '"';
-    } else if (quoted && text.starts_with('"')) {
-      argument += '"';
-      text.remove_prefix(1);
-    } else {
-      quoted = !quoted;
-    }
-  }
-  return argument;
+// They are inherited if stoker was started from pwsh, and would hide version 5's own cmdlets.
+void drop_modules_of_powershell_7(Environment& environment) {
+  const auto before = environment.get("PSModulePath");
+  auto folders = split(before, ';');
+  const auto is_of_7 = [](std::string_view folder) {
+    return contains(to_lower(folder), "\\powershell\\");
+  };
+  if (std::erase_if(folders, is_of_7) > 0) environment.set("PSModulePath", join(folders, ";"));
 }
 
 }  // namespace
 
-Strings split_arguments(std::string_view text) {
-  Strings arguments;
-  for (text = trim_start(text); !text.empty(); text = trim_start(text)) {
-    arguments.push_back(take_argument(text));
+Strings default_shells() {
+  if (platform::system().is_windows()) return {"pwsh", "powershell"};
+  return {"bash -e {0}", "sh"};
+}
+
+Result<Shell> first_shell_found(const Strings& candidates, std::string_view search_path) {
+  Strings missing;
+  for (const auto& candidate : candidates) {
+    auto shell = parse_shell(candidate);
+    if (const auto program = platform::find_program(shell.program, search_path)) {
+      shell.program = program->string();
+      STOKER_TRY(shell.check());
+      return shell;
+    }
+    missing.push_back(shell.program);
   }
-  return arguments;
+  return machine_error(concat(join(missing, ", "), ": command not found"));
+}
+
+Result<platform::Command> command_for(const Shell& shell, std::string_view script,
+                                      const Path& directory, Environment environment) {
+  if (shell.is_windows_powershell()) drop_modules_of_powershell_7(environment);
+  platform::Command command{shell.program, {}, directory, std::move(environment)};
+  if (shell.is_cmd() && platform::system().is_windows()) {
+    STOKER_LET(line, shell.line_for(script));
+    command.verbatim_arguments = std::move(line);
+  } else {
+    STOKER_LET(arguments, shell.arguments_for(script));
+    command.arguments = std::move(arguments);
+  }
+  return command;
 }
 
 Shell parse_shell(std::string_view text) {

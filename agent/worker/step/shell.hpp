@@ -3,10 +3,13 @@
 #include <string>
 #include <string_view>
 
-#include "common/result.hpp"
-#include "common/text/text.hpp"
+#include "agent/executor/arguments.hpp"
+#include "agent/executor/environment.hpp"
+#include "platform/process.hpp"
 
 namespace stoker::worker {
+
+using executor::split_arguments;
 
 struct Shell {
   std::string program;
@@ -15,6 +18,7 @@ struct Shell {
   std::string prologue;
   std::string epilogue;
 
+  [[nodiscard]] std::string display() const { return concat(program, " ", argument_template); }
   // An error if the template has no place for the script.
   [[nodiscard]] Result<> check() const;
   // Has the script read that file first, on its first line, so that line numbers stay.
@@ -33,9 +37,15 @@ struct Shell {
 // From a step's `shell`: a name that GitHub knows, or a command with {0}.
 Shell parse_shell(std::string_view text);
 
-// By Windows' rules on every system, as the official runner does: white space separates, double
-// quotes group, \" is a quote, and single quotes are ordinary.
-Strings split_arguments(std::string_view text);
+// For a step that names none, in the order in which they are tried.
+Strings default_shells();
+
+// Each candidate is written like a step's `shell`. The result's program is a whole path.
+Result<Shell> first_shell_found(const Strings& candidates, std::string_view search_path);
+
+// What has the shell run that file.
+Result<platform::Command> command_for(const Shell& shell, std::string_view script,
+                                      const Path& directory, Environment environment);
 
 // As one word of a script.
 std::string quote_for_sh(std::string_view text);

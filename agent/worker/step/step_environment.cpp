@@ -1,7 +1,6 @@
 // The variables that a step's programs get.
 #include "agent/job/action_reference.hpp"
-#include "agent/worker/step/running_step.hpp"
-#include "platform/system.hpp"
+#include "agent/worker/step/step_view.hpp"
 
 namespace stoker::worker {
 namespace {
@@ -13,17 +12,6 @@ constexpr std::string_view kExported =
     "ref_name ref_protected ref_type repository repository_id repository_owner "
     "repository_owner_id retention_days run_attempt run_id run_number server_url sha state "
     "step_summary triggering_actor workflow workflow_ref workflow_sha workspace ";
-
-void prepend_paths(StringMap& environment, const Strings& folders) {
-  if (folders.empty()) return;
-  const auto& system = platform::system();
-  const auto added = join(folders, {&system.path_separator, 1});
-  const auto& rest = environment.get(system.path_variable);
-  // A step may have written its own PATH, additions and all, to GITHUB_ENV.
-  if (rest.starts_with(added + system.path_separator)) return;
-  environment.set(system.path_variable,
-                  rest.empty() ? added : concat(added, system.path_separator, rest));
-}
 
 void add_twins(StringMap& environment, const VariableTwins& twins) {
   auto names = twins.names;
@@ -46,37 +34,31 @@ bool is_artifact_action(std::string_view uses) {
 
 }  // namespace
 
-StringMap RunningStep::declared_environment() const {
-  if (stage == Stage::hook) return {};
-  auto environment = job.state.environment;
-  environment.set_all(frame->environment);
+Environment StepView::declared_environment() const {
+  if (stage_ == Stage::hook) return {};
+  auto environment = job_.state.environment;
+  environment.set_all(frame_.environment);
   environment.set_all(own_environment);
   return environment;
 }
 
-StringMap RunningStep::process_environment(const StringMap& additions) const {
-  return environment_over(site->base_environment(*this), additions);
-}
-
-StringMap RunningStep::environment_over(StringMap base, const StringMap& additions) const {
+Environment StepView::environment_over(Environment base, const StringMap& additions) const {
   auto environment = std::move(base);
   environment.set_all(declared_environment());
   environment.set_all(additions);
-  // Where nothing of a job may run on this machine, it must not choose a hook's programs.
-  if (stage != Stage::hook || !job.order.settings.containers.is_required)
-    prepend_paths(environment, job.state.added_paths);
+  if (stage_ != Stage::hook) environment.prepend_to_path(job_.state.added_paths);
   for (const auto& [key, value] : github_context()) {
     const bool printable = value.is(Value::Kind::string) || value.is(Value::Kind::boolean);
     if (printable && contains(kExported, concat(" ", key, " "))) {
       environment.set(concat("GITHUB_", to_upper(key)), value.to_string());
     }
   }
-  for (const auto& [key, value] : job.context("runner").members()) {
+  for (const auto& [key, value] : job_.contexts.get("runner").members()) {
     environment.set(concat("RUNNER_", to_upper(key)), value.to_string());
   }
-  environment.set_all(job.order.job.step_variables);
-  for (const auto& twins : job.order.job.variable_twins) add_twins(environment, twins);
-  if (!job.order.job.action_service && is_artifact_action(step.uses) &&
+  environment.set_all(job_.definition.step_variables);
+  for (const auto& twins : job_.definition.variable_twins) add_twins(environment, twins);
+  if (!job_.definition.action_service && is_artifact_action(step_.uses) &&
       environment.get("GITHUB_SERVER_URL") != "https://github.com")
     environment.set("GITHUB_SERVER_URL", "http://artifacts.localhost");
   environment.set("GITHUB_ACTIONS", "true");

@@ -1,24 +1,50 @@
 #pragma once
 
-#include "agent/worker/step/running_step.hpp"
+#include "agent/worker/state/job_folders.hpp"
+#include "agent/worker/step/active_step.hpp"
 
 namespace stoker::worker {
 
-// What a stage does. An error is logged and fails the step.
-using StepWork = std::function<Task<Result<Conclusion>>(RunningStep&)>;
-
 // Takes a stage through its life: env, name, condition, time limit, the work, the command files and
-// continue-on-error.
-Task<Conclusion> run_stage(RunningStep& step, const StepWork& work);
+// continue-on-error. What the work is, it does not know.
+class StepRunner {
+ public:
+  StepRunner(EventLoop& loop, JobView job, JobState& state, const JobFolders& folders,
+             Cancellation& cancellation)
+      : loop_(loop), job_(job), state_(state), folders_(folders), cancellation_(cancellation) {}
 
-// Its two halves. The first gives nothing if the stage is due.
-std::optional<Conclusion> settle_without_running(RunningStep& step);
-Task<Conclusion> run_due_stage(RunningStep& step, const StepWork& work);
+  [[nodiscard]] std::unique_ptr<ActiveStep> make(std::shared_ptr<Frame> frame, Step definition,
+                                                 Stage stage, StepLog& log) const;
+  // For the runner's own work, which is due while all has gone well.
+  [[nodiscard]] std::unique_ptr<ActiveStep> make_own(Stage stage, StepLog& log) const;
 
-// The main stage of a `run:` or `uses:` step.
-StepWork main_work_of(const Step& step);
+  Task<Conclusion> run(ActiveStep& step, const StepWork& work);
+  // Its two halves. The first gives nothing if the stage is due, and the second must then follow.
+  Task<std::optional<Conclusion>> settle_without_running(ActiveStep& step);
+  Task<Conclusion> run_due(ActiveStep& step, const StepWork& work);
+
+  [[nodiscard]] bool is_job_cancelled() const { return cancellation_.requested(); }
+  // Logs why the job was cancelled, if it was and that has not been done.
+  void announce_cancellation(StepLog& log);
+
+ private:
+  void heed_cancellation(ActiveStep& step);
+  Task<Result<bool>> condition_holds(ActiveStep& step);
+  Task<Result<bool>> is_due(ActiveStep& step);
+  Task<Conclusion> perform(ActiveStep& step, const StepWork& work);
+  Task<bool> is_excused(ActiveStep& step);
+
+  EventLoop& loop_;
+  JobView job_;
+  JobState& state_;
+  const JobFolders& folders_;
+  Cancellation& cancellation_;
+  bool is_cancellation_announced_ = false;
+};
 
 // As far as it is known before any expression is evaluated.
 std::string display_name(const Step& step);
+// Past any white space at its start.
+std::string first_line_of(std::string_view text);
 
 }  // namespace stoker::worker

@@ -1,9 +1,7 @@
 #include "agent/worker/step/step_tools.hpp"
 
 #include "agent/journal/line_splitter.hpp"
-#include "agent/worker/step/step_process.hpp"
 #include "platform/programs.hpp"
-#include "platform/system.hpp"
 #include "platform/trust_store.hpp"
 
 namespace stoker::worker {
@@ -16,53 +14,43 @@ bool is_progress(std::string_view line) {
 
 }  // namespace
 
-StepTools::StepTools(RunningStep& step)
+StepTools::StepTools(ActiveStep& step, const Supplies& supplies)
     : step_(step),
-      client_(step.job.loop, step.job.order.settings.network, platform::system_roots),
-      context_{*this,
-               client_,
-               *step.job.supplier,
-               step.job.cache,
-               stop_,
-               step.job.order.settings,
-               step.job.places().temp} {}
-
-Task<> StepTools::watch() {
-  while (is_watching_ && !step_.must_stop())
-    co_await step_.job.cancellation.changed().wait(step_.deadline);
-  if (is_watching_) stop_.request_stop();
-}
+      supplies_(supplies),
+      client_(supplies.loop, supplies.settings.network, platform::system_roots),
+      context_{*this,           client_,           supplies.supplier,
+               supplies.cache,  step.stop.token(), supplies.settings,
+               step.places.temp} {}
 
 // These programs run on this machine, where the operator may allow nothing of a job's choosing.
 bool StepTools::heeds_job() const {
-  return !step_.job.order.settings.containers.is_required;
+  return !supplies_.settings.containers.is_required;
 }
 
 std::optional<Path> StepTools::find(std::string_view program) const {
-  const auto& job = step_.job;
   return platform::find_program(
-      program, heeds_job() ? job.search_path()
-                           : job.runner_environment.get(platform::system().path_variable));
+      program, heeds_job() ? supplies_.programs.search_path() : supplies_.runners.search_path());
 }
 
 // Steps are to run it, so they must be able to reach it.
 std::optional<Path> StepTools::find_for_runner(std::string_view program) const {
-  const auto found = platform::find_program(
-      program, step_.job.runner_environment.get(platform::system().path_variable));
-  return found && step_.site->shares(*found) ? found : std::nullopt;
+  const auto found = platform::find_program(program, supplies_.runners.search_path());
+  const auto& surroundings = supplies_.programs.executor().surroundings();
+  return found && surroundings.shares(*found) ? found : std::nullopt;
 }
 
 std::string StepTools::variable(std::string_view name) const {
-  const auto declared = step_.declared_environment();
-  return (heeds_job() && declared.contains(name) ? declared : step_.job.runner_environment)
-      .get(name);
+  const auto declared = step_.view.declared_environment();
+  return (heeds_job() && declared.contains(name) ? declared : supplies_.runners).get(name);
 }
 
-StringMap StepTools::environment_with(const StringMap& additions) const {
-  const auto& runners = step_.job.runner_environment;
-  auto environment = heeds_job() ? step_.environment_over(runners, additions) : runners;
+Environment StepTools::environment_with(const StringMap& additions) const {
+  const auto& runners = supplies_.runners;
+  auto environment = heeds_job() ? step_.view.environment_over(runners, additions) : runners;
   if (!heeds_job()) environment.set_all(additions);
-  for (const auto& name : step_.site->own_variables()) {
+  const auto& guest = supplies_.programs.executor().surroundings().guest;
+  if (!guest) return environment;
+  for (const auto& name : guest->own_variables) {
     if (additions.contains(name)) continue;
     environment.erase(name);
     if (runners.contains(name)) environment.set(name, runners.get(name));
@@ -97,7 +85,11 @@ Task<Result<int>> StepTools::execute(platform::Command command, fetch::Echo echo
   };
 
   command.environment = environment_with(command.environment);
-  auto exit_code = co_await supervise(step_, command, pass_on);
+  auto& programs = supplies_.programs;
+  const Execution execution = [&](const platform::OutputHandler& watched) {
+    return programs.executor().exec_tool(command, watched, step_.stop.token());
+  };
+  auto exit_code = co_await programs.supervise(step_.stop, step_.log, execution, pass_on);
   for (auto& stream : streams) stream.splitter.finish(logger_for(stream));
   co_return exit_code;
 }

@@ -1,0 +1,18 @@
+#pragma once
+
+#include "common/ordered_map.hpp"
+#include "common/result.hpp"
+
+namespace stoker::executor::containers {
+
+// Carries variables into a container with no value on a command line. Most travel in a file, which
+// has a line for each. The others travel in the client's own environment.
+struct PackedVariables {
+  std::string file;                     // For --env-file.
+  StringMap inherited{KeyCase::exact};  // Each for --env NAME.
+};
+
+// Refuses one that fits no file and that the client itself would obey.
+Result<PackedVariables> pack_variables(const StringMap& variables);
+
+}  // namespace stoker::executor::containers
