@@ -19,7 +19,7 @@ copy_notices() {
   local header package
   mkdir -p "$1"
   for header in boost/version.hpp CLI/CLI.hpp date/date.h fmt/core.h nlohmann/json.hpp spdlog/spdlog.h \
-    toml++/toml.h utf8proc.h "${@:2}"; do
+    protozero/version.hpp toml++/toml.h utf8proc.h "${@:2}"; do
     package=$(dpkg-query --search "/usr/include/$header" | cut -d: -f1)
     cp "/usr/share/doc/$package/copyright" "$1/$package.txt"
   done

@@ -23,9 +23,6 @@ class Queue {
   // Once the demand is closed: whether a job may still be on its way that is not yet on disk.
   [[nodiscard]] virtual bool is_receiving() const { return false; }
 
-  // The `run_key` of each run that may yet want its artifacts.
-  virtual Task<Result<Strings>> unfinished_runs() { co_return Strings(); }
-
   // From now on, a server that does not answer is not waited for.
   virtual void stop_retrying() {}
 };

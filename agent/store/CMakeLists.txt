@@ -1,3 +1,4 @@
 stoker_library(store
   SOURCES *.cpp
-  USES stoker_settings)
+  USES stoker_settings
+  HIDES protozero)

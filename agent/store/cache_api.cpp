@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include "agent/store/cache_messages.hpp"
 #include "agent/store/call.hpp"
 
 namespace stoker::store {
@@ -37,19 +38,34 @@ Task<Catalog::Found> finish(const Call& call, const Entry& upload, const Value& 
   co_return co_await call.storage.finish(upload, claim);
 }
 
+bool speaks_protobuf(const Call& call) {
+  return to_lower(call.request.headers.get("Content-Type")).starts_with(kProtobufType);
+}
+
+Task<Result<Value>> twirp_request(const Call& call, std::string_view method) {
+  if (!speaks_protobuf(call)) co_return co_await call.read_json();
+  STOKER_CO_LET(bytes, co_await call.caller.read_all(kLargestMessage));
+  co_return decode_cache_request(method, bytes);
+}
+
+// In the form of the request. A refusal is JSON either way.
+http::Response twirp_reply(const Call& call, const Object& reply) {
+  if (!speaks_protobuf(call)) return json_reply(reply);
+  return {http::kOk, std::string(kProtobufType), encode_cache_reply(reply)};
+}
+
 Reply twirp_look_up(const Call& call, const Value& request) {
   Strings keys{request["key"].to_string()};
   for (const auto& key : request["restore_keys"].items()) keys.push_back(key.to_string());
   STOKER_CO_LET(found, co_await look_up(call, keys, request["version"].to_string()));
-  if (!found) co_return json_reply({{"ok", false}});
-  co_return json_reply(
-      {{"ok", true}, {"signed_download_url", call.link_to(*found)}, {"matched_key", found->name}});
+  if (!found) co_return twirp_reply(call, {{"ok", false}});
+  co_return twirp_reply(call, {{"ok", true}, {"signed_download_url", call.link_to(*found)}, {"matched_key", found->name}});
 }
 
 Reply twirp_reserve(const Call& call, const Value& request) {
   STOKER_CO_LET(upload, co_await reserve(call, request));
   if (!upload) co_return json_refusal(http::kConflict, kTaken);
-  co_return json_reply({{"ok", true}, {"signed_upload_url", call.link_to(*upload)}});
+  co_return twirp_reply(call, {{"ok", true}, {"signed_upload_url", call.link_to(*upload)}});
 }
 
 Reply twirp_finish(const Call& call, const Value& request) {
@@ -58,8 +74,8 @@ Reply twirp_finish(const Call& call, const Value& request) {
                             [&](Catalog& catalog) { return catalog.upload_of(wanted); }));
   if (!upload) co_return json_refusal(http::kNotFound, "this job is uploading no such cache");
   STOKER_CO_LET(whole, co_await finish(call, *upload, request["size_bytes"]));
-  if (!whole) co_return json_reply({{"ok", false}});
-  co_return json_reply({{"ok", true}, {"entry_id", concat(whole->id)}});
+  if (!whole) co_return twirp_reply(call, {{"ok", false}});
+  co_return twirp_reply(call, {{"ok", true}, {"entry_id", concat(whole->id)}});
 }
 
 Reply rest_look_up(const Call& call) {
@@ -105,10 +121,10 @@ Reply rest_finish(const Call& call, const Entry& upload) {
 }  // namespace
 
 Reply serve_caches(const Call& call, std::string method) {
-  STOKER_CO_LET(request, co_await call.read_json());
-  if (method == "GetCacheEntryDownloadURL") co_return co_await twirp_look_up(call, request);
-  if (method == "CreateCacheEntry") co_return co_await twirp_reserve(call, request);
-  if (method == "FinalizeCacheEntryUpload") co_return co_await twirp_finish(call, request);
+  STOKER_CO_LET(request, co_await twirp_request(call, method));
+  if (method == kLookUpMethod) co_return co_await twirp_look_up(call, request);
+  if (method == kReserveMethod) co_return co_await twirp_reserve(call, request);
+  if (method == kFinishMethod) co_return co_await twirp_finish(call, request);
   co_return json_refusal(http::kNotFound, concat("there is no method ", method));
 }
 

@@ -7,8 +7,6 @@
 namespace stoker::store {
 namespace {
 
-constexpr std::size_t kLargestJson = std::size_t{64} * 1024;
-
 bool may_see(const Grant& grant, const Entry& entry) {
   if (!entry.is_whole) return entry.owner == grant.owner();
   if (entry.repository != grant.repository) return false;
@@ -30,7 +28,7 @@ std::string_view twirp_code_for(int status) {
 }  // namespace
 
 Task<Result<Value>> Call::read_json() const {
-  STOKER_CO_LET(body, co_await caller.read_all(kLargestJson));
+  STOKER_CO_LET(body, co_await caller.read_all(kLargestMessage));
   auto json = expression::from_json_text(body);
   if (!json || !json->is(Value::Kind::object))
     co_return input_error("the request's body is not a JSON object");

@@ -7,6 +7,8 @@
 // What the protocols of the service share.
 namespace stoker::store {
 
+inline constexpr std::size_t kLargestMessage = std::size_t{64} * 1024;
+
 // A request from a job whose pass is good.
 struct Call {
   const http::Request& request;

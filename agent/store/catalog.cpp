@@ -180,16 +180,18 @@ Catalog::Found Catalog::reserve(Entry entry) {
   return std::optional(std::move(entry));
 }
 
-Result<> Catalog::make_room(const Entry& entry, const Strings& live_runs) {
+Result<> Catalog::make_room(const Entry& entry, const LiveRuns& live_runs) {
   const auto space = limit_for(entry.kind, limits_).size;
   if (space == 0) return success();
   if (entry.size > space) return too_large(entry.kind, limits_);
   STOKER_LET(others, select("whole AND kind = ? ORDER BY used_at, id", {name_of(entry.kind)}));
   auto used = entry.size;
   for (const auto& other : others) used += other.size;
+  if (used <= space) return success();
+  STOKER_LET(kept, entry.kind == Kind::artifact ? live_runs.keys() : Strings());
   for (const auto& other : others) {
     if (used <= space) break;
-    if (std::ranges::count(live_runs, other.scope) > 0) continue;
+    if (std::ranges::count(kept, other.scope) > 0) continue;
     STOKER_TRY(condemn("id = ?", {other.id}));
     used -= other.size;
   }
@@ -197,7 +199,7 @@ Result<> Catalog::make_room(const Entry& entry, const Strings& live_runs) {
   return over_limit(entry.kind, "the artifacts of the runs under way would exceed", limits_);
 }
 
-Catalog::Found Catalog::publish(Entry entry, const Path& content, const Strings& live_runs) {
+Catalog::Found Catalog::publish(Entry entry, const Path& content, LiveRuns& live_runs) {
   std::optional<Entry> published;
   const auto id = entry.id;
   const auto outcome = database_.transaction([&]() -> Result<> {
@@ -209,6 +211,7 @@ Catalog::Found Catalog::publish(Entry entry, const Path& content, const Strings&
     }
     STOKER_LET(taken, is_taken(entry));
     if (taken) return success();
+    if (entry.kind == Kind::artifact) STOKER_TRY(live_runs.mark(entry.scope));
     STOKER_TRY(make_room(entry, live_runs));
     STOKER_TRY(platform::rename(content, content_of(folder_, id)));
     STOKER_TRY(platform::sync_directory(folder_of(folder_, id)));

@@ -3,6 +3,7 @@
 #include <optional>
 
 #include "agent/settings/store_limits.hpp"
+#include "agent/store/live_runs.hpp"
 #include "agent/store/entry.hpp"
 #include "agent/store/grant.hpp"
 #include "common/sqlite.hpp"
@@ -28,7 +29,7 @@ class Catalog {
   Found upload_of(const Entry& wanted);
   // Takes `content` in, and makes room by dropping the oldest of its kind, but for the artifacts of
   // `live_runs`. The entry needs its size and digest. Nothing if another was first with the name.
-  Found publish(Entry entry, const Path& content, const Strings& live_runs);
+  Found publish(Entry entry, const Path& content, LiveRuns& live_runs);
 
   Found find(std::int64_t id);
   // Oldest first. Without a run key, those of all runs.
@@ -54,7 +55,7 @@ class Catalog {
   Found select_one(std::string_view clauses, sqlite::Parameters parameters);
   Result<bool> is_taken(const Entry& entry);
   Result<> condemn(std::string_view condition, sqlite::Parameters parameters);
-  Result<> make_room(const Entry& entry, const Strings& live_runs);
+  Result<> make_room(const Entry& entry, const LiveRuns& live_runs);
 
   sqlite::Database database_;
   Path folder_;

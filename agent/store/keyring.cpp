@@ -23,12 +23,34 @@ std::string token_part(const Json& json) {
   return to_base64_url(dump_json(json));
 }
 
-// Clients read their run and job from the token as from a JWT, without checking it. The service
-// reads nothing from it, so a random secret stands where the signature would.
+// Clients read their run, their job and their caches' refs from the token as from a JWT, without
+// checking it. The service reads nothing from it, so a random secret stands where the signature
+// would. BuildKit insists on a time span, though the token is good exactly while its job runs.
 std::string token_for(const Grant& grant, std::string_view secret) {
+  constexpr int kRead = 1;
+  constexpr int kReadAndWrite = 3;
+  constexpr std::int64_t kEndOfTime = 253'402'300'799;  // The last second of the year 9999.
+  auto scopes = Json::array();
+  for (const auto& ref : grant.cache_refs)
+    scopes.push_back({{"Scope", ref}, {"Permission", scopes.empty() ? kReadAndWrite : kRead}});
   return concat(token_part({{"typ", "JWT"}, {"alg", "HS256"}}), ".",
-                token_part({{"scp", concat("Actions.Results:", grant.run_key, ":", grant.job)}}),
+                token_part({{"scp", concat("Actions.Results:", grant.run_key, ":", grant.job)},
+                            {"ac", dump_json(scopes)},
+                            {"nbf", 0},
+                            {"exp", kEndOfTime}}),
                 ".", secret);
+}
+
+// A job that an earlier version admitted has the same secret behind other claims.
+bool opens(std::string_view token, const Pass& pass) {
+  if (pass.secret.empty()) return secrets_equal(token, pass.token);
+  return secrets_equal(token.substr(token.rfind('.') + 1), pass.secret);
+}
+
+Result<> write_sealed(const Path& file, std::string_view text) {
+  STOKER_LET(sealed, platform::seal_secret(text));
+  STOKER_TRY(platform::make_private_directory(file.parent_path()));
+  return platform::replace_private_file(file, sealed, platform::Durability::cached);
 }
 
 }  // namespace
@@ -52,36 +74,36 @@ Result<Keyring> Keyring::open(Path file) {
   return keyring;
 }
 
-Result<> Keyring::save() const {
-  if (file_.empty()) return success();
-  STOKER_LET(sealed, platform::seal_secret(encode_versioned(Saved{port_, secrets_}, kFormat)));
-  STOKER_TRY(platform::make_private_directory(file_.parent_path()));
-  return platform::replace_private_file(file_, sealed, platform::Durability::cached);
+Task<Result<>> Keyring::save() {
+  if (file_.empty()) co_return success();
+  const auto text = encode_versioned(Saved{port_, secrets_}, kFormat);
+  if (text == written_) co_return success();
+  STOKER_CO_TRY(co_await disk_->run([&] { return write_sealed(file_, text); }));
+  written_ = text;
+  co_return success();
 }
 
-Result<Pass> Keyring::issue(Grant grant, std::uint16_t port, std::string_view server_token) {
+const Pass& Keyring::issue(Grant grant, std::uint16_t port, std::string_view server_token) {
   const auto owner = grant.owner();
   port_ = port;
   if (secrets_.get(owner).size() != 4 * kSecretBytes)
     secrets_.set(owner, random_hex(2 * kSecretBytes));
   const auto& secrets = secrets_.get(owner);
   auto& pass = passes_[grant.job];
-  pass.token =
-      server_token.empty() ? token_for(grant, secrets.substr(0, secrets.size() / 2)) : server_token;
+  pass.secret = server_token.empty() ? secrets.substr(0, secrets.size() / 2) : "";
+  pass.token = server_token.empty() ? token_for(grant, pass.secret) : server_token;
   pass.signature = secrets.substr(secrets.size() / 2);
   pass.grant = std::move(grant);
-  STOKER_TRY(save());
   return pass;
 }
 
 // By the time that a job ends, all that were adopted have been issued their passes again.
-Result<> Keyring::withdraw(const std::string& job) {
+void Keyring::withdraw(const std::string& job) {
   passes_.erase(job);
   StringMap in_use;
   for (const auto& [other, pass] : passes_)
     in_use.set(pass.grant.owner(), secrets_.get(pass.grant.owner()));
   secrets_ = std::move(in_use);
-  return save();
 }
 
 const Pass* Keyring::of_job(const std::string& job) const {
@@ -91,15 +113,9 @@ const Pass* Keyring::of_job(const std::string& job) const {
 
 const Pass* Keyring::with_token(std::string_view token) const {
   for (const auto& [job, pass] : passes_) {
-    if (secrets_equal(token, pass.token)) return &pass;
+    if (opens(token, pass)) return &pass;
   }
   return nullptr;
-}
-
-Strings Keyring::run_keys() const {
-  Strings keys;
-  for (const auto& [job, pass] : passes_) keys.push_back(pass.grant.run_key);
-  return keys;
 }
 
 }  // namespace stoker::store

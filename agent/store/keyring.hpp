@@ -1,8 +1,10 @@
 #pragma once
 
 #include <map>
+#include <memory>
 
 #include "agent/store/grant.hpp"
+#include "common/async/off_loop.hpp"
 #include "common/result.hpp"
 #include "platform/path.hpp"
 
@@ -12,6 +14,7 @@ namespace stoker::store {
 struct Pass {
   Grant grant;
   std::string token;
+  std::string secret;  // The part of the token that counts. Empty if that is a server's.
   std::string signature;  // For links to content, which clients fetch without the token.
 };
 
@@ -26,21 +29,22 @@ class Keyring {
   [[nodiscard]] std::uint16_t port() const { return port_; }
   // A job that had a pass before a restart gets the same one. Actions know only one token, so a
   // job that has one from its server keeps that.
-  Result<Pass> issue(Grant grant, std::uint16_t port, std::string_view server_token);
-  Result<> withdraw(const std::string& job);
+  const Pass& issue(Grant grant, std::uint16_t port, std::string_view server_token);
+  void withdraw(const std::string& job);
+  // Writes the file, unless it is up to date.
+  Task<Result<>> save();
 
   // Each is null if there is none.
   [[nodiscard]] const Pass* of_job(const std::string& job) const;
   [[nodiscard]] const Pass* with_token(std::string_view token) const;
-  [[nodiscard]] Strings run_keys() const;
 
  private:
-  [[nodiscard]] Result<> save() const;
-
   Path file_;
   std::uint16_t port_ = 0;
   StringMap secrets_;  // By owner.
   std::map<std::string, Pass> passes_;
+  std::string written_;
+  std::unique_ptr<Strand> disk_ = std::make_unique<Strand>();
 };
 
 }  // namespace stoker::store

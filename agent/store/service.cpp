@@ -34,7 +34,7 @@ class Service::Listener final : public http::Handler {
  public:
   Listener(const Options& options, Keyring keyring)
       : keyring_(std::move(keyring)),
-        storage_(options.folder, options.limits, [this, &options] { return live_runs(options); }) {}
+        storage_(options.folder, options.limits, LiveRuns(options.folder, options.survives_restart ? LiveRuns::Process::daemon : LiveRuns::Process::other, options.queued_runs)) {}
 
   Result<> listen(EventLoop& loop, const std::string& host) {
     http::Server::Address address{host, keyring_.port(), !platform::system().is_windows()};
@@ -51,31 +51,39 @@ class Service::Listener final : public http::Handler {
     return success();
   }
 
-  Result<> admit(const Grant& grant, Job& job) {
-    STOKER_LET(pass, keyring_.issue(grant, server_->port(),
-                                    job.action_variables.get("ACTIONS_RUNTIME_TOKEN")));
+  void admit(const Grant& grant, Job& job) {
+    const auto& pass = keyring_.issue(grant, server_->port(), job.action_variables.get("ACTIONS_RUNTIME_TOKEN"));
     job.masks.push_back(pass.token);
     job.action_variables.set("ACTIONS_RUNTIME_TOKEN", pass.token);
     job.action_variables.set("ACTIONS_CACHE_URL", url_);
-    if (!grant.artifacts) return success();
+    if (!grant.artifacts) return;
     job.action_variables.set_all({{"ACTIONS_RUNTIME_URL", url_},
                                   {"ACTIONS_RESULTS_URL", url_},
                                   {"ACTIONS_CACHE_SERVICE_V2", "True"}});
-    return success();
   }
+
+  Task<Result<>> save() { return keyring_.save(); }
 
   Task<Result<>> dismiss(std::string job) {
     const auto* pass = keyring_.of_job(job);
     if (pass == nullptr) co_return success();
     const auto owner = pass->grant.owner();
-    const auto withdrawn = keyring_.withdraw(job);
+    keyring_.withdraw(job);
+    const auto saved = co_await keyring_.save();
     STOKER_CO_TRY(co_await storage_.abandon_uploads_of(owner));
-    co_return withdrawn;
+    co_return saved;
   }
 
   Task<> stop() { return server_->stop(); }
 
   Task<http::Response> handle(const http::Request& request, http::Caller& caller) override {
+    auto response = co_await answer(request, caller);
+    if (request.method == "HEAD") response.body.clear();
+    co_return response;
+  }
+
+ private:
+  Task<http::Response> answer(const http::Request& request, http::Caller& caller) {
     auto target = http::Target::parse(request.target);
     const auto refuse = is_link(target.segments) ? content_refusal : json_refusal;
     const auto* pass = pass_for(request, target);
@@ -88,15 +96,6 @@ class Service::Listener final : public http::Handler {
     if (response.error().fault == Fault::input) co_return refuse(http::kBadRequest, message);
     log::error(concat("Cannot serve ", call.grant().job, ": ", message));
     co_return refuse(http::kInternalError, message);
-  }
-
- private:
-  Task<Strings> live_runs(const Options& options) const {
-    auto keys = keyring_.run_keys();
-    if (!options.unfinished_runs) co_return keys;
-    const auto more = co_await options.unfinished_runs();
-    if (more) keys.insert(keys.end(), more->begin(), more->end());
-    co_return keys;
   }
 
   [[nodiscard]] const Pass* pass_for(const http::Request& request,
@@ -127,7 +126,15 @@ Result<> Service::admit(const Grant& grant, Job& job) {
     STOKER_TRY(listener->listen(loop_, options_.host));
     listener_ = std::move(listener);
   }
-  return listener_->admit(grant, job);
+  listener_->admit(grant, job);
+  return success();
+}
+
+Task<> Service::save_tokens() {
+  if (!listener_) co_return;
+  const auto saved = co_await listener_->save();
+  if (!saved)
+    log::warn(saved.error().during("Jobs will lose their artifacts and caches at a restart").one_line());
 }
 
 Task<> Service::dismiss(std::string job) {

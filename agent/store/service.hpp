@@ -4,6 +4,7 @@
 
 #include "agent/job/job.hpp"
 #include "agent/settings/store_limits.hpp"
+#include "agent/store/live_runs.hpp"
 #include "agent/store/grant.hpp"
 #include "common/async/task.hpp"
 #include "platform/path.hpp"
@@ -20,8 +21,7 @@ class Service {
     std::string host = "127.0.0.1";
     // Keeps the port and the jobs' tokens for the next process. Only one at a time may do so.
     bool survives_restart = false;
-    // The keys of runs whose artifacts must not make room, besides those of admitted jobs.
-    std::function<Task<Result<Strings>>()> unfinished_runs;
+    LiveRuns::Queued queued_runs;
   };
 
   Service(EventLoop& loop, Options options);
@@ -30,6 +30,8 @@ class Service {
   // Gives the job a token, and the variables that lead its actions here. A job that an earlier
   // process admitted is given the same again, and all such must be before the first is dismissed.
   Result<> admit(const Grant& grant, Job& job);
+  // Await it between admitting a job and starting it.
+  Task<> save_tokens();
   // The job's token is void from now on, and its unfinished uploads go.
   Task<> dismiss(std::string job);
   // Await it before the service goes.

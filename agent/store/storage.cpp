@@ -1,5 +1,7 @@
 #include "agent/store/storage.hpp"
 
+#include <algorithm>
+
 #include "common/async/off_loop.hpp"
 
 namespace stoker::store {
@@ -77,9 +79,8 @@ Task<Catalog::Found> Storage::join_and_publish(Entry upload, const Claim& claim)
   }
   upload.size = joined.size;
   upload.digest = joined.digest;
-  const auto live_runs = co_await live_runs_();
   co_return co_await ask(
-      [&](Catalog& catalog) { return catalog.publish(upload, joined.file, live_runs); });
+      [&](Catalog& catalog) { return catalog.publish(upload, joined.file, live_runs_); });
 }
 
 Task<Catalog::Found> Storage::finish(Entry upload, const Claim& claim) {
@@ -92,23 +93,28 @@ Task<Catalog::Found> Storage::finish(Entry upload, const Claim& claim) {
 
 Task<Result<>> Storage::abandon_uploads_of(std::string owner) {
   received_.erase(owner);
-  if (!Catalog::exists(folder_)) co_return success();
+  const bool exists = co_await disk_.run([&] { return Catalog::exists(folder_); });
+  if (!exists) co_return success();
   co_return co_await ask([&](Catalog& catalog) { return catalog.abandon_uploads_of(owner); });
 }
 
-Task<Result<>> Storage::send(const Entry& entry, const http::Response& head, http::Caller& caller) {
-  return send_content(folder_, entry, head, caller, disk_);
+Task<Result<>> Storage::send(const Entry& entry, ByteRange range, const http::Response& head, http::Caller& caller) {
+  return send_content(folder_, entry, range, head, caller, disk_);
 }
 
-Task<Result<>> send_content(Path folder, const Entry& entry, const http::Response& head,
-                            http::Caller& caller, Strand& disk) {
+Task<Result<>> send_content(Path folder, const Entry& entry, ByteRange range,
+                            const http::Response& head, http::Caller& caller, Strand& disk) {
   STOKER_CO_LET(file, co_await disk.run([&] {
     return platform::File::open(Catalog::content_of(folder, entry.id), platform::File::Mode::read);
   }));
-  std::string piece(kPieceSize, '\0');
-  for (bool wanted = co_await caller.begin(head, entry.size); wanted;) {
+  STOKER_CO_TRY(file.seek(range.offset));
+  std::string piece;
+  auto left = range.length;
+  for (bool wanted = co_await caller.begin(head, left); wanted && left > 0;) {
+    piece.resize(std::min<std::uint64_t>(left, kPieceSize));
     STOKER_CO_LET(count, co_await disk.run([&] { return file.read(piece); }));
     if (count == 0) break;
+    left -= count;
     wanted = co_await caller.write(std::string_view(piece.data(), count));
   }
   co_return success();

@@ -2,6 +2,7 @@
 
 #include <map>
 
+#include "agent/store/byte_range.hpp"
 #include "agent/store/catalog.hpp"
 #include "agent/store/parts.hpp"
 #include "common/async/off_loop.hpp"
@@ -19,7 +20,7 @@ class Storage {
     std::string digest;
   };
 
-  Storage(Path folder, settings::StoreLimits limits, std::function<Task<Strings>()> live_runs)
+  Storage(Path folder, settings::StoreLimits limits, LiveRuns live_runs)
       : folder_(std::move(folder)), limits_(limits), live_runs_(std::move(live_runs)) {}
 
   // Calls `work` with the catalog.
@@ -39,7 +40,7 @@ class Storage {
   Task<Catalog::Found> finish(Entry upload, const Claim& claim);
   Task<Result<>> abandon_uploads_of(std::string owner);
 
-  Task<Result<>> send(const Entry& entry, const http::Response& head, http::Caller& caller);
+  Task<Result<>> send(const Entry& entry, ByteRange range, const http::Response& head, http::Caller& caller);
 
   [[nodiscard]] Result<> check_fits(Kind kind, std::uint64_t size) const;
 
@@ -52,15 +53,15 @@ class Storage {
 
   Path folder_;
   settings::StoreLimits limits_;
-  std::function<Task<Strings>()> live_runs_;
+  LiveRuns live_runs_;
   // By owner and upload, so that one that is too large is stopped before it fills the disk.
   std::map<std::string, std::map<std::int64_t, std::uint64_t>> received_;
   std::optional<Catalog> catalog_;
   Strand disk_;  // After the catalog, so that it ends first.
 };
 
-// Answers with `head` and what the store in `folder` holds for the entry.
-Task<Result<>> send_content(Path folder, const Entry& entry, const http::Response& head,
+// Answers with `head` and what the store in `folder` holds in that range of the entry.
+Task<Result<>> send_content(Path folder, const Entry& entry, ByteRange range, const http::Response& head,
                             http::Caller& caller, Strand& disk);
 
 }  // namespace stoker::store

@@ -71,6 +71,7 @@ import_headers(cli11 CLI/CLI.hpp)
 import_headers(date date/date.h)
 import_headers(toml toml++/toml.h)
 import_headers(json nlohmann/json.hpp)
+import_headers(protozero protozero/pbf_reader.hpp)
 # Header-only, because Debian has no static spdlog or fmt. One file includes it.
 import_headers(spdlog spdlog/spdlog.h SPDLOG_FMT_EXTERNAL= FMT_HEADER_ONLY
                $<$<PLATFORM_ID:Windows>:SPDLOG_WCHAR_FILENAMES>)

@@ -7,7 +7,7 @@ BUILD_PACKAGES=(
   g++ cmake=cmake ninja=ninja-build ccache=ccache
   "$BOOST_PACKAGES" 'libboost-url1.81-dev|libboost-url1.83-dev|libboost-url-dev'
   libssl-dev nlohmann-json3-dev libspdlog-dev libcli11-dev libyaml-dev libpcre2-dev libsqlite3-dev
-  zlib1g-dev libutf8proc-dev libtomlplusplus-dev libhowardhinnant-date-dev
+  zlib1g-dev libutf8proc-dev libtomlplusplus-dev libhowardhinnant-date-dev libprotozero-dev
   libarchive-dev libbz2-dev liblzma-dev libzstd-dev nettle-dev # Its static reader of zip needs the four.
 )
 DEMO_PACKAGES=(git=git python3=python3 pip3=python3-pip)

@@ -55,7 +55,7 @@ need_windows_libraries() {
   need_packages g++-mingw-w64-x86-64-posix googletest dpkg-source=dpkg-dev make=make
   need_for_windows libraries openssl=3 libsqlite yaml pcre2 zlib
   # /usr/include as a whole would hide MinGW's own C library.
-  for folder in boost CLI date fmt nlohmann spdlog toml++; do
+  for folder in boost CLI date fmt nlohmann protozero spdlog toml++; do
     ln -sfn "/usr/include/$folder" "$WINDOWS_PREFIX/include/$folder"
   done
 

@@ -297,5 +297,90 @@ TEST_F(Artifacts, ThoseOfARunThatHasNotEndedMakeNoRoom) {
   EXPECT_EQ(json_of({"artifacts", "--run", "1"}).size(), 1U);
 }
 
+// There is room for one artifact. The first job of slow.yml takes it, and the second waits.
+class ArtifactsOfOtherProcesses : public Artifacts {
+ protected:
+  void SetUp() override {
+    Artifacts::SetUp();
+    environment_.set("STOKER_ARTIFACTS_SIZE", "20B");
+    write("slow.yml", R"(
+      on: push
+      jobs:
+        a: {runs-on: x, steps: [{uses: actions/checkout@v4}, {uses: ./client, with: {do: upload, name: first}}]}
+        b: {runs-on: x, needs: a, steps: [{shell: bash, run: exec puppet linger}]})");
+    write_job("steps: [{uses: actions/checkout@v4}, {uses: ./client, with: {do: upload, name: second}}]");
+  }
+
+  [[nodiscard]] std::string kept() const { return json_of({"artifacts"}).at(0)["name"].to_string(); }
+};
+
+TEST_F(ArtifactsOfOtherProcesses, StayUntilTheDaemonsRunEndsEvenWhileItIsDown) {
+  auto daemon = start_daemon();
+  ASSERT_EQ(stoker({"submit", "slow.yml"}).exit_code, 0);
+  pass_gate();
+  EXPECT_THAT(run().output, HasSubstr("runs under way"));
+  send_signal("KILL", daemon);
+  EXPECT_THAT(run().output, HasSubstr("runs under way"));
+  daemon = start_daemon();
+  ASSERT_TRUE(daemon.wait_for("Adopting"));
+  EXPECT_THAT(run().output, HasSubstr("runs under way"));
+  EXPECT_EQ(kept(), "first");
+
+  ASSERT_EQ(stoker({"cancel", "2"}).exit_code, 0);
+  ASSERT_TRUE(daemon.wait_for("Finished local-2"));
+  ASSERT_EQ(stoker({"drain"}).exit_code, 0);
+  daemon.wait();
+  EXPECT_EQ(run().errors(), "");
+  EXPECT_EQ(kept(), "second");
+}
+
+TEST_F(ArtifactsOfOtherProcesses, StayAsLongAsAForegroundRunsProcess) {
+  const auto daemon = start_daemon();
+  auto foreground = start({"run", "slow.yml"});
+  pass_gate();
+  EXPECT_THAT(stoker({"submit", "-f", "ci.yml"}).output, HasSubstr("runs under way"));
+  EXPECT_THAT(run().output, HasSubstr("runs under way"));
+  EXPECT_EQ(kept(), "first");
+
+  send_signal("KILL", foreground);
+  foreground.wait();
+  EXPECT_EQ(stoker({"submit", "-f", "ci.yml"}).exit_code, 0);
+  EXPECT_EQ(kept(), "second");
+  EXPECT_TRUE(platform::list_directory(box_.path() / "runner/store/live")->empty());
+}
+
+// It takes the newer protocol at *.localhost and the older anywhere else, and calls neither host.
+TEST_F(Artifacts, SccacheGetsAHitInASecondJob) {
+  NOT_ON_WINDOWS("sccache and a compiler");
+  REQUIRE_TOOL("sccache");
+  REQUIRE_TOOL("g++");
+  write("expose/action.yml", "{name: a, description: b, runs: {using: node20, main: index.js}}");
+  write("expose/index.js", R"~(
+    for (const [name, value] of Object.entries(process.env)) {
+      if (name.startsWith('ACTIONS_')) require('fs').appendFileSync(process.env.GITHUB_ENV, `${name}=${value}\n`);
+    })~");
+  write_job(R"~(
+    env: {SCCACHE_GHA_ENABLED: 'true'}
+    steps:
+      - uses: actions/checkout@v4
+      - uses: ./expose
+      - run: |
+          export GITHUB_SERVER_URL=http://${{ vars.HOST }} SCCACHE_SERVER_UDS=$BOX/sccache
+          export ${{ vars.UNUSED }}=none
+          echo 'const char* host() { return "${{ vars.HOST }}"; }' > a.cpp
+          sccache --start-server
+          sccache g++ -c a.cpp -o a.o
+          until sccache --show-stats --stats-format json | grep -E '"cache_write(s|_errors)":1|"cache_hits":."counts":."C' > /dev/null; do sleep 0.1; done
+          sccache --stop-server | awk '/^Cache (hits|misses|write errors) +[0-9]/ { print "> " $NF }'
+          grep -q '${{ vars.HOST }}' a.o)~");
+  for (const auto& [host, unused] : {std::pair{"HOST=forge.localhost", "UNUSED=ACTIONS_CACHE_URL"}, {"HOST=127.0.0.1", "UNUSED=ACTIONS_RESULTS_URL"}}) {
+    const auto first = run({"--var", host, "--var", unused});
+    EXPECT_EQ(first.seen(), "0|1|0") << first.output;
+    const auto second = run({"--var", host, "--var", unused});
+    EXPECT_EQ(second.seen(), "1|0|0") << second.output;
+    EXPECT_EQ(second.exit_code, 0);
+  }
+}
+
 }  // namespace
 }  // namespace stoker::testing

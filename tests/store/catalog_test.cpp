@@ -19,7 +19,8 @@ class Retention : public ::testing::Test {
     auto upload = catalog_.reserve(std::move(entry))->value();
     upload.size = size;
     box_.write("draft", std::string(size, 'x'));
-    const auto published = catalog_.publish(upload, box_.path() / "draft", live_runs);
+    LiveRuns live(box_.path(), LiveRuns::Process::daemon, [&] { return live_runs; });
+    const auto published = catalog_.publish(upload, box_.path() / "draft", live);
     return published ? "" : published.error().one_line();
   }
 

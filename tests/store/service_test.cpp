@@ -13,6 +13,7 @@
 #include "common/http/client.hpp"
 #include "platform/files.hpp"
 #include "tests/support/files.hpp"
+#include "tests/support/results.hpp"
 
 namespace stoker::store {
 namespace {
@@ -21,17 +22,21 @@ using ::testing::HasSubstr;
 
 constexpr std::uint64_t kSpace = std::uint64_t{2} * 1024 * 1024;
 
-// Promises more than it sends, and gives the reply.
-Task<std::string> break_off_upload(http::Url url) {
+// Gives all that comes back.
+Task<std::string> send_raw(http::Url url, std::string request) {
   asio::ip::tcp::socket socket(co_await asio::this_coro::executor);
   socket.connect({asio::ip::make_address(url.host), url.port});
-  const auto request = concat("PUT ", url.target, " HTTP/1.1\r\nContent-Length: 10\r\n\r\nhalf");
   asio::write(socket, asio::buffer(request));
   socket.shutdown(asio::ip::tcp::socket::shutdown_send);
   std::string reply;
   boost::system::error_code closed;
   co_await asio::async_read(socket, asio::dynamic_buffer(reply), into(closed));
   co_return reply;
+}
+
+// Promises more than it sends.
+Task<std::string> break_off_upload(const http::Url& url) {
+  return send_raw(url, concat("PUT ", url.target, " HTTP/1.1\r\nContent-Length: 10\r\n\r\nhalf"));
 }
 
 // The requests are those that @actions/artifact, @actions/cache and Azure's client make.
@@ -64,6 +69,7 @@ class Protocol : public ::testing::Test {
     github.set_all(context);
     Job job;
     EXPECT_TRUE(service_->admit(Grant::for_job(id, run, github), job));
+    loop_.run(service_->save_tokens());
     const auto& token = job.action_variables.get("ACTIONS_RUNTIME_TOKEN");
     EXPECT_THAT(job.masks, ::testing::Contains(token));
     return {job.action_variables.get("ACTIONS_RESULTS_URL"), token, run};
@@ -147,7 +153,7 @@ TEST_F(Protocol, BlocksComeInAnyOrderAndAnotherJobOfTheRunGetsTheWhole) {
   const auto job = admit("one");
   const auto claims =
       from_base64(replace_all(replace_all(split(job.token, '.').at(1), "-", "+"), "_", "/"));
-  EXPECT_EQ(claims, R"({"scp":"Actions.Results:run:one"})");
+  EXPECT_EQ(expression::from_json_text(claims.value()).value()["scp"].to_string(), "Actions.Results:run:one");
   const auto link = begin(job, "wheel é");
   const std::string large(700'001, 'a');
   for (const auto& [id, bytes] : {std::pair<const char*, std::string>{"Yg%3D%3D", "lost"},
@@ -325,6 +331,103 @@ TEST_F(Protocol, TheRestProtocolSharesTheCaches) {
   EXPECT_EQ(found["cacheKey"].to_string(), "a b");
   EXPECT_EQ(send("GET", found["archiveLocation"].to_string()).text, "abcde");
   EXPECT_EQ(restore(job, "a b"), "abcde");
+}
+
+TEST_F(Protocol, TheTokenHasWhatBuildKitLooksFor) {
+  const auto job = admit("one", "run", {{"ref", "refs/heads/x"}, {"base_ref", "main"}});
+  const auto text =
+      from_base64(replace_all(replace_all(split(job.token, '.').at(1), "-", "+"), "_", "/"));
+  const auto claims = expression::from_json_text(text.value()).value();
+  const auto now = static_cast<double>(WallClock::to_time_t(WallClock::now()));
+  EXPECT_TRUE(claims["nbf"].is(Value::Kind::number) && claims["exp"].is(Value::Kind::number));
+  EXPECT_LE(claims["nbf"].to_number(), now);
+  EXPECT_GT(claims["exp"].to_number(), now + 35 * 24 * 3600);
+  const auto scopes = expression::from_json_text(claims["ac"].to_string()).value();
+  Strings shown;
+  for (const auto& scope : scopes.items())
+    shown.push_back(concat(scope["Scope"].to_string(), "=", scope["Permission"].to_string()));
+  EXPECT_EQ(join(shown, " "), "refs/heads/x=3 refs/heads/main=1 refs/heads/master=1");
+}
+
+TEST_F(Protocol, ATokenWithTheClaimsOfTheFirstReleaseStillOpens) {
+  auto job = admit("one");
+  const auto claims = concat(job.token.substr(0, job.token.find('.')), ".",
+                             to_base64_url(R"({"scp":"Actions.Results:run:one"})"));
+  job.token = claims + job.token.substr(job.token.rfind('.'));
+  EXPECT_EQ(artifacts(job, "ListArtifacts").status, http::kOk);
+  job.token = claims + ".";
+  EXPECT_EQ(artifacts(job, "ListArtifacts").status, http::kUnauthorized);
+}
+
+TEST_F(Protocol, CachesAreServedAsProtobufToo) {
+  const auto job = admit("one");
+  const auto call = [&](std::string_view method, std::string bytes) {
+    return rest(job, "POST", concat("twirp/github.actions.results.api.v1.CacheService/", method),
+                std::move(bytes), {{"Content-Type", "application/protobuf"}});
+  };
+  const auto field = [](int number, std::string_view text) {
+    return std::string{static_cast<char>(number * 8 + 2), static_cast<char>(text.size())}.append(text);
+  };
+  const auto wanted = field(1, "\x08\x07") + field(2, "none") + field(3, "z") + field(3, "k") + field(4, "v");
+  EXPECT_EQ(call("GetCacheEntryDownloadURL", wanted).text, std::string("\x08\x00", 2));
+
+  const auto reserved = call("CreateCacheEntry", field(2, "key") + field(3, "v"));
+  EXPECT_EQ(reserved.headers.get("Content-Type"), "application/protobuf");
+  const auto link = reserved.text.substr(4);
+  ASSERT_EQ(reserved.text, "\x08\x01" + field(2, link));
+  EXPECT_NE(send("PUT", link, std::string(300, 'x')).headers.get("x-ms-request-id"), "");
+  EXPECT_EQ(call("FinalizeCacheEntryUpload", field(2, "key") + "\x18\xAC\x02" + field(4, "v")).text,
+            "\x08\x01\x10\x01");
+  EXPECT_EQ(call("GetCacheEntryDownloadURL", wanted).text, reserved.text + field(3, "key"));
+  EXPECT_EQ(restore(job, "key"), std::string(300, 'x'));
+
+  EXPECT_EQ(call("CreateCacheEntry", field(2, "key") + field(3, "v")).json["code"].to_string(), "already_exists");
+  for (const auto* damaged : {"\x12\x7Fkey", "\x17", "\x10\x01", "\xFF"})
+    EXPECT_EQ(call("CreateCacheEntry", damaged).status, http::kBadRequest);
+}
+
+TEST_F(Protocol, EveryFormOfRangeGetsItsBytes) {
+  const auto job = admit("one");
+  const auto link = upload(job, "digits", "0123456789");
+  const auto get = [&](const std::string& url, StringMap headers) {
+    const auto got = send("GET", url, "", std::move(headers));
+    return concat(got.status, " ", got.headers.get("Content-Range"), " ", got.status < 300 ? got.text : "");
+  };
+  const auto* const whole = "200  0123456789";
+  const auto* const refused = "416 bytes */10 ";
+  for (const auto& [range, reply] :
+       {std::pair{"bytes=0-0", "206 bytes 0-0/10 0"},
+        {"Bytes=2-4", "206 bytes 2-4/10 234"},
+        {"bytes=7-", "206 bytes 7-9/10 789"},
+        {"bytes=9-99999999999999999999999", "206 bytes 9-9/10 9"},
+        {"bytes=-2", "206 bytes 8-9/10 89"},
+        {"bytes=-11", "206 bytes 0-9/10 0123456789"},
+        {"bytes=10-", refused}, {"bytes=4-3", refused}, {"bytes=-0", refused}, {"bytes=-", refused},
+        {"bytes=1-x", refused}, {"bytes=--1", refused}, {"bytes=3", refused},
+        {"bytes=0-1,4-5", whole}, {"lines=1-2", whole}}) {
+    for (const auto* header : {"Range", "x-ms-range"})
+      EXPECT_EQ(get(link, {{header, range}}), reply) << header << ": " << range;
+  }
+  EXPECT_EQ(get(link, {{"Range", "bytes=1-1"}, {"x-ms-range", "bytes=2-2"}}), "206 bytes 2-2/10 2");
+  const auto tag = send("GET", link).headers.get("ETag");
+  EXPECT_EQ(get(link, {{"Range", "bytes=1-1"}, {"If-Range", tag}}), "206 bytes 1-1/10 1");
+  EXPECT_EQ(get(link, {{"Range", "bytes=1-1"}, {"If-Range", "\"other\""}}), whole);
+
+  const auto empty = upload(job, "empty", "");
+  EXPECT_EQ(get(empty, {{"Range", "bytes=0-"}}), "416 bytes */0 ");
+  EXPECT_EQ(get(empty, {{"Range", "bytes=-1"}}), "200  ");
+  const auto large = random_hex(400'000);
+  EXPECT_TRUE(send("GET", upload(job, "large", large), "", {{"Range", "bytes=5-600004"}}).text == large.substr(5, 600'000));
+}
+
+TEST_F(Protocol, HeadGivesTheWholeLengthAndNoBody) {
+  const auto link = *http::Url::parse(upload(admit("one"), "digits", "0123456789"));
+  const auto head = [&](std::string_view target) {
+    return loop_.run(send_raw(link, concat("HEAD ", target, " HTTP/1.1\r\nRange: bytes=1-2\r\n\r\n")));
+  };
+  EXPECT_THAT(head(link.target), ::testing::AllOf(HasSubstr(" 200 "), HasSubstr("Accept-Ranges: bytes"), HasSubstr("x-ms-request-id: "),
+                                                  ::testing::EndsWith("Content-Length: 10\r\n\r\n")));
+  EXPECT_THAT(head(link.target + "0"), ::testing::AllOf(HasSubstr(" 401 "), ::testing::EndsWith("\r\n\r\n")));
 }
 
 TEST_F(Protocol, AJobFromAServerKeepsItsTokenAndGetsOnlyCaches) {

@@ -249,7 +249,8 @@ ControlApi::Reply ControlApi::download_artifact(const Call& call) {
       {{"Content-Disposition",
         concat("attachment; filename*=UTF-8''", http::percent_encode(artifact->file_name()))}}};
   const auto folder = settings::RunnerFolder(settings_.directory).store();
-  STOKER_CO_TRY(co_await store::send_content(folder, *artifact, head, call.caller, disk_));
+  const auto all = store::ByteRange::all_of(artifact->size);
+  STOKER_CO_TRY(co_await store::send_content(folder, *artifact, all, head, call.caller, disk_));
   co_return std::string();
 }
 

@@ -4,6 +4,8 @@
 #include <set>
 
 #include "agent/daemon/supervisor/admission.hpp"
+#include "agent/queue/local/unfinished_runs.hpp"
+#include "agent/settings/runner_folder.hpp"
 #include "common/log.hpp"
 #include "platform/process_list.hpp"
 #include "platform/system.hpp"
@@ -22,6 +24,11 @@ Task<> relay_progress(queue::LeasePtr lease, std::shared_ptr<SupervisedJob> job)
   }
 }
 
+// Under `stoker run` too, whose own queue is in memory.
+Result<Strings> queued_runs_beside(const Path& store) {
+  return queue::unfinished_runs_in(settings::RunnerFolder(store.parent_path()).database());
+}
+
 }  // namespace
 
 Supervisor::Supervisor(EventLoop& loop, std::vector<queue::Queue*> queues,
@@ -35,7 +42,7 @@ Supervisor::Supervisor(EventLoop& loop, std::vector<queue::Queue*> queues,
       store_(loop, {.folder = options_.store_directory,
                     .limits = settings.store,
                     .survives_restart = !options_.throw_away,
-                    .unfinished_runs = [this] { return unfinished_runs(); }}),
+                    .queued_runs = [this] { return queued_runs_beside(options_.store_directory); }}),
       tasks_(loop),
       disk_guard_(loop, tasks_, launch_,
                   {[this] { return busy_slots(); }, [this] { fill_slots(); }}),
@@ -201,6 +208,7 @@ void Supervisor::admit_to_store(queue::Assignment& assignment) {
 }
 
 Task<> Supervisor::supervise(queue::LeasePtr lease, std::shared_ptr<SupervisedJob> job) {
+  co_await store_.save_tokens();
   auto result = co_await job->run();
   lease->set_holder({});
   disk_guard_.job_ended();  // Storing the result may need the room.
@@ -252,15 +260,6 @@ void Supervisor::cancel(const std::string& id, const journal::CancelRequest& req
   if (const auto job = find(id)) job->cancel(request);
   const auto waiting = std::ranges::find(waiting_, id, &queue::Lease::id);
   if (waiting != waiting_.end()) withdraw(**waiting, request.reason);
-}
-
-Task<Result<Strings>> Supervisor::unfinished_runs() {
-  Strings all;
-  for (auto* queue : queues_) {
-    STOKER_CO_LET(keys, co_await queue->unfinished_runs());
-    all.insert(all.end(), keys.begin(), keys.end());
-  }
-  co_return all;
 }
 
 void Supervisor::notify() {

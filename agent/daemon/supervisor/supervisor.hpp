@@ -68,7 +68,6 @@ class Supervisor {
   void admit_to_store(queue::Assignment& assignment);
   Task<> supervise(queue::LeasePtr lease, std::shared_ptr<SupervisedJob> job);
   Task<> report(queue::LeasePtr lease, JobResult result);
-  Task<Result<Strings>> unfinished_runs();
   void notify();
   [[nodiscard]] int free_slot() const;
   [[nodiscard]] std::vector<int> busy_slots() const;

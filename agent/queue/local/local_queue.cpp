@@ -174,10 +174,6 @@ Task<Result<>> LocalQueue::note_end(std::string assignment, JobResult result) {
   co_return noted;
 }
 
-Task<Result<Strings>> LocalQueue::unfinished_runs() {
-  co_return co_await thread_.run([&] { return scheduler_->store().keys_of_unfinished_runs(); });
-}
-
 Task<Result<>> LocalQueue::prune(Duration age) {
   const std::string before(TimestampFormatter().format(WallClock::now() - age));
   co_return co_await thread_.run([&] { return scheduler_->store().prune(before); });

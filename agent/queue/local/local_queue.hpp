@@ -25,7 +25,6 @@ class LocalQueue final : public Queue {
 
   Task<Result<std::vector<LeasePtr>>> resume(SlotPermit permit) override;
   Task<Result<LeasePtr>> acquire(SlotPermit permit) override;
-  Task<Result<Strings>> unfinished_runs() override;
 
   // Hears of each job as it is taken.
   using TakeHandler = std::function<void(std::int64_t job, const std::string& name)>;

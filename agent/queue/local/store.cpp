@@ -127,13 +127,6 @@ Result<> Store::complete_run(std::int64_t run, Conclusion conclusion) {
                            {name_of(conclusion), run});
 }
 
-Result<Strings> Store::keys_of_unfinished_runs() {
-  Strings keys;
-  STOKER_TRY(database_.query("SELECT key FROM runs WHERE submission IS NOT NULL", {},
-                             [&](const sqlite::Row& row) { keys.push_back(row.text(0)); }));
-  return keys;
-}
-
 Result<std::optional<RunRecord>> Store::run(std::int64_t number) {
   std::optional<RunRecord> found;
   STOKER_LET(jobs, select_jobs("WHERE run = ? ORDER BY number", {number}));

@@ -18,7 +18,6 @@ class Store {
   Result<std::string> submission_of(std::int64_t run);
   // The submission goes, and with it the run's secrets.
   Result<> complete_run(std::int64_t run, Conclusion conclusion);
-  Result<Strings> keys_of_unfinished_runs();
   Result<std::optional<RunRecord>> run(std::int64_t number);
 
   Result<std::int64_t> add_job(const JobRecord& job);
