@@ -4,6 +4,7 @@
 #include "agent/daemon/api/control_file.hpp"
 #include "agent/daemon/confinement.hpp"
 #include "agent/daemon/servers.hpp"
+#include "agent/queue/forges/github_forge.hpp"
 #include "agent/settings/runner_folder.hpp"
 #include "agent/settings/runner_variables.hpp"
 #include "common/async/task_group.hpp"
@@ -116,7 +117,7 @@ Task<Result<>> run_then_stop(EventLoop& loop, Supervisor& supervisor, History& h
 
 Result<> take_jit_configuration(std::string_view encoded, const Path& directory) {
   const auto lock = claim_folder(directory);
-  return lock ? adopt_jit_configuration(encoded, directory) : lock.error();
+  return lock ? queue::adopt_jit_configuration(encoded, directory) : lock.error();
 }
 
 Result<> check_start(const settings::Settings& settings) {

@@ -1,7 +1,6 @@
 #pragma once
 
-#include "agent/queue/github/protocol.hpp"
-#include "agent/queue/server_queue.hpp"
+#include "agent/queue/forges/forges.hpp"
 #include "agent/settings/settings.hpp"
 
 namespace stoker::daemon {
@@ -11,12 +10,11 @@ class ServerAccess {
  public:
   ServerAccess(EventLoop& loop, const settings::Settings& settings);
 
-  [[nodiscard]] http::Client& client() const { return github_.client(); }
-  [[nodiscard]] const queue::github::Protocol& github() const { return github_; }
+  [[nodiscard]] const queue::Forges& forges() const { return forges_; }
 
  private:
   http::Client client_;
-  queue::github::Protocol github_;
+  queue::Forges forges_;
 };
 
 // A queue for each of the folder's registrations.
@@ -24,8 +22,5 @@ using ServerQueues = std::vector<std::unique_ptr<queue::ServerQueue>>;
 Result<ServerQueues> open_server_queues(const ServerAccess& access, const Path& directory);
 // How many jobs they were registered to run at once, and at least one.
 int registered_slots(const ServerQueues& servers);
-
-// Stores a JIT configuration as the folder's registration. The folder's lock must be held.
-Result<> adopt_jit_configuration(std::string_view encoded, const Path& directory);
 
 }  // namespace stoker::daemon

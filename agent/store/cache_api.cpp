@@ -59,7 +59,9 @@ Reply twirp_look_up(const Call& call, const Value& request) {
   for (const auto& key : request["restore_keys"].items()) keys.push_back(key.to_string());
   STOKER_CO_LET(found, co_await look_up(call, keys, request["version"].to_string()));
   if (!found) co_return twirp_reply(call, {{"ok", false}});
-  co_return twirp_reply(call, {{"ok", true}, {"signed_download_url", call.link_to(*found)}, {"matched_key", found->name}});
+  co_return twirp_reply(
+      call,
+      {{"ok", true}, {"signed_download_url", call.link_to(*found)}, {"matched_key", found->name}});
 }
 
 Reply twirp_reserve(const Call& call, const Value& request) {

@@ -3,9 +3,9 @@
 #include <optional>
 
 #include "agent/settings/store_limits.hpp"
-#include "agent/store/live_runs.hpp"
 #include "agent/store/entry.hpp"
 #include "agent/store/grant.hpp"
+#include "agent/store/live_runs.hpp"
 #include "common/sqlite.hpp"
 #include "platform/path.hpp"
 

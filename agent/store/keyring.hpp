@@ -14,7 +14,7 @@ namespace stoker::store {
 struct Pass {
   Grant grant;
   std::string token;
-  std::string secret;  // The part of the token that counts. Empty if that is a server's.
+  std::string secret;     // The part of the token that counts. Empty if that is a server's.
   std::string signature;  // For links to content, which clients fetch without the token.
 };
 

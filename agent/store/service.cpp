@@ -34,7 +34,11 @@ class Service::Listener final : public http::Handler {
  public:
   Listener(const Options& options, Keyring keyring)
       : keyring_(std::move(keyring)),
-        storage_(options.folder, options.limits, LiveRuns(options.folder, options.survives_restart ? LiveRuns::Process::daemon : LiveRuns::Process::other, options.queued_runs)) {}
+        storage_(options.folder, options.limits,
+                 LiveRuns(options.folder,
+                          options.survives_restart ? LiveRuns::Process::daemon
+                                                   : LiveRuns::Process::other,
+                          options.queued_runs)) {}
 
   Result<> listen(EventLoop& loop, const std::string& host) {
     http::Server::Address address{host, keyring_.port(), !platform::system().is_windows()};
@@ -52,7 +56,8 @@ class Service::Listener final : public http::Handler {
   }
 
   void admit(const Grant& grant, Job& job) {
-    const auto& pass = keyring_.issue(grant, server_->port(), job.action_variables.get("ACTIONS_RUNTIME_TOKEN"));
+    const auto& pass =
+        keyring_.issue(grant, server_->port(), job.action_variables.get("ACTIONS_RUNTIME_TOKEN"));
     job.masks.push_back(pass.token);
     job.action_variables.set("ACTIONS_RUNTIME_TOKEN", pass.token);
     job.action_variables.set("ACTIONS_CACHE_URL", url_);
@@ -134,7 +139,8 @@ Task<> Service::save_tokens() {
   if (!listener_) co_return;
   const auto saved = co_await listener_->save();
   if (!saved)
-    log::warn(saved.error().during("Jobs will lose their artifacts and caches at a restart").one_line());
+    log::warn(
+        saved.error().during("Jobs will lose their artifacts and caches at a restart").one_line());
 }
 
 Task<> Service::dismiss(std::string job) {

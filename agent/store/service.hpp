@@ -4,8 +4,8 @@
 
 #include "agent/job/job.hpp"
 #include "agent/settings/store_limits.hpp"
-#include "agent/store/live_runs.hpp"
 #include "agent/store/grant.hpp"
+#include "agent/store/live_runs.hpp"
 #include "common/async/task.hpp"
 #include "platform/path.hpp"
 

@@ -98,7 +98,8 @@ Task<Result<>> Storage::abandon_uploads_of(std::string owner) {
   co_return co_await ask([&](Catalog& catalog) { return catalog.abandon_uploads_of(owner); });
 }
 
-Task<Result<>> Storage::send(const Entry& entry, ByteRange range, const http::Response& head, http::Caller& caller) {
+Task<Result<>> Storage::send(const Entry& entry, ByteRange range, const http::Response& head,
+                             http::Caller& caller) {
   return send_content(folder_, entry, range, head, caller, disk_);
 }
 

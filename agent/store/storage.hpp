@@ -40,7 +40,8 @@ class Storage {
   Task<Catalog::Found> finish(Entry upload, const Claim& claim);
   Task<Result<>> abandon_uploads_of(std::string owner);
 
-  Task<Result<>> send(const Entry& entry, ByteRange range, const http::Response& head, http::Caller& caller);
+  Task<Result<>> send(const Entry& entry, ByteRange range, const http::Response& head,
+                      http::Caller& caller);
 
   [[nodiscard]] Result<> check_fits(Kind kind, std::uint64_t size) const;
 
@@ -61,7 +62,7 @@ class Storage {
 };
 
 // Answers with `head` and what the store in `folder` holds in that range of the entry.
-Task<Result<>> send_content(Path folder, const Entry& entry, ByteRange range, const http::Response& head,
-                            http::Caller& caller, Strand& disk);
+Task<Result<>> send_content(Path folder, const Entry& entry, ByteRange range,
+                            const http::Response& head, http::Caller& caller, Strand& disk);
 
 }  // namespace stoker::store

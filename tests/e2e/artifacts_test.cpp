@@ -308,10 +308,13 @@ class ArtifactsOfOtherProcesses : public Artifacts {
       jobs:
         a: {runs-on: x, steps: [{uses: actions/checkout@v4}, {uses: ./client, with: {do: upload, name: first}}]}
         b: {runs-on: x, needs: a, steps: [{shell: bash, run: exec puppet linger}]})");
-    write_job("steps: [{uses: actions/checkout@v4}, {uses: ./client, with: {do: upload, name: second}}]");
+    write_job(
+        "steps: [{uses: actions/checkout@v4}, {uses: ./client, with: {do: upload, name: second}}]");
   }
 
-  [[nodiscard]] std::string kept() const { return json_of({"artifacts"}).at(0)["name"].to_string(); }
+  [[nodiscard]] std::string kept() const {
+    return json_of({"artifacts"}).at(0)["name"].to_string();
+  }
 };
 
 TEST_F(ArtifactsOfOtherProcesses, StayUntilTheDaemonsRunEndsEvenWhileItIsDown) {
@@ -373,7 +376,8 @@ TEST_F(Artifacts, SccacheGetsAHitInASecondJob) {
           until sccache --show-stats --stats-format json | grep -E '"cache_write(s|_errors)":1|"cache_hits":."counts":."C' > /dev/null; do sleep 0.1; done
           sccache --stop-server | awk '/^Cache (hits|misses|write errors) +[0-9]/ { print "> " $NF }'
           grep -q '${{ vars.HOST }}' a.o)~");
-  for (const auto& [host, unused] : {std::pair{"HOST=forge.localhost", "UNUSED=ACTIONS_CACHE_URL"}, {"HOST=127.0.0.1", "UNUSED=ACTIONS_RESULTS_URL"}}) {
+  for (const auto& [host, unused] : {std::pair{"HOST=forge.localhost", "UNUSED=ACTIONS_CACHE_URL"},
+                                     {"HOST=127.0.0.1", "UNUSED=ACTIONS_RESULTS_URL"}}) {
     const auto first = run({"--var", host, "--var", unused});
     EXPECT_EQ(first.seen(), "0|1|0") << first.output;
     const auto second = run({"--var", host, "--var", unused});

@@ -153,7 +153,8 @@ TEST_F(Protocol, BlocksComeInAnyOrderAndAnotherJobOfTheRunGetsTheWhole) {
   const auto job = admit("one");
   const auto claims =
       from_base64(replace_all(replace_all(split(job.token, '.').at(1), "-", "+"), "_", "/"));
-  EXPECT_EQ(expression::from_json_text(claims.value()).value()["scp"].to_string(), "Actions.Results:run:one");
+  EXPECT_EQ(expression::from_json_text(claims.value()).value()["scp"].to_string(),
+            "Actions.Results:run:one");
   const auto link = begin(job, "wheel é");
   const std::string large(700'001, 'a');
   for (const auto& [id, bytes] : {std::pair<const char*, std::string>{"Yg%3D%3D", "lost"},
@@ -366,9 +367,11 @@ TEST_F(Protocol, CachesAreServedAsProtobufToo) {
                 std::move(bytes), {{"Content-Type", "application/protobuf"}});
   };
   const auto field = [](int number, std::string_view text) {
-    return std::string{static_cast<char>(number * 8 + 2), static_cast<char>(text.size())}.append(text);
+    return std::string{static_cast<char>(number * 8 + 2), static_cast<char>(text.size())}.append(
+        text);
   };
-  const auto wanted = field(1, "\x08\x07") + field(2, "none") + field(3, "z") + field(3, "k") + field(4, "v");
+  const auto wanted =
+      field(1, "\x08\x07") + field(2, "none") + field(3, "z") + field(3, "k") + field(4, "v");
   EXPECT_EQ(call("GetCacheEntryDownloadURL", wanted).text, std::string("\x08\x00", 2));
 
   const auto reserved = call("CreateCacheEntry", field(2, "key") + field(3, "v"));
@@ -381,7 +384,8 @@ TEST_F(Protocol, CachesAreServedAsProtobufToo) {
   EXPECT_EQ(call("GetCacheEntryDownloadURL", wanted).text, reserved.text + field(3, "key"));
   EXPECT_EQ(restore(job, "key"), std::string(300, 'x'));
 
-  EXPECT_EQ(call("CreateCacheEntry", field(2, "key") + field(3, "v")).json["code"].to_string(), "already_exists");
+  EXPECT_EQ(call("CreateCacheEntry", field(2, "key") + field(3, "v")).json["code"].to_string(),
+            "already_exists");
   for (const auto* damaged : {"\x12\x7Fkey", "\x17", "\x10\x01", "\xFF"})
     EXPECT_EQ(call("CreateCacheEntry", damaged).status, http::kBadRequest);
 }
@@ -391,20 +395,26 @@ TEST_F(Protocol, EveryFormOfRangeGetsItsBytes) {
   const auto link = upload(job, "digits", "0123456789");
   const auto get = [&](const std::string& url, StringMap headers) {
     const auto got = send("GET", url, "", std::move(headers));
-    return concat(got.status, " ", got.headers.get("Content-Range"), " ", got.status < 300 ? got.text : "");
+    return concat(got.status, " ", got.headers.get("Content-Range"), " ",
+                  got.status < 300 ? got.text : "");
   };
   const auto* const whole = "200  0123456789";
   const auto* const refused = "416 bytes */10 ";
-  for (const auto& [range, reply] :
-       {std::pair{"bytes=0-0", "206 bytes 0-0/10 0"},
-        {"Bytes=2-4", "206 bytes 2-4/10 234"},
-        {"bytes=7-", "206 bytes 7-9/10 789"},
-        {"bytes=9-99999999999999999999999", "206 bytes 9-9/10 9"},
-        {"bytes=-2", "206 bytes 8-9/10 89"},
-        {"bytes=-11", "206 bytes 0-9/10 0123456789"},
-        {"bytes=10-", refused}, {"bytes=4-3", refused}, {"bytes=-0", refused}, {"bytes=-", refused},
-        {"bytes=1-x", refused}, {"bytes=--1", refused}, {"bytes=3", refused},
-        {"bytes=0-1,4-5", whole}, {"lines=1-2", whole}}) {
+  for (const auto& [range, reply] : {std::pair{"bytes=0-0", "206 bytes 0-0/10 0"},
+                                     {"Bytes=2-4", "206 bytes 2-4/10 234"},
+                                     {"bytes=7-", "206 bytes 7-9/10 789"},
+                                     {"bytes=9-99999999999999999999999", "206 bytes 9-9/10 9"},
+                                     {"bytes=-2", "206 bytes 8-9/10 89"},
+                                     {"bytes=-11", "206 bytes 0-9/10 0123456789"},
+                                     {"bytes=10-", refused},
+                                     {"bytes=4-3", refused},
+                                     {"bytes=-0", refused},
+                                     {"bytes=-", refused},
+                                     {"bytes=1-x", refused},
+                                     {"bytes=--1", refused},
+                                     {"bytes=3", refused},
+                                     {"bytes=0-1,4-5", whole},
+                                     {"lines=1-2", whole}}) {
     for (const auto* header : {"Range", "x-ms-range"})
       EXPECT_EQ(get(link, {{header, range}}), reply) << header << ": " << range;
   }
@@ -417,17 +427,22 @@ TEST_F(Protocol, EveryFormOfRangeGetsItsBytes) {
   EXPECT_EQ(get(empty, {{"Range", "bytes=0-"}}), "416 bytes */0 ");
   EXPECT_EQ(get(empty, {{"Range", "bytes=-1"}}), "200  ");
   const auto large = random_hex(400'000);
-  EXPECT_TRUE(send("GET", upload(job, "large", large), "", {{"Range", "bytes=5-600004"}}).text == large.substr(5, 600'000));
+  EXPECT_TRUE(send("GET", upload(job, "large", large), "", {{"Range", "bytes=5-600004"}}).text ==
+              large.substr(5, 600'000));
 }
 
 TEST_F(Protocol, HeadGivesTheWholeLengthAndNoBody) {
   const auto link = *http::Url::parse(upload(admit("one"), "digits", "0123456789"));
   const auto head = [&](std::string_view target) {
-    return loop_.run(send_raw(link, concat("HEAD ", target, " HTTP/1.1\r\nRange: bytes=1-2\r\n\r\n")));
+    return loop_.run(
+        send_raw(link, concat("HEAD ", target, " HTTP/1.1\r\nRange: bytes=1-2\r\n\r\n")));
   };
-  EXPECT_THAT(head(link.target), ::testing::AllOf(HasSubstr(" 200 "), HasSubstr("Accept-Ranges: bytes"), HasSubstr("x-ms-request-id: "),
-                                                  ::testing::EndsWith("Content-Length: 10\r\n\r\n")));
-  EXPECT_THAT(head(link.target + "0"), ::testing::AllOf(HasSubstr(" 401 "), ::testing::EndsWith("\r\n\r\n")));
+  EXPECT_THAT(head(link.target),
+              ::testing::AllOf(HasSubstr(" 200 "), HasSubstr("Accept-Ranges: bytes"),
+                               HasSubstr("x-ms-request-id: "),
+                               ::testing::EndsWith("Content-Length: 10\r\n\r\n")));
+  EXPECT_THAT(head(link.target + "0"),
+              ::testing::AllOf(HasSubstr(" 401 "), ::testing::EndsWith("\r\n\r\n")));
 }
 
 TEST_F(Protocol, AJobFromAServerKeepsItsTokenAndGetsOnlyCaches) {

@@ -1,7 +1,9 @@
 #include <algorithm>
 
-#include "agent/cli/registrations/at_server.hpp"
+#include "agent/cli/options/runner_inputs.hpp"
 #include "agent/daemon/api/control_file.hpp"
+#include "agent/daemon/servers.hpp"
+#include "agent/queue/registration_folders.hpp"
 #include "common/text/suggestion.hpp"
 #include "platform/system.hpp"
 #include "service/manager.hpp"
@@ -9,34 +11,20 @@
 namespace stoker::cli {
 namespace {
 
-// So that GitHub is not asked in another's protocol, which it would only refuse.
-bool is_plainly_github(const queue::github::Scope& scope,
-                       const queue::github::Credential& credential) {
-  constexpr std::size_t kShortestGiteaToken = 40;  // Of those that it makes itself.
-  return scope.is_hosted || credential.kind == queue::github::Credential::Kind::personal_token ||
-         credential.token.size() < kShortestGiteaToken;
-}
-
-Result<> register_at(const std::string& url, const std::string& kind,
-                     const registrations::Errand& errand) {
-  const auto scope = errand.inputs.scope(url);
-  const bool has_uuid = !errand.inputs.value("--uuid").empty();
-  if (kind == "github" && has_uuid)
-    return input_error("GitHub's runners have no UUID", "Leave --uuid out.");
-  if (kind == "github" && !scope) return scope.error();
-  if (kind == "github" ||
-      (kind.empty() && !has_uuid && scope && is_plainly_github(*scope, errand.credential)))
-    return register_at_github(errand, *scope);
-
-  const auto instance = errand.loop().run(queue::gitea::find_instance(errand.access.client(), url));
-  if (!instance) return instance.error().during("cannot register");
-  if (*instance) return register_at_gitea(errand, **instance);
-  if (kind.empty() && !has_uuid && scope) return register_at_github(errand, *scope);
-  return input_error(concat("--url: the server does not answer as Gitea or Forgejo does",
-                            kind.empty() ? ", and for GitHub the URL is not that of a repository, "
-                                           "an organisation or an enterprise"
-                                         : ""),
-                     "Check the URL, and that the server has Actions enabled.");
+Result<queue::RunnerWish> wish_in(const RunnerInputs& inputs, const settings::Settings& given) {
+  STOKER_LET(labels, inputs.labels());
+  const auto name = inputs.value("--name");
+  const auto work = inputs.value("--work");
+  return queue::RunnerWish{
+      .name = name.empty() ? given.worker.runner_name : name,
+      .uuid = inputs.value("--uuid"),
+      .labels = labels,
+      .has_default_labels = !inputs.is_on("--no-default-labels"),
+      .group = inputs.value("--runnergroup"),
+      .work_folder = work.empty() ? queue::registered_work_folder(given.directory) : work,
+      .slots = std::max(given.supervisor.slots, 1),
+      .is_ephemeral = inputs.is_on("--ephemeral"),
+      .replaces = inputs.is_on("--replace")};
 }
 
 Result<int> run_as_service(const RunnerInputs& inputs, const Path& directory) {
@@ -61,15 +49,16 @@ Result<int> register_runners(const Arguments& arguments) {
   const RunnerInputs inputs(arguments);
   STOKER_LET(settings, settings_of(arguments));
   const auto& directory = settings.directory;
+  EventLoop loop;
+  const daemon::ServerAccess access(loop, settings);
   const auto kind = arguments.value("--kind");
-  if (const Strings kinds{"github", "gitea", "forgejo"};
+  if (const auto kinds = access.forges().kinds();
       arguments.has("--kind") && std::ranges::count(kinds, kind) == 0)
     return input_error(concat("--kind cannot be \"", kind, '"'), suggest(kind, kinds));
   STOKER_LET(url, inputs.url());
-  STOKER_LET(credential, inputs.credential());
-  EventLoop loop;
-  const daemon::ServerAccess access(loop, settings);
-  STOKER_TRY(register_at(url, kind, {inputs, settings, access, credential}));
+  STOKER_LET(request, inputs.request(directory, url));
+  STOKER_LET(wish, wish_in(inputs, settings));
+  STOKER_TRY(loop.run(access.forges().add(kind, request, wish)));
 
   if (inputs.is_on("--runasservice")) return run_as_service(inputs, directory);
   const auto running = daemon::find_daemon(directory);

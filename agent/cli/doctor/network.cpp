@@ -1,7 +1,5 @@
 #include "agent/cli/doctor/findings.hpp"
 #include "agent/daemon/servers.hpp"
-#include "agent/queue/gitea/protocol.hpp"
-#include "agent/queue/github/sign_in.hpp"
 #include "common/http/connection.hpp"
 #include "common/http/proxy.hpp"
 
@@ -34,36 +32,20 @@ Findings check_proxies(EventLoop& loop, const http::NetworkSettings& network) {
   return findings;
 }
 
-Finding cannot_sign_in(std::string_view who, const Error& error) {
-  return {"server", Status::failure, error.during(who).message,
-          error.advice.empty() ? "Check the network, the firewall and the proxy settings."
-                               : error.advice};
-}
-
-Finding check_gitea(http::Client& client, const Path& folder) {
-  const auto registration = queue::gitea::load_registration(folder);
-  if (!registration) return Finding::of("server", registration.error(), Status::failure);
-  const auto who = concat(registration->name, " of ", registration->url);
-  const queue::gitea::RunnerService service(client, *registration);
-  const auto known = client.loop().run(service.check_sign_in());
-  if (!known) return cannot_sign_in(who, known.error());
-  return {"server", Status::ok, concat(who, " can sign in")};
-}
-
-// It earns a token, which takes the network, TLS, the clock and the key, but leaves the session
-// alone.
-Finding check_github(const queue::github::Protocol& protocol, const Path& folder) {
-  const auto registration = queue::github::load_registration(folder);
-  if (!registration) return Finding::of("server", registration.error(), Status::failure);
-  const auto who = concat(registration->name, " of ", registration->url);
-  queue::github::SignIn sign_in(protocol, *registration);
-  const auto signed_in = protocol.client().loop().run(sign_in.have_token(nullptr, kServerTimeout));
-  if (!signed_in) return cannot_sign_in(who, signed_in.error());
-  const auto difference = std::chrono::abs(sign_in.clock_difference().value_or(0s));
-  if (difference < 30s) return {"server", Status::ok, concat(who, " can sign in")};
-  return {"server", Status::warning,
-          concat(who, " can sign in, but the clock is off by ", format_duration(difference)),
-          "Set the clock. At five minutes GitHub turns the runner away."};
+Finding check_server(EventLoop& loop, const queue::Registered& runner) {
+  if (runner.unusable) return Finding::of("server", *runner.unusable, Status::failure);
+  const auto who = concat(runner.name, " of ", runner.url);
+  const auto probed = loop.run(runner.forge->probe(runner.folder));
+  if (!probed) {
+    const auto& error = probed.error();
+    return {"server", Status::failure, error.during(who).message,
+            error.advice.empty() ? "Check the network, the firewall and the proxy settings."
+                                 : error.advice};
+  }
+  const auto& warning = *probed;
+  if (!warning) return {"server", Status::ok, concat(who, " can sign in")};
+  return {"server", Status::warning, concat(who, " can sign in, but ", warning->message),
+          warning->advice};
 }
 
 }  // namespace
@@ -72,11 +54,8 @@ Findings check_network(const settings::Settings& settings) {
   EventLoop loop;
   auto findings = check_proxies(loop, settings.worker.network);
   const daemon::ServerAccess access(loop, settings);
-  for (const auto& folder : queue::registration_folders(settings.directory)) {
-    findings.push_back(queue::gitea::is_registered_in(folder)
-                           ? check_gitea(access.client(), folder)
-                           : check_github(access.github(), folder));
-  }
+  for (const auto& runner : access.forges().registered_in(settings.directory))
+    findings.push_back(check_server(loop, runner));
   return findings;
 }
 

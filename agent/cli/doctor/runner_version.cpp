@@ -19,7 +19,7 @@ Finding check_age(const std::string& version) {
 Finding check_retirement(const queue::github::Protocol& protocol, const RunnerInputs& inputs,
                          const std::string& url) {
   using enum Finding::Status;
-  const auto scope = inputs.scope(url);
+  const auto scope = queue::github::Scope::parse(url, inputs.forces_enterprise_server());
   if (!scope) return Finding::of("version", scope.error(), warning);
   const auto token = inputs.value("--pat");
   const auto told =

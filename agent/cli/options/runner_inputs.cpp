@@ -3,12 +3,11 @@
 #include <algorithm>
 
 #include "agent/settings/load.hpp"
+#include "common/http/url.hpp"
 #include "platform/console.hpp"
 #include "platform/system.hpp"
 
 namespace stoker::cli {
-
-using queue::github::Credential;
 
 RunnerInputs::RunnerInputs(const Arguments& arguments)
     : arguments_(arguments), environment_(platform::environment()) {}
@@ -57,12 +56,13 @@ Result<Strings> RunnerInputs::labels() const {
   return labels;
 }
 
-Result<queue::github::Scope> RunnerInputs::scope(std::string_view url) const {
+bool RunnerInputs::forces_enterprise_server() const {
   const auto forced = to_lower(environment_.get("GITHUB_ACTIONS_RUNNER_FORCE_GHES"));
-  return queue::github::Scope::parse(url, forced == "true" || forced == "1");
+  return forced == "true" || forced == "1";
 }
 
-Result<Credential> RunnerInputs::credential() const {
+Result<queue::ForgeRequest> RunnerInputs::request(const Path& directory,
+                                                  std::string address) const {
   Result<std::string> text = value("--token");
   if (arguments_.has("--token-file")) text = read_named_file(arguments_.value("--token-file"));
   const bool is_declared_personal = text && text->empty() && !value("--pat").empty();
@@ -75,9 +75,16 @@ Result<Credential> RunnerInputs::credential() const {
                        "Copy it again, alone.");
   const bool looks_personal =
       token.starts_with("github_pat_") || (token.starts_with("gh") && token.find('_') == 3);
-  return Credential{is_declared_personal || looks_personal ? Credential::Kind::personal_token
-                                                           : Credential::Kind::runner_token,
-                    token};
+  const auto tell = [](std::string_view line) -> Result<> {
+    STOKER_TRY(print(concat(line, "\n")));
+    return success();
+  };
+  return queue::ForgeRequest{.directory = directory,
+                             .url = std::move(address),
+                             .token = token,
+                             .is_personal_token = is_declared_personal || looks_personal,
+                             .is_enterprise_server = forces_enterprise_server(),
+                             .tell = tell};
 }
 
 std::vector<Option> server_options() {

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "agent/cli/command.hpp"
-#include "agent/queue/github/registrar.hpp"
+#include "agent/queue/forges/forge.hpp"
 
 namespace stoker::cli {
 
@@ -15,8 +15,10 @@ class RunnerInputs {
   [[nodiscard]] bool is_on(std::string_view flag) const;
   [[nodiscard]] Result<std::string> url() const;
   [[nodiscard]] Result<Strings> labels() const;
-  [[nodiscard]] Result<queue::github::Scope> scope(std::string_view url) const;
-  [[nodiscard]] Result<queue::github::Credential> credential() const;
+  [[nodiscard]] bool forces_enterprise_server() const;
+  // With the token. What the forge tells is printed.
+  [[nodiscard]] Result<queue::ForgeRequest> request(const Path& directory,
+                                                    std::string address) const;
 
  private:
   [[nodiscard]] Result<std::string> ask(std::string_view flag, std::string_view prompt,

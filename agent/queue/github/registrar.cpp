@@ -35,7 +35,7 @@ Value labels_of(const NewRunner& runner) {
 
 Result<Scope> Scope::parse(std::string_view url, bool force_enterprise_server) {
   const auto refuse = [](std::string_view why) {
-    return input_error(concat("--url: ", why),
+    return input_error(std::string(why),
                        "Write https://github.com/OWNER/REPO, https://github.com/ORG or "
                        "https://github.com/enterprises/NAME.");
   };

@@ -58,7 +58,7 @@ TEST_F(NewerServers, ARunnerFromForgejosPageIsConnectedByItsUuid) {
   };
   expect({}, 2, "give it with --uuid");
   expect({"--uuid", "7"}, 2, "--uuid is not a UUID");
-  expect({"--uuid", kUuid, "--kind", "github"}, 2, "Leave --uuid out");
+  expect({"--uuid", kUuid, "--kind", "github", "--url", url_ + "/demo"}, 2, "Leave --uuid out");
   expect({"--uuid", kUuid, "--token", "other"}, 2, "no runner with that UUID and token");
   expect({"--uuid", kUuid}, 0, "Registered from-the-page with Forgejo");
   EXPECT_TRUE(server_->wait_for("labels metal\n"));
