@@ -300,6 +300,14 @@ TEST_P(SupplyServices, GiveNoCachedActionThatThisJobWasNotGranted) {
               HasSubstr("has not granted this job"));
 }
 
+TEST_P(SupplyServices, DiscardNoMirrorOfARepositoryThatTheServerWithholds) {
+  check_out({.ref = "main"}).value();
+  shell("mv server/octo/app withheld");
+  const fetch::RepositoryRequest request{request_for({}).remote, {.ref = "main"}, false, true};
+  EXPECT_NE(refusal_of(fetch::kRepository, fetch::write_repository_request(request)), "none");
+  EXPECT_EQ(shell("git --git-dir shared/git/*/ log --format=%s main"), "2");
+}
+
 TEST_P(SupplyServices, HandOverLinksToOneRepositoryAndNoToken) {
   check_out({.ref = "main"}).value();
   EXPECT_EQ(shell("echo $(LC_ALL=C ls handover/*; stat -c %h handover/1/objects/pack/*.pack)"),

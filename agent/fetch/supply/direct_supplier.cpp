@@ -17,7 +17,12 @@ Git git_for_asking(const Context& context, const Remote& remote) {
 Task<Result<>> lend_mirror(const Context& context, const RepositoryRequest& request,
                            const Path& folder, const Supplier::Borrower& borrower) {
   Mirror mirror(context, request.remote, folder);
-  if (request.distrusts_mirror) STOKER_CO_TRY(mirror.discard());
+  if (request.distrusts_mirror) {
+    // Other jobs use it too, so only one that may read the repository can have it thrown away.
+    auto git = git_for_asking(context, request.remote);
+    STOKER_CO_TRY(co_await ServerRefs::list(git, request.remote.url(), context.stop));
+    STOKER_CO_TRY(mirror.discard());
+  }
   context.runner.say(
       concat("Fetching ", request.remote.url(), " through the mirror ", folder.string()));
   const auto plan = plan_refs(request.wanted);
