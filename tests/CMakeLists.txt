@@ -44,7 +44,8 @@ endfunction()
 
 stoker_test(unit_tests
   SOURCES
-    cli/*.cpp common/*.cpp daemon/*.cpp diagnosis/*.cpp executor/*.cpp expression/*.cpp journal/*.cpp platform/*.cpp queue/*.cpp
+    cli/*.cpp common/*.cpp daemon/*.cpp diagnosis/*.cpp executor/*.cpp expression/*.cpp history/*.cpp journal/*.cpp
+    platform/*.cpp queue/*.cpp
     fetch/*.cpp settings/*.cpp store/*.cpp worker/*.cpp workflow/*.cpp
   USES stoker_cli)
 target_link_libraries(unit_tests PRIVATE zlib) # To pack archives.

@@ -27,7 +27,7 @@ Result<std::string> DaemonClient::post(std::string_view target, std::string body
   return send("POST", target, std::move(body), {});
 }
 
-Result<> DaemonClient::print_log(const queue::JobRecord& job, bool follow, Screen& screen) {
+Result<> DaemonClient::print_log(const history::JobRecord& job, bool follow, Screen& screen) {
   const auto sent =
       send("GET", concat("/v1/jobs/", job.number, "/log", follow ? "?follow=true" : ""), {},
            [&](std::string_view bytes) {
@@ -37,8 +37,8 @@ Result<> DaemonClient::print_log(const queue::JobRecord& job, bool follow, Scree
   return sent ? success() : sent.error();
 }
 
-Result<queue::RunRecord> DaemonClient::submit_and_follow(std::string submission, Screen& screen) {
-  Result<queue::RunRecord> ended = server_error("the daemon's reply ended before the run did");
+Result<history::RunRecord> DaemonClient::submit_and_follow(std::string submission, Screen& screen) {
+  Result<history::RunRecord> ended = server_error("the daemon's reply ended before the run did");
   std::string pending;
   std::int64_t shown = 0;
   const auto take_lines = [&](std::string_view bytes) -> Result<> {

@@ -4,7 +4,7 @@
 #include "agent/cli/render/screen.hpp"
 #include "agent/cli/replies.hpp"
 #include "agent/daemon/api/control_file.hpp"
-#include "agent/queue/local/records.hpp"
+#include "agent/history/records.hpp"
 #include "common/async/task.hpp"
 #include "common/http/client.hpp"
 
@@ -18,9 +18,9 @@ class DaemonClient {
   Result<std::string> get(std::string_view target) { return send("GET", target, {}, {}); }
   Result<std::string> post(std::string_view target, std::string body = {});
   // To standard output.
-  Result<> print_log(const queue::JobRecord& job, bool follow, Screen& screen);
+  Result<> print_log(const history::JobRecord& job, bool follow, Screen& screen);
   // Submits, prints the logs of all the run's jobs, and gives the run as it has ended.
-  Result<queue::RunRecord> submit_and_follow(std::string submission, Screen& screen);
+  Result<history::RunRecord> submit_and_follow(std::string submission, Screen& screen);
   Result<bool> is_draining();
 
   [[nodiscard]] const daemon::ControlAddress& address() const { return address_; }

@@ -12,19 +12,19 @@ Result<Json> parse_reply(std::string_view text) {
   return json;
 }
 
-Result<queue::JobRecord> read_job(std::string_view json) {
+Result<history::JobRecord> read_job(std::string_view json) {
   STOKER_LET(job, parse_reply(json));
   return daemon::job_from(job);
 }
 
-Result<std::vector<queue::JobRecord>> read_jobs(std::string_view json) {
+Result<std::vector<history::JobRecord>> read_jobs(std::string_view json) {
   STOKER_LET(list, parse_reply(json));
-  std::vector<queue::JobRecord> jobs;
+  std::vector<history::JobRecord> jobs;
   for (const auto& job : list) jobs.push_back(daemon::job_from(job));
   return jobs;
 }
 
-Result<queue::RunRecord> read_run(std::string_view json) {
+Result<history::RunRecord> read_run(std::string_view json) {
   STOKER_LET(run, parse_reply(json));
   return daemon::run_from(run);
 }

@@ -4,6 +4,7 @@
 #include "agent/daemon/api/control_file.hpp"
 #include "agent/daemon/confinement.hpp"
 #include "agent/daemon/servers.hpp"
+#include "agent/history/journals.hpp"
 #include "agent/queue/forges/github_forge.hpp"
 #include "agent/settings/runner_folder.hpp"
 #include "agent/settings/runner_variables.hpp"
@@ -64,22 +65,6 @@ Result<std::unique_ptr<http::Server>> listen_for_control(EventLoop& loop,
   return server;
 }
 
-// A new database numbers its jobs from 1 again, and they must not take over old journals.
-Result<> set_aside_stale_journals(const settings::RunnerFolder& folder) {
-  if (platform::path_exists(folder.database())) return success();
-  const auto entries = platform::list_directory(folder.jobs());
-  if (!entries) return success();
-  const auto suffix = concat(".old-", random_hex(3));
-  for (const auto& entry : *entries) {
-    if (!queue::LocalQueue::job_number(entry.filename().string())) continue;
-    const Path aside = entry.string() + suffix;
-    log::warn(concat("The queue's database is gone. Moving an earlier job's journal to ",
-                     aside.string()));
-    STOKER_TRY(platform::move_file(entry, aside));
-  }
-  return success();
-}
-
 // On the loop itself, so that a watchdog notices when that is stuck.
 Task<> keep_informed(platform::ServiceHost& host, Supervisor& supervisor) {
   using Phase = platform::ServiceHost::Phase;
@@ -94,22 +79,20 @@ Task<> keep_informed(platform::ServiceHost& host, Supervisor& supervisor) {
   }
 }
 
-Task<> close_forgotten_jobs(History& history, Supervisor& supervisor) {
+Task<> close_forgotten_jobs(Recorder& recorder, Supervisor& supervisor) {
   while (!supervisor.resumed() && !supervisor.stopped()) co_await supervisor.changed().wait();
-  if (supervisor.resumed()) co_await history.close_forgotten(supervisor);
+  if (supervisor.resumed()) co_await recorder.close_forgotten(supervisor);
 }
 
-Task<Result<>> run_then_stop(EventLoop& loop, Supervisor& supervisor, History& history,
-                             http::Server& server, const Path& directory,
-                             platform::ServiceHost& host) {
+Task<Result<>> run_until_drained(EventLoop& loop, Supervisor& supervisor, Recorder& recorder,
+                                 const Path& directory, platform::ServiceHost& host) {
   TaskGroup tasks(loop);
   tasks.spawn(keep_informed(host, supervisor));
-  tasks.spawn(close_forgotten_jobs(history, supervisor));
+  tasks.spawn(close_forgotten_jobs(recorder, supervisor));
   const auto served = co_await supervisor.run();
   co_await tasks.join();
-  co_await history.flush();
+  co_await recorder.flush();
   const auto withdrawn = withdraw_address(directory);
-  co_await server.stop();
   co_return served ? withdrawn : served;
 }
 
@@ -159,34 +142,36 @@ Result<> serve(settings::Settings settings, bool once, Strings arguments,
   for (const auto& ignored : settings::ignored_variables(settings.environment))
     log::warn(concat(ignored.warning(), ". ", ignored.advice));
 
-  STOKER_TRY(set_aside_stale_journals(folder));
+  if (!platform::path_exists(folder.database()))
+    STOKER_TRY(history::set_aside_local_journals(folder.jobs()));
 
   EventLoop loop;
-  STOKER_LET(queue, queue::LocalQueue::open(folder.database()));
+  STOKER_LET(history, history::History::open(folder.database()));
+  queue::LocalQueue queue(*history);
   const ServerAccess access(loop, settings);
   STOKER_LET(servers, open_server_queues(access, directory));
-  std::vector<queue::Queue*> queues{queue.get()};
+  std::vector<queue::Queue*> queues{&queue};
   for (const auto& server : servers) queues.push_back(server.get());
   if (settings.supervisor.slots == 0) settings.supervisor.slots = registered_slots(servers);
 
   auto servers_left = servers.size();
   Result<> servers_outcome;
-  History history(loop, *queue, settings);
-  Supervisor supervisor(loop, queues, settings,
-                        {.jobs_directory = folder.jobs(),
-                         .store_directory = folder.store(),
-                         .once = once,
+  Recorder recorder(loop, *history, settings);
+  Host machine(loop, settings,
+               {.jobs_directory = folder.jobs(), .store_directory = folder.store()});
+  Supervisor supervisor(loop, {queues, machine, machine, machine}, settings,
+                        {.once = once,
                          .idle_timeout = settings.supervisor.idle_timeout,
                          .on_queue_end =
                              [&](const queue::Queue& ended, const Result<>& outcome) {
                                if (!outcome) log::error(outcome.error().one_line());
-                               if (&ended == queue.get() || supervisor.leaving()) return;
+                               if (&ended == &queue || supervisor.leaving()) return;
                                if (servers_outcome) servers_outcome = outcome;
                                if (--servers_left == 0) supervisor.drain();
                              },
-                         .on_begin = std::bind_front(&History::began, &history),
-                         .on_end = std::bind_front(&History::ended, &history),
-                         .on_change = [&] { queue->changed().notify(); }});
+                         .on_begin = std::bind_front(&Recorder::began, &recorder),
+                         .on_end = std::bind_front(&Recorder::ended, &recorder),
+                         .on_change = [&] { history->changed().notify(); }});
   int signals_seen = 0;
   const platform::StopSignals signals(loop, [&] {
     supervisor.drain();
@@ -194,19 +179,22 @@ Result<> serve(settings::Settings settings, bool once, Strings arguments,
   });
 
   const auto token = random_hex(kTokenBytes);
-  Reloader reloader(loop, supervisor, history, host, std::move(arguments));
-  ControlApi api({*queue, servers, supervisor, reloader, history.metrics(), settings});
+  Reloader reloader(loop, supervisor, machine, recorder, host, std::move(arguments));
+  ControlApi api({*history, queue, servers, supervisor, reloader, recorder.metrics(), settings});
   const auto& host_name = settings.control.host;
   AccessControl door(api, token, host_name);
   STOKER_LET(server, listen_for_control(loop, settings, door));
   const auto port = server->port();
   api.set_page_address(concat("http://", host_name.empty() ? "127.0.0.1" : host_name, ":", port,
                               page_path_for(token)));
-  STOKER_TRY(publish_address(directory, {port, token, platform::own_id()}));
-  log::info(concat("stoker ", version(), " is serving ", directory.string(), " with ",
-                   settings.supervisor.slots, " slot(s). Control API: 127.0.0.1:", port));
-
-  STOKER_TRY(loop.run(run_then_stop(loop, supervisor, history, *server, directory, host)));
+  auto served = publish_address(directory, {port, token, platform::own_id()});
+  if (served) {
+    log::info(concat("stoker ", version(), " is serving ", directory.string(), " with ",
+                     settings.supervisor.slots, " slot(s). Control API: 127.0.0.1:", port));
+    served = loop.run(run_until_drained(loop, supervisor, recorder, directory, host));
+  }
+  loop.run(server->stop());
+  STOKER_TRY(served);
   log::info("Stopped");
   return servers_outcome;
 }

@@ -12,11 +12,11 @@ constexpr Duration kLongestCheck = std::chrono::seconds(30);
 }  // namespace
 
 Task<Result<>> Reloader::check() {
-  if (arguments_.empty() || !host_.can_make_way())
+  if (arguments_.empty() || !service_.can_make_way())
     co_return input_error("this daemon cannot be reloaded",
                           "It is for one job only, or on Windows not a service.");
   STOKER_CO_LET(here, platform::current_directory());
-  platform::Command command{supervisor_.executable(), arguments_, here, platform::environment()};
+  platform::Command command{host_.executable(), arguments_, here, platform::environment()};
   command.arguments.emplace_back("--check");
   std::string output;
   const platform::OutputHandler keep = [&](platform::Stream, std::string_view bytes) {
@@ -43,11 +43,11 @@ Task<Result<>> Reloader::check() {
 Task<> Reloader::take_over() {
   log::info(concat("Reloading, with ", supervisor_.jobs().size(), " job(s) running on"));
   co_await supervisor_.leave();
-  co_await history_.flush();
+  co_await recorder_.flush();
   co_await supervisor_.leave();  // An offer may have come meanwhile.
   // A stop that came meanwhile would be forgotten.
   const auto made =
-      supervisor_.draining() ? success() : host_.make_way(supervisor_.executable(), arguments_);
+      supervisor_.draining() ? success() : service_.make_way(host_.executable(), arguments_);
   if (!made) log::error(made.error().during("Cannot reload").one_line());
   supervisor_.drain();
 }

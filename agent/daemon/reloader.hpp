@@ -1,6 +1,7 @@
 #pragma once
 
-#include "agent/daemon/history.hpp"
+#include "agent/daemon/recorder.hpp"
+#include "agent/daemon/supervisor/host.hpp"
 #include "platform/service_host.hpp"
 
 namespace stoker::daemon {
@@ -10,12 +11,13 @@ namespace stoker::daemon {
 class Reloader {
  public:
   // `arguments` are this daemon's own. With none, it cannot be succeeded.
-  Reloader(EventLoop& loop, Supervisor& supervisor, History& history, platform::ServiceHost& host,
-           Strings arguments)
+  Reloader(EventLoop& loop, Supervisor& supervisor, const Host& host, Recorder& recorder,
+           platform::ServiceHost& service, Strings arguments)
       : loop_(loop),
         supervisor_(supervisor),
-        history_(history),
         host_(host),
+        recorder_(recorder),
+        service_(service),
         arguments_(std::move(arguments)) {}
 
   // Asks the new program whether it could start.
@@ -26,8 +28,9 @@ class Reloader {
  private:
   EventLoop& loop_;
   Supervisor& supervisor_;
-  History& history_;
-  platform::ServiceHost& host_;
+  const Host& host_;
+  Recorder& recorder_;
+  platform::ServiceHost& service_;
   Strings arguments_;
 };
 

@@ -1,3 +1,3 @@
 stoker_library(queue
   SOURCES *.cpp */*.cpp
-  USES stoker_workflow stoker_journal stoker_wire)
+  USES stoker_workflow stoker_history stoker_wire)

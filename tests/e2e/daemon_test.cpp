@@ -304,6 +304,13 @@ TEST_F(Daemon, ADatabaseFromANewerVersionIsRefusedUntouched) {
   EXPECT_EQ(shell("cd ../runner; sha256sum queue.db"), before);
 }
 
+TEST_F(Daemon, SaysWhyItCannotPublishItsAddress) {
+  box_.write("runner/control.json/in-the-way", "");
+  const auto result = stoker({"start"});
+  EXPECT_EQ(result.exit_code, 1);
+  EXPECT_THAT(result.output, HasSubstr("control.json"));
+}
+
 TEST_F(Daemon, SubmitFollowsARunToItsEndThoughTheDaemonThenStops) {
   auto daemon = start_daemon({"--once"});
   auto first = start({"submit", "-f", "ci.yml"});

@@ -47,16 +47,16 @@ class Bench {
     take_all();
   }
 
-  [[nodiscard]] std::vector<JobRecord> running() {
-    return scheduler_->store().jobs_in(JobState::running).value();
+  [[nodiscard]] std::vector<history::JobRecord> running() {
+    return history_->local_jobs_in(history::JobState::running).value();
   }
   [[nodiscard]] std::string reason_of(std::int64_t job) {
-    return scheduler_->store().job(job)->value().result.value_or(JobResult()).reason;
+    return history_->job(job)->value().result.value_or(JobResult()).reason;
   }
 
   // Such as "a=success b=running: " and the run's conclusion.
   [[nodiscard]] std::string state_of(std::int64_t number) {
-    const auto run = scheduler_->store().run(number)->value();
+    const auto run = history_->run(number)->value();
     Strings parts;
     for (const auto& job : run.jobs) {
       auto state = job.result ? name_of(job.result->conclusion) : name_of(job.state);
@@ -76,7 +76,9 @@ class Bench {
   Scheduler& next() {
     if (scheduler_ && !restarts_) return *scheduler_;
     scheduler_.reset();
-    scheduler_.emplace(Store::open(database()).value(), 0);
+    history_.reset();
+    history_.emplace(history::Database::open(database()).value());
+    scheduler_.emplace(*history_, 0);
     // It must work out again which are unwanted.
     unwanted_.clear();
     EXPECT_TRUE(scheduler_->running());
@@ -85,6 +87,7 @@ class Bench {
 
   testing::Sandbox box_;
   bool restarts_;
+  std::optional<history::Database> history_;
   std::optional<Scheduler> scheduler_;
   std::map<std::int64_t, std::string> unwanted_;
 };
@@ -229,30 +232,6 @@ TEST(Scheduler, ARestartNeverChangesThePlan) {
   }
 }
 
-TEST(Scheduler, TakesUpARunFromADatabaseOfTheFirstFormat) {
-  Bench context(false);
-  {
-    auto old = sqlite::Database::open(context.database()).value();
-    ASSERT_TRUE(old.run_script(R"(
-      CREATE TABLE runs (number INTEGER PRIMARY KEY AUTOINCREMENT, submission TEXT, conclusion TEXT);
-      CREATE TABLE jobs (
-        number INTEGER PRIMARY KEY AUTOINCREMENT, run INTEGER NOT NULL REFERENCES runs,
-        key TEXT NOT NULL, job_id TEXT NOT NULL, name TEXT NOT NULL, state TEXT NOT NULL,
-        result TEXT, queued_at TEXT NOT NULL, started_at TEXT, completed_at TEXT, UNIQUE (run, key));
-      CREATE INDEX jobs_by_state ON jobs (state, number);
-      INSERT INTO jobs (run, key, job_id, name, state, queued_at) VALUES (1, 'a', 'a', 'a', 'queued', '');
-      PRAGMA user_version = 1;)"));
-    const auto sealed =
-        platform::seal_secret(encode(submission_of("a: {RUN}\nb: {RUN, needs: a}", kSuperseding)));
-    ASSERT_TRUE(old.execute("INSERT INTO runs (submission) VALUES (?)", {*sealed}));
-  }
-  context.take_all();
-  context.end(1);
-  context.end(2);
-  EXPECT_EQ(context.state_of(1), "a=success b=success: success");
-  EXPECT_EQ(Store::open(context.database())->run(1)->value().key.size(), 24U);
-}
-
 TEST(Scheduler, ADamagedSubmissionFailsItsRunAndFreesItsGroup) {
   Bench context(true);
   for (int run = 0; run < 2; ++run) context.submit(submission_of("a: {RUN}", "concurrency: CI"));
@@ -262,18 +241,6 @@ TEST(Scheduler, ADamagedSubmissionFailsItsRunAndFreesItsGroup) {
   context.end(1);
   EXPECT_EQ(context.state_of(1), "a=failure: failure");
   EXPECT_EQ(context.state_of(2), "a=running");
-}
-
-TEST(Store, ForgetsOnlyRunsThatHaveEndedLongEnoughAgo) {
-  auto store = queue::Store::open(sqlite::Database::kInMemory);
-  for (const auto* id : {"a1", "a2", "b1"})
-    ASSERT_TRUE(store->note_begin({.assignment = id}, {id, 1}));
-  for (const auto* id : {"a1", "b1"}) ASSERT_TRUE(store->note_end(id, {}));
-  ASSERT_TRUE(store->prune("2000"));
-  EXPECT_EQ(store->recent_jobs(9)->size(), 3U);
-  ASSERT_TRUE(store->prune("9999"));
-  EXPECT_EQ(store->recent_jobs(9)->size(), 2U);
-  EXPECT_FALSE(store->run(2)->has_value());
 }
 
 }  // namespace

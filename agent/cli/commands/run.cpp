@@ -10,6 +10,8 @@
 #include "agent/cli/render/report.hpp"
 #include "agent/cli/render/screen.hpp"
 #include "agent/daemon/api/log_follower.hpp"
+#include "agent/daemon/supervisor/host.hpp"
+#include "agent/queue/local/local_queue.hpp"
 #include "agent/settings/runner_folder.hpp"
 #include "common/async/off_loop.hpp"
 #include "common/async/task_group.hpp"
@@ -22,20 +24,20 @@ namespace {
 // The daemon's machinery on a queue of its own, with the logs on the terminal.
 class ForegroundRun {
  public:
-  ForegroundRun(EventLoop& loop, queue::LocalQueue& queue, const settings::Settings& settings,
+  ForegroundRun(EventLoop& loop, history::History& history, const settings::Settings& settings,
                 const Path& scratch, const Path& store, Screen screen)
-      : queue_(queue),
+      : history_(history),
+        queue_(history),
         screen_(std::move(screen)),
         scratch_(scratch),
         store_(store),
-        supervisor_(loop, {&queue}, settings,
-                    {.jobs_directory = scratch / "jobs",
-                     .store_directory = store,
-                     .throw_away = true,
-                     .on_change = [&queue] { queue.changed().notify(); }}),
+        host_(loop, settings,
+              {.jobs_directory = scratch / "jobs", .store_directory = store, .throw_away = true}),
+        supervisor_(loop, {{&queue_}, host_, host_, host_}, settings,
+                    {.on_change = [&history] { history.changed().notify(); }}),
         signals_(loop, [this] { interrupt("The run was interrupted."); }),
         tasks_(loop) {
-    queue.on_take(
+    queue_.on_take(
         [this](std::int64_t job, const std::string& name) { unseen_.push_back({job, name}); });
   }
 
@@ -47,16 +49,16 @@ class ForegroundRun {
     co_await tasks_.join();
     STOKER_CO_TRY(watched);
 
-    std::vector<queue::JobRecord> jobs;
+    std::vector<history::JobRecord> jobs;
     auto conclusion = interruptions_ > 0 ? Conclusion::cancelled : Conclusion::skipped;
     for (auto& record : runs) {
-      STOKER_CO_LET(ended, co_await queue_.run(record.number));
+      STOKER_CO_LET(ended, co_await history_.run(record.number));
       record = std::move(ended);
       jobs.insert(jobs.end(), record.jobs.begin(), record.jobs.end());
       conclusion = worse_of(conclusion, record.conclusion.value_or(Conclusion::failure));
     }
-    STOKER_CO_TRY(files.write(jobs, conclusion, [&](const queue::JobRecord& job) {
-      return supervisor_.folder_of(queue::LocalQueue::assignment_id(job.number));
+    STOKER_CO_TRY(files.write(jobs, conclusion, [&](const history::JobRecord& job) {
+      return journal::JobFolder(host_.jobs_directory() / job.id());
     }));
     STOKER_CO_TRY(outcome_);
     co_return print(jobs.empty() ? "" : concat(artifacts_of(runs), closing_words(runs)),
@@ -70,11 +72,11 @@ class ForegroundRun {
   };
 
   // A store that cannot be read has already failed the steps that needed it.
-  [[nodiscard]] std::string artifacts_of(const std::vector<queue::RunRecord>& runs) const {
+  [[nodiscard]] std::string artifacts_of(const std::vector<history::RunRecord>& runs) const {
     auto artifacts = artifacts_in(store_);
     if (!artifacts) return "";
     std::erase_if(*artifacts, [&](const store::Entry& artifact) {
-      return std::ranges::count(runs, artifact.scope, &queue::RunRecord::key) == 0;
+      return std::ranges::count(runs, artifact.scope, &history::RunRecord::key) == 0;
     });
     if (artifacts->empty()) return "";
     return concat("\n", artifact_table(*artifacts),
@@ -102,13 +104,13 @@ class ForegroundRun {
 
   Task<Result<>> watch() {
     while (true) {
-      const auto seen = queue_.changed().count();
+      const auto seen = history_.changed().count();
       if (supervisor_.draining() || supervisor_.stopped()) {
-        STOKER_CO_LET(queued, co_await queue_.count(queue::JobState::queued));
-        STOKER_CO_LET(pending, co_await queue_.count(queue::JobState::pending));
+        STOKER_CO_LET(queued, co_await history_.count(history::JobState::queued));
+        STOKER_CO_LET(pending, co_await history_.count(history::JobState::pending));
         if (queued + pending > 0) STOKER_CO_TRY(co_await queue_.cancel_queued(stop_reason_));
       }
-      STOKER_CO_LET(is_over, co_await queue_.is_idle());
+      STOKER_CO_LET(goes_on, co_await history_.has_unfinished_jobs());
       // With one slot the jobs are shown one after another. Otherwise their lines mix.
       for (; !unseen_.empty(); unseen_.pop_front()) {
         if (supervisor_.slots() > 1) {
@@ -117,8 +119,8 @@ class ForegroundRun {
           co_await show(unseen_.front());
         }
       }
-      if (is_over) co_return success();
-      co_await queue_.changed().wait_past(seen);
+      if (!goes_on) co_return success();
+      co_await history_.changed().wait_past(seen);
     }
   }
 
@@ -126,7 +128,8 @@ class ForegroundRun {
     const daemon::LogSink sink = [&](std::string_view lines) {
       return write(lines.empty() ? std::string() : screen_.show(job.number, job.name, lines));
     };
-    const auto streamed = co_await daemon::stream_log(queue_, supervisor_, job.number, true, sink);
+    const auto streamed = co_await daemon::stream_log(history_, supervisor_, host_.jobs_directory(),
+                                                      job.number, true, sink);
     if (!streamed && !supervisor_.stopped()) outcome_ = streamed;
     co_await write(screen_.end(job.number));
   }
@@ -142,11 +145,13 @@ class ForegroundRun {
     co_return terminal_open_;
   }
 
-  queue::LocalQueue& queue_;
+  history::History& history_;
+  queue::LocalQueue queue_;
   Screen screen_;
   Path scratch_;
   Path store_;
   std::deque<Started> unseen_;
+  daemon::Host host_;
   daemon::Supervisor supervisor_;
   platform::StopSignals signals_;
   TaskGroup tasks_;
@@ -168,7 +173,7 @@ Result<int> list_plans(const Submissions& submissions) {
 
 Result<int> run_workflow(const Arguments& arguments) {
   // It takes about as long as reading the workflow.
-  auto opening = std::async(std::launch::async, [] { return queue::LocalQueue::open({}); });
+  auto opening = std::async(std::launch::async, [] { return history::History::open({}); });
   EventLoop loop;
   STOKER_LET(settings, settings_of(arguments));
   STOKER_LET(submissions, submissions_of(arguments, loop));
@@ -176,7 +181,7 @@ Result<int> run_workflow(const Arguments& arguments) {
   STOKER_LET(files, RunFiles::prepare(arguments));
   for (std::size_t i = 0; arguments.operands.empty() && i < submissions.size(); ++i)
     STOKER_TRY(print(concat("Run ", i + 1, ": ", title_of(submissions[i]), "\n")));
-  STOKER_LET(queue, opening.get());
+  STOKER_LET(history, opening.get());
   STOKER_LET(scratch, platform::make_temporary_directory("stoker-"));
 
   // Only the caches are kept from run to run, and those only if there is a place for them.
@@ -197,7 +202,7 @@ Result<int> run_workflow(const Arguments& arguments) {
   auto store = settings::RunnerFolder(settings.directory).store();
   if (!platform::make_private_directory(store)) store = scratch / "store";
 
-  ForegroundRun foreground(loop, *queue, settings, scratch, store,
+  ForegroundRun foreground(loop, *history, settings, scratch, store,
                            Screen(arguments, settings.supervisor.slots > 1));
   auto exit_code = loop.run(foreground.run(std::move(submissions), files));
   if (const auto removed = platform::remove_tree(scratch); !removed) {

@@ -28,7 +28,7 @@ std::string paint_status(std::size_t column, std::string_view cell) {
   return colour != nullptr ? painted(*colour, cell) : std::string(cell);
 }
 
-std::string jobs_in_rows(const std::vector<queue::JobRecord>& jobs, bool explains_failures) {
+std::string jobs_in_rows(const std::vector<history::JobRecord>& jobs, bool explains_failures) {
   std::vector<Strings> rows{{"JOB", "RUN", "STATUS", "TIME", "NAME"}};
   for (const auto& job : jobs) {
     const auto status = job.result ? name_of(job.result->conclusion) : name_of(job.state);
@@ -43,7 +43,7 @@ std::string jobs_in_rows(const std::vector<queue::JobRecord>& jobs, bool explain
 
 }  // namespace
 
-std::string job_table(const std::vector<queue::JobRecord>& jobs) {
+std::string job_table(const std::vector<history::JobRecord>& jobs) {
   return jobs_in_rows(jobs, true);
 }
 
@@ -59,8 +59,8 @@ std::string step_table(const std::vector<journal::StepRecord>& steps) {
   return table_of(rows, paint_status);
 }
 
-std::string closing_words(const std::vector<queue::RunRecord>& runs) {
-  std::vector<queue::JobRecord> jobs;
+std::string closing_words(const std::vector<history::RunRecord>& runs) {
+  std::vector<history::JobRecord> jobs;
   std::vector<diagnosis::Cause> causes;
   for (const auto& run : runs) {
     jobs.insert(jobs.end(), run.jobs.begin(), run.jobs.end());

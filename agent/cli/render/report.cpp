@@ -8,7 +8,7 @@
 namespace stoker::cli {
 namespace {
 
-std::string log_name(const queue::JobRecord& job) {
+std::string log_name(const history::JobRecord& job) {
   constexpr std::size_t kLongestStem = 80;
   auto name = concat(job.number, "-");
   for (const char c : job.name.substr(0, kLongestStem)) {
@@ -22,7 +22,7 @@ std::string log_name(const queue::JobRecord& job) {
   return name + ".log";
 }
 
-Json describe(const queue::JobRecord& job, journal::Transcript transcript, const Path& log) {
+Json describe(const history::JobRecord& job, journal::Transcript transcript, const Path& log) {
   for (auto& step : transcript.steps)
     step.conclusion = step.conclusion.value_or(Conclusion::failure);
   auto json = daemon::describe(transcript);
@@ -94,7 +94,7 @@ Result<RunFiles> RunFiles::prepare(const Arguments& arguments) {
   return files;
 }
 
-Result<> RunFiles::write(const std::vector<queue::JobRecord>& records, Conclusion conclusion,
+Result<> RunFiles::write(const std::vector<history::JobRecord>& records, Conclusion conclusion,
                          const FolderOf& folder_of) const {
   if (log_directory_.empty()) return success();
   auto jobs = Json::array();

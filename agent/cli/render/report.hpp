@@ -1,8 +1,8 @@
 #pragma once
 
 #include "agent/cli/command.hpp"
+#include "agent/history/records.hpp"
 #include "agent/journal/job_folder.hpp"
-#include "agent/queue/local/records.hpp"
 
 namespace stoker::cli {
 
@@ -13,9 +13,9 @@ class RunFiles {
   // Makes the folders now, so that a wrong path is refused before anything runs.
   static Result<RunFiles> prepare(const Arguments& arguments);
 
-  using FolderOf = std::function<journal::JobFolder(const queue::JobRecord&)>;
-  [[nodiscard]] Result<> write(const std::vector<queue::JobRecord>& records, Conclusion conclusion,
-                               const FolderOf& folder_of) const;
+  using FolderOf = std::function<journal::JobFolder(const history::JobRecord&)>;
+  [[nodiscard]] Result<> write(const std::vector<history::JobRecord>& records,
+                               Conclusion conclusion, const FolderOf& folder_of) const;
 
  private:
   Path log_directory_;

@@ -39,7 +39,7 @@ Json describe(const StringMap& strings) {
   return json;
 }
 
-Json describe(const queue::JobRecord& job) {
+Json describe(const history::JobRecord& job) {
   const auto result = job.result.value_or(JobResult());
   return {{"id", job.number},
           {"run", job.run},
@@ -56,13 +56,13 @@ Json describe(const queue::JobRecord& job) {
           {"completed_at", or_null(job.completed_at)}};
 }
 
-Json describe(const std::vector<queue::JobRecord>& jobs) {
+Json describe(const std::vector<history::JobRecord>& jobs) {
   auto json = Json::array();
   for (const auto& job : jobs) json.push_back(describe(job));
   return json;
 }
 
-std::vector<diagnosis::Cause> causes_in(const queue::RunRecord& run) {
+std::vector<diagnosis::Cause> causes_in(const history::RunRecord& run) {
   std::vector<diagnosis::EndedJob> ended;
   for (const auto& job : run.jobs) {
     if (job.result)
@@ -72,7 +72,7 @@ std::vector<diagnosis::Cause> causes_in(const queue::RunRecord& run) {
   return diagnosis::find_causes(std::move(ended));
 }
 
-Json describe(const queue::RunRecord& run) {
+Json describe(const history::RunRecord& run) {
   return {{"id", run.number},
           {"conclusion", or_null(run.conclusion ? name_of(*run.conclusion) : "")},
           {"causes", causes_in(run)},
@@ -139,15 +139,15 @@ Json describe(const Error& error) {
           {"column", error.position.column}, {"source_line", or_null(error.quoted_line)}};
 }
 
-queue::JobRecord job_from(const Json& json) {
-  queue::JobRecord job{.number = number_in(json, "id"),
-                       .run = number_in(json, "run"),
-                       .job_id = text_in(json, "job"),
-                       .name = text_in(json, "name"),
-                       .state = queue::state_named(text_in(json, "state")),
-                       .queued_at = text_in(json, "queued_at"),
-                       .started_at = text_in(json, "started_at"),
-                       .completed_at = text_in(json, "completed_at")};
+history::JobRecord job_from(const Json& json) {
+  history::JobRecord job{.number = number_in(json, "id"),
+                         .run = number_in(json, "run"),
+                         .job_id = text_in(json, "job"),
+                         .name = text_in(json, "name"),
+                         .state = history::state_named(text_in(json, "state")),
+                         .queued_at = text_in(json, "queued_at"),
+                         .started_at = text_in(json, "started_at"),
+                         .completed_at = text_in(json, "completed_at")};
   if (const auto conclusion = text_in(json, "conclusion"); !conclusion.empty()) {
     job.result = {.conclusion = conclusion_named(conclusion), .reason = text_in(json, "reason")};
     if (const auto found = convert_json<std::optional<Diagnosis>>(member_of(json, "digest")))
@@ -156,8 +156,8 @@ queue::JobRecord job_from(const Json& json) {
   return job;
 }
 
-queue::RunRecord run_from(const Json& json) {
-  queue::RunRecord run{.number = number_in(json, "id")};
+history::RunRecord run_from(const Json& json) {
+  history::RunRecord run{.number = number_in(json, "id")};
   if (const auto conclusion = text_in(json, "conclusion"); !conclusion.empty()) {
     run.conclusion = conclusion_named(conclusion);
   }

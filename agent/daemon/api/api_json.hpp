@@ -6,28 +6,28 @@
 
 #include "agent/daemon/api/metrics.hpp"
 #include "agent/diagnosis/causes.hpp"
+#include "agent/history/records.hpp"
 #include "agent/journal/reader.hpp"
-#include "agent/queue/local/records.hpp"
 #include "agent/store/entry.hpp"
 #include "common/result.hpp"
 
 namespace stoker::daemon {
 
 nlohmann::json describe(const StringMap& strings);
-nlohmann::json describe(const queue::JobRecord& job);
-nlohmann::json describe(const std::vector<queue::JobRecord>& jobs);
-nlohmann::json describe(const queue::RunRecord& run);
+nlohmann::json describe(const history::JobRecord& job);
+nlohmann::json describe(const std::vector<history::JobRecord>& jobs);
+nlohmann::json describe(const history::RunRecord& run);
 nlohmann::json describe(const std::optional<Diagnosis>& found);
 nlohmann::json describe(const journal::Transcript& transcript);
 nlohmann::json describe(const store::Entry& artifact);
 nlohmann::json describe(const Status& status);
 nlohmann::json describe(const Error& error);
 
-std::vector<diagnosis::Cause> causes_in(const queue::RunRecord& run);
+std::vector<diagnosis::Cause> causes_in(const history::RunRecord& run);
 
 // The reverse, as far as the commands need it. What is missing stays empty.
-queue::JobRecord job_from(const nlohmann::json& json);
-queue::RunRecord run_from(const nlohmann::json& json);
+history::JobRecord job_from(const nlohmann::json& json);
+history::RunRecord run_from(const nlohmann::json& json);
 std::vector<journal::StepRecord> steps_from(const nlohmann::json& json);
 Error error_from(const nlohmann::json& json);
 

@@ -38,6 +38,7 @@ struct ControlApi::Call {
   http::Caller& caller;
   std::string route;        // Such as "GET /v1/jobs/N".
   std::int64_t number = 0;  // The N.
+  bool has_number = false;
   StringMap query;
 
   Call(const http::Request& request, http::Caller& from) : caller(from) {
@@ -45,6 +46,7 @@ struct ControlApi::Call {
     for (auto& segment : target.segments) {
       if (const auto digits = parse_integer(segment)) {
         number = *digits;
+        has_number = true;
         segment = "N";
       }
     }
@@ -54,12 +56,14 @@ struct ControlApi::Call {
 };
 
 ControlApi::ControlApi(const Parts& parts)
-    : queue_(parts.queue),
+    : history_(parts.history),
+      queue_(parts.queue),
       servers_(parts.servers),
       supervisor_(parts.supervisor),
       reloader_(parts.reloader),
       metrics_(parts.metrics),
-      settings_(parts.settings) {}
+      settings_(parts.settings),
+      jobs_directory_(settings::RunnerFolder(settings_.directory).jobs()) {}
 
 Task<http::Response> ControlApi::answer(const http::Request& request, Access access,
                                         http::Caller& caller) {
@@ -102,12 +106,12 @@ Task<http::Response> ControlApi::answer(const http::Request& request, Access acc
   if (body) co_return http::Response{http::kOk, std::string(route->second.type), std::move(*body)};
   if (body.error().fault != Fault::input) co_return refusal(http::kInternalError, body.error());
   // With a number in the path, nothing else can be wrong.
-  co_return refusal(contains(call.route, "/N") ? http::kNotFound : http::kBadRequest, body.error());
+  co_return refusal(call.has_number ? http::kNotFound : http::kBadRequest, body.error());
 }
 
 Task<Result<Status>> ControlApi::current_status() {
-  STOKER_CO_LET(queued, co_await queue_.count(queue::JobState::queued));
-  STOKER_CO_LET(pending, co_await queue_.count(queue::JobState::pending));
+  STOKER_CO_LET(queued, co_await history_.count(history::JobState::queued));
+  STOKER_CO_LET(pending, co_await history_.count(history::JobState::pending));
   Status status{.name = settings_.worker.runner_name,
                 .started_at = started_at_,
                 .is_draining = supervisor_.draining(),
@@ -144,7 +148,7 @@ ControlApi::Reply ControlApi::status(const Call& /*call*/) {
 }
 
 ControlApi::Reply ControlApi::await_change(const Call& call) {
-  auto& changed = queue_.changed();
+  auto& changed = history_.changed();
   if (call.query.get("after") == concat(changed.count()) && !supervisor_.stopped())
     co_await changed.wait(after(kLongestWaitForChange));
   co_return concat(changed.count());
@@ -188,14 +192,14 @@ ControlApi::Reply ControlApi::submit(const Call& call) {
 // The head goes out at once, because the first line may be hours away.
 Task<> ControlApi::begin_stream(const Call& call) {
   call.caller.when_client_leaves([this] {
-    queue_.changed().notify();
+    history_.changed().notify();
     for (const auto& [id, job] : supervisor_.jobs()) job->progress().notify();
   });
   co_await call.caller.write("");
 }
 
 // A job's end is what brings the next ones in, so looking again after the last is enough.
-Task<Result<queue::RunRecord>> ControlApi::follow_run(const Call& call, queue::RunRecord run) {
+Task<Result<history::RunRecord>> ControlApi::follow_run(const Call& call, history::RunRecord run) {
   std::string line;
   std::size_t shown = 0;
   const LogSink sink = [&](std::string_view lines) {
@@ -207,16 +211,17 @@ Task<Result<queue::RunRecord>> ControlApi::follow_run(const Call& call, queue::R
     return call.caller.write(line);
   };
   for (; shown < run.jobs.size(); ++shown) {
-    STOKER_CO_TRY(co_await stream_log(queue_, supervisor_, run.jobs[shown].number, true, sink));
+    STOKER_CO_TRY(co_await stream_log(history_, supervisor_, jobs_directory_,
+                                      run.jobs[shown].number, true, sink));
     if (shown + 1 < run.jobs.size()) continue;
-    STOKER_CO_LET(latest, co_await queue_.run(run.number));
+    STOKER_CO_LET(latest, co_await history_.run(run.number));
     run = std::move(latest);
   }
   co_return run;
 }
 
 ControlApi::Reply ControlApi::show_run(const Call& call) {
-  co_return json_text(co_await queue_.run(call.number));
+  co_return json_text(co_await history_.run(call.number));
 }
 
 Task<Result<std::vector<store::Entry>>> ControlApi::artifacts_of(std::string run_key) {
@@ -229,7 +234,7 @@ Task<Result<std::vector<store::Entry>>> ControlApi::artifacts_of(std::string run
 }
 
 ControlApi::Reply ControlApi::list_artifacts(const Call& call) {
-  STOKER_CO_LET(run, co_await queue_.run(call.number));
+  STOKER_CO_LET(run, co_await history_.run(call.number));
   STOKER_CO_LET(artifacts, co_await artifacts_of(run.key));
   auto json = Json::array();
   for (const auto& artifact : artifacts) json.push_back(describe(artifact));
@@ -258,16 +263,16 @@ ControlApi::Reply ControlApi::list_jobs(const Call& call) {
   const auto* given = call.query.find("limit");
   const auto limit = given != nullptr ? parse_integer(*given).value_or(-1) : kJobsListed;
   if (limit < 0) co_return input_error("the limit must be a whole number, 0 or more");
-  co_return json_text(co_await queue_.recent_jobs(limit));
+  co_return json_text(co_await history_.recent_jobs(limit));
 }
 
 ControlApi::Reply ControlApi::show_job(const Call& call) {
-  co_return json_text(co_await queue_.job(call.number));
+  co_return json_text(co_await history_.job(call.number));
 }
 
 ControlApi::Reply ControlApi::show_steps(const Call& call) {
-  STOKER_CO_LET(job, co_await queue_.job(call.number));
-  const auto folder = supervisor_.folder_of(queue::LocalQueue::assignment_id(job));
+  STOKER_CO_LET(job, co_await history_.job(call.number));
+  const journal::JobFolder folder(jobs_directory_ / job.id());
   co_return json_text(co_await disk_.run(
       [&] { return journal::read_transcript(folder, journal::Summaries::kept); }));
 }
@@ -276,16 +281,17 @@ ControlApi::Reply ControlApi::cancel_job(const Call& call) {
   const journal::CancelRequest request{"The job was cancelled on request.",
                                        call.query.get("force") == "true"};
   STOKER_CO_LET(job, co_await queue_.cancel(call.number, request));
-  if (!job.assignment.empty()) supervisor_.cancel(job.assignment, request);
+  if (!job.is_local()) supervisor_.cancel(job.assignment, request);
   co_return dump_json(describe(job));
 }
 
 ControlApi::Reply ControlApi::show_log(const Call& call) {
-  STOKER_CO_TRY(co_await queue_.job(call.number));
+  STOKER_CO_TRY(co_await history_.job(call.number));
   co_await begin_stream(call);
   const LogSink sink = [&](std::string_view lines) { return call.caller.write(lines); };
   const bool follow = call.query.get("follow") == "true";
-  STOKER_CO_TRY(co_await stream_log(queue_, supervisor_, call.number, follow, sink));
+  STOKER_CO_TRY(
+      co_await stream_log(history_, supervisor_, jobs_directory_, call.number, follow, sink));
   co_return std::string();
 }
 

@@ -2,6 +2,7 @@
 
 #include "agent/daemon/reloader.hpp"
 #include "agent/daemon/servers.hpp"
+#include "agent/queue/local/local_queue.hpp"
 #include "agent/store/entry.hpp"
 #include "common/async/off_loop.hpp"
 #include "common/http/server.hpp"
@@ -15,6 +16,7 @@ enum class Access : std::uint8_t { anyone, viewer, owner };
 class ControlApi {
  public:
   struct Parts {
+    history::History& history;
     queue::LocalQueue& queue;
     const ServerQueues& servers;
     Supervisor& supervisor;
@@ -51,14 +53,16 @@ class ControlApi {
   Task<Result<Status>> current_status();
   Task<Result<std::vector<store::Entry>>> artifacts_of(std::string run_key);
   Task<> begin_stream(const Call& call);
-  Task<Result<queue::RunRecord>> follow_run(const Call& call, queue::RunRecord run);
+  Task<Result<history::RunRecord>> follow_run(const Call& call, history::RunRecord run);
 
+  history::History& history_;
   queue::LocalQueue& queue_;
   const ServerQueues& servers_;
   Supervisor& supervisor_;
   Reloader& reloader_;
   const Metrics& metrics_;
   const settings::Settings& settings_;
+  Path jobs_directory_;
   Strand disk_;
   std::string page_address_;
   std::string started_at_ = timestamp_now();

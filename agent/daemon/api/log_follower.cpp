@@ -14,7 +14,7 @@ Task<Result<bool>> pass_on(journal::Reader& reader, const LogSink& sink) {
   }
 }
 
-Task<Result<bool>> pass_on_while_running(journal::Reader& reader, SupervisedJob& job,
+Task<Result<bool>> pass_on_while_running(journal::Reader& reader, ActiveJob& job,
                                          const LogSink& sink) {
   while (!job.ended()) {
     const auto seen = job.progress().count();
@@ -27,15 +27,16 @@ Task<Result<bool>> pass_on_while_running(journal::Reader& reader, SupervisedJob&
 
 }  // namespace
 
-Task<Result<>> stream_log(queue::LocalQueue& queue, const Supervisor& supervisor, std::int64_t job,
-                          bool follow, const LogSink& sink) {
-  STOKER_CO_LET(listed, co_await queue.job(job));
-  const auto id = queue::LocalQueue::assignment_id(listed);
-  journal::Reader reader(supervisor.folder_of(id).log());
+Task<Result<>> stream_log(history::History& history, const Supervisor& supervisor,
+                          const Path& jobs_directory, std::int64_t job, bool follow,
+                          const LogSink& sink) {
+  STOKER_CO_LET(listed, co_await history.job(job));
+  const auto id = listed.id();
+  journal::Reader reader(journal::JobFolder(jobs_directory / id).log());
   while (true) {
-    const auto seen = queue.changed().count();
+    const auto seen = history.changed().count();
     const bool stopped = supervisor.stopped();
-    STOKER_CO_LET(record, co_await queue.job(job));
+    STOKER_CO_LET(record, co_await history.job(job));
     if (const auto running = follow ? supervisor.find(id) : nullptr) {
       STOKER_CO_LET(wanted, co_await pass_on_while_running(reader, *running, sink));
       if (!wanted) co_return success();
@@ -45,7 +46,7 @@ Task<Result<>> stream_log(queue::LocalQueue& queue, const Supervisor& supervisor
     if (stopped)
       co_return machine_error(concat("the daemon stopped before job ", job, " had run"),
                               "The job is kept, and runs when the daemon is started again.");
-    co_await queue.changed().wait_past(seen);
+    co_await history.changed().wait_past(seen);
   }
 }
 

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "agent/daemon/supervisor/supervisor.hpp"
-#include "agent/queue/local/local_queue.hpp"
+#include "agent/history/history.hpp"
 
 namespace stoker::daemon {
 
@@ -11,7 +11,8 @@ using LogSink = std::function<Task<bool>(std::string_view lines)>;
 
 // Passes on what a job has logged. With `follow` it goes on, at the sink's
 // own pace, until the job has a result. The job never waits for it.
-Task<Result<>> stream_log(queue::LocalQueue& queue, const Supervisor& supervisor, std::int64_t job,
-                          bool follow, const LogSink& sink);
+Task<Result<>> stream_log(history::History& history, const Supervisor& supervisor,
+                          const Path& jobs_directory, std::int64_t job, bool follow,
+                          const LogSink& sink);
 
 }  // namespace stoker::daemon

@@ -1,9 +1,9 @@
 // The daemon's replies, as docs/daemon.md describes them.
 
 /**
- * @typedef {{step: string, failure_lines: string[], failure_context: string[], explanation: string}} Digest
+ * @typedef {{step: string, failure_lines: string[], failure_context: string[], explanation: string}} Diagnosis
  * @typedef {{id: number, run: number, name: string, state: string, conclusion: ?string, reason: ?string,
- *   digest: ?Digest, origin: ?string, queued_at: string, started_at: ?string, completed_at: ?string}} Job
+ *   digest: ?Diagnosis, origin: ?string, queued_at: string, started_at: ?string, completed_at: ?string}} Job
  * @typedef {{number: number, name: string, conclusion: ?string, started_at: string, completed_at: string,
  *   cpu_ms: number, peak_memory: number, log_offsets: number[], summary: string}} Step
  * @typedef {{job: number, name: string, what: string}} Consequence

@@ -15,14 +15,14 @@ const STEPS_INTERVAL = 250;
 /** @param {Job} job @param {Run} run @returns {HTMLElement | false} */
 function explanation(job, run) {
   if (!job.reason) return false;
-  const digest = job.conclusion === 'failure' && job.digest;
+  const diagnosis = job.conclusion === 'failure' && job.digest;
   const sources = run.causes.flatMap(cause => cause.jobs).filter(source => source.consequences.some(other => other.job === job.id));
   const quote = (/** @type {string[]} */ lines) => lines.map(line => line.replace('##[error]', '')).join('\n');
   return make(`section.box.${stateOf(job)}`,
-    make('h2', digest ? `Why it failed, in the step “${digest.step}”` : job.reason),
-    digest && make('pre', quote(digest.failure_lines)),
-    digest && make('div', digest.explanation),
-    digest && make('pre.faint', quote(digest.failure_context)),
+    make('h2', diagnosis ? `Why it failed, in the step “${diagnosis.step}”` : job.reason),
+    diagnosis && make('pre', quote(diagnosis.failure_lines)),
+    diagnosis && make('div', diagnosis.explanation),
+    diagnosis && make('pre.faint', quote(diagnosis.failure_context)),
     ...sources.map(source => make('div', 'That follows from ', link(`#job=${source.job}`, source.name), '.')));
 }
 
@@ -93,8 +93,8 @@ export class JobView {
   async #follow() {
     await whileVisible(hiding => this.#readLog(hiding));
     if (this.#log.isCut) this.#count.textContent = 'This is only the start of the log. The plain one is whole.';
-    const {digest} = await this.refresh();
-    const cause = digest && this.#log.lines.find(line => plain(line.text).trimEnd() === digest.failure_lines[0]?.replace('##[error]', ''));
+    const {digest: diagnosis} = await this.refresh();
+    const cause = diagnosis && this.#log.lines.find(line => plain(line.text).trimEnd() === diagnosis.failure_lines[0]?.replace('##[error]', ''));
     if (cause && !this.#search.value) this.#logView.pointAt(cause);
   }
 

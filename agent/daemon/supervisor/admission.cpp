@@ -14,13 +14,13 @@ bool is_listed(const std::string& name, const Strings& list) {
 
 }  // namespace
 
-std::string objection_to(const Job& job, const settings::Settings& settings) {
+std::string objection_to(const Job& job, const settings::AdmissionSettings& settings) {
   const auto repository = job.contexts["github"]["repository"].to_string();
   const auto event = job.contexts["github"]["event_name"].to_string();
-  if (!is_listed(repository, settings.admission.allowed_repositories))
+  if (!is_listed(repository, settings.allowed_repositories))
     return concat("This runner takes no jobs of ", repository,
                   ". Its setting allowed_repositories lists those that it does.");
-  if (!is_listed(event, settings.admission.allowed_events))
+  if (!is_listed(event, settings.allowed_events))
     return concat("This runner takes no jobs for the event ", event,
                   ". Its setting allowed_events lists those that it does.");
   return {};

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "agent/daemon/supervisor/supervised_job.hpp"
+#include "agent/daemon/supervisor/parts.hpp"
 #include "common/async/task_group.hpp"
 
 namespace stoker::daemon {
@@ -13,8 +13,8 @@ class DiskGuard {
     std::function<void()> on_change;
   };
 
-  DiskGuard(EventLoop& loop, TaskGroup& tasks, const WorkerLaunch& launch, Hooks hooks)
-      : loop_(loop), tasks_(tasks), launch_(launch), hooks_(std::move(hooks)) {}
+  DiskGuard(Disks& disks, TaskGroup& tasks, Hooks hooks)
+      : disks_(disks), tasks_(tasks), hooks_(std::move(hooks)) {}
 
   // Cheap. It keeps watch only while there is a shortage.
   void look();
@@ -28,17 +28,13 @@ class DiskGuard {
   [[nodiscard]] const std::string& shortage() const { return shortage_; }
 
  private:
-  [[nodiscard]] std::string measure() const;
   Task<> watch();
-  Task<Result<>> evict();
 
-  EventLoop& loop_;
+  Disks& disks_;
   TaskGroup& tasks_;
-  const WorkerLaunch& launch_;
   Hooks hooks_;
   Notifier changed_;
   std::string shortage_;
-  bool has_folder_ = false;
   bool is_watching_ = false;
   bool is_evicting_ = false;
   bool has_more_to_evict_ = false;

@@ -1,7 +1,6 @@
 #pragma once
 
-#include "agent/journal/job_folder.hpp"
-#include "agent/queue/queue.hpp"
+#include "agent/daemon/supervisor/parts.hpp"
 #include "agent/settings/settings.hpp"
 #include "common/async/off_loop.hpp"
 #include "platform/doorbell.hpp"
@@ -19,26 +18,21 @@ struct WorkerLaunch {
 };
 
 // Sees one job through its worker process to a result, whatever becomes of the worker.
-class SupervisedJob {
+class SupervisedJob final : public ActiveJob {
  public:
   // With a ticket, it adopts the worker that an earlier daemon started.
   SupervisedJob(EventLoop& loop, Strand& disk, const WorkerLaunch& launch,
                 journal::JobFolder folder, queue::Assignment& assignment, int slot,
                 std::optional<journal::Ticket> ticket);
 
-  Task<JobResult> run();
-  // A second request with force kills the worker.
-  void cancel(const journal::CancelRequest& request);
-  // See Job::awaits_clearance.
-  void grant_clearance();
+  Task<JobResult> run() override;
+  void cancel(const journal::CancelRequest& request) override;
+  void grant_clearance() override;
+  [[nodiscard]] int slot() const override { return ticket_.slot; }
+  [[nodiscard]] bool ended() const override { return ended_; }
+  Notifier& progress() override { return progress_; }
 
-  [[nodiscard]] const std::string& name() const { return order_.job.name; }
-  [[nodiscard]] int slot() const { return ticket_.slot; }
   [[nodiscard]] const platform::ProcessId& worker() const { return ticket_.worker; }
-  // From then on the journal is complete.
-  [[nodiscard]] bool ended() const { return ended_; }
-  // Notified when the journal has grown or the job has ended.
-  Notifier& progress() { return progress_; }
 
  private:
   Result<> open_folder();

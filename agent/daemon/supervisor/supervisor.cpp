@@ -4,49 +4,32 @@
 #include <set>
 
 #include "agent/daemon/supervisor/admission.hpp"
-#include "agent/queue/local/unfinished_runs.hpp"
-#include "agent/settings/runner_folder.hpp"
 #include "common/log.hpp"
-#include "platform/process_list.hpp"
-#include "platform/system.hpp"
 
 namespace stoker::daemon {
 namespace {
 
 using namespace std::chrono_literals;
 
-constexpr Duration kRetryDelay = 5s;
-
-Task<> relay_progress(queue::LeasePtr lease, std::shared_ptr<SupervisedJob> job) {
+Task<> relay_progress(queue::LeasePtr lease, std::shared_ptr<ActiveJob> job) {
   while (!job->ended()) {
     lease->journal_grew();
     co_await job->progress().wait();
   }
 }
 
-// Under `stoker run` too, whose own queue is in memory.
-Result<Strings> queued_runs_beside(const Path& store) {
-  return queue::unfinished_runs_in(settings::RunnerFolder(store.parent_path()).database());
-}
-
 }  // namespace
 
-Supervisor::Supervisor(EventLoop& loop, std::vector<queue::Queue*> queues,
-                       const settings::Settings& settings, Options options)
-    : loop_(loop),
-      queues_(std::move(queues)),
+Supervisor::Supervisor(EventLoop& loop, Parts parts, const settings::Settings& settings,
+                       Options options)
+    : queues_(std::move(parts.queues)),
+      workers_(parts.workers),
+      services_(parts.services),
+      settings_(settings.supervisor),
+      admission_(settings.admission),
       options_(std::move(options)),
-      launch_{.settings = settings,
-              .throw_away = options_.throw_away,
-              .strays = [this] { return strays(); }},
-      store_(loop,
-             {.folder = options_.store_directory,
-              .limits = settings.store,
-              .survives_restart = !options_.throw_away,
-              .queued_runs = [this] { return queued_runs_beside(options_.store_directory); }}),
       tasks_(loop),
-      disk_guard_(loop, tasks_, launch_,
-                  {[this] { return busy_slots(); }, [this] { fill_slots(); }}),
+      disk_guard_(parts.disks, tasks_, {[this] { return busy_slots(); }, [this] { fill_slots(); }}),
       pool_(slots(), [this] {
         if (resumed_ && !waiting_.empty()) fill_slots();
       }) {}
@@ -60,18 +43,14 @@ Task<Result<>> Supervisor::run() {
     co_await wait_until_draining();
   }
   co_await wait_until_drained();
-  co_await store_.stop();
+  co_await services_.stop();
   stopped_ = true;
   notify();
   co_return resumed;
 }
 
 Task<Result<>> Supervisor::resume() {
-  STOKER_CO_TRY(platform::adopt_orphans(loop_));
-  STOKER_CO_TRY(platform::make_private_directory(options_.jobs_directory));
-  STOKER_CO_LET(executable, platform::own_executable());
-  launch_.executable = executable;
-
+  STOKER_CO_TRY(workers_.prepare());
   std::vector<queue::LeasePtr> unfinished;
   for (auto* queue : queues_) {
     STOKER_CO_LET(leases, co_await queue->resume(pool_.permit()));
@@ -80,7 +59,7 @@ Task<Result<>> Supervisor::resume() {
   // No job is touched if a ticket is from a newer version, or is there but cannot be read.
   std::vector<Result<std::optional<journal::Ticket>>> tickets;
   for (const auto& lease : unfinished) {
-    const auto& ticket = tickets.emplace_back(folder_of(lease->id()).ticket());
+    const auto& ticket = tickets.emplace_back(workers_.ticket_of(lease->id()));
     if (!ticket && ticket.error().fault != Fault::input) co_return ticket.error();
   }
   // Adopted jobs keep their slots, and those that never began wait for one.
@@ -109,7 +88,7 @@ Task<> Supervisor::take_from(queue::Queue& queue) {
       fill_slots();
     } else if (!taken && taken.error().fault != Fault::input && !draining_) {
       log::error(taken.error().during("Cannot take a job").one_line());
-      co_await changed_.wait(after(kRetryDelay));
+      co_await changed_.wait(after(options_.retry_delay));
     } else {
       if (options_.on_queue_end) options_.on_queue_end(queue, taken ? success() : taken.error());
       co_return;
@@ -162,9 +141,8 @@ Task<> Supervisor::wait_until_draining() {
 Task<> Supervisor::wait_until_drained() {
   co_await tasks_.join(drain_deadline_);
   if (Clock::now() >= drain_deadline_) {
-    cancel_all(
-        {concat("The runner is stopping, and the job did not end within ",
-                format_duration(launch_.settings.supervisor.drain_timeout), " (drain_timeout).")});
+    cancel_all({concat("The runner is stopping, and the job did not end within ",
+                       format_duration(settings_.drain_timeout), " (drain_timeout).")});
   }
   co_await tasks_.join();
 }
@@ -174,46 +152,33 @@ void Supervisor::begin(const queue::LeasePtr& lease, std::optional<journal::Tick
   auto& assignment = lease->assignment();
   if (options_.on_begin) options_.on_begin(assignment);
   if (assignment.submitter == queue::Submitter::server) {
-    if (auto objection = objection_to(assignment.job, launch_.settings); !objection.empty())
+    if (auto objection = objection_to(assignment.job, admission_); !objection.empty())
       assignment.job.refusal = std::move(objection);
   }
-  admit_to_store(assignment);
-  const auto job = std::make_shared<SupervisedJob>(loop_, disk_, launch_, folder_of(lease->id()),
-                                                   assignment, free_slot(), std::move(ticket));
-  log::info(concat(verb, lease->id(), " in slot ", job->slot(), ": ", job->name()));
+  if (const auto admitted = services_.admit(assignment); !admitted) {
+    const auto note = admitted.error().during("Artifacts and caches are not available").one_line();
+    log::error(note);
+    assignment.job.set_up_notes.push_back(note);
+  }
+  const auto name = assignment.job.name;
+  const auto job = workers_.assign(assignment, free_slot(), std::move(ticket));
+  log::info(concat(verb, lease->id(), " in slot ", job->slot(), ": ", name));
   jobs_[lease->id()] = job;
   // It may have been on its way here when the order came.
   if (cancel_for_all_) job->cancel(*cancel_for_all_);
-  lease->set_holder({.on_cancel = std::bind_front(&SupervisedJob::cancel, job),
-                     .on_clearance = std::bind_front(&SupervisedJob::grant_clearance, job)});
+  lease->set_holder({.on_cancel = std::bind_front(&ActiveJob::cancel, job),
+                     .on_clearance = std::bind_front(&ActiveJob::grant_clearance, job)});
   if (options_.once) drain();
   tasks_.spawn(relay_progress(lease, job));
   tasks_.spawn(supervise(lease, job));
 }
 
-// Only actions are told where the store is, so a job without any needs no token.
-void Supervisor::admit_to_store(queue::Assignment& assignment) {
-  auto& job = assignment.job;
-  const auto is_action = [](const Step& step) { return !step.uses.empty(); };
-  if (assignment.run_key.empty() || std::ranges::none_of(job.steps, is_action)) return;
-  auto grant = store::Grant::for_job(assignment.id, assignment.run_key, job.contexts["github"]);
-  grant.artifacts = assignment.needs_artifact_service;
-  // Repositories of one name at two servers must not share their caches.
-  if (!grant.artifacts)
-    grant.repository.insert(0, job.contexts["github"]["server_url"].to_string() + "/");
-  if (const auto admitted = store_.admit(grant, job); !admitted) {
-    const auto note = admitted.error().during("Artifacts and caches are not available").one_line();
-    log::error(note);
-    job.set_up_notes.push_back(note);
-  }
-}
-
-Task<> Supervisor::supervise(queue::LeasePtr lease, std::shared_ptr<SupervisedJob> job) {
-  co_await store_.save_tokens();
+Task<> Supervisor::supervise(queue::LeasePtr lease, std::shared_ptr<ActiveJob> job) {
+  co_await services_.save_tokens();
   auto result = co_await job->run();
   lease->set_holder({});
   disk_guard_.job_ended();  // Storing the result may need the room.
-  co_await store_.dismiss(lease->id());
+  co_await services_.dismiss(lease->id());
   co_await report(lease, std::move(result));
   jobs_.erase(lease->id());
   // The queues hear of the free slot only if there is room on the disk for a job in it.
@@ -225,13 +190,13 @@ Task<> Supervisor::report(queue::LeasePtr lease, JobResult result) {
   const auto& id = lease->id();
   log::info(concat("Finished ", id, ": ", name_of(result.conclusion),
                    result.reason.empty() ? "" : ". ", result.reason));
-  if (options_.on_end) options_.on_end(id, result);
+  if (options_.on_end) options_.on_end(lease->assignment(), result);
   while (true) {
     const auto finished = co_await lease->complete(result);
     if (finished) break;
     log::error(finished.error().during(concat("Cannot report the result of ", id)).one_line());
     if (draining_) break;  // The journal has it, and the next daemon will report it.
-    co_await changed_.wait(after(kRetryDelay));
+    co_await changed_.wait(after(options_.retry_delay));
   }
 }
 
@@ -239,7 +204,7 @@ void Supervisor::drain() {
   if (std::exchange(draining_, true)) return;
   log::info(
       concat("Draining: taking no more jobs, and waiting for ", jobs_.size() + waiting_.size()));
-  drain_deadline_ = deadline_for(launch_.settings.supervisor.drain_timeout);
+  drain_deadline_ = deadline_for(settings_.drain_timeout);
   disk_guard_.stop();
   pool_.close();
   if (leaving_) fill_slots();
@@ -275,13 +240,9 @@ void Supervisor::cancel_all(const journal::CancelRequest& request) {
   for (auto* queue : queues_) queue->stop_retrying();
 }
 
-std::shared_ptr<SupervisedJob> Supervisor::find(const std::string& id) const {
+std::shared_ptr<ActiveJob> Supervisor::find(const std::string& id) const {
   const auto found = jobs_.find(id);
   return found == jobs_.end() ? nullptr : found->second;
-}
-
-journal::JobFolder Supervisor::folder_of(const std::string& id) const {
-  return journal::JobFolder(options_.jobs_directory / id);
 }
 
 // The lowest, so that a quiet machine keeps using the same warm workspaces.
@@ -299,22 +260,6 @@ std::vector<int> Supervisor::busy_slots() const {
     if (!job->ended()) busy.push_back(job->slot());
   }
   return busy;
-}
-
-std::vector<platform::ProcessId> Supervisor::strays() const {
-  std::set<std::int64_t> accounted_for;
-  for (const auto& [id, job] : jobs_) {
-    if (platform::is_alive(job->worker())) accounted_for.insert(job->worker().pid);
-  }
-  std::vector<platform::ProcessId> found;
-  for (const auto& process : platform::descendants()) {
-    if (accounted_for.contains(process.parent) || accounted_for.contains(process.id.pid)) {
-      accounted_for.insert(process.id.pid);
-    } else {
-      found.push_back(process.id);
-    }
-  }
-  return found;
 }
 
 }  // namespace stoker::daemon

@@ -1,34 +1,40 @@
 #pragma once
 
+#include <algorithm>
 #include <deque>
 #include <map>
 
 #include "agent/daemon/supervisor/disk_guard.hpp"
-#include "agent/store/service.hpp"
-#include "common/async/off_loop.hpp"
+#include "agent/queue/queue.hpp"
+#include "agent/settings/settings.hpp"
 #include "common/async/task_group.hpp"
 
 namespace stoker::daemon {
 
-// Keeps the slots filled from its queues, and hands the results back.
+// Keeps the slots filled from its queues, and hands the results back. It touches the machine only
+// through its parts.
 class Supervisor {
  public:
+  struct Parts {
+    std::vector<queue::Queue*> queues;
+    Workers& workers;
+    Disks& disks;
+    JobServices& services;
+  };
+
   struct Options {
-    Path jobs_directory;
-    Path store_directory;
-    bool throw_away = false;  // See WorkerLaunch.
     bool once = false;        // Drain after taking one job.
     Duration idle_timeout{};  // Drain after this long with no job, unless it is zero.
+    Duration retry_delay = std::chrono::seconds(5);  // After a queue has failed.
     // Hears of each queue that will give no more jobs, with its error if it has one.
     std::function<void(const queue::Queue&, const Result<>&)> on_queue_end;
     // They hear of each job, an adopted one too.
     std::function<void(const queue::Assignment&)> on_begin;
-    std::function<void(const std::string& id, const JobResult&)> on_end;
+    std::function<void(const queue::Assignment&, const JobResult&)> on_end;
     std::function<void()> on_change;  // With changed().
   };
 
-  Supervisor(EventLoop& loop, std::vector<queue::Queue*> queues, const settings::Settings& settings,
-             Options options);
+  Supervisor(EventLoop& loop, Parts parts, const settings::Settings& settings, Options options);
 
   // First takes over what an earlier daemon left. Returns when it has drained.
   Task<Result<>> run();
@@ -49,12 +55,10 @@ class Supervisor {
   [[nodiscard]] bool leaving() const { return leaving_; }
   // Why it takes no jobs for now. Empty if it does.
   [[nodiscard]] const std::string& pause() const { return disk_guard_.shortage(); }
-  [[nodiscard]] const Path& executable() const { return launch_.executable; }
   [[nodiscard]] bool stopped() const { return stopped_; }
-  [[nodiscard]] int slots() const { return std::max(launch_.settings.supervisor.slots, 1); }
+  [[nodiscard]] int slots() const { return std::max(settings_.slots, 1); }
   [[nodiscard]] const auto& jobs() const { return jobs_; }
-  [[nodiscard]] std::shared_ptr<SupervisedJob> find(const std::string& id) const;
-  [[nodiscard]] journal::JobFolder folder_of(const std::string& id) const;
+  [[nodiscard]] std::shared_ptr<ActiveJob> find(const std::string& id) const;
 
  private:
   Task<Result<>> resume();
@@ -65,23 +69,21 @@ class Supervisor {
   void withdraw(const queue::Lease& lease, std::string reason);
   void fill_slots();
   void begin(const queue::LeasePtr& lease, std::optional<journal::Ticket> ticket);
-  void admit_to_store(queue::Assignment& assignment);
-  Task<> supervise(queue::LeasePtr lease, std::shared_ptr<SupervisedJob> job);
+  Task<> supervise(queue::LeasePtr lease, std::shared_ptr<ActiveJob> job);
   Task<> report(queue::LeasePtr lease, JobResult result);
   void notify();
   [[nodiscard]] int free_slot() const;
   [[nodiscard]] std::vector<int> busy_slots() const;
-  [[nodiscard]] std::vector<platform::ProcessId> strays() const;
 
-  EventLoop& loop_;
   std::vector<queue::Queue*> queues_;
+  Workers& workers_;
+  JobServices& services_;
+  settings::SupervisorSettings settings_;
+  settings::AdmissionSettings admission_;
   Options options_;
-  WorkerLaunch launch_;
-  store::Service store_;
-  Strand disk_;
   TaskGroup tasks_;
   DiskGuard disk_guard_;
-  std::map<std::string, std::shared_ptr<SupervisedJob>> jobs_;
+  std::map<std::string, std::shared_ptr<ActiveJob>> jobs_;
   std::deque<queue::LeasePtr> waiting_;  // They were on their way when the last slot was filled.
   queue::SlotPool pool_;                 // After the leases, so that it does not hear of their end.
   Notifier changed_;

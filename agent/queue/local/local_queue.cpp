@@ -5,22 +5,18 @@
 namespace stoker::queue {
 namespace {
 
-constexpr std::string_view kIdPrefix = "local-";
-
 Assignment assignment_of(Scheduler::Taken taken) {
-  return {.id = LocalQueue::assignment_id(taken.number),
+  return {.id = history::local_id(taken.number),
           .job = std::move(taken.job),
           .run_key = std::move(taken.run_key),
           .needs_artifact_service = true,
           .submitter = Submitter::owner};
 }
 
-template <class Record>
-Result<Record> require(Result<std::optional<Record>> found, std::string_view kind,
-                       std::int64_t number) {
-  STOKER_LET(record, std::move(found));
-  if (record) return std::move(*record);
-  return input_error(concat("there is no ", kind, " ", number), "\"stoker jobs\" lists them.");
+// Caches outlive a throw-away queue, and a key made of github.run_id counts on its being new.
+std::int64_t run_id_base_for(const history::History& history) {
+  if (!history.is_throw_away()) return 0;
+  return std::chrono::floor<Duration>(WallClock::now().time_since_epoch()).count();
 }
 
 }  // namespace
@@ -39,38 +35,15 @@ class LocalQueue::JobLease final : public Lease {
   std::int64_t number_;
 };
 
-Result<std::unique_ptr<LocalQueue>> LocalQueue::open(const Path& database) {
-  // It holds secrets. SQLite gives the files that it adds the mode of this one.
-  if (!database.empty())
-    STOKER_TRY(platform::File::open(database, platform::File::Mode::append_private));
-  STOKER_LET(store,
-             Store::open(database.empty() ? sqlite::Database::kInMemory : database.string()));
-  // Caches outlive a throw-away queue, and a key made of github.run_id counts on its being new.
-  const auto now = std::chrono::floor<Duration>(WallClock::now().time_since_epoch());
-  return std::make_unique<LocalQueue>(
-      std::make_unique<Scheduler>(std::move(store), database.empty() ? now.count() : 0));
-}
-
-LocalQueue::LocalQueue(std::unique_ptr<Scheduler> scheduler) : scheduler_(std::move(scheduler)) {}
+LocalQueue::LocalQueue(history::History& history)
+    : history_(history),
+      scheduler_(std::make_unique<Scheduler>(history.database(), run_id_base_for(history))) {}
 LocalQueue::~LocalQueue() = default;
-
-std::string LocalQueue::assignment_id(std::int64_t job) {
-  return concat(kIdPrefix, job);
-}
-
-std::string LocalQueue::assignment_id(const JobRecord& job) {
-  return job.assignment.empty() ? assignment_id(job.number) : job.assignment;
-}
-
-std::optional<std::int64_t> LocalQueue::job_number(std::string_view assignment_id) {
-  if (!assignment_id.starts_with(kIdPrefix)) return std::nullopt;
-  return parse_integer(assignment_id.substr(kIdPrefix.size()));
-}
 
 template <class Work>
 Task<std::invoke_result_t<Work>> LocalQueue::change(Work work) {
   std::vector<Scheduler::Unwanted> unwanted;
-  auto result = co_await thread_.run([&] {
+  auto result = co_await history_.strand().run([&] {
     auto done = work();
     unwanted = scheduler_->take_unwanted();
     return done;
@@ -78,6 +51,7 @@ Task<std::invoke_result_t<Work>> LocalQueue::change(Work work) {
   for (const auto& job : unwanted) cancel_lease(job.number, {.reason = job.reason});
   may_have_job_ = true;
   wake_.notify();
+  history_.changed().notify();
   co_return result;
 }
 
@@ -97,7 +71,7 @@ void LocalQueue::cancel_lease(std::int64_t number, const journal::CancelRequest&
 
 Task<Result<std::vector<LeasePtr>>> LocalQueue::resume(SlotPermit permit) {
   std::vector<Scheduler::Unwanted> unwanted;
-  STOKER_CO_LET(running, co_await thread_.run([&] {
+  STOKER_CO_LET(running, co_await history_.strand().run([&] {
     auto found = scheduler_->running();
     unwanted = scheduler_->take_unwanted();
     return found;
@@ -122,7 +96,6 @@ Task<Result<LeasePtr>> LocalQueue::acquire(SlotPermit permit) {
     auto taken = co_await change([&] { return scheduler_->take(); });
     if (!taken)
       co_return machine_error(taken.error().message, taken.error().advice);  // It may pass.
-    changed_.notify();  // Also without one: a job that cannot be built has failed.
     // The calls end in their order, so whatever adds a job after this one's look sets it again.
     may_have_job_ = taken->has_value();
     if (!*taken) continue;
@@ -134,74 +107,26 @@ Task<Result<LeasePtr>> LocalQueue::acquire(SlotPermit permit) {
 }
 
 Task<Result<>> LocalQueue::complete(std::int64_t job, bool running, const JobResult& result) {
-  auto completed = co_await change([&] { return scheduler_->complete(job, running, result); });
-  changed_.notify();
-  co_return completed;
+  co_return co_await change([&] { return scheduler_->complete(job, running, result); });
 }
 
-Task<Result<std::vector<RunRecord>>> LocalQueue::submit(
+Task<Result<std::vector<history::RunRecord>>> LocalQueue::submit(
     std::vector<workflow::Submission> submissions) {
-  auto records = co_await change([&] { return scheduler_->submit(std::move(submissions)); });
-  changed_.notify();
-  co_return records;
+  co_return co_await change([&] { return scheduler_->submit(std::move(submissions)); });
 }
 
-Task<Result<JobRecord>> LocalQueue::cancel(std::int64_t number, journal::CancelRequest request) {
+Task<Result<history::JobRecord>> LocalQueue::cancel(std::int64_t number,
+                                                    journal::CancelRequest request) {
   const JobResult cancelled{.conclusion = Conclusion::cancelled, .reason = request.reason};
-  STOKER_CO_LET(before, co_await job(number));
-  if (before.assignment.empty()) STOKER_CO_TRY(co_await complete(number, false, cancelled));
-  STOKER_CO_LET(record, co_await job(number));
-  if (record.state == JobState::running) cancel_lease(number, request);
+  STOKER_CO_LET(before, co_await history_.job(number));
+  if (before.is_local()) STOKER_CO_TRY(co_await complete(number, false, cancelled));
+  STOKER_CO_LET(record, co_await history_.job(number));
+  if (record.state == history::JobState::running) cancel_lease(number, request);
   co_return record;
 }
 
 Task<Result<>> LocalQueue::cancel_queued(std::string reason) {
-  auto cancelled = co_await change([&] { return scheduler_->cancel_queued(reason); });
-  changed_.notify();
-  co_return cancelled;
-}
-
-Task<Result<>> LocalQueue::note_begin(JobRecord job, std::string run_key) {
-  auto noted = co_await thread_.run([&] { return scheduler_->store().note_begin(job, run_key); });
-  changed_.notify();
-  co_return noted;
-}
-
-Task<Result<>> LocalQueue::note_end(std::string assignment, JobResult result) {
-  auto noted =
-      co_await thread_.run([&] { return scheduler_->store().note_end(assignment, result); });
-  changed_.notify();
-  co_return noted;
-}
-
-Task<Result<>> LocalQueue::prune(Duration age) {
-  const std::string before(TimestampFormatter().format(WallClock::now() - age));
-  co_return co_await thread_.run([&] { return scheduler_->store().prune(before); });
-}
-
-Task<Result<JobRecord>> LocalQueue::job(std::int64_t number) {
-  co_return co_await thread_.run(
-      [&] { return require(scheduler_->store().job(number), "job", number); });
-}
-
-Task<Result<RunRecord>> LocalQueue::run(std::int64_t number) {
-  co_return co_await thread_.run(
-      [&] { return require(scheduler_->store().run(number), "run", number); });
-}
-
-Task<Result<std::vector<JobRecord>>> LocalQueue::recent_jobs(std::int64_t limit) {
-  co_return co_await thread_.run([&] { return scheduler_->store().recent_jobs(limit); });
-}
-
-Task<Result<std::int64_t>> LocalQueue::count(JobState state) {
-  co_return co_await thread_.run([&] { return scheduler_->store().count(state); });
-}
-
-Task<Result<bool>> LocalQueue::is_idle() {
-  co_return co_await thread_.run([&]() -> Result<bool> {
-    STOKER_LET(unfinished, scheduler_->store().has_unfinished_jobs());
-    return !unfinished;
-  });
+  co_return co_await change([&] { return scheduler_->cancel_queued(reason); });
 }
 
 }  // namespace stoker::queue

@@ -8,10 +8,14 @@
 namespace stoker::queue {
 namespace {
 
+using history::JobRecord;
+using history::JobState;
+using history::RunRecord;
+
 constexpr std::size_t kMostLiveRuns = 16;
 
-Result<RunRecord> existing_run(Store& store, std::int64_t number) {
-  STOKER_LET(run, store.run(number));
+Result<RunRecord> existing_run(history::Database& database, std::int64_t number) {
+  STOKER_LET(run, database.run(number));
   if (!run) return internal_error(concat("the run ", number, " is missing from the queue"));
   return std::move(*run);
 }
@@ -51,7 +55,7 @@ Scheduler::LiveRun* Scheduler::find_live(std::int64_t run) {
 
 Result<Scheduler::LiveRun*> Scheduler::keep(std::int64_t run,
                                             Result<workflow::Submission> submission) {
-  STOKER_LET(stored, existing_run(store_, run));
+  STOKER_LET(stored, existing_run(history_, run));
   STOKER_LET(claims, store_.claims_of(run));
   LiveRun live{.number = run,
                .key = stored.key,
@@ -89,7 +93,7 @@ Result<std::vector<RunRecord>> Scheduler::submit(std::vector<workflow::Submissio
     return success();
   }));
   for (auto& record : records) {
-    STOKER_LET(stored, existing_run(store_, record.number));
+    STOKER_LET(stored, existing_run(history_, record.number));
     record = std::move(stored);
   }
   return records;
@@ -120,7 +124,7 @@ Result<> Scheduler::wind_up_damaged(LiveRun& run) {
   stirred_.erase(number);
   bool is_over = true;
   for (const auto& [key, result] : run.progress.jobs) {
-    if (!result) STOKER_TRY(store_.queue_job(run.job_numbers.at(key)));
+    if (!result) STOKER_TRY(history_.queue_job(run.job_numbers.at(key)));
     is_over = is_over && result;
   }
   if (!is_over) return success();
@@ -130,17 +134,18 @@ Result<> Scheduler::wind_up_damaged(LiveRun& run) {
 
 Result<> Scheduler::record(LiveRun& run, const workflow::PlannedJob& job) {
   if (run.progress.jobs.try_emplace(job.key).second) {
-    STOKER_LET(number, store_.add_job({.run = run.number,
-                                       .key = job.key,
-                                       .job_id = job.id,
-                                       .name = job.instance.name,
-                                       .state = job.held ? JobState::pending : JobState::queued}));
+    STOKER_LET(number,
+               history_.add_job({.run = run.number,
+                                 .key = job.key,
+                                 .job_id = job.id,
+                                 .name = job.instance.name,
+                                 .state = job.held ? JobState::pending : JobState::queued}));
     run.job_numbers[job.key] = number;
     if (!job.verdict) return success();
   }
   const auto number = run.job_numbers.at(job.key);
-  if (!job.verdict) return job.held ? success() : store_.queue_job(number);
-  STOKER_LET(stored, store_.job(number));
+  if (!job.verdict) return job.held ? success() : history_.queue_job(number);
+  STOKER_LET(stored, history_.job(number));
   if (!stored) return internal_error(concat("the job ", number, " is missing from the queue"));
   if (stored->state != JobState::running) return complete_job(*stored, *job.verdict);
   unwanted_.push_back({number, job.verdict->reason});
@@ -150,7 +155,7 @@ Result<> Scheduler::record(LiveRun& run, const workflow::PlannedJob& job) {
 Result<> Scheduler::complete_job(const JobRecord& job, const JobResult& result) {
   if (auto* run = find_live(job.run)) run->progress.jobs[job.key] = result;
   stirred_.insert(job.run);
-  return store_.complete_job(job.number, result);
+  return history_.complete_job(job.number, result);
 }
 
 Result<> Scheduler::enter(const LiveRun& run, const workflow::Claim& claim) {
@@ -184,7 +189,7 @@ Result<std::optional<Scheduler::Taken>> Scheduler::build_or_fail(const JobRecord
   // A planner that is new has yet to catch up with its run, which may end the job.
   while (find_live(record.run) == nullptr) {
     STOKER_TRY(transaction([&] { return advance(record.run); }));
-    STOKER_LET(current, store_.job(record.number));
+    STOKER_LET(current, history_.job(record.number));
     if (!current || current->state != record.state) return std::optional<Taken>();
   }
   STOKER_LET(run, load(record.run));
@@ -196,18 +201,18 @@ Result<std::optional<Scheduler::Taken>> Scheduler::build_or_fail(const JobRecord
 
 Result<std::optional<Scheduler::Taken>> Scheduler::take() {
   while (true) {
-    STOKER_LET(queued, store_.jobs_in(JobState::queued, 1));
+    STOKER_LET(queued, history_.local_jobs_in(JobState::queued, 1));
     if (queued.empty()) return std::optional<Taken>();
     STOKER_LET(taken, build_or_fail(queued.front()));
     if (!taken) continue;
-    STOKER_TRY(store_.start_job(taken->number));
+    STOKER_TRY(history_.start_job(taken->number));
     return std::move(taken);
   }
 }
 
 Result<std::vector<Scheduler::Taken>> Scheduler::running() {
   std::vector<Taken> all;
-  STOKER_LET(records, store_.jobs_in(JobState::running));
+  STOKER_LET(records, history_.local_jobs_in(JobState::running));
   for (const auto& record : records) {
     STOKER_LET(taken, build_or_fail(record));
     if (taken) all.push_back(std::move(*taken));
@@ -217,7 +222,7 @@ Result<std::vector<Scheduler::Taken>> Scheduler::running() {
 
 Result<> Scheduler::complete(std::int64_t number, bool running, const JobResult& result) {
   return transaction([&]() -> Result<> {
-    STOKER_LET(job, store_.job(number));
+    STOKER_LET(job, history_.job(number));
     if (!job || job->result || (job->state == JobState::running) != running) return success();
     return complete_job(*job, result);
   });
@@ -225,8 +230,8 @@ Result<> Scheduler::complete(std::int64_t number, bool running, const JobResult&
 
 Result<> Scheduler::cancel_queued(const std::string& reason) {
   while (true) {
-    STOKER_LET(jobs, store_.jobs_in(JobState::queued));
-    STOKER_LET(pending, store_.jobs_in(JobState::pending));
+    STOKER_LET(jobs, history_.local_jobs_in(JobState::queued));
+    STOKER_LET(pending, history_.local_jobs_in(JobState::pending));
     jobs.insert(jobs.end(), pending.begin(), pending.end());
     if (jobs.empty()) return success();
     const auto cancel = [&]() -> Result<> {

@@ -24,13 +24,11 @@ class Scheduler {
   };
 
   // A run's github.run_id is its number plus `run_id_base`.
-  Scheduler(Store store, std::int64_t run_id_base)
-      : store_(std::move(store)), run_id_base_(run_id_base) {}
-
-  Store& store() { return store_; }
+  Scheduler(history::Database& database, std::int64_t run_id_base)
+      : history_(database), store_(database), run_id_base_(run_id_base) {}
 
   // Stores all of them or none.
-  Result<std::vector<RunRecord>> submit(std::vector<workflow::Submission> submissions);
+  Result<std::vector<history::RunRecord>> submit(std::vector<workflow::Submission> submissions);
   Result<std::optional<Taken>> take();
   Result<std::vector<Taken>> running();
   // Ends the job if it is running, or with `running` false if it has not begun.
@@ -59,14 +57,15 @@ class Scheduler {
   Result<> advance(std::int64_t number);
   Result<> wind_up_damaged(LiveRun& run);
   Result<> record(LiveRun& run, const workflow::PlannedJob& job);
-  Result<> complete_job(const JobRecord& job, const JobResult& result);
+  Result<> complete_job(const history::JobRecord& job, const JobResult& result);
   Result<> enter(const LiveRun& run, const workflow::Claim& claim);
   Result<> leave(LiveRun& run, const std::string& key);
   Result<> change_group(const std::string& group,
                         const std::function<void(std::vector<GroupMember>&)>& change);
   // A job that cannot be built is failed, so that it does not block the queue.
-  Result<std::optional<Taken>> build_or_fail(const JobRecord& record);
+  Result<std::optional<Taken>> build_or_fail(const history::JobRecord& record);
 
+  history::Database& history_;
   Store store_;
   std::int64_t run_id_base_;
   std::list<LiveRun> live_;  // The few that were used last: a long queue must not cost memory.

@@ -3,11 +3,12 @@
 #include <cstdint>
 #include <optional>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "agent/job/result.hpp"
 
-namespace stoker::queue {
+namespace stoker::history {
 
 // A pending job waits for its turn in a concurrency group, and a queued one for a slot.
 enum class JobState : std::uint8_t { pending, queued, running, completed };
@@ -15,6 +16,10 @@ enum class JobState : std::uint8_t { pending, queued, running, completed };
 std::string_view name_of(JobState state);
 // A name that is not known counts as queued.
 JobState state_named(std::string_view name);
+
+// The id of a job of the embedded queue.
+std::string local_id(std::int64_t job);
+bool is_local_id(std::string_view name);
 
 // Times are timestamps as in the log, and empty until they have come.
 struct JobRecord {
@@ -28,9 +33,14 @@ struct JobRecord {
   std::string queued_at;
   std::string started_at;
   std::string completed_at;
-  // Only for a server's job, which is merely listed here.
+  // Only for a server's job.
   std::string assignment;
   std::string origin;  // Its repository's address.
+
+  // Whether it is the embedded queue's.
+  [[nodiscard]] bool is_local() const { return assignment.empty(); }
+  // Its assignment's, which names its folder.
+  [[nodiscard]] std::string id() const;
 };
 
 struct RunRecord {
@@ -40,4 +50,4 @@ struct RunRecord {
   std::vector<JobRecord> jobs;  // Those whose turn has come.
 };
 
-}  // namespace stoker::queue
+}  // namespace stoker::history

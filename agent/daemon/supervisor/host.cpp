@@ -1,0 +1,128 @@
+#include "agent/daemon/supervisor/host.hpp"
+
+#include <algorithm>
+#include <set>
+
+#include "agent/fetch/cache/free_space.hpp"
+#include "agent/job/encoding.hpp"
+#include "agent/queue/local/unfinished_runs.hpp"
+#include "agent/settings/runner_folder.hpp"
+#include "common/log.hpp"
+#include "platform/process.hpp"
+#include "platform/process_list.hpp"
+#include "platform/system.hpp"
+
+namespace stoker::daemon {
+namespace {
+
+constexpr std::size_t kLongestReport = std::size_t{1024} * 1024;
+
+// Under `stoker run` too, whose own queue is in memory.
+Result<Strings> queued_runs_beside(const Path& store) {
+  return queue::unfinished_runs_in(settings::RunnerFolder(store.parent_path()).database());
+}
+
+}  // namespace
+
+Host::Host(EventLoop& loop, const settings::Settings& settings, const Options& options)
+    : loop_(loop),
+      jobs_directory_(options.jobs_directory),
+      launch_{.settings = settings,
+              .throw_away = options.throw_away,
+              .strays = [this] { return strays(); }},
+      store_(loop, {.folder = options.store_directory,
+                    .limits = settings.store,
+                    .survives_restart = !options.throw_away,
+                    .queued_runs = std::bind_front(queued_runs_beside, options.store_directory)}) {}
+
+Result<> Host::prepare() {
+  STOKER_TRY(platform::adopt_orphans(loop_));
+  STOKER_TRY(platform::make_private_directory(jobs_directory_));
+  STOKER_LET(own, platform::own_executable());
+  launch_.executable = own;
+  return success();
+}
+
+Result<std::optional<journal::Ticket>> Host::ticket_of(const std::string& id) const {
+  return journal::JobFolder(jobs_directory_ / id).ticket();
+}
+
+std::shared_ptr<ActiveJob> Host::assign(queue::Assignment& assignment, int slot,
+                                        std::optional<journal::Ticket> ticket) {
+  auto job = std::make_shared<SupervisedJob>(loop_, disk_, launch_,
+                                             journal::JobFolder(jobs_directory_ / assignment.id),
+                                             assignment, slot, std::move(ticket));
+  std::erase_if(jobs_, [](const auto& known) { return known.expired(); });
+  jobs_.push_back(job);
+  return job;
+}
+
+std::vector<platform::ProcessId> Host::strays() const {
+  std::set<std::int64_t> accounted_for;
+  for (const auto& known : jobs_) {
+    const auto job = known.lock();
+    if (job && platform::is_alive(job->worker())) accounted_for.insert(job->worker().pid);
+  }
+  std::vector<platform::ProcessId> found;
+  for (const auto& process : platform::descendants()) {
+    if (accounted_for.contains(process.parent) || accounted_for.contains(process.id.pid)) {
+      accounted_for.insert(process.id.pid);
+    } else {
+      found.push_back(process.id);
+    }
+  }
+  return found;
+}
+
+std::string Host::shortage() {
+  if (launch_.throw_away) return {};
+  const auto& settings = launch_.settings;
+  // Now, since a full disk would have no room for it.
+  if (!has_eviction_folder_)
+    has_eviction_folder_ =
+        platform::make_private_directory(settings::RunnerFolder(settings.directory).eviction())
+            .has_value();
+  auto watched = settings.worker;
+  // A job could have made that a link.
+  if (!settings.confinement.job_user.empty() &&
+      platform::is_inside(watched.cache_directory, watched.work_directory))
+    watched.cache_directory = watched.work_directory;
+  auto found = fetch::shortage_for_jobs(watched);
+  return found.empty() ? fetch::shortage_at(settings.directory, settings.worker.free_space_floor)
+                       : found;
+}
+
+// In a worker, which has the jobs' account: the daemon never touches what a job could have changed.
+Task<Result<>> Host::evict(std::vector<int> busy_slots) {
+  const auto folder = settings::RunnerFolder(launch_.settings.directory).eviction();
+  STOKER_CO_TRY(platform::make_private_directory(folder));
+  const auto report = journal::JobFolder(folder).worker_output();
+  const platform::Command command{launch_.executable,
+                                  {"worker", folder.string(), "--evict"},
+                                  folder,
+                                  launch_.settings.environment};
+  STOKER_CO_LET(worker, platform::DetachedProcess::start(loop_, command, report));
+  const auto order =
+      encode(WorkOrder{.settings = launch_.settings.worker, .busy_slots = std::move(busy_slots)}) +
+      "\n";
+  co_await worker->send(order);
+  co_await worker->wait();
+  STOKER_CO_LET(lines, platform::read_file(report, kLongestReport));
+  for (const auto line : split_lines(lines)) log::info(line);
+  co_return platform::remove_tree(report);
+}
+
+// Only actions are told where the store is, so a job without any needs no token.
+Result<> Host::admit(queue::Assignment& assignment) {
+  auto& job = assignment.job;
+  const auto is_action = [](const Step& step) { return !step.uses.empty(); };
+  if (assignment.run_key.empty() || std::ranges::none_of(job.steps, is_action)) return success();
+  auto grant = store::Grant::for_job(assignment.id, assignment.run_key, job.contexts["github"]);
+  grant.artifacts = assignment.needs_artifact_service;
+  // Repositories of one name at two servers must not share their caches.
+  if (!grant.artifacts)
+    grant.repository.insert(0, job.contexts["github"]["server_url"].to_string() + "/");
+  return store_.admit(grant, job);
+}
+
+}  // namespace stoker::daemon

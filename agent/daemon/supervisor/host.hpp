@@ -1,0 +1,49 @@
+#pragma once
+
+#include "agent/daemon/supervisor/supervised_job.hpp"
+#include "agent/store/service.hpp"
+
+namespace stoker::daemon {
+
+// This machine, as the supervisor uses it: worker processes, their disks and the store.
+class Host final : public Workers, public Disks, public JobServices {
+ public:
+  struct Options {
+    Path jobs_directory;
+    Path store_directory;
+    bool throw_away = false;  // See WorkerLaunch.
+  };
+
+  Host(EventLoop& loop, const settings::Settings& settings, const Options& options);
+
+  [[nodiscard]] const Path& jobs_directory() const { return jobs_directory_; }
+  // As it was found by prepare(), since an upgrade may have replaced it.
+  [[nodiscard]] const Path& executable() const { return launch_.executable; }
+
+  Result<> prepare() override;
+  [[nodiscard]] Result<std::optional<journal::Ticket>> ticket_of(
+      const std::string& id) const override;
+  std::shared_ptr<ActiveJob> assign(queue::Assignment& assignment, int slot,
+                                    std::optional<journal::Ticket> ticket) override;
+
+  std::string shortage() override;
+  Task<Result<>> evict(std::vector<int> busy_slots) override;
+
+  Result<> admit(queue::Assignment& assignment) override;
+  Task<> save_tokens() override { return store_.save_tokens(); }
+  Task<> dismiss(std::string id) override { return store_.dismiss(std::move(id)); }
+  Task<> stop() override { return store_.stop(); }
+
+ private:
+  [[nodiscard]] std::vector<platform::ProcessId> strays() const;
+
+  EventLoop& loop_;
+  Path jobs_directory_;
+  WorkerLaunch launch_;
+  store::Service store_;
+  Strand disk_;
+  std::vector<std::weak_ptr<SupervisedJob>> jobs_;
+  bool has_eviction_folder_ = false;
+};
+
+}  // namespace stoker::daemon

@@ -1,0 +1,71 @@
+#pragma once
+
+// All that the supervisor asks of the machine. host.hpp has the real parts.
+
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "agent/queue/lease.hpp"
+
+namespace stoker::daemon {
+
+// A job in a slot.
+class ActiveJob {
+ public:
+  virtual ~ActiveJob() = default;
+
+  // Gives a result whatever happens.
+  virtual Task<JobResult> run() = 0;
+  // Both may come before run(). A second request with force kills the worker.
+  virtual void cancel(const journal::CancelRequest& request) = 0;
+  virtual void grant_clearance() = 0;
+
+  [[nodiscard]] virtual int slot() const = 0;
+  // From then on the journal is complete.
+  [[nodiscard]] virtual bool ended() const = 0;
+  // Notified when the journal has grown or the job has ended.
+  virtual Notifier& progress() = 0;
+};
+
+class Workers {
+ public:
+  virtual ~Workers() = default;
+
+  // Before all else.
+  virtual Result<> prepare() = 0;
+  // Nothing if no worker was ever told of the job. A damaged one is of Fault::input.
+  [[nodiscard]] virtual Result<std::optional<journal::Ticket>> ticket_of(
+      const std::string& id) const = 0;
+  // Takes the job out of the assignment. With a ticket, it adopts the worker that an earlier daemon
+  // started, in the ticket's slot.
+  virtual std::shared_ptr<ActiveJob> assign(queue::Assignment& assignment, int slot,
+                                            std::optional<journal::Ticket> ticket) = 0;
+};
+
+// The disks that jobs write to.
+class Disks {
+ public:
+  virtual ~Disks() = default;
+
+  // Cheap. Empty if there is room.
+  virtual std::string shortage() = 0;
+  // Removes caches, and the workspaces of all other slots.
+  virtual Task<Result<>> evict(std::vector<int> busy_slots) = 0;
+};
+
+// The artifact and cache services.
+class JobServices {
+ public:
+  virtual ~JobServices() = default;
+
+  // Gives the job what leads its actions to them, if it needs that.
+  virtual Result<> admit(queue::Assignment& assignment) = 0;
+  // Between admitting a job and running it.
+  virtual Task<> save_tokens() = 0;
+  virtual Task<> dismiss(std::string id) = 0;
+  virtual Task<> stop() = 0;
+};
+
+}  // namespace stoker::daemon

@@ -1,0 +1,3 @@
+stoker_library(history
+  SOURCES *.cpp
+  USES stoker_journal)

@@ -1,0 +1,200 @@
+#include "agent/history/database.hpp"
+
+#include <array>
+
+#include "agent/job/encoding.hpp"
+#include "common/time.hpp"
+
+namespace stoker::history {
+namespace {
+
+// A submission that was acknowledged survives a power cut, and deleted secrets are overwritten.
+constexpr const char* kOptions =
+    "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA secure_delete = ON;";
+
+// AUTOINCREMENT, because a job's number names its folder and must never come again. A claim stays
+// until its run ends, because the plan depends on how it fared.
+constexpr const char* kTables = R"(
+  CREATE TABLE runs (
+    number INTEGER PRIMARY KEY AUTOINCREMENT,
+    submission TEXT,
+    conclusion TEXT,
+    key TEXT);
+  CREATE UNIQUE INDEX runs_by_key ON runs (key);
+  CREATE TABLE jobs (
+    number INTEGER PRIMARY KEY AUTOINCREMENT,
+    run INTEGER NOT NULL REFERENCES runs,
+    key TEXT NOT NULL,
+    job_id TEXT NOT NULL,
+    name TEXT NOT NULL,
+    state TEXT NOT NULL,
+    result TEXT,
+    queued_at TEXT NOT NULL,
+    started_at TEXT,
+    completed_at TEXT,
+    assignment TEXT,
+    origin TEXT,
+    UNIQUE (run, key));
+  CREATE INDEX jobs_by_state ON jobs (state, number);
+  CREATE UNIQUE INDEX jobs_by_assignment ON jobs (assignment);
+  CREATE TABLE claims (
+    number INTEGER PRIMARY KEY,
+    run INTEGER NOT NULL REFERENCES runs,
+    key TEXT NOT NULL,
+    group_name TEXT NOT NULL,
+    admitted INTEGER NOT NULL,
+    released INTEGER NOT NULL DEFAULT 0,
+    cancellation TEXT NOT NULL,
+    UNIQUE (run, key));
+  CREATE INDEX claims_by_group ON claims (group_name, number) WHERE NOT released;
+)";
+
+constexpr std::int64_t kFirstReleasedFormat = 3;
+constexpr std::array kFormats{"", "", kTables};
+
+JobRecord job_in(const sqlite::Row& row) {
+  JobRecord job{.number = row.integer(0),
+                .run = row.integer(1),
+                .key = row.text(2),
+                .job_id = row.text(3),
+                .name = row.text(4),
+                .state = state_named(row.text(5)),
+                .queued_at = row.text(7),
+                .started_at = row.text(8),
+                .completed_at = row.text(9),
+                .assignment = row.text(10),
+                .origin = row.text(11)};
+  if (job.state == JobState::completed) {
+    const auto result = decode_job_result(row.text(6));
+    job.result = result ? *result : JobResult{.reason = "Its stored result is damaged."};
+  }
+  return job;
+}
+
+}  // namespace
+
+Result<Database> Database::open(std::string_view path) {
+  STOKER_LET(database, sqlite::Database::open(path));
+  STOKER_LET(format, database.query_integer("PRAGMA user_version"));
+  if (format > 0 && format < kFirstReleasedFormat) {
+    return machine_error(
+        concat(path, " is in format ", format, ", from before stoker's first release"),
+        "Move it away to begin with an empty queue and history. The jobs' logs are kept.");
+  }
+  STOKER_TRY(database.bring_up_to_date(kOptions, kFormats));
+  return Database(std::move(database));
+}
+
+Result<std::optional<RunRecord>> Database::run(std::int64_t number) {
+  std::optional<RunRecord> found;
+  STOKER_LET(jobs, select_jobs("WHERE run = ? ORDER BY number", {number}));
+  STOKER_TRY(database_.query(
+      "SELECT conclusion, key FROM runs WHERE number = ?", {number}, [&](const sqlite::Row& row) {
+        found = RunRecord{.number = number, .key = row.text(1), .jobs = std::move(jobs)};
+        if (!row.text(0).empty()) found->conclusion = conclusion_named(row.text(0));
+      }));
+  return found;
+}
+
+Result<std::int64_t> Database::add_job(const JobRecord& job) {
+  return database_.query_integer(
+      "INSERT INTO jobs (run, key, job_id, name, state, queued_at) VALUES (?, ?, ?, ?, ?, ?) "
+      "RETURNING number",
+      {job.run, job.key, job.job_id, job.name, name_of(job.state), timestamp_now()});
+}
+
+Result<> Database::note_begin(const JobRecord& job, std::string_view run_key) {
+  return database_.transaction([&]() -> Result<> {
+    // A conflict would use up a number.
+    STOKER_TRY(database_.execute(
+        "INSERT INTO runs (key) SELECT ?1 WHERE NOT EXISTS (SELECT 1 FROM runs WHERE key = ?1)",
+        {run_key}));
+    return database_.execute(
+        "INSERT INTO jobs (run, key, assignment, job_id, name, origin, state, queued_at, "
+        "started_at) "
+        "SELECT number, ?2, ?2, ?3, ?4, ?5, ?6, ?7, ?7 FROM runs "
+        "WHERE key = ?1 AND NOT EXISTS (SELECT 1 FROM jobs WHERE assignment = ?2)",
+        {run_key, job.assignment, job.job_id, job.name, job.origin, name_of(JobState::running),
+         timestamp_now()});
+  });
+}
+
+Result<> Database::note_end(std::string_view assignment, const JobResult& result) {
+  STOKER_LET(number,
+             database_.query_integer(
+                 "SELECT number FROM jobs WHERE assignment = ? AND result IS NULL", {assignment}));
+  return complete_job(number, result);
+}
+
+// A server's run has no submission, and one of the embedded queue's has none once it has ended.
+Result<> Database::prune(std::string_view before) {
+  return database_.transaction([&]() -> Result<> {
+    STOKER_TRY(database_.execute(
+        "DELETE FROM jobs WHERE run IN (SELECT run FROM jobs JOIN runs ON runs.number = run WHERE "
+        "submission IS NULL "
+        "GROUP BY run HAVING count(*) = count(completed_at) AND max(completed_at) < ?)",
+        {before}));
+    return database_.execute(
+        "DELETE FROM runs WHERE submission IS NULL AND NOT EXISTS (SELECT 1 FROM jobs WHERE run = "
+        "runs.number)");
+  });
+}
+
+Result<> Database::queue_job(std::int64_t number) {
+  return database_.execute("UPDATE jobs SET state = ? WHERE number = ? AND state = ?",
+                           {name_of(JobState::queued), number, name_of(JobState::pending)});
+}
+
+Result<> Database::start_job(std::int64_t number) {
+  return database_.execute("UPDATE jobs SET state = ?, started_at = ? WHERE number = ?",
+                           {name_of(JobState::running), timestamp_now(), number});
+}
+
+Result<> Database::complete_job(std::int64_t number, const JobResult& result) {
+  return database_.execute(
+      "UPDATE jobs SET state = ?, result = ?, completed_at = ? WHERE number = ?",
+      {name_of(JobState::completed), encode(result), timestamp_now(), number});
+}
+
+Result<std::vector<JobRecord>> Database::select_jobs(std::string_view clauses,
+                                                     sqlite::Parameters parameters) {
+  std::vector<JobRecord> jobs;
+  const auto statement = concat(
+      "SELECT number, run, key, job_id, name, state, result, queued_at, started_at, completed_at, "
+      "assignment, origin FROM jobs ",
+      clauses);
+  STOKER_TRY(database_.query(statement, parameters,
+                             [&](const auto& row) { jobs.push_back(job_in(row)); }));
+  return jobs;
+}
+
+Result<std::optional<JobRecord>> Database::job(std::int64_t number) {
+  STOKER_LET(jobs, select_jobs("WHERE number = ?", {number}));
+  return jobs.empty() ? std::optional<JobRecord>() : std::move(jobs.front());
+}
+
+Result<std::vector<JobRecord>> Database::local_jobs_in(JobState state, std::int64_t limit) {
+  return select_jobs("WHERE state = ? AND +assignment IS NULL ORDER BY number LIMIT ?",
+                     {name_of(state), limit});
+}
+
+Result<std::vector<JobRecord>> Database::recent_jobs(std::int64_t limit) {
+  return select_jobs(
+      "WHERE state IN (?, ?, ?) OR number IN (SELECT number FROM jobs ORDER BY number DESC LIMIT "
+      "?) "
+      "ORDER BY number",
+      {name_of(JobState::pending), name_of(JobState::queued), name_of(JobState::running), limit});
+}
+
+Result<std::int64_t> Database::count(JobState state) {
+  return database_.query_integer("SELECT count(*) FROM jobs WHERE state = ?", {name_of(state)});
+}
+
+Result<bool> Database::has_unfinished_jobs() {
+  STOKER_LET(found, database_.query_integer("SELECT 1 FROM jobs WHERE state IN (?, ?, ?) LIMIT 1",
+                                            {name_of(JobState::pending), name_of(JobState::queued),
+                                             name_of(JobState::running)}));
+  return found != 0;
+}
+
+}  // namespace stoker::history

@@ -1,0 +1,47 @@
+#pragma once
+
+#include "agent/history/records.hpp"
+#include "common/sqlite.hpp"
+
+namespace stoker::history {
+
+// queue.db. Every call blocks.
+class Database {
+ public:
+  // Refuses, and leaves untouched, one in another format.
+  static Result<Database> open(std::string_view path);
+
+  // For the embedded queue, whose submissions and groups must change in one transaction with its
+  // jobs.
+  sqlite::Database& connection() { return database_; }
+
+  // For a job of the embedded queue.
+  Result<std::int64_t> add_job(const JobRecord& job);
+  // If it is pending.
+  Result<> queue_job(std::int64_t number);
+  Result<> start_job(std::int64_t number);
+  Result<> complete_job(std::int64_t number, const JobResult& result);
+  // For a server's job. Neither does anything a second time.
+  Result<> note_begin(const JobRecord& job, std::string_view run_key);
+  Result<> note_end(std::string_view assignment, const JobResult& result);
+  // Forgets the runs that had ended before that timestamp.
+  Result<> prune(std::string_view before);
+
+  Result<std::optional<RunRecord>> run(std::int64_t number);
+  Result<std::optional<JobRecord>> job(std::int64_t number);
+  // Oldest first. A negative limit is none.
+  Result<std::vector<JobRecord>> local_jobs_in(JobState state, std::int64_t limit = -1);
+  // All that have not ended, and the latest `limit`. Oldest first.
+  Result<std::vector<JobRecord>> recent_jobs(std::int64_t limit);
+  Result<std::int64_t> count(JobState state);
+  Result<bool> has_unfinished_jobs();
+
+ private:
+  explicit Database(sqlite::Database database) : database_(std::move(database)) {}
+  Result<std::vector<JobRecord>> select_jobs(std::string_view clauses,
+                                             sqlite::Parameters parameters);
+
+  sqlite::Database database_;
+};
+
+}  // namespace stoker::history

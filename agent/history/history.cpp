@@ -1,0 +1,62 @@
+#include "agent/history/history.hpp"
+
+#include "platform/files.hpp"
+
+namespace stoker::history {
+namespace {
+
+template <class Record>
+Result<Record> require(Result<std::optional<Record>> found, std::string_view kind,
+                       std::int64_t number) {
+  STOKER_LET(record, std::move(found));
+  if (record) return std::move(*record);
+  return input_error(concat("there is no ", kind, " ", number), "\"stoker jobs\" lists them.");
+}
+
+}  // namespace
+
+Result<std::unique_ptr<History>> History::open(const Path& file) {
+  // It holds secrets. SQLite gives the files that it adds the mode of this one.
+  if (!file.empty()) STOKER_TRY(platform::File::open(file, platform::File::Mode::append_private));
+  STOKER_LET(opened, Database::open(file.empty() ? sqlite::Database::kInMemory : file.string()));
+  return std::make_unique<History>(std::move(opened), file.empty());
+}
+
+Task<Result<JobRecord>> History::job(std::int64_t number) {
+  co_return co_await strand_.run([&] { return require(database_.job(number), "job", number); });
+}
+
+Task<Result<RunRecord>> History::run(std::int64_t number) {
+  co_return co_await strand_.run([&] { return require(database_.run(number), "run", number); });
+}
+
+Task<Result<std::vector<JobRecord>>> History::recent_jobs(std::int64_t limit) {
+  co_return co_await strand_.run([&] { return database_.recent_jobs(limit); });
+}
+
+Task<Result<std::int64_t>> History::count(JobState state) {
+  co_return co_await strand_.run([&] { return database_.count(state); });
+}
+
+Task<Result<bool>> History::has_unfinished_jobs() {
+  co_return co_await strand_.run([&] { return database_.has_unfinished_jobs(); });
+}
+
+Task<Result<>> History::note_begin(JobRecord job, std::string run_key) {
+  auto noted = co_await strand_.run([&] { return database_.note_begin(job, run_key); });
+  changed_.notify();
+  co_return noted;
+}
+
+Task<Result<>> History::note_end(std::string assignment, JobResult result) {
+  auto noted = co_await strand_.run([&] { return database_.note_end(assignment, result); });
+  changed_.notify();
+  co_return noted;
+}
+
+Task<Result<>> History::prune(Duration age) {
+  const std::string before(TimestampFormatter().format(WallClock::now() - age));
+  co_return co_await strand_.run([&] { return database_.prune(before); });
+}
+
+}  // namespace stoker::history

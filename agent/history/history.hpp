@@ -1,0 +1,48 @@
+#pragma once
+
+#include <memory>
+
+#include "agent/history/database.hpp"
+#include "common/async/off_loop.hpp"
+#include "platform/path.hpp"
+
+namespace stoker::history {
+
+// The runs and jobs of every queue, for code on the loop.
+class History {
+ public:
+  // An empty path gives one that lasts as long as the object.
+  static Result<std::unique_ptr<History>> open(const Path& file);
+  History(Database database, bool throw_away)
+      : database_(std::move(database)), is_throw_away_(throw_away) {}
+
+  [[nodiscard]] bool is_throw_away() const { return is_throw_away_; }
+
+  // A number that is not known is the caller's fault.
+  Task<Result<JobRecord>> job(std::int64_t number);
+  Task<Result<RunRecord>> run(std::int64_t number);
+  Task<Result<std::vector<JobRecord>>> recent_jobs(std::int64_t limit);
+  Task<Result<std::int64_t>> count(JobState state);
+  Task<Result<bool>> has_unfinished_jobs();
+
+  // Lists a server's job. `run_key` is the same for all jobs of its run.
+  Task<Result<>> note_begin(JobRecord job, std::string run_key);
+  Task<Result<>> note_end(std::string assignment, JobResult result);
+  // Forgets the runs that ended longer ago than that.
+  Task<Result<>> prune(Duration age);
+
+  // Notified whenever a job is added or changes its state.
+  Notifier& changed() { return changed_; }
+
+  // For the embedded queue. The database may be used only in calls on the strand.
+  Database& database() { return database_; }
+  Strand& strand() { return strand_; }
+
+ private:
+  Database database_;
+  bool is_throw_away_;
+  Strand strand_;
+  Notifier changed_;
+};
+
+}  // namespace stoker::history
