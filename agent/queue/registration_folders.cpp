@@ -22,8 +22,8 @@ std::vector<Path> files_in(const Path& folder) {
   return {folder / kRunnerFile,      migrated(folder / kRunnerFile),
           folder / kCredentialsFile, migrated(folder / kCredentialsFile),
           folder / kKeyFile,         session_state_file(folder),
-          job_note(folder),          platform::draft_of(job_note(folder)),
-          task_states(folder)};
+          job_state_file(folder),    platform::draft_of(job_state_file(folder)),
+          task_state_folder(folder)};
 }
 
 }  // namespace
@@ -55,17 +55,17 @@ Path session_state_file(const Path& folder) {
   return folder / ".session";
 }
 
-Path job_note(const Path& folder) {
+Path job_state_file(const Path& folder) {
   return folder / ".job";
 }
 
-Path task_states(const Path& folder) {
+Path task_state_folder(const Path& folder) {
   return folder / ".tasks";
 }
 
 bool has_unfinished_job(const Path& folder) {
-  const auto tasks = platform::list_directory(task_states(folder));
-  return platform::path_exists(job_note(folder)) || (tasks && !tasks->empty());
+  const auto tasks = platform::list_directory(task_state_folder(folder));
+  return platform::path_exists(job_state_file(folder)) || (tasks && !tasks->empty());
 }
 
 Result<Value> read_registration_file(const Path& file) {

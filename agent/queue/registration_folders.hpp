@@ -21,10 +21,11 @@ std::vector<Path> registration_folders(const Path& directory);
 // Every file and folder in `directory` that may hold a registration's secrets.
 std::vector<Path> registration_paths(const Path& directory);
 
-// What a daemon notes beside a registration: GitHub's session and job, and Gitea's tasks.
+// The state files that a daemon keeps beside a registration: GitHub's session and job, and Gitea's
+// tasks.
 Path session_state_file(const Path& folder);
-Path job_note(const Path& folder);
-Path task_states(const Path& folder);
+Path job_state_file(const Path& folder);
+Path task_state_folder(const Path& folder);
 bool has_unfinished_job(const Path& folder);
 
 // One of the three files above.

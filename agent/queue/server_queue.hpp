@@ -1,6 +1,7 @@
 #pragma once
 
 #include "agent/queue/queue.hpp"
+#include "agent/queue/server_state.hpp"
 
 namespace stoker::queue {
 
@@ -11,8 +12,7 @@ class ServerQueue : public Queue {
   [[nodiscard]] virtual const std::string& url() const = 0;
   // How many jobs it was registered to run at once.
   [[nodiscard]] virtual int slots() const { return 1; }
-  // "connecting", "online", "busy", "unreachable" or "ended".
-  [[nodiscard]] virtual std::string_view state() const = 0;
+  [[nodiscard]] virtual ServerState state() const = 0;
   // Why it is unreachable or has ended, if for a fault.
   [[nodiscard]] virtual const std::string& trouble() const = 0;
   // Set if its server may soon find the version that it states too old.

@@ -23,7 +23,7 @@ import urllib.request
 from pathlib import Path
 
 USER = "demo"
-PATIENCE = 55
+TIME_LIMIT = 55
 STATES = {1: "success", 2: "failure", 3: "cancelled", 4: "skipped"}
 SETTINGS = """\
 [server]
@@ -72,7 +72,7 @@ def facts():
 
 def until(look, what):
     """Gitea announces nothing, so this has to poll."""
-    deadline = time.monotonic() + PATIENCE
+    deadline = time.monotonic() + TIME_LIMIT
     while time.monotonic() < deadline:
         with contextlib.suppress(OSError):
             if found := look():
@@ -83,7 +83,7 @@ def until(look, what):
 
 def send(method, path, body=None, headers=None):
     request = urllib.request.Request(facts()["url"] + path, body, headers or {}, method=method)
-    with opener.open(request, timeout=PATIENCE) as reply:
+    with opener.open(request, timeout=TIME_LIMIT) as reply:
         return reply.read().decode()
 
 

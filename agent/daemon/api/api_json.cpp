@@ -119,7 +119,7 @@ Json describe(const Status& status) {
   for (const auto& one : status.registrations)
     registrations.push_back({{"name", one.name},
                              {"url", one.url},
-                             {"state", one.state},
+                             {"state", queue::state_name(one.state)},
                              {"trouble", or_null(one.trouble)},
                              {"version_warning", or_null(one.version_warning)}});
   return {{"name", status.name},

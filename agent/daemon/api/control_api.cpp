@@ -121,7 +121,7 @@ Task<Result<Status>> ControlApi::current_status() {
                 .queued = queued,
                 .pending = pending};
   for (const auto& server : servers_) {
-    status.registrations.push_back({server->name(), server->url(), std::string(server->state()),
+    status.registrations.push_back({server->name(), server->url(), server->state(),
                                     server->trouble(), server->version_warning()});
   }
   co_return status;

@@ -69,8 +69,9 @@ std::string Metrics::render(const Status& status) const {
 
   out.family("registration_up", "gauge", "1 if the registration is in touch with its server.");
   for (const auto& one : status.registrations)
-    out.sample(one.state == "online" || one.state == "busy" ? 1 : 0,
-               {{"name", one.name}, {"url", one.url}});
+    out.sample(
+        one.state == queue::ServerState::online || one.state == queue::ServerState::busy ? 1 : 0,
+        {{"name", one.name}, {"url", one.url}});
 
   out.family("registration_outdated", "gauge", "1 if its server may soon refuse its version.");
   for (const auto& one : status.registrations)

@@ -4,6 +4,7 @@
 #include <map>
 
 #include "agent/job/result.hpp"
+#include "agent/queue/server_state.hpp"
 #include "common/time.hpp"
 
 namespace stoker::daemon {
@@ -11,7 +12,7 @@ namespace stoker::daemon {
 struct RegistrationState {
   std::string name;
   std::string url;
-  std::string state;
+  queue::ServerState state = queue::ServerState::connecting;
   std::string trouble;
   std::string version_warning;
 };

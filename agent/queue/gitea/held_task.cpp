@@ -7,74 +7,90 @@
 
 namespace stoker::queue::gitea {
 
-HeldTask::HeldTask(Surroundings& surroundings, TaskState saved)
+class HeldTask::JobLease final : public Lease {
+ public:
+  JobLease(std::shared_ptr<HeldTask> task, Assignment job, Reservation place)
+      : Lease(std::move(job), std::move(place)), task_(std::move(task)) {}
+
+  void journal_grew() override { task_->reporter_.journal_grew(); }
+  Task<Result<>> complete(JobResult result) override {
+    co_await task_->finish_job(std::move(result));
+    co_return success();
+  }
+
+ private:
+  std::shared_ptr<HeldTask> task_;
+};
+
+HeldTask::HeldTask(TaskSurroundings& surroundings, TaskState saved,
+                   remote::Claim::Standing standing)
     : shared_(surroundings),
       saved_(std::move(saved)),
+      state_file_(state_file_of(saved_, shared_.service.runner().folder)),
+      claim_(standing),
+      unwanted_(&shared_.retries),
       reporter_(shared_.service, concat(wire::integer(saved_.task["id"])),
                 saved_.takes_summaries
                     ? SummaryService::of(saved_.task, shared_.service.runner().url)
                     : std::nullopt,
-                [this] { hear_news(); }) {}
+                {claim_, [this] { hear_news(); }, shared_.draining, shared_.retries}) {}
 
-std::optional<Assignment> HeldTask::resume() {
-  // The server may have given up on it long ago, and then nothing more of it must begin.
-  needs_confirming_ = true;
-  if (!saved_.has_called_workflows) return std::nullopt;
+void HeldTask::enter(TaskStage stage) {
+  stage_ = stage;
+  shared_.changed.notify();
+}
+
+LeasePtr HeldTask::resume(const SlotPermit& permit) {
+  if (!saved_.has_called_workflows) return nullptr;
   make_plan();
-  if (!next_) return std::nullopt;
+  if (!next_) return nullptr;
   const auto ticket = journal::JobFolder(shared_.jobs_directory / next_->id).ticket();
-  is_offered_ = !ticket || ticket->has_value();
-  return take_offer();
+  if (!ticket || ticket->has_value()) enter(TaskStage::offering);
+  return take_offer(permit);
 }
 
 Task<> HeldTask::run() {
   TaskGroup reporting(shared_.service.client().loop());
   reporting.spawn(report());
   if (!plan_) co_await prepare();
-  co_await run_jobs();
-  if (is_left_) {
+  const auto last = co_await run_jobs();
+  if (last == Start::leave) {
     reporter_.abandon();
   } else {
     auto result = plan_->result();
-    if (!reporter_.ending().empty()) result = {Conclusion::cancelled, reporter_.ending()};
+    if (claim_.has_ended()) result = {Conclusion::cancelled, claim_.reason()};
     reporter_.conclude(std::move(result), plan_->step_count());
   }
-  waits_for_server_ = true;
-  shared_.changed.notify();
+  enter(TaskStage::reporting);
   co_await reporting.join();
-  if (is_settled_) {
-    if (const auto erased = erase(saved_, shared_.service.runner().folder); !erased)
-      log::warn(erased.error().one_line());
+  if (settlement_ == remote::Settlement::settled) {
+    state_file_.erase();
   } else {
     log::warn(concat("The server has no result for ", saved_.id, ". The next start takes it up."));
   }
-  has_ended_ = true;
-  shared_.changed.notify();
+  enter(TaskStage::ended);
 }
 
 Task<> HeldTask::report() {
-  is_settled_ = co_await reporter_.run();
+  settlement_ = co_await reporter_.run();
 }
 
 Task<> HeldTask::prepare() {
   if (!TaskPlan::missing_workflow(saved_.task, {}).empty()) {
-    co_await store_note();
-    waits_for_server_ = true;
-    shared_.changed.notify();
+    co_await store();
+    enter(TaskStage::fetching_workflows);
     auto called = co_await fetch_called_workflows(shared_.service, saved_.task, unwanted_);
-    waits_for_server_ = false;
+    enter(TaskStage::preparing);
     if (called) saved_.called = std::move(*called);
     if (!called) saved_.call_error = called.error().one_line();
   }
   saved_.has_called_workflows = true;
-  co_await store_note();
+  co_await store();
   make_plan();
 }
 
-Task<> HeldTask::store_note() {
-  const auto stored =
-      co_await shared_.disk.run([&] { return store(saved_, shared_.service.runner().folder); });
-  if (!stored) log::warn(stored.error().during("This job will not survive a restart").one_line());
+Task<> HeldTask::store() {
+  return state_file_.store(record_of(saved_), shared_.disk);
 }
 
 void HeldTask::make_plan() {
@@ -108,65 +124,61 @@ void HeldTask::move_to_next_job() {
   }
 }
 
-Task<> HeldTask::run_jobs() {
-  // An adopted job has been taken already.
-  for (bool is_taken = !running_.empty(); is_taken || next_; is_taken = false) {
-    if (!is_taken) is_taken = co_await offer();
-    if (!is_taken) co_return;
+// Gives what became of the last job that was due.
+Task<Start> HeldTask::run_jobs() {
+  // An adopted job is running already.
+  while (next_ || stage_ == TaskStage::running) {
+    if (stage_ != TaskStage::running) {
+      const auto start = co_await offer();
+      if (start != Start::offer) co_return start;
+    }
     while (!result_) co_await shared_.changed.wait();
+    enter(TaskStage::between_jobs);
     plan_->record(key_, *result_);
     saved_.results[key_] = *std::exchange(result_, std::nullopt);
-    if (reporter_.ending().empty()) move_to_next_job();
+    if (!claim_.has_ended()) move_to_next_job();
     // The last job's result is in its journal, where a daemon that adopts it looks.
-    if (next_) co_await store_note();
+    if (next_) co_await store();
   }
+  co_return Start::offer;
 }
 
-// False if the job is not to begin after all.
-Task<bool> HeldTask::offer() {
-  const auto is_wanted = [&] { return reporter_.ending().empty(); };
-  while (is_wanted() && is_unconfirmed() && !is_draining_) co_await shared_.changed.wait();
-  is_left_ = is_wanted() && is_unconfirmed();
-  is_offered_ = is_wanted() && !is_left_;
-  shared_.changed.notify();
-  while (is_offered_) co_await shared_.changed.wait();
-  co_return !next_;
+Task<Start> HeldTask::offer() {
+  const auto decision = [this] {
+    return decide_start(claim_.standing(), shared_.draining.stop_requested());
+  };
+  while (decision() == Start::wait) co_await shared_.changed.wait();
+  if (decision() == Start::offer) enter(TaskStage::offering);
+  while (stage_ == TaskStage::offering && decision() == Start::offer)
+    co_await shared_.changed.wait();
+  co_return stage_ == TaskStage::running ? Start::offer : decision();
 }
 
-std::optional<Assignment> HeldTask::take_offer() {
-  if (!std::exchange(is_offered_, false)) return std::nullopt;
-  running_ = next_->id;
-  shared_.changed.notify();
-  return std::exchange(next_, std::nullopt);
+LeasePtr HeldTask::take_offer(const SlotPermit& permit) {
+  if (stage_ != TaskStage::offering || claim_.has_ended()) return nullptr;
+  enter(TaskStage::running);
+  auto lease = std::make_shared<JobLease>(shared_from_this(), *std::exchange(next_, std::nullopt),
+                                          permit.reserve_next());
+  lease_ = lease;
+  return lease;
 }
 
-Task<> HeldTask::finish(JobResult result) {
-  const auto id = running_;
+// Returns when the next job has been taken, so that it keeps the slot, or the task has ended. While
+// the server is away the slot can serve other queues, and the task goes on reporting by itself.
+Task<> HeldTask::finish_job(JobResult result) {
+  const auto ended = lease_.lock();
   result_ = std::move(result);
   shared_.changed.notify();
-  // While the server is away, the slot can serve other queues.
   const auto deadline = after(std::chrono::minutes(1));
-  while (running_ == id && !has_ended_ && Clock::now() < deadline)
+  while (lease_.lock() == ended && stage_ != TaskStage::ended && Clock::now() < deadline)
     co_await shared_.changed.wait(deadline);
 }
 
 void HeldTask::hear_news() {
   shared_.changed.notify();
-  if (reporter_.ending().empty()) return;
-  is_offered_ = false;
+  if (!claim_.has_ended()) return;
   unwanted_.request_stop();
-  if (const auto lease = lease_.lock()) lease->cancel({reporter_.ending()});
-}
-
-void HeldTask::drain() {
-  is_draining_ = true;
-  reporter_.drain();
-  shared_.changed.notify();
-}
-
-void HeldTask::stop_retrying() {
-  reporter_.stop_retrying();
-  unwanted_.request_stop();
+  if (const auto lease = lease_.lock()) lease->cancel({claim_.reason()});
 }
 
 }  // namespace stoker::queue::gitea

@@ -88,30 +88,29 @@ Result<bool> TaskLog::read_journal(const journal::JobFolder& folder) {
   lines_ = lines;
   if (!lines.empty()) return true;
   if (!ahead) return false;
-  apply(*ahead);
+  apply(std::move(*ahead));
   ahead.reset();
   return true;
 }
 
 // The server wants one range of rows for each step, and no gaps. It shows what comes before the
 // first as "Set up job", and after the last as "Complete job".
-void TaskLog::apply(const journal::Event& event) {
-  auto& positions = journal_->positions;
-  if (const auto* planned = std::get_if<journal::StepPlanned>(&event.what)) {
-    if (const auto position = parse_integer(planned->key))
-      positions[planned->step] = static_cast<std::size_t>(*position);
-  } else if (const auto* began = std::get_if<journal::StepBegan>(&event.what)) {
-    speaker_.reset();
-    if (!positions.contains(began->step)) return;
-    speaker_ = positions[began->step];
-    steps_[*speaker_] = {.started_at = event.time, .first_row = rows_};
-  } else if (const auto* ended = std::get_if<journal::StepEnded>(&event.what)) {
-    if (!positions.contains(ended->step)) return;
-    auto& step = steps_[positions[ended->step]];
-    step.stopped_at = event.time;
-    step.conclusion = ended->conclusion;
-  } else if (const auto* summary = std::get_if<journal::Summarized>(&event.what)) {
-    keep(*summary);
+void TaskLog::apply(journal::Event event) {
+  using enum journal::StepChange::Kind;
+  if (const auto* summary = std::get_if<journal::Summarized>(&event.what)) keep(*summary);
+  const auto change = journal_->tracker.apply(std::move(event));
+  if (!change) return;
+  const auto& tracked = journal_->tracker.steps().at(change->step);
+  const auto key = parse_integer(tracked.key);
+  if (change->kind == began) speaker_.reset();
+  if (!key) return;
+  const auto position = journal_->positions[tracked.number] = static_cast<std::size_t>(*key);
+  if (change->kind == began) {
+    speaker_ = position;
+    steps_[position] = {.started_at = tracked.started_at, .first_row = rows_};
+  } else if (change->kind == ended) {
+    steps_[position].stopped_at = tracked.completed_at;
+    steps_[position].conclusion = tracked.conclusion;
   }
 }
 

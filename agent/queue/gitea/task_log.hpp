@@ -3,6 +3,7 @@
 #include <map>
 
 #include "agent/journal/reader.hpp"
+#include "agent/journal/step_tracker.hpp"
 
 namespace stoker::queue::gitea {
 
@@ -67,12 +68,13 @@ class TaskLog {
     journal::Reader log;
     journal::EventReader events;
     std::optional<journal::Event> ahead;
+    journal::StepTracker tracker;
     std::map<int, std::size_t> positions;  // By the journal's numbers.
   };
 
   Row take_row();
   Result<bool> read_journal(const journal::JobFolder& folder);
-  void apply(const journal::Event& event);
+  void apply(journal::Event event);
   void keep(const journal::Summarized& summary);
 
   const std::vector<Section>* sections_;

@@ -31,12 +31,11 @@ constexpr std::size_t kLargestOutput = std::size_t{1024} * 1024;
 }  // namespace
 
 TaskReporter::TaskReporter(const RunnerService& service, std::string task_id,
-                           std::optional<SummaryService> summary_service,
-                           std::function<void()> on_news)
+                           std::optional<SummaryService> summary_service, Ties ties)
     : service_(service),
       task_id_(std::move(task_id)),
       summary_service_(std::move(summary_service)),
-      on_news_(std::move(on_news)),
+      ties_(std::move(ties)),
       backoff_(250ms, 5s),
       batch_bytes_(kUsualBatch) {}
 
@@ -67,27 +66,25 @@ void TaskReporter::conclude(JobResult result, std::size_t step_count) {
   step_count_ = step_count;
 }
 
-void TaskReporter::stop_retrying() {
-  retries_.request_stop();
-}
-
 void TaskReporter::abandon() {
   abandoned_.request_stop();
   changed_.notify();
 }
 
 // The log comes first: an ephemeral runner is deleted with the result.
-Task<bool> TaskReporter::run() {
+Task<remote::Settlement> TaskReporter::run() {
   co_await stream();
-  if (abandoned_.stop_requested()) co_return false;
+  if (abandoned_.stop_requested()) co_return remote::Settlement::left;
   const bool is_sealed = co_await insist(&TaskReporter::seal_log, kLongestLogging);
-  if (!is_sealed && (retries_.stop_requested() || is_draining_)) co_return false;
+  if (!is_sealed && (ties_.retries.stop_requested() || is_draining()))
+    co_return remote::Settlement::left;
   if (!is_sealed)
     log::error(concat("A part of the log of task ", task_id_, " could not be stored"));
   // The steps' results lie in what is left of it.
   co_await skip_rows(INT64_MAX);
   if (summary_service_) co_await send_summaries();
-  co_return co_await insist(&TaskReporter::send_result, kLongestReporting);
+  const bool is_told = co_await insist(&TaskReporter::send_result, kLongestReporting);
+  co_return is_told ? remote::Settlement::settled : remote::Settlement::left;
 }
 
 Task<> TaskReporter::stream() {
@@ -113,7 +110,7 @@ Task<> TaskReporter::stream() {
 Task<bool> TaskReporter::insist(Task<Outcome> (TaskReporter::*attempt)(), Duration retry_time) {
   auto deadline = after(retry_time);
   bool is_away = false;
-  for (auto heartbeat = after(kHeartbeat); !is_lost_;) {
+  for (auto heartbeat = after(kHeartbeat); !ties_.claim.is_lost();) {
     auto trying = (this->*attempt)();
     const auto outcome = co_await std::move(trying);
     if (outcome == Outcome::done) break;
@@ -122,8 +119,9 @@ Task<bool> TaskReporter::insist(Task<Outcome> (TaskReporter::*attempt)(), Durati
       backoff_.reset();
     } else {
       const auto pause = backoff_.next();
-      const bool rested = co_await retries_.sleep(pause);
-      if (!rested || (Clock::now() >= deadline && (is_draining_ || !is_away))) co_return is_lost_;
+      const bool rested = co_await ties_.retries.sleep(pause);
+      if (!rested || (Clock::now() >= deadline && (is_draining() || !is_away)))
+        co_return ties_.claim.is_lost();
     }
     if (Clock::now() < heartbeat) continue;
     const auto told = co_await send_state();
@@ -133,30 +131,26 @@ Task<bool> TaskReporter::insist(Task<Outcome> (TaskReporter::*attempt)(), Durati
   co_return true;
 }
 
-// An outage is logged once, not at every try.
 Task<Answer> TaskReporter::send(std::string_view method, std::string json) {
   auto call = service_.call(method, std::move(json));
   call.stop = &abandoned_;
-  if (retries_.stop_requested()) call.limit = 5s;
+  if (ties_.retries.stop_requested()) call.limit = 5s;
   auto answer = co_await service_.send(call);
   if (answer.refusal == Refusal::unknown_runner || answer.refusal == Refusal::unknown_task) {
-    is_lost_ = is_log_closed_ = true;
+    is_log_closed_ = true;
     // An ephemeral runner is deleted the moment that its task is cancelled.
-    note_ending(service_.runner().is_ephemeral
-                    ? "The job was cancelled at the server."
-                    : concat("The server has taken the job away: ", answer.error->message));
-  } else if (answer.error && answer.refusal != Refusal::log_closed && !is_in_trouble_) {
+    auto reason = service_.runner().is_ephemeral
+                      ? "The job was cancelled at the server."
+                      : concat("The server has taken the job away: ", answer.error->message);
+    if (ties_.claim.lose(std::move(reason))) ties_.on_news();
+  } else if (!answer.error) {
+    outage_.end();
+  } else if (answer.refusal != Refusal::log_closed &&
+             outage_.fail({*answer.error, remote::Failure::Kind::passing}, Clock::now()).is_news) {
     log::warn(
         answer.error->during(concat("Cannot report on task ", task_id_, " for now")).one_line());
   }
-  is_in_trouble_ = answer.error.has_value();
   co_return answer;
-}
-
-void TaskReporter::note_ending(std::string reason) {
-  if (!ending_.empty()) return;
-  ending_ = std::move(reason);
-  on_news_();
 }
 
 // A log can be gigabytes, so other jobs get their turns.
@@ -239,7 +233,7 @@ Task<TaskReporter::Outcome> TaskReporter::send_summary() {
   if (unsent_summaries_.empty()) co_return Outcome::done;
   const auto first = unsent_summaries_.begin();
   auto call = summary_service_->upload(first->first, first->second);
-  call.stop = &retries_;
+  call.stop = &ties_.retries;
   const auto reply = co_await service_.client().send(call);
   if (!reply || http::may_pass(reply)) co_return Outcome::failed;
   if (!reply->ok()) {
@@ -272,20 +266,22 @@ Task<TaskReporter::Outcome> TaskReporter::send_state() {
   // After a rewind, steps that have ended would be left out.
   if (!is_log_closed_) co_await read_rows();
   told_steps_ = log_.steps();
-  if (is_lost_) co_return Outcome::done;
+  if (ties_.claim.is_lost()) co_return Outcome::done;
   const Object state{{"id", task_id_}, {"steps", step_states(false)}};
   auto request = wire::write(Object{{"state", state}});
   const auto answer = co_await send("UpdateTask", std::move(request));
   if (answer.error) co_return Outcome::failed;
   const auto result = answer.body["state"]["result"].to_string();
+  bool is_news = false;
   if (result == result_name(Conclusion::cancelled)) {
-    note_ending("The job was cancelled at the server.");
+    is_news = ties_.claim.cancel("The job was cancelled at the server.");
   } else if (!result.empty() && result != "RESULT_UNSPECIFIED") {
-    note_ending(
+    is_news = ties_.claim.cancel(
         "The server has ended the job, as it does with one that is silent or runs too long.");
-  } else if (!std::exchange(is_confirmed_, true)) {
-    on_news_();
+  } else {
+    is_news = ties_.claim.confirm();
   }
+  if (is_news) ties_.on_news();
   co_return Outcome::done;
 }
 
@@ -319,7 +315,7 @@ Task<TaskReporter::Outcome> TaskReporter::send_result() {
     result_ = JobResult();
     co_return Outcome::more;
   }
-  if (answer.error) co_return is_refused || is_lost_ ? Outcome::done : Outcome::failed;
+  if (answer.error) co_return is_refused || ties_.claim.is_lost() ? Outcome::done : Outcome::failed;
   for (const auto& [name, value] : std::exchange(unsent, {})) {
     if (!outputs.contains(name)) unsent.set(name, value);
   }

@@ -3,35 +3,33 @@
 #include "agent/queue/gitea/protocol.hpp"
 #include "agent/queue/gitea/summaries.hpp"
 #include "agent/queue/gitea/task_log.hpp"
-#include "common/http/backoff.hpp"
+#include "agent/queue/remote/claim.hpp"
+#include "agent/queue/remote/outage.hpp"
 
 namespace stoker::queue::gitea {
 
 // All that the server hears of one task: its log, its steps, that it is alive, and its result.
 class TaskReporter {
  public:
-  // `on_news` is called when is_confirmed() or ending() has changed.
-  TaskReporter(const RunnerService& service, std::string task_id,
-               std::optional<SummaryService> summary_service, std::function<void()> on_news);
+  struct Ties {
+    remote::Claim& claim;           // It is kept as the server says.
+    std::function<void()> on_news;  // Of that.
+    const StopToken& draining;
+    StopToken& retries;  // Once this stops, the next failure after conclude() is the last.
+  };
 
-  // Returns some time after conclude(). False if the server could not be told, and a later daemon
-  // should try again.
-  Task<bool> run();
+  TaskReporter(const RunnerService& service, std::string task_id,
+               std::optional<SummaryService> summary_service, Ties ties);
+
+  // Returns some time after conclude().
+  Task<remote::Settlement> run();
 
   // What was added before it is complete.
   void add(Section section);
   void journal_grew() { changed_.notify(); }
   void conclude(JobResult result, std::size_t step_count);
-  void drain() { is_draining_ = true; }
-  // Gives up at the next failure after conclude().
-  void stop_retrying();
   // Makes run() return, and leaves the task open.
   void abandon();
-
-  // Whether the server has said that the task is still this runner's.
-  [[nodiscard]] bool is_confirmed() const { return is_confirmed_; }
-  // Why the server has ended the task, if it has.
-  [[nodiscard]] const std::string& ending() const { return ending_; }
 
  private:
   enum class Outcome : std::uint8_t { done, more, failed };
@@ -51,18 +49,16 @@ class TaskReporter {
   void acknowledge(std::int64_t stored);
   [[nodiscard]] std::string log_request(const Strings& rows, bool is_last) const;
   [[nodiscard]] Array step_states(bool is_final) const;
-  void note_ending(std::string reason);
+  [[nodiscard]] bool is_draining() const { return ties_.draining.stop_requested(); }
 
   const RunnerService& service_;
   std::string task_id_;
   std::optional<SummaryService> summary_service_;
-  std::function<void()> on_news_;
+  Ties ties_;
   Notifier changed_;
-  StopToken retries_;
   StopToken abandoned_;
   http::Backoff backoff_;
-  bool is_in_trouble_ = false;
-  bool is_draining_ = false;
+  remote::Outage outage_;
 
   std::vector<Section> sections_;
   TaskLog log_{sections_};
@@ -71,10 +67,6 @@ class TaskReporter {
   std::size_t batch_bytes_;
   bool is_log_closed_ = false;
   StepStates told_steps_;
-
-  bool is_confirmed_ = false;
-  bool is_lost_ = false;  // The server takes no more calls for it.
-  std::string ending_;
 
   std::optional<JobResult> result_;
   std::size_t step_count_ = 0;

@@ -1,22 +1,14 @@
 #include "agent/queue/gitea/task_state.hpp"
 
+#include <set>
+
 #include "agent/job/encoding.hpp"
 #include "agent/queue/registration_folders.hpp"
 #include "agent/wire/wire.hpp"
-#include "common/log.hpp"
 #include "platform/files.hpp"
-#include "platform/secrets.hpp"
 
 namespace stoker::queue::gitea {
 namespace {
-
-constexpr int kFormat = 1;
-constexpr std::size_t kLargestStateFile = std::size_t{256} * 1024 * 1024;
-constexpr std::string_view kExtension = ".json";
-
-Path file_of(const TaskState& saved, const Path& folder) {
-  return task_states(folder) / concat(saved.id, kExtension);
-}
 
 Result<TaskState> state_in(const Value& record, std::string id) {
   TaskState saved{.id = std::move(id),
@@ -35,61 +27,42 @@ Result<TaskState> state_in(const Value& record, std::string id) {
   return saved;
 }
 
-Result<> settle_drafts(const Path& folder) {
-  STOKER_LET(files, platform::list_directory(folder));
-  for (const auto& file : files) {
-    const auto saved = folder / file.stem();
-    if (file == platform::draft_of(saved)) STOKER_TRY(platform::settle_draft(saved));
-  }
-  return success();
-}
-
 }  // namespace
 
-Result<> store(const TaskState& saved, const Path& folder) {
+Object record_of(const TaskState& saved) {
   Array called;
   for (const auto& file : saved.called)
     called.emplace_back(
         Object{{"reference", file.reference}, {"commit", file.commit}, {"text", file.text}});
   Object results;
   for (const auto& [key, result] : saved.results) results.set(key, encode(result));
-  const Object record{{"format", double{kFormat}},
-                      {"task", saved.task},
-                      {"takes_summaries", saved.takes_summaries},
-                      {"called", saved.has_called_workflows ? Value(std::move(called)) : Value()},
-                      {"call_error", saved.call_error},
-                      {"results", std::move(results)}};
-  STOKER_LET(sealed, platform::seal_secret(wire::write(record)));
-  STOKER_TRY(platform::make_private_directory(task_states(folder)));
-  return platform::replace_private_file(file_of(saved, folder), sealed,
-                                        platform::Durability::synced);
+  return {{"task", saved.task},
+          {"takes_summaries", saved.takes_summaries},
+          {"called", saved.has_called_workflows ? Value(std::move(called)) : Value()},
+          {"call_error", saved.call_error},
+          {"results", std::move(results)}};
 }
 
-Result<> erase(const TaskState& saved, const Path& folder) {
-  return platform::remove_tree(file_of(saved, folder));
+remote::StateFile state_file_of(const TaskState& saved, const Path& folder) {
+  return remote::StateFile(task_state_folder(folder) / concat(saved.id, ".json"));
 }
 
 Result<std::vector<TaskState>> load_task_states(const Path& folder) {
   std::vector<TaskState> states;
-  if (!platform::path_exists(task_states(folder))) return states;
-  STOKER_TRY(settle_drafts(task_states(folder)));
-  STOKER_LET(files, platform::list_directory(task_states(folder)));
+  if (!platform::path_exists(task_state_folder(folder))) return states;
+  STOKER_LET(entries, platform::list_directory(task_state_folder(folder)));
+  std::set<Path> files;
+  for (const auto& entry : entries) {
+    const auto drafted = entry.parent_path() / entry.stem();
+    files.insert(entry == platform::draft_of(drafted) ? drafted : entry);
+  }
   for (const auto& file : files) {
-    STOKER_LET(sealed, platform::read_file(file, kLargestStateFile));
-    const auto text = platform::unseal_secret(sealed);
-    const auto record = text ? wire::read(*text) : text.error();
-    if (record && wire::integer((*record)["format"]) > kFormat) {
-      return machine_error(concat("cannot use ", file.string()),
-                           "A newer stoker wrote it. Use that version.");
-    }
-    auto saved = record ? state_in(*record, file.stem().string()) : record.error();
-    if (saved) {
-      states.push_back(std::move(*saved));
-    } else {
-      log::error(
-          saved.error().during(concat("Cannot resume the task in ", file.string())).one_line());
-      STOKER_TRY(platform::remove_tree(file));
-    }
+    const auto keep = [&](const Value& record) -> Result<> {
+      STOKER_LET(saved, state_in(record, file.stem().string()));
+      states.push_back(std::move(saved));
+      return success();
+    };
+    STOKER_TRY(remote::StateFile(file).load("task", keep));
   }
   return states;
 }

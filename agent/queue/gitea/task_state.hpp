@@ -3,14 +3,14 @@
 #include <map>
 
 #include "agent/job/result.hpp"
+#include "agent/queue/remote/state_file.hpp"
 #include "agent/workflow/submission.hpp"
 #include "common/result.hpp"
 #include "platform/path.hpp"
 
 namespace stoker::queue::gitea {
 
-// All that a later daemon needs to go on with a task, since the server never hands one out again.
-// It holds the job's secrets, and goes with the task.
+// What a task's state file holds.
 struct TaskState {
   std::string id;  // Names the state file, and the folders of the task's jobs.
   Value task;
@@ -21,10 +21,10 @@ struct TaskState {
   std::map<std::string, JobResult> results;  // Of the parts before the current one.
 };
 
+Object record_of(const TaskState& saved);
+
 // `folder` is the registration's.
-Result<> store(const TaskState& saved, const Path& folder);
-Result<> erase(const TaskState& saved, const Path& folder);
-// A damaged one is logged and removed. One in a newer format is an error.
+remote::StateFile state_file_of(const TaskState& saved, const Path& folder);
 Result<std::vector<TaskState>> load_task_states(const Path& folder);
 
 }  // namespace stoker::queue::gitea

@@ -32,7 +32,7 @@ Value annotation_of(const Annotation& annotation, int step) {
 }  // namespace
 
 Value completion_of(const JobAddress& address, const JobResult& result,
-                    const std::map<int, StepProgress>& steps, const Strings& warnings) {
+                    const std::map<int, journal::StepState>& steps, const Strings& warnings) {
   Array step_results;
   bool has_error = false;
   for (const auto& [number, step] : steps) {
@@ -42,7 +42,7 @@ Value completion_of(const JobAddress& address, const JobResult& result,
       has_error = has_error || annotation.severity == Severity::error;
     }
     step_results.emplace_back(
-        Object{{"external_id", step.id},
+        Object{{"external_id", step_id(address.job_id, step)},
                {"number", static_cast<double>(number)},
                {"name", step.name},
                {"is_background", step.is_background ? Value(true) : Value()},

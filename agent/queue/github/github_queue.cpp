@@ -4,8 +4,6 @@
 #include "agent/queue/github/timeline_refusal.hpp"
 #include "common/crypto/crypto.hpp"
 #include "common/log.hpp"
-#include "platform/secrets.hpp"
-#include "platform/system.hpp"
 
 namespace stoker::queue::github {
 namespace {
@@ -15,40 +13,24 @@ using namespace std::chrono_literals;
 // For a server that answers a poll at once, with nothing new.
 constexpr Duration kPollPause = 1s;
 constexpr Duration kOfferInFlight = 500ms;
-constexpr Duration kAcquireRetryTime = 2min;
 constexpr Duration kLongestWaitToBegin = 15min;
-constexpr int kJobStateFormat = 1;
-constexpr std::size_t kLargestJobNote = std::size_t{256} * 1024 * 1024;
-
-// All that a later daemon needs to go on reporting. It holds the job's secrets, and goes with the
-// job.
-Result<> note_job(const Path& folder, const std::string& id, const std::string& message) {
-  const Object note{{"format", double{kJobStateFormat}},
-                    {"assignment", id},
-                    {"acquired_at", timestamp_now()},
-                    {"message", message}};
-  STOKER_LET(sealed, platform::seal_secret(wire::write(note)));
-  return platform::replace_private_file(job_note(folder), sealed, platform::Durability::synced);
-}
 
 }  // namespace
 
 GitHubQueue::GitHubQueue(const Protocol& protocol, Registration registration, Path jobs_directory)
-    : protocol_(protocol),
+    : RemoteQueue(
+          {registration.folder, registration.name, registration.url, registration.is_ephemeral},
+          protocol.refusal_timeout()),
+      protocol_(protocol),
       registration_(std::move(registration)),
       jobs_directory_(std::move(jobs_directory)),
       sign_in_(protocol, registration_),
       session_(protocol, registration_, sign_in_),
-      leaving_(protocol.client().loop()),
-      outage_(protocol.refusal_timeout()) {}
+      state_file_(job_state_file(registration_.folder)),
+      leaving_(protocol.client().loop()) {}
 
-GitHubQueue::~GitHubQueue() = default;
-
-std::string_view GitHubQueue::state() const {
-  if (has_ended_) return "ended";
-  if (!trouble().empty()) return "unreachable";
-  if (!session_.is_open()) return "connecting";
-  return job_ ? "busy" : "online";
+bool GitHubQueue::is_receiving() const {
+  return stage_ == JobStage::storing || (stage_ == JobStage::none && !life().has_ended());
 }
 
 std::string GitHubQueue::version_warning() const {
@@ -60,297 +42,224 @@ void GitHubQueue::warn_of_version() {
   if (Clock::now() < next_version_warning_) return;
   next_version_warning_ = after(24h);
   if (const auto warning = version_warning(); !warning.empty())
-    log::warn(concat(registration_.name, ": ", warning));
-}
-
-class GitHubQueue::JobLease final : public Lease {
- public:
-  JobLease(GitHubQueue& queue, Assignment job, Reservation place)
-      : Lease(std::move(job), std::move(place)), queue_(queue) {}
-
-  void journal_grew() override {
-    if (queue_.job_) queue_.job_->journal_grew();
-  }
-  Task<Result<>> complete(JobResult result) override { return queue_.finish(std::move(result)); }
-
- private:
-  GitHubQueue& queue_;
-};
-
-LeasePtr GitHubQueue::lease(Assignment assignment, const SlotPermit& permit) {
-  auto made = std::make_shared<JobLease>(*this, std::move(assignment), permit.reserve_next());
-  lease_ = made;
-  return made;
-}
-
-Task<Result<LeasePtr>> GitHubQueue::acquire(SlotPermit permit) {
-  permit.watch([this](Demand demand) { set_demand(demand); });
-  STOKER_CO_LET(taken, co_await take());
-  if (!taken) co_return LeasePtr();
-  co_return lease(std::move(*taken), permit);
+    log::warn(concat(name(), ": ", warning));
 }
 
 Task<Result<std::vector<LeasePtr>>> GitHubQueue::resume(SlotPermit permit) {
   std::vector<LeasePtr> leases;
-  const auto file = job_note(registration_.folder);
-  STOKER_CO_TRY(platform::settle_draft(file));
-  if (!platform::path_exists(file)) co_return leases;
-  STOKER_CO_LET(sealed, platform::read_file(file, kLargestJobNote));
-  const auto text = platform::unseal_secret(sealed);
-  const auto note = text ? wire::read(*text) : text.error();
-  if (note && wire::integer((*note)["format"]) > kJobStateFormat)
-    co_return machine_error(concat("cannot use ", file.string()),
-                            "A newer stoker wrote it. Use that version.");
-  const auto message = note ? wire::read((*note)["message"].to_string()) : note.error();
-  auto assignment = message ? begin((*note)["assignment"].to_string(), *message) : message.error();
-  if (assignment) {
+  const auto resume_job = [&](const Value& record) -> Result<> {
+    STOKER_LET(message, wire::read(record["message"].to_string()));
+    STOKER_LET(job, begin(record["assignment"].to_string(), message, permit.reserve_next()));
     // This bears only on a job that has not begun. GitHub may have failed it long ago.
-    const auto acquired =
-        parse_timestamp((*note)["acquired_at"].to_string()).value_or(WallClock::now());
-    if (WallClock::now() - acquired > kLongestWaitToBegin)
-      assignment->job.refusal =
+    const auto acquired = parse_timestamp(record["acquired_at"].to_string());
+    if (acquired && WallClock::now() - *acquired > kLongestWaitToBegin)
+      job->assignment().job.refusal =
           "The runner was restarted before this job began, and it is too late now.";
-    leases.push_back(lease(std::move(*assignment), permit));
-  } else {
-    log::error(
-        assignment.error().during(concat("Cannot resume the job in ", file.string())).one_line());
-    STOKER_CO_TRY(platform::remove_tree(file));
-  }
+    enter(JobStage::running);
+    leases.push_back(job);
+    return success();
+  };
+  STOKER_CO_TRY(state_file_.load("job", resume_job));
   co_return leases;
 }
 
-Result<Assignment> GitHubQueue::begin(const std::string& id, const Value& message) {
-  STOKER_LET(address, address_in(message));
-  Assignment assignment{id, job_in(message, address), registration_.name};
-  is_spent_ = registration_.is_ephemeral;
-  job_ = std::make_unique<LeasedJob>(
-      protocol_, std::move(address), journal::JobFolder(jobs_directory_ / id),
-      [this](const journal::CancelRequest& request) {
-        if (const auto held = lease_.lock()) held->cancel(request);
-      },
-      [this] {
-        if (const auto held = lease_.lock()) held->grant_clearance();
-      });
-  assignment.job.awaits_clearance = true;
-  if (retries_.stop_requested()) job_->stop_retrying();
-  return assignment;
-}
-
-Task<Result<std::optional<Assignment>>> GitHubQueue::take() {
-  if (job_) job_->start();
-  Result<std::optional<Assignment>> outcome = std::optional<Assignment>();
-  while (!should_end() || (early_offer_.truthy() && !is_spent_)) {
-    if (is_finishing_last_job()) {
-      co_await rest(kLongestDuration);
-      continue;
-    }
+Task<Result<LeasePtr>> GitHubQueue::acquire(SlotPermit permit) {
+  permit.watch([this](Demand demand) {
+    if (life().set_demand(demand)) reconsider();
+  });
+  // Not in resume(), after which the daemon may still refuse to start.
+  if (const auto job = job_.lock()) job->start();
+  for (bool goes_on = true; goes_on && next() != Move::end;) {
     warn_of_version();
-    auto taken = co_await take_one_message();
-    if (taken && *taken) co_return std::move(*taken);
+    const auto taken = co_await make_move(permit);
+    if (taken && *taken) co_return *taken;
     if (taken) continue;
     const auto failure = taken.error();
-    // GitHub removes an ephemeral runner the moment that its job is complete.
-    if (is_spent_ && (is_finishing_ || !job_) && failure.kind != remote::Failure::Kind::passing)
-      break;
-    const bool goes_on = co_await recover_from(failure);
-    if (goes_on) continue;
-    if (!is_spent_) outcome = failure.error;
-    break;
+    goes_on = co_await recover_from(failure);
   }
   co_await session_.close();
-  has_ended_ = true;
-  if (is_spent_ && !job_) STOKER_CO_TRY(erase_registration(registration_.folder));
-  co_return outcome;
+  co_return end();
 }
 
-Task<remote::Attempt<std::optional<Assignment>>> GitHubQueue::take_one_message() {
-  const auto next_poll = after(kPollPause);
-  remote::Attempt<Message> message = Message{"RunnerJobRequest", early_offer_};
-  if (job_ || !std::exchange(early_offer_, {}).truthy()) message = co_await listen();
-  STOKER_CO_TRY(message);
-  STOKER_CO_LET(taken, co_await act_on(*message));
-  // GitHub repeats some messages, a cancellation above all, in answer to every poll.
-  if (!taken && !wait_->stop_requested())
-    co_await rest(std::chrono::ceil<Duration>(next_poll - Clock::now()));
-  co_return std::move(taken);
+Move GitHubQueue::next() const {
+  return next_move({life().demand(), stage_, life().is_spent(), early_offer_.has_value()});
 }
 
-Session::Status GitHubQueue::status() const {
-  return !job_ && demand_ == Demand::wanted ? Session::Status::online : Session::Status::busy;
+void GitHubQueue::enter(JobStage stage) {
+  stage_ = stage;
+  reconsider();
 }
 
-// A wait that was cut short gives an empty message.
-Task<remote::Attempt<Message>> GitHubQueue::listen() {
-  const auto wait = wait_ = std::make_shared<StopToken>();
-  if (!session_.is_open()) {
-    const auto opened = co_await session_.open(*wait);
-    if (!opened && wait->stop_requested()) co_return Message();
-    STOKER_CO_TRY(opened);
-    log::info(concat("Listening for jobs as ", registration_.name, " of ", registration_.url));
-    outage_.end();
-    if (should_end() || wait->stop_requested()) co_return Message();
-  }
-  polling_as_ = status();
-  auto message = co_await session_.poll(*polling_as_, *wait);
-  const bool was_left = !std::exchange(polling_as_, std::nullopt);
-  if (was_left) wait->request_stop();
-  co_await leaving_.join();
-  if (!message && wait->stop_requested()) co_return Message();
-  if (message && outage_.end()) log::info(concat(registration_.name, " has reached GitHub again"));
-  if (message && message->type.empty()) outage_.reset_pauses();
-  co_return message;
-}
-
-void GitHubQueue::set_demand(Demand demand) {
-  if (std::exchange(demand_, demand) != demand) reconsider();
-}
-
-// A poll that says "online" is never just dropped, because an offer may be on its way.
 void GitHubQueue::reconsider() {
-  if (!wait_ || has_ended_) return;
-  if (should_end() && polling_as_ == Session::Status::online) {
-    polling_as_.reset();
-    leaving_.spawn(leave_during(wait_));
-  } else if (should_end() || is_finishing_last_job() ||
-             (polling_as_ == Session::Status::busy && status() == Session::Status::online)) {
-    wait_->request_stop();
+  const auto interruption = interruption_of(wait_, next());
+  if (interruption == Interruption::none) return;
+  wait_ = Wait::nothing;
+  if (interruption == Interruption::drop) {
+    end_of_wait_->request_stop();
+  } else {
+    leaving_.spawn(leave_during(*end_of_wait_));
   }
+}
+
+Task<remote::Attempt<LeasePtr>> GitHubQueue::make_move(const SlotPermit& permit) {
+  if (next() == Move::await_completion) {
+    co_await rest(kLongestDuration);
+    co_return LeasePtr();
+  }
+  if (next() == Move::take_offer) {
+    auto offer = *std::exchange(early_offer_, std::nullopt);
+    co_return co_await accept(std::move(offer), permit);
+  }
+  const auto next_poll = after(kPollPause);
+  STOKER_CO_LET(message, co_await listen());
+  STOKER_CO_LET(lease, co_await act_on(message, permit));
+  // GitHub repeats some messages, a cancellation above all, in answer to every poll.
+  if (!lease && message.type != Message::Type::interrupted)
+    co_await rest(std::chrono::ceil<Duration>(next_poll - Clock::now()));
+  co_return lease;
+}
+
+Task<remote::Attempt<Message>> GitHubQueue::listen() {
+  const Message interrupted{Message::Type::interrupted};
+  StopToken stop;
+  end_of_wait_ = &stop;
+  if (!session_.is_open()) {
+    wait_ = Wait::other;
+    const auto opened = co_await session_.open(stop);
+    wait_ = Wait::nothing;
+    if (opened) on_connected();
+    if (stop.stop_requested()) co_return interrupted;
+    STOKER_CO_TRY(opened);
+  }
+  const bool is_free = next() == Move::poll_online;
+  const auto status = is_free ? Session::Status::online : Session::Status::busy;
+  wait_ = is_free ? Wait::online_poll : Wait::busy_poll;
+  auto message = co_await session_.poll(status, stop);
+  const bool was_interrupted = std::exchange(wait_, Wait::nothing) == Wait::nothing;
+  stop.request_stop();
+  co_await leaving_.join();
+  const bool is_empty = message && message->type == Message::Type::none;
+  if (was_interrupted && (!message || is_empty)) co_return interrupted;
+  if (message) on_answer();
+  if (is_empty) reset_pauses();
+  co_return message;
 }
 
 // With the session gone no further offer can be made, and the poll has a moment to bring one that
 // was.
-Task<> GitHubQueue::leave_during(std::shared_ptr<StopToken> poll) {
+Task<> GitHubQueue::leave_during(StopToken& poll) {
   co_await session_.close();
-  co_await poll->sleep(kOfferInFlight);
-  poll->request_stop();
+  co_await poll.sleep(kOfferInFlight);
+  poll.request_stop();
 }
 
 Task<> GitHubQueue::rest(Duration duration) {
-  const auto wait = wait_ = std::make_shared<StopToken>();
-  if (should_end()) co_return;
-  polling_as_ =
-      job_ ? std::optional(Session::Status::busy) : std::nullopt;  // So that its end wakes us.
-  co_await wait->sleep(duration);
-  polling_as_.reset();
+  if (next() == Move::end || next() == Move::take_offer) co_return;
+  StopToken stop;
+  end_of_wait_ = &stop;
+  wait_ = stage_ == JobStage::none ? Wait::other : Wait::busy_poll;
+  co_await stop.sleep(duration);
+  wait_ = Wait::nothing;
 }
 
 // False if the runner is to end.
 Task<bool> GitHubQueue::recover_from(const remote::Failure& failure) {
-  const auto verdict = outage_.fail(failure, Clock::now(), sign_in_.take_retry_after());
-  if (!verdict.pause) co_return false;
-  const auto line = concat(registration_.name, ": ", trouble());
-  verdict.is_news ? log::warn(line) : log::debug(line);
-  co_await rest(*verdict.pause);
-  co_return true;
+  // GitHub removes an ephemeral runner the moment that its job is complete.
+  if (life().is_spent() && stage_ != JobStage::running &&
+      failure.kind != remote::Failure::Kind::passing)
+    co_return false;
+  const auto pause = on_failure(failure, sign_in_.take_retry_after());
+  if (pause) co_await rest(*pause);
+  co_return pause.has_value();
 }
 
-Task<Result<std::optional<Assignment>>> GitHubQueue::act_on(const Message& message) {
-  const auto type = to_lower(message.type);
-  if (type == "runnerjobrequest") co_return co_await accept(message.body);
-  if (type == "jobcancellation") {
-    const bool is_ours =
-        job_ && equals_ignoring_case(message.body["jobId"].to_string(), job_->job_id());
-    if (is_ours) job_->cancel_within(cancellation_timeout(message.body["timeout"].to_string()));
-  } else if (type == "pipelineagentjobrequest") {
-    co_await refuse_timeline_job(protocol_, message.body);
-  } else if (type == "forcetokenrefresh") {
+Task<remote::Attempt<LeasePtr>> GitHubQueue::act_on(const Message& message,
+                                                    const SlotPermit& permit) {
+  const auto& body = message.body;
+  if (message.type == Message::Type::job_offer) {
+    auto offer = Offer::in(body);
+    if (life().is_spent() || offer.request_id.empty()) co_return LeasePtr();
+    if (stage_ == JobStage::none) co_return co_await accept(std::move(offer), permit);
+    co_await keep_for_later(std::move(offer));
+  } else if (message.type == Message::Type::cancellation) {
+    const auto job = job_.lock();
+    if (job && equals_ignoring_case(body["jobId"].to_string(), job->job_id()))
+      job->cancel_within(cancellation_timeout(body["timeout"].to_string()));
+  } else if (message.type == Message::Type::timeline_job) {
+    co_await refuse_timeline_job(protocol_, body);
+  } else if (message.type == Message::Type::token_refresh) {
     sign_in_.forget_token();
-  } else if (type == "runnerrefresh" || type == "agentrefresh") {
-    const auto wanted =
-        message.body["target_version"].to_string() + message.body["targetVersion"].to_string();
-    if (!std::exchange(has_been_asked_to_update_, true))
-      log::warn(concat("GitHub asks for an update to actions/runner", wanted.empty() ? "" : " ",
-                       wanted, ", which stoker does not install. ", protocol_.version_advice()));
-  } else if (!type.empty()) {
-    log::info(concat("Ignoring a message of the type ", message.type));
+  } else if (message.type == Message::Type::update &&
+             !std::exchange(has_been_asked_to_update_, true)) {
+    const auto wanted = body["target_version"].to_string() + body["targetVersion"].to_string();
+    log::warn(concat("GitHub asks for an update to actions/runner", wanted.empty() ? "" : " ",
+                     wanted, ", which stoker does not install. ", protocol_.version_advice()));
   }
-  co_return std::optional<Assignment>();
+  co_return LeasePtr();
 }
 
-Task<> GitHubQueue::keep_for_later(const Value& offer) {
-  const auto request_id = offer["runner_request_id"].to_string();
-  if (request_id == early_offer_["runner_request_id"].to_string()) co_return;
-  auto answered = offer.members();
-  answered.set("should_acknowledge", false);
-  early_offer_ = std::move(answered);
-  job_->make_way();
-  if (wire::is_true(offer["should_acknowledge"]))
-    co_await session_.acknowledge(request_id, Session::Status::busy);
+Task<> GitHubQueue::keep_for_later(Offer offer) {
+  if (early_offer_ && early_offer_->request_id == offer.request_id) co_return;
+  const bool should_acknowledge = std::exchange(offer.should_acknowledge, false);
+  early_offer_ = offer;
+  if (const auto job = job_.lock()) job->make_way();
+  if (should_acknowledge) co_await session_.acknowledge(offer.request_id, Session::Status::busy);
 }
 
-Task<Result<std::optional<Assignment>>> GitHubQueue::accept(const Value& offer) {
-  const auto request_id = offer["runner_request_id"].to_string();
-  if (is_spent_ || request_id.empty()) co_return std::optional<Assignment>();
-  if (job_) {
-    co_await keep_for_later(offer);
-    co_return std::optional<Assignment>();
-  }
+Task<remote::Attempt<LeasePtr>> GitHubQueue::accept(Offer offer, const SlotPermit& permit) {
+  auto reservation = permit.reserve_next();
   if (!session_.is_open()) {
     StopToken never;
     static_cast<void>(co_await session_.open(never));  // The job does not depend on it.
   }
-  if (wire::is_true(offer["should_acknowledge"])) {
-    const bool stands = co_await session_.acknowledge(request_id, Session::Status::online);
+  if (offer.should_acknowledge) {
+    const bool stands = co_await session_.acknowledge(offer.request_id, Session::Status::online);
     // GitHub makes an ephemeral runner no second offer. For any other, acquiring has the last word.
     if (!stands && registration_.is_ephemeral) {
       log::info("GitHub has withdrawn a job that it offered");
-      is_spent_ = true;
-      co_return std::optional<Assignment>();
+      life().spend();
+      co_return LeasePtr();
     }
   }
-
-  const Object body{{"jobMessageId", request_id},
-                    {"runnerOS", platform::system().os},
-                    {"billingOwnerId", offer["billing_owner_id"]}};
-  const auto call =
-      offer["run_service_url"].truthy()
-          ? protocol_.call("POST", http::below(offer["run_service_url"].to_string(), "acquirejob"),
-                           {}, body)
-          : protocol_.pipelines_call("GET", registration_.pipelines_url,
-                                     concat("runnermessages/", http::percent_encode(request_id)),
-                                     "6.0-preview.1", {});
-  const auto reply = co_await sign_in_.send_with_retries(call, after(kAcquireRetryTime), retries_);
-  if (!reply || !reply->ok())
-    co_return server_error(wire::failure_of(reply).during("cannot acquire a job").message);
-
-  auto message = wire::read(reply->body);
+  STOKER_CO_LET(text, co_await session_.acquire(offer, retries()));
+  const auto message = wire::read(text);
   if (message && is_timeline_job(*message)) {
     co_await refuse_timeline_job(protocol_, *message);
-    co_return std::optional<Assignment>();
+    co_return LeasePtr();
   }
   const auto id = concat("github-", timestamp_now().substr(0, 10), "-", random_hex(4));
-  auto assignment = message ? begin(id, *message) : message.error();
-  if (!assignment) {
+  const auto job = message ? begin(id, *message, std::move(reservation)) : message.error();
+  if (!job) {
     co_return server_error(
-        assignment.error().during("cannot read a job well enough even to fail it").message);
+        job.error().during("cannot read a job well enough even to fail it").message);
   }
-  is_noting_ = true;
-  const auto noted =
-      co_await disk_.run([&] { return note_job(registration_.folder, id, reply->body); });
-  is_noting_ = false;
-  if (!noted) log::warn(noted.error().during("This job will not survive a restart").one_line());
-  outage_.reset_pauses();
-  co_return std::optional(std::move(*assignment));
+  (*job)->start();  // So that the first renewal is under way while the disk syncs.
+  Object record{{"assignment", id}, {"acquired_at", timestamp_now()}, {"message", text}};
+  co_await state_file_.store(std::move(record), disk_);
+  enter(JobStage::running);
+  reset_pauses();
+  co_return LeasePtr(*job);
 }
 
-void GitHubQueue::stop_retrying() {
-  retries_.request_stop();
-  if (job_) job_->stop_retrying();
-}
-
-Task<Result<>> GitHubQueue::finish(JobResult result) {
-  if (!job_) co_return success();
-  is_finishing_ = true;
-  reconsider();
-  const bool is_settled = co_await job_->finish(std::move(result));
-  is_finishing_ = false;
-  job_.reset();
-  is_spent_ = is_spent_ && is_settled;  // Or its files would go, and the next daemon needs them.
-  auto removed = is_settled ? platform::remove_tree(job_note(registration_.folder)) : success();
-  if (removed && is_spent_ && has_ended_) removed = erase_registration(registration_.folder);
-  if (!removed) log::warn(removed.error().one_line());
-  reconsider();
-  co_return success();
+Result<std::shared_ptr<LeasedJob>> GitHubQueue::begin(const std::string& id, const Value& message,
+                                                      Reservation reservation) {
+  STOKER_LET(address, address_in(message));
+  Assignment assignment{id, job_in(message, address), name()};
+  assignment.job.awaits_clearance = true;
+  life().begin_job();
+  enter(JobStage::storing);
+  const auto on_completed = [this](remote::Settlement settlement) {
+    if (settlement == remote::Settlement::settled) state_file_.erase();
+    job_.reset();
+    end_job(settlement);
+    enter(JobStage::none);
+  };
+  auto job = std::make_shared<LeasedJob>(
+      std::move(assignment), std::move(reservation), std::move(address),
+      LeasedJob::Surroundings{protocol_, jobs_directory_, retries(),
+                              [this] { enter(JobStage::completing); }, on_completed});
+  job_ = job;
+  return job;
 }
 
 }  // namespace stoker::queue::github

@@ -1,32 +1,12 @@
 #pragma once
 
-#include <map>
-
 #include "agent/journal/reader.hpp"
+#include "agent/journal/step_tracker.hpp"
 
 namespace stoker::queue::github {
 
-struct StepProgress {
-  int number = 0;
-  std::string id;  // GitHub's name for it, or one that we make up.
-  std::string name;
-  std::string started_at;
-  std::string completed_at;
-  std::optional<Conclusion> conclusion;
-  bool is_background = false;
-  std::uint64_t log_size = 0;  // Without the stretch that may still grow.
-  std::vector<Annotation> annotations;
-  std::vector<std::uint64_t> summaries;  // Where they are among the events.
-  std::size_t first_stretch = 0;
-
-  [[nodiscard]] bool has_begun() const { return !started_at.empty(); }
-};
-
-// A part of the job's log that is one step's. It ends where the next begins.
-struct Stretch {
-  int step = 0;  // 0 for none.
-  std::uint64_t begin = 0;
-};
+// GitHub's name for a step, or one that any daemon makes up alike.
+std::string step_id(std::string_view job_id, const journal::StepState& step);
 
 // What a job's journal says so far. A later daemon that reads it afresh arrives at the same.
 class JobProgress {
@@ -36,33 +16,36 @@ class JobProgress {
 
   // Both give the numbers of the steps that have changed.
   Result<std::vector<int>> catch_up();
-  // For when nothing more will be written: a step that has not ended has failed or was skipped.
+  // For when nothing more will be read.
   std::vector<int> close();
 
   [[nodiscard]] const Path& log() const { return log_; }
   // Every byte before this belongs to a step that is known here.
   [[nodiscard]] std::uint64_t log_size() const { return log_size_; }
-  [[nodiscard]] std::uint64_t log_size_of(const StepProgress& step) const;
+  [[nodiscard]] std::uint64_t log_size_of(const journal::StepState& step) const {
+    return tracker_.log_size_of(step, log_size_);
+  }
   // No more of it than is needed to exceed `most` bytes.
-  [[nodiscard]] Result<std::string> summary_of(const StepProgress& step, std::size_t most) const;
+  [[nodiscard]] Result<std::string> summary_of(const journal::StepState& step,
+                                               std::size_t most) const;
   [[nodiscard]] bool is_closed() const { return closed_; }
   [[nodiscard]] std::int64_t events_read() const { return events_read_; }
 
-  std::map<int, StepProgress>& steps() { return steps_; }
-  [[nodiscard]] const std::vector<Stretch>& stretches() const { return stretches_; }
-  [[nodiscard]] std::uint64_t end_of_stretch(std::size_t index) const;
+  [[nodiscard]] const std::map<int, journal::StepState>& steps() const { return tracker_.steps(); }
+  [[nodiscard]] std::string id_of(int number) const { return step_id(job_id_, steps().at(number)); }
+  [[nodiscard]] const std::vector<journal::Stretch>& stretches() const {
+    return tracker_.stretches();
+  }
+  [[nodiscard]] std::uint64_t end_of_stretch(std::size_t index) const {
+    return tracker_.end_of_stretch(index, log_size_);
+  }
 
  private:
-  StepProgress& step(int number);
-  void begin_stretch(int number, std::uint64_t offset);
-  std::optional<int> apply(journal::Event event, std::uint64_t cursor);
-
   journal::JobFolder folder_;
   Path log_;
   journal::EventReader events_;
   std::string job_id_;
-  std::map<int, StepProgress> steps_;
-  std::vector<Stretch> stretches_{{}};
+  journal::StepTracker tracker_;
   std::uint64_t log_size_ = 0;
   std::int64_t events_read_ = 0;
   bool closed_ = false;

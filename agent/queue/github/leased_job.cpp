@@ -43,76 +43,84 @@ bool objects_to_content(const Result<http::Reply>& reply) {
          status == kUnprocessable;
 }
 
-http::Call with_abort(http::Call call, StopToken& stop) {
+http::Call ended_by(StopToken& stop, http::Call call) {
   call.stop = &stop;
   return call;
 }
 
 }  // namespace
 
-LeasedJob::LeasedJob(const Protocol& protocol, JobAddress address, const journal::JobFolder& folder,
-                     CancelHandler on_cancel, std::function<void()> on_clearance)
-    : protocol_(protocol),
+LeasedJob::LeasedJob(Assignment job, Reservation place, JobAddress address, Surroundings queue)
+    : Lease(std::move(job), std::move(place)),
+      queue_(std::move(queue)),
       address_(std::move(address)),
-      on_cancel_(std::move(on_cancel)),
-      on_clearance_(std::move(on_clearance)),
       lease_end_(after(kUsualLease)),
-      progress_(folder, address_.job_id),
-      results_(protocol, address_, reporting_over_, reporting_retries_),
+      retries_(&queue_.retries),
+      reporting_retries_(&retries_),
+      first_renewal_(&retries_),
+      reporters_(queue_.protocol.client().loop()),
+      tasks_(queue_.protocol.client().loop()),
+      progress_(journal::JobFolder(queue_.jobs_directory / id()), address_.job_id),
+      results_(queue_.protocol, address_, reporters_.stop_token(), reporting_retries_),
       updates_(results_, progress_),
-      uploads_(protocol.client().loop(), results_, progress_),
-      feed_(protocol.client(),
-            with_abort(protocol.call("GET", address_.feed_url, address_.token), reporting_over_),
-            progress_),
-      reporters_(protocol.client().loop()),
-      others_(protocol.client().loop()) {}
+      uploads_(queue_.protocol.client().loop(), results_, progress_),
+      feed_(queue_.protocol.client(),
+            ended_by(reporters_.stop_token(),
+                     queue_.protocol.call("GET", address_.feed_url, address_.token)),
+            progress_) {}
 
 void LeasedJob::start() {
-  if (std::exchange(has_started_, true)) return;
+  if (phase_ != Phase::dormant) return;
+  phase_ = Phase::following;
   journal_grew();
-  others_.spawn(keep_lease());
-  others_.spawn(keep_time());
-  others_.spawn(report_end());
+  tasks_.spawn(keep_lease());
+  tasks_.spawn(keep_time());
+  tasks_.spawn(report_end());
   reporters_.spawn(updates_.run());
   reporters_.spawn(feed_.run());
 }
 
 void LeasedJob::journal_grew() {
-  if (!has_started_ || progress_.is_closed()) return;
+  if (phase_ != Phase::following) return;
   const auto changed = progress_.catch_up();
   if (!changed) log::warn(changed.error().one_line());
-  note(changed ? *changed : std::vector<int>());
+  announce(changed ? *changed : std::vector<int>());
 }
 
-void LeasedJob::note(const std::vector<int>& changed) {
-  updates_.note(changed);
-  uploads_.note(changed);
-  feed_.note();
+void LeasedJob::announce(const std::vector<int>& changed) {
+  updates_.on_progress(changed);
+  uploads_.on_progress(changed);
+  feed_.on_progress();
 }
 
-void LeasedJob::stop_retrying() {
-  first_renewal_.request_stop();
-  reporting_retries_.request_stop();
-  completion_retries_.request_stop();
+Task<Result<>> LeasedJob::complete(JobResult result) {
+  start();
+  queue_.on_completing();
+  result_ = std::move(result);
+  changed_.notify();
+  co_await tasks_.join();
+  queue_.on_completed(claim_.is_lost() ? remote::Settlement::settled : settlement_);
+  co_return success();
 }
 
-void LeasedJob::stop_reporting() {
-  reporting_over_.request_stop();
-  reporting_retries_.request_stop();
+void LeasedJob::cancel_within(Duration timeout) {
+  wind_down(timeout);
+  if (claim_.cancel("The job was cancelled at GitHub.")) cancel({claim_.reason()});
+}
+
+// An offer alone ends no job: a renewal says whether it is gone.
+void LeasedJob::make_way() {
+  is_in_the_way_ = true;
+  if (claim_.is_lost()) wind_down(kTimeToMakeWay);
+  next_renewal_ = Clock::now();
+  changed_.notify();
 }
 
 void LeasedJob::lose(std::string reason) {
-  is_lost_ = true;
   stop_reporting();
-  stop_retrying();
-  cancel(std::move(reason));
+  retries_.request_stop();
+  if (claim_.lose(std::move(reason))) cancel({claim_.reason()});
   if (is_in_the_way_) wind_down(kTimeToMakeWay);
-}
-
-void LeasedJob::cancel(std::string reason) {
-  if (!cancel_reason_.empty()) return;
-  cancel_reason_ = std::move(reason);
-  on_cancel_({cancel_reason_});
 }
 
 void LeasedJob::wind_down(Duration timeout) {
@@ -120,52 +128,34 @@ void LeasedJob::wind_down(Duration timeout) {
   changed_.notify();
 }
 
-void LeasedJob::cancel_within(Duration timeout) {
-  wind_down(timeout);
-  cancel("The job was cancelled at GitHub.");
+void LeasedJob::stop_reporting() {
+  reporters_.stop_token().request_stop();
+  reporting_retries_.request_stop();
 }
 
-// An offer alone ends no job: a renewal says whether it is gone.
-void LeasedJob::make_way() {
-  is_in_the_way_ = true;
-  if (is_lost_) wind_down(kTimeToMakeWay);
-  next_renewal_ = Clock::now();
-  changed_.notify();
-}
-
-// GitHub issues no ID token for a job that it has not yet seen in progress.
-Task<> LeasedJob::clear() {
-  if (address_.has_id_token) co_await updates_.wait_for_answer(after(kLongestWaitForUpdate));
-  if (cancel_reason_.empty()) on_clearance_();
-}
-
-Task<> LeasedJob::keep_time() {
-  const auto is_before = [this](const Deadline& deadline) {
-    return !lease_over_.stop_requested() && Clock::now() < deadline;
-  };
-  while (is_before(wind_down_.force)) co_await changed_.wait(wind_down_.force);
-  if (!result_) on_cancel_({cancel_reason_, true});
-  while (is_before(wind_down_.stop_logs)) co_await changed_.wait(wind_down_.stop_logs);
-  stop_reporting();
+// False too once the job is over.
+bool LeasedJob::is_before(Deadline deadline) {
+  return !tasks_.stop_token().stop_requested() && Clock::now() < deadline;
 }
 
 Task<> LeasedJob::keep_lease() {
+  const auto& protocol = queue_.protocol;
   const Object ids{{"planId", address_.plan_id}, {"jobId", address_.job_id}};
-  const auto call = with_abort(
-      protocol_.call("POST", http::below(address_.run_url, "renewjob"), address_.token, ids),
-      lease_over_);
-  for (bool is_confirmed = false; !lease_over_.stop_requested();) {
+  const auto call = ended_by(
+      tasks_.stop_token(),
+      protocol.call("POST", http::below(address_.run_url, "renewjob"), address_.token, ids));
+  while (is_before(kNever)) {
     next_renewal_ = kNever;
     const http::RetryPolicy retry_policy{lease_end_ + kLeaseGrace};
-    const auto reply = co_await protocol_.client().send_with_retries(call, retry_policy);
+    const auto reply = co_await protocol.client().send_with_retries(call, retry_policy);
     first_renewal_.request_stop();
-    if (lease_over_.stop_requested()) co_return;
+    if (tasks_.stop_token().stop_requested()) co_return;
     auto pause = kRenewalInterval / 4;
     if (reply && reply->ok()) {
       const auto lease = lease_in(*reply);
       lease_end_ = after(lease);
       pause = std::min(kRenewalInterval, lease / 3);
-      if (!std::exchange(is_confirmed, true)) others_.spawn(clear());
+      if (claim_.confirm()) tasks_.spawn(clear());
     } else if (says_gone(reply) || wire::status_of(reply) == http::kUnauthorized) {
       co_return lose("GitHub has taken the job away from this runner.");
     } else if (after(pause) >= retry_policy.until) {
@@ -175,60 +165,65 @@ Task<> LeasedJob::keep_lease() {
       log::warn(wire::failure_of(reply).during("Cannot renew a job's lease").one_line());
     }
     next_renewal_ = std::min(next_renewal_, after(pause));
-    while (!lease_over_.stop_requested() && Clock::now() < next_renewal_)
-      co_await changed_.wait(next_renewal_);
+    while (is_before(next_renewal_)) co_await changed_.wait(next_renewal_);
   }
+}
+
+// GitHub issues no ID token for a job that it has not yet seen in progress.
+Task<> LeasedJob::clear() {
+  if (address_.has_id_token) co_await updates_.wait_for_answer(after(kLongestWaitForUpdate));
+  if (!claim_.has_ended()) grant_clearance();
+}
+
+Task<> LeasedJob::keep_time() {
+  while (is_before(wind_down_.force)) co_await changed_.wait(wind_down_.force);
+  if (!result_) cancel({claim_.reason(), true});
+  while (is_before(wind_down_.stop_logs)) co_await changed_.wait(wind_down_.stop_logs);
+  stop_reporting();
 }
 
 Task<> LeasedJob::limit_reporting() {
   co_await reporting_retries_.sleep(kLongestReporting);
-  co_await reporting_over_.sleep(kLastTries);
+  co_await reporters_.stop_token().sleep(kLastTries);
   stop_reporting();
-}
-
-Task<bool> LeasedJob::finish(JobResult result) {
-  start();
-  result_ = std::move(result);
-  changed_.notify();
-  co_await others_.join();
-  co_return is_settled_ || is_lost_;
 }
 
 // GitHub may refuse what comes after completejob, so that goes last.
 Task<> LeasedJob::report_end() {
-  while (!result_ && Clock::now() < wind_down_.stop_waiting)
+  while (!result_ && is_before(wind_down_.stop_waiting))
     co_await changed_.wait(wind_down_.stop_waiting);
-  const auto result = result_.value_or(JobResult{Conclusion::cancelled, cancel_reason_});
+  const auto result = result_.value_or(JobResult{Conclusion::cancelled, claim_.reason()});
   auto warnings = address_.warnings;
   if (!result_) warnings.emplace_back("The runner was still cleaning up when its time ran out.");
   journal_grew();
-  note(progress_.close());
-  others_.spawn(limit_reporting());
+  phase_ = Phase::reporting_end;
+  announce(progress_.close());
+  tasks_.spawn(limit_reporting());
   const auto stored = co_await uploads_.join();
   co_await reporters_.join();
   stop_reporting();
 
-  if (!stored && !is_lost_) {
+  if (!stored && !claim_.is_lost()) {
     warnings.push_back(
         concat("A part of this job's log could not be stored: ", stored.error().message,
                ". All of it is on the runner, in ", progress_.log().string()));
     log::warn(warnings.back());
   }
-  co_await first_renewal_.sleep(kLongestDuration);
+  co_await first_renewal_.wait();
   // After a forced stop, the next daemon can still store the logs, if the job is left open.
-  if (!is_lost_ && (stored || !completion_retries_.stop_requested()))
-    is_settled_ = co_await complete(result, warnings);
-  lease_over_.request_stop();
+  if (!claim_.is_lost() && (stored || !retries_.stop_requested()))
+    settlement_ = co_await send_result(result, warnings);
+  tasks_.stop_token().request_stop();
   changed_.notify();
 }
 
-Task<bool> LeasedJob::complete(const JobResult& result, const Strings& warnings) {
-  const http::RetryPolicy retry_policy{after(kUsualLease + kLeaseGrace), &completion_retries_};
+Task<remote::Settlement> LeasedJob::send_result(const JobResult& result, const Strings& warnings) {
+  const http::RetryPolicy retry_policy{after(kUsualLease + kLeaseGrace), &retries_};
   auto body = completion_of(address_, result, progress_.steps(), warnings);
   for (bool is_bare = false; Clock::now() < retry_policy.until;) {
-    const auto call =
-        protocol_.call("POST", http::below(address_.run_url, "completejob"), address_.token, body);
-    const auto reply = co_await protocol_.client().send_with_retries(call, retry_policy);
+    const auto call = queue_.protocol.call("POST", http::below(address_.run_url, "completejob"),
+                                           address_.token, body);
+    const auto reply = co_await queue_.protocol.client().send_with_retries(call, retry_policy);
     // "Gone" is also the answer when an earlier try got through.
     if (reply && (reply->ok() || says_gone(reply))) break;
     const auto failure = wire::failure_of(reply).during("Cannot report the job's result");
@@ -236,14 +231,14 @@ Task<bool> LeasedJob::complete(const JobResult& result, const Strings& warnings)
     if (wire::status_of(reply) == http::kUnauthorized) break;
     if (objects_to_content(reply)) {
       if (std::exchange(is_bare, true)) break;
-      body = completion_of(address_, {.reason = failure.message}, {},
-                           {});  // The job must end all the same.
+      // The job must end all the same.
+      body = completion_of(address_, {.reason = failure.message}, {}, {});
       continue;
     }
-    const bool rested = co_await completion_retries_.sleep(kRenewalInterval / 4);
-    if (!rested) co_return false;
+    const bool rested = co_await retries_.sleep(kRenewalInterval / 4);
+    if (!rested) co_return remote::Settlement::left;
   }
-  co_return true;
+  co_return remote::Settlement::settled;
 }
 
 }  // namespace stoker::queue::github

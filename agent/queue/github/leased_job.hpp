@@ -4,72 +4,77 @@
 #include "agent/queue/github/log_uploads.hpp"
 #include "agent/queue/github/step_updates.hpp"
 #include "agent/queue/github/wind_down.hpp"
+#include "agent/queue/lease.hpp"
+#include "agent/queue/remote/claim.hpp"
 #include "common/async/task_group.hpp"
 
 namespace stoker::queue::github {
 
-// GitHub's side of a job that this runner has acquired: its lease, and all that is reported.
-class LeasedJob {
+// A job that this runner has acquired: it renews GitHub's lease on it, and reports all of it.
+class LeasedJob final : public Lease {
  public:
-  using CancelHandler = std::function<void(const journal::CancelRequest&)>;
+  // The queue's.
+  struct Surroundings {
+    const Protocol& protocol;
+    const Path& jobs_directory;
+    StopToken& retries;
+    // They hear when complete() is called, and when it returns.
+    std::function<void()> on_completing;
+    std::function<void(remote::Settlement)> on_completed;
+  };
 
-  LeasedJob(const Protocol& protocol, JobAddress address, const journal::JobFolder& folder,
-            CancelHandler on_cancel, std::function<void()> on_clearance);
+  LeasedJob(Assignment job, Reservation place, JobAddress address, Surroundings queue);
 
   [[nodiscard]] const std::string& job_id() const { return address_.job_id; }
-  // Begins to renew and report, unless it has.
+  // Begins to renew and report, unless it has. From then on, await complete() before it goes.
   void start();
-  void journal_grew();
-  void stop_retrying();
   // GitHub has cancelled it, and waits so long for its result.
   void cancel_within(Duration timeout);
   // GitHub has offered another job, which it does when it has given this one up.
   void make_way();
 
-  // Once started, await it before the object goes. False if GitHub could not be reached, and a
-  // later daemon should try again.
-  Task<bool> finish(JobResult result);
+  void journal_grew() override;
+  Task<Result<>> complete(JobResult result) override;
 
  private:
+  enum class Phase : std::uint8_t { dormant, following, reporting_end };
+
   Task<> keep_lease();
   Task<> clear();
   Task<> keep_time();
   Task<> report_end();
   Task<> limit_reporting();
-  Task<bool> complete(const JobResult& result, const Strings& warnings);
+  Task<remote::Settlement> send_result(const JobResult& result, const Strings& warnings);
   void lose(std::string reason);
-  void cancel(std::string reason);
   void wind_down(Duration timeout);
   void stop_reporting();
-  void note(const std::vector<int>& changed);
+  void announce(const std::vector<int>& changed);
+  [[nodiscard]] bool is_before(Deadline deadline);
 
-  const Protocol& protocol_;
+  Surroundings queue_;
   JobAddress address_;
-  CancelHandler on_cancel_;
-  std::function<void()> on_clearance_;
+  Phase phase_ = Phase::dormant;
+  remote::Claim claim_;
+  remote::Settlement settlement_ = remote::Settlement::left;
+  bool is_in_the_way_ = false;
+  std::optional<JobResult> result_;
   Deadline lease_end_;
   Deadline next_renewal_;
   WindDown wind_down_;
-  std::string cancel_reason_;
-  std::optional<JobResult> result_;
   Notifier changed_;
-  bool has_started_ = false;
-  bool is_lost_ = false;
-  bool is_in_the_way_ = false;
-  bool is_settled_ = false;
-  StopToken first_renewal_;  // Triggered once nothing is to be gained by waiting for it.
-  StopToken lease_over_;
-  StopToken reporting_over_;
+
+  // These end pauses between tries, and the groups' tokens end the tries themselves.
+  StopToken retries_;
   StopToken reporting_retries_;
-  StopToken completion_retries_;
+  StopToken first_renewal_;  // Stops once nothing is to be gained by waiting for it.
+  TaskGroup reporters_;
+  TaskGroup tasks_;
 
   JobProgress progress_;
   ResultsService results_;
   StepUpdates updates_;
   LogUploads uploads_;
   LiveFeed feed_;
-  TaskGroup reporters_;
-  TaskGroup others_;
 };
 
 }  // namespace stoker::queue::github

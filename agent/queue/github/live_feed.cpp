@@ -45,7 +45,7 @@ LiveFeed::LiveFeed(http::Client& client, http::Call handshake, JobProgress& prog
 
 LiveFeed::~LiveFeed() = default;
 
-void LiveFeed::note() {
+void LiveFeed::on_progress() {
   changed_.notify();
   if (progress_.is_closed()) closed_.request_stop();
 }
@@ -160,7 +160,7 @@ std::deque<std::string> LiveFeed::take_messages(std::size_t most) {
     messages.push_back(
         wire::write(Object{{"count", static_cast<double>(message.texts.size())},
                            {"value", message.texts},
-                           {"stepId", progress_.steps().at(step).id},
+                           {"stepId", progress_.id_of(step)},
                            {"startLine", static_cast<double>(message.first_number)}}));
     if (messages.size() > most) messages.pop_front();
   }

@@ -20,7 +20,7 @@ class LiveFeed {
   ~LiveFeed();
 
   // Call it whenever the progress has moved.
-  void note();
+  void on_progress();
   // Returns soon after the progress is closed.
   Task<> run();
 

@@ -16,19 +16,20 @@ LogUploads::LogUploads(EventLoop& loop, ResultsService& results, JobProgress& pr
       whole_{{results, BlobUpload::Kind::job_log, ""}, nullptr},
       tasks_(loop) {}
 
-void LogUploads::note(const std::vector<int>& changed) {
+void LogUploads::on_progress(const std::vector<int>& changed) {
   if (!results_.is_wanted()) return;
   auto numbers = changed;
   // Any step that has logged since the last time may have filled a block.
   const auto& stretches = progress_.stretches();
-  for (auto index = std::exchange(last_stretch_noted_, stretches.size() - 1);
+  for (auto index = std::exchange(last_stretch_seen_, stretches.size() - 1);
        index < stretches.size(); ++index) {
     if (stretches[index].step != 0) numbers.push_back(stretches[index].step);
   }
   for (const int number : numbers) {
-    auto& step = progress_.steps().at(number);
+    const auto& step = progress_.steps().at(number);
     if (!step.has_begun()) continue;
-    Log fresh{{results_, BlobUpload::Kind::step_log, step.id}, &step, step.first_stretch};
+    Log fresh{
+        {results_, BlobUpload::Kind::step_log, progress_.id_of(number)}, &step, step.first_stretch};
     offer(steps_.try_emplace(number, std::move(fresh)).first->second);
   }
   offer(whole_);
@@ -86,7 +87,7 @@ Task<Result<>> LogUploads::send(Log& log) {
 
   STOKER_CO_LET(summary, progress_.summary_of(*log.step, kLargestSummary));
   if (summary.size() > kLargestSummary) summary.resize(character_start(summary, kLargestSummary));
-  BlobUpload blob(results_, BlobUpload::Kind::step_summary, log.step->id);
+  BlobUpload blob(results_, BlobUpload::Kind::step_summary, progress_.id_of(log.step->number));
   co_return co_await blob.finish(std::move(summary));
 }
 

@@ -15,14 +15,14 @@ class LogUploads {
   LogUploads(EventLoop& loop, ResultsService& results, JobProgress& progress);
 
   // Call it whenever the progress has moved.
-  void note(const std::vector<int>& changed);
-  // After the progress is closed and noted. Gives the first failure, if there was one.
+  void on_progress(const std::vector<int>& changed);
+  // After the progress is closed and announced. Gives the first failure, if there was one.
   Task<Result<>> join();
 
  private:
   struct Log {
     BlobUpload blob;
-    StepProgress* step;  // Null for the whole job's.
+    const journal::StepState* step;  // Null for the whole job's.
     // Where to look for its next bytes.
     std::size_t stretch = 0;
     std::uint64_t offset = 0;
@@ -42,7 +42,7 @@ class LogUploads {
   Log whole_;
   std::map<int, Log> steps_;
   std::deque<Log*> ready_;
-  std::size_t last_stretch_noted_ = 0;
+  std::size_t last_stretch_seen_ = 0;
   int working_ = 0;
   TaskGroup tasks_;
   Result<> outcome_;

@@ -13,8 +13,9 @@ using namespace std::chrono_literals;
 
 constexpr Duration kShortCall = 5s;
 constexpr Duration kSignInLimit = 100s;
+constexpr Duration kAcquireRetryTime = 2min;
 constexpr Duration kLongestConflict = 4min;
-constexpr std::size_t kLargestStateFile = 256;
+constexpr std::size_t kLongestSessionId = 256;
 constexpr std::string_view kNoSessionId = "00000000-0000-0000-0000-000000000000";
 
 }  // namespace
@@ -36,7 +37,7 @@ std::string Session::query(Status status) const {
 // folder's lock, so such a session is dead and can be closed. Without it, it is somebody else's.
 Task<remote::Attempt<>> Session::open(StopToken& stop) {
   const auto state_file = session_state_file(registration_.folder);
-  if (const auto stale = platform::read_file(state_file, kLargestStateFile)) {
+  if (const auto stale = platform::read_file(state_file, kLongestSessionId)) {
     const bool ended = co_await end(*stale);
     if (ended) log::info("Closed a session that was left open");
   }
@@ -125,8 +126,8 @@ Task<remote::Attempt<Message>> Session::poll(Status status, StopToken& stop) {
         "GET", concat("messages", parameters,
                       last_message_id_.empty() ? "" : "&lastMessageId=", last_message_id_));
     STOKER_CO_LET(message, co_await ask_for_message(std::move(call), stop));
-    if (!equals_ignoring_case(message.type, "BrokerMigration")) {
-      if (!message.type.empty()) {
+    if (message.type != Message::Type::broker_migration) {
+      if (message.type != Message::Type::none) {
         auto receipt =
             pool_call("DELETE", concat("messages/", last_message_id_, "?sessionId=", id_));
         receipt.limit = kShortCall;
@@ -150,8 +151,11 @@ Task<remote::Attempt<Message>> Session::ask_for_message(http::Call call, StopTok
   const auto reply = co_await sign_in_.send(std::move(call));
   if (!reply || !reply->ok()) co_return failure_of(reply);
   const auto envelope = wire::body_of(reply);
-  Message message{envelope["messageType"].to_string()};
-  if (message.type.empty()) co_return message;
+  const auto type_name = envelope["messageType"].to_string();
+  Message message{Message::type_named(type_name)};
+  if (message.type == Message::Type::none) co_return message;
+  if (message.type == Message::Type::unknown)
+    log::info(concat("Ignoring a message of the type ", type_name));
   last_message_id_ = concat(wire::integer(envelope["messageId"]));
 
   Result<std::string> text = envelope["body"].to_string();
@@ -175,6 +179,21 @@ Task<bool> Session::acknowledge(const std::string& request_id, Status status) {
   StopToken never;
   const auto reply = co_await sign_in_.send_with_retries(call, after(kShortCall), never);
   co_return wire::body_of(reply)["errorKind"].to_string() != "AcknowledgeJobNotFound";
+}
+
+Task<Result<std::string>> Session::acquire(const Offer& offer, StopToken& retries) {
+  const Object body{{"jobMessageId", offer.request_id},
+                    {"runnerOS", platform::system().os},
+                    {"billingOwnerId", offer.billing_owner}};
+  const auto call =
+      offer.run_url.empty()
+          ? protocol_.pipelines_call("GET", registration_.pipelines_url,
+                                     "runnermessages/" + http::percent_encode(offer.request_id),
+                                     "6.0-preview.1", {})
+          : protocol_.call("POST", http::below(offer.run_url, "acquirejob"), {}, body);
+  auto reply = co_await sign_in_.send_with_retries(call, after(kAcquireRetryTime), retries);
+  if (reply && reply->ok()) co_return std::move(reply->body);
+  co_return server_error(wire::failure_of(reply).during("cannot acquire a job").message);
 }
 
 remote::Failure Session::failure_of(const Result<http::Reply>& reply) {

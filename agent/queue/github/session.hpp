@@ -1,14 +1,10 @@
 #pragma once
 
+#include "agent/queue/github/message.hpp"
 #include "agent/queue/github/sign_in.hpp"
 #include "agent/queue/remote/outage.hpp"
 
 namespace stoker::queue::github {
-
-struct Message {
-  std::string type;  // Empty if the poll brought nothing.
-  Value body;
-};
 
 // A runner's one session at GitHub, over which its messages come. Each call is one try.
 class Session {
@@ -26,6 +22,8 @@ class Session {
   Task<remote::Attempt<Message>> poll(Status status, StopToken& stop);
   // False if GitHub says that it has no such offer.
   Task<bool> acknowledge(const std::string& request_id, Status status);
+  // Gives the job's message. It is tried for a while, and an error always passes.
+  Task<Result<std::string>> acquire(const Offer& offer, StopToken& retries);
 
  private:
   [[nodiscard]] bool uses_broker() const { return !registration_.broker_url.empty(); }

@@ -11,13 +11,13 @@ using namespace std::chrono_literals;
 
 constexpr Duration kUpdateInterval = 250ms;
 
-Value state_of(const StepProgress& step) {
+Value state_of(const journal::StepState& step, const std::string& id) {
   constexpr double kInProgress = 3;
   constexpr double kPending = 5;
   constexpr double kCompleted = 6;
   constexpr std::array<double, 4> kConclusions{2, 3, 4, 7};  // In the order of Conclusion.
   const double unfinished = step.has_begun() ? kInProgress : kPending;
-  return Object{{"external_id", step.id},
+  return Object{{"external_id", id},
                 {"number", static_cast<double>(step.number)},
                 {"name", step.name},
                 {"is_background", step.is_background ? Value(true) : Value()},
@@ -30,7 +30,7 @@ Value state_of(const StepProgress& step) {
 
 }  // namespace
 
-void StepUpdates::note(const std::vector<int>& changed) {
+void StepUpdates::on_progress(const std::vector<int>& changed) {
   unsent_.insert(changed.begin(), changed.end());
   if (!changed.empty() || progress_.is_closed()) changed_.notify();
 }
@@ -47,7 +47,7 @@ Task<> StepUpdates::run() {
     }
     Array steps;
     for (const int number : std::exchange(unsent_, {}))
-      steps.push_back(state_of(progress_.steps().at(number)));
+      steps.push_back(state_of(progress_.steps().at(number), progress_.id_of(number)));
     Object fields{{"change_order", static_cast<double>(++order)}, {"steps", std::move(steps)}};
     next = after(kUpdateInterval);
     const auto sent = co_await results_.confirm(

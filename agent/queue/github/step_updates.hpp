@@ -13,7 +13,7 @@ class StepUpdates {
   StepUpdates(ResultsService& results, JobProgress& progress)
       : results_(results), progress_(progress) {}
 
-  void note(const std::vector<int>& changed);
+  void on_progress(const std::vector<int>& changed);
   // Returns when the progress is closed and all of it has been sent.
   Task<> run();
   // Returns once an update has been answered or none will be, or at the deadline.

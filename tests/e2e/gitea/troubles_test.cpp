@@ -13,9 +13,9 @@ class GiteaTroubles : public WithGitea {
     return join(all, "|");
   }
 
-  [[nodiscard]] bool has_task_note() const {
-    const auto notes = platform::list_directory(box_.path() / "runner/.tasks");
-    return notes && !notes->empty();
+  [[nodiscard]] bool has_state_file() const {
+    const auto files = platform::list_directory(box_.path() / "runner/.tasks");
+    return files && !files->empty();
   }
 };
 
@@ -55,11 +55,11 @@ TEST_F(GiteaTroubles, ANewDaemonGoesOnInTheMiddleOfACalledWorkflow) {
   gitea_->command({"showing", "> 2"});
   send_signal("KILL", first);
 
-  const auto note = platform::list_directory(box_.path() / "runner/.tasks")->front();
-  const auto text = box_.read(note);
-  box_.write(note, replace_all(text, R"("format":1)", R"("format":2)"));
+  const auto state_file = platform::list_directory(box_.path() / "runner/.tasks")->front();
+  const auto text = box_.read(state_file);
+  box_.write(state_file, replace_all(text, R"("format":1)", R"("format":2)"));
   EXPECT_THAT(stoker({"start"}).output, HasSubstr("A newer stoker wrote it"));
-  box_.write(note, text);
+  box_.write(state_file, text);
   box_.write("runner/.tasks/damaged.json", "{");
 
   auto second = start_listening();
@@ -68,7 +68,7 @@ TEST_F(GiteaTroubles, ANewDaemonGoesOnInTheMiddleOfACalledWorkflow) {
   open_gate();
   EXPECT_EQ(second.wait(), 0);
   EXPECT_EQ(seen_in(gitea_->ended(1)["t"]), "1|2|3|4");
-  EXPECT_FALSE(has_task_note());
+  EXPECT_FALSE(has_state_file());
 }
 
 TEST_F(GiteaTroubles, AJobThatWasCancelledWhileNoDaemonRanDoesNotBegin) {

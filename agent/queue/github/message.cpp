@@ -1,0 +1,31 @@
+#include "agent/queue/github/message.hpp"
+
+#include <array>
+
+#include "agent/wire/wire.hpp"
+
+namespace stoker::queue::github {
+
+Message::Type Message::type_named(std::string_view name) {
+  static constexpr auto kTypes = std::to_array<std::pair<std::string_view, Type>>({
+      {"", Type::none},
+      {"RunnerJobRequest", Type::job_offer},
+      {"PipelineAgentJobRequest", Type::timeline_job},
+      {"JobCancellation", Type::cancellation},
+      {"ForceTokenRefresh", Type::token_refresh},
+      {"RunnerRefresh", Type::update},
+      {"AgentRefresh", Type::update},
+      {"BrokerMigration", Type::broker_migration},
+  });
+  for (const auto& [known, meaning] : kTypes) {
+    if (equals_ignoring_case(name, known)) return meaning;
+  }
+  return Type::unknown;
+}
+
+Offer Offer::in(const Value& body) {
+  return {body["runner_request_id"].to_string(), body["run_service_url"].to_string(),
+          body["billing_owner_id"], wire::is_true(body["should_acknowledge"])};
+}
+
+}  // namespace stoker::queue::github

@@ -1,0 +1,33 @@
+#pragma once
+
+#include <functional>
+
+#include "agent/expression/value.hpp"
+#include "common/async/off_loop.hpp"
+#include "platform/path.hpp"
+
+namespace stoker::queue::remote {
+
+// All that a later daemon needs to go on with a job, since no server hands one out again. It holds
+// the job's secrets, so it is sealed, and goes with the job.
+class StateFile {
+ public:
+  explicit StateFile(Path path) : path_(std::move(path)) {}
+
+  // A failure of either is only logged: the job is not held up for it.
+  Task<> store(Object record, Strand& disk) const;
+  void erase() const;
+
+  // Hands the record to `resume`, if there is one. One that is damaged, or that `resume` cannot
+  // use, is logged and removed. One in a newer format is an error, and stays. `what` is the
+  // server's word for a job.
+  using Resume = std::function<Result<>(const Value& record)>;
+  [[nodiscard]] Result<> load(std::string_view what, const Resume& resume) const;
+
+ private:
+  [[nodiscard]] Result<> write(const Object& record) const;
+
+  Path path_;
+};
+
+}  // namespace stoker::queue::remote

@@ -1,0 +1,17 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <string_view>
+
+namespace stoker::queue {
+
+// How a registration stands with its server.
+enum class ServerState : std::uint8_t { connecting, online, busy, unreachable, ended };
+
+inline std::string_view state_name(ServerState state) {
+  constexpr std::array kNames{"connecting", "online", "busy", "unreachable", "ended"};
+  return kNames.at(static_cast<std::size_t>(state));
+}
+
+}  // namespace stoker::queue
