@@ -7,7 +7,7 @@
 namespace stoker::journal {
 namespace {
 
-class Steps : public ::testing::Test {
+class TrackedSteps : public ::testing::Test {
  protected:
   std::optional<StepChange> at(std::uint64_t offset, Happening what) {
     return tracker_.apply({concat("t", offset), offset, std::move(what)}, offset);
@@ -17,7 +17,7 @@ class Steps : public ::testing::Test {
   StepTracker tracker_;
 };
 
-TEST_F(Steps, GoFromPlannedToEnded) {
+TEST_F(TrackedSteps, GoFromPlannedToEnded) {
   using Kind = StepChange::Kind;
   EXPECT_EQ(at(0, StepPlanned{2, "Run ${{ x }}", "key", true}), (StepChange{2, Kind::planned}));
   EXPECT_FALSE(step(2).has_begun());
@@ -36,7 +36,7 @@ TEST_F(Steps, GoFromPlannedToEnded) {
   EXPECT_EQ(tracker_.order(), std::vector{2});
 }
 
-TEST_F(Steps, ThatRunSideBySideShareTheLogInStretches) {
+TEST_F(TrackedSteps, ThatRunSideBySideShareTheLogInStretches) {
   at(10, StepBegan{3, "server"});
   at(30, StepBegan{2, "client"});
   at(35, StepResumed{3});
@@ -55,7 +55,7 @@ TEST_F(Steps, ThatRunSideBySideShareTheLogInStretches) {
   EXPECT_EQ(tracker_.order(), (std::vector{3, 2}));
 }
 
-TEST_F(Steps, ThatAreLeftOpenFailOrAreSkipped) {
+TEST_F(TrackedSteps, ThatAreLeftOpenFailOrAreSkipped) {
   at(0, StepEnded{1, "done", Conclusion::success});
   at(0, StepPlanned{3, "never"});
   at(0, StepBegan{2, "cut short"});
@@ -66,7 +66,7 @@ TEST_F(Steps, ThatAreLeftOpenFailOrAreSkipped) {
   EXPECT_EQ(step(3).started_at, "now");
 }
 
-TEST_F(Steps, ThatBeginAgainAreOpenAgainAndListedOnce) {
+TEST_F(TrackedSteps, ThatBeginAgainAreOpenAgainAndListedOnce) {
   at(0, StepBegan{2, "flaky"});
   at(4, StepEnded{2, "flaky", Conclusion::failure});
   at(6, StepBegan{2, "flaky"});
