@@ -41,10 +41,13 @@ std::string_view LogScanner::cleaned(std::string_view line) {
   return trim_end(truncate_to_utf16_length(without_escape_sequences(line, plain_), kLongestLine));
 }
 
-void LogScanner::know_stops(const Strings& messages) {
-  auto& stops = stops_.emplace();
-  for (std::string_view message : messages)
-    stops.emplace_back(cleaned(concat(kError, take_line(message))));
+void LogScanner::know_stops(const std::vector<Stop>& stops) {
+  auto& standing = stops_.emplace();
+  for (const auto& stop : stops) {
+    std::string_view message = stop.message;
+    auto& lines = stop.is_excused ? excused_stops_ : standing;
+    lines.emplace_back(cleaned(concat(kError, take_line(message))));
+  }
 }
 
 void LogScanner::feed(std::string_view lines) {
@@ -72,6 +75,8 @@ void LogScanner::read(std::string_view line) {
 }
 
 void LogScanner::look_at(std::string_view line) {
+  const bool may_be_stop = !stops_ || std::ranges::count(*stops_, line) > 0;
+  if (!may_be_stop && std::ranges::count(excused_stops_, line) > 0) return;
   if (line.starts_with(kError)) {
     has_error_ = true;
     if (const auto code = split_once(line, " with exit code "))
@@ -82,7 +87,7 @@ void LogScanner::look_at(std::string_view line) {
       findings_.disbelieve_timeouts();
   }
   if (line.starts_with("+ ")) return;  // That is a shell quoting its script.
-  findings_.look_at(line, !stops_ || std::ranges::count(*stops_, line) > 0);
+  findings_.look_at(line, may_be_stop);
 }
 
 void LogScanner::release_group() {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "agent/diagnosis/findings.hpp"
+#include "agent/diagnosis/stop.hpp"
 
 namespace stoker::diagnosis {
 
@@ -14,9 +15,9 @@ class LogScanner {
   explicit LogScanner(std::vector<Rule> rules, Span span = Span::job)
       : findings_(std::move(rules)), span_(span) {}
 
-  // The errors with which the runner itself stopped the step, if any. No other line then passes for
-  // a timeout or a cancellation. Without this, a timeout counts unless the process went on to exit.
-  void know_stops(const Strings& messages);
+  // All of the step's, which may be none. No other line then passes for a timeout or a
+  // cancellation. Without this, a timeout counts unless the process went on to exit.
+  void know_stops(const std::vector<Stop>& stops);
   // Whole lines, with or without timestamps.
   void feed(std::string_view lines);
   // Nothing if no line speaks of a failure.
@@ -37,7 +38,8 @@ class LogScanner {
 
   Findings findings_;
   Span span_;
-  std::optional<Strings> stops_;
+  std::optional<Strings> stops_;  // As lines of the log.
+  Strings excused_stops_;
   std::string plain_;
   // A group that is named "Run ...". It may turn out to be a step's heading, which quotes its
   // script.

@@ -102,14 +102,17 @@ TEST(Diagnosis, InAPlainLogAProcessThatWentOnToExitWasNotStopped) {
 }
 
 TEST(Diagnosis, WhereTheRunnersStopsAreKnownNoOtherLineIsOne) {
-  const auto rule_given = [](const Strings& stops) {
+  const auto rule_given = [](const std::vector<diagnosis::Stop>& stops) {
     diagnosis::LogScanner scanner(*diagnosis::read_rules("", ""));
     scanner.know_stops(stops);
     scanner.feed("##[error]A \x1b[1mstep has timed out.\n");
     return scanner.finish().value_or(Diagnosis()).rule;
   };
   EXPECT_EQ(rule_given({}), "runner:error");
-  EXPECT_EQ(rule_given({"A \x1b[1mstep has timed out."}), "runner:timeout");
+  diagnosis::Stop stop{"A \x1b[1mstep has timed out."};
+  EXPECT_EQ(rule_given({stop}), "runner:timeout");
+  stop.is_excused = true;
+  EXPECT_EQ(rule_given({stop}), "");
 }
 
 TEST(Causes, NeitherAWrappersWordsNorAnUnrelatedFailureJoinTwoJobs) {

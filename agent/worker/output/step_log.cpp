@@ -51,7 +51,7 @@ void StepLog::error(std::string_view message) {
 
 void StepLog::explain_stop(std::string_view message) {
   error(message);
-  stops().push_back(last_error_);
+  stops().push_back({last_error_});
 }
 
 void StepLog::warning(std::string_view message) {

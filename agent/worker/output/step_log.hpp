@@ -3,6 +3,7 @@
 #include <array>
 #include <map>
 
+#include "agent/diagnosis/stop.hpp"
 #include "agent/executor/log.hpp"
 #include "agent/journal/writer.hpp"
 
@@ -13,8 +14,7 @@ struct JobLog {
   journal::Writer& writer;
   bool debug = false;
   bool output_withheld = false;  // A secret could not be registered, so nothing is safe to show.
-  // By step number, the errors with which the runner itself has stopped that step.
-  std::map<int, Strings> stops;
+  std::map<int, std::vector<diagnosis::Stop>> stops;  // By step number.
 };
 
 // One step's part of the journal, from its beginning to its end. The steps inside a composite
@@ -38,7 +38,7 @@ class StepLog final : public executor::Log {
   void error(const Error& failure) { error(failure.one_line()); }
   // An error that says why the runner stops the step. A diagnosis takes no other line for that.
   void explain_stop(std::string_view message);
-  Strings& stops() { return job_.stops[number_]; }
+  std::vector<diagnosis::Stop>& stops() { return job_.stops[number_]; }
   void warning(std::string_view message) override;
   // The log shows `line` if one is given, and else the message.
   void annotate(Annotation annotation, std::string_view line = {});

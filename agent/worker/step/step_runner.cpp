@@ -195,7 +195,9 @@ Task<Conclusion> StepRunner::run_due(ActiveStep& step, const StepWork& work) {
     const bool goes_on = co_await is_excused(step);
     if (goes_on) {
       conclusion = Conclusion::success;
-      step.log.stops().resize(earlier_stops);  // They are not why anything failed.
+      auto& stops = step.log.stops();
+      for (auto index = earlier_stops; index < stops.size(); ++index)
+        stops[index].is_excused = true;
     }
   }
   record(step, outcome, conclusion);

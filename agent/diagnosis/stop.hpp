@@ -1,0 +1,13 @@
+#pragma once
+
+#include <string>
+
+namespace stoker::diagnosis {
+
+// The runner's own word that it has stopped a step, or a part of a composite action.
+struct Stop {
+  std::string message;      // Of the error that it logged.
+  bool is_excused = false;  // By continue-on-error, so it is not why anything failed.
+};
+
+}  // namespace stoker::diagnosis
