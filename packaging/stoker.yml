@@ -27,6 +27,9 @@
 # What lasts there from one job of a repository to its next, or none.
 #warm_paths: ~/.cache, ~/.npm, ~/.m2/repository, ~/.gradle/caches, ~/.cargo/registry, ~/go/pkg/mod
 
+# More of the runner's variables for fresh machines, as in FOO, BAR_*.
+#pass_env:
+
 # How much a job may write to its layer, or 0 for as much as the disk holds.
 #layer_size: 0
 

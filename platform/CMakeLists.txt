@@ -1,10 +1,10 @@
 stoker_library(platform
   SOURCES files.cpp finished_program.cpp service_host.cpp
-  LINUX linux/*.cpp
+  LINUX linux/*.cpp linux/machine/*.cpp
   WINDOWS
     windows/command_line.cpp windows/console.cpp windows/doorbell.cpp windows/entries.cpp windows/file.cpp
     windows/file_facts.cpp windows/folders.cpp windows/handle_watch.cpp windows/health.cpp windows/job_object.cpp
-    windows/job_user.cpp windows/memory_limit.cpp
+    windows/job_user.cpp windows/machine.cpp windows/memory_limit.cpp
     windows/output_pump.cpp windows/pipe.cpp windows/process.cpp windows/process_environment.cpp
     windows/process_list.cpp windows/programs.cpp windows/removal.cpp windows/secrets.cpp
     windows/security.cpp windows/signals.cpp windows/spawn.cpp windows/step_console.cpp

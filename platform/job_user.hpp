@@ -1,5 +1,7 @@
 #pragma once
 
+#include <functional>
+
 #include "common/result.hpp"
 #include "platform/path.hpp"
 
@@ -15,6 +17,8 @@ Result<> make_work_folder_for(const std::string& name, const Path& work_folder);
 // For good. The process keeps its open files, and can read, but not change, those of the folder
 // that it stands in. The account's other processes can neither look into it nor reach that folder.
 Result<> become_job_user(const std::string& name);
+// Only while `work` runs. With no name it just calls it.
+Result<> as_job_user(const std::string& name, const std::function<Result<>()>& work);
 // For a file that is put into such a folder later.
 Result<> let_worker_read(const Path& file);
 

@@ -54,7 +54,7 @@ target_link_libraries(unit_tests PRIVATE zlib) # To pack archives.
 stoker_test(allocation_test SOURCES allocation/*.cpp USES stoker_worker)
 
 stoker_test(e2e_tests
-  SOURCES e2e/*_test.cpp e2e/gitea/*_test.cpp e2e/github/*.cpp e2e/page/*.cpp
+  SOURCES e2e/*_test.cpp e2e/gitea/*_test.cpp e2e/github/*.cpp e2e/page/*.cpp e2e/isolation/*.cpp
   WINDOWS e2e/windows/*.cpp
   USES stoker_test_harness stoker_wire)
 add_dependencies(e2e_tests stoker puppet)

@@ -39,6 +39,9 @@ Result<std::string> describe_status(std::string_view json) {
   std::string registrations;
   if (status["paused"].is_string())
     registrations = concat("It takes no jobs for now. ", status.value("paused", ""), "\n");
+  if (const auto level = status.value("isolation", ""); !level.empty())
+    registrations +=
+        concat("Isolation: ", level == "host" ? level : concat("fresh (", level, ")"), "\n");
   for (const auto& one : status["registrations"]) {
     registrations += concat(one.value("name", ""), " of ", one.value("url", ""), " is ",
                             one.value("state", ""), "\n");

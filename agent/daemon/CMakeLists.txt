@@ -1,6 +1,6 @@
 stoker_library(daemon
   SOURCES *.cpp */*.cpp
-  USES stoker_settings stoker_queue stoker_diagnosis stoker_fetch stoker_store)
+  USES stoker_settings stoker_queue stoker_diagnosis stoker_executor stoker_store)
 
 # The page's files become string literals. MSVC takes at most 16 KB in one.
 file(GLOB page_files CONFIGURE_DEPENDS page/*)

@@ -3,6 +3,7 @@
 #include "agent/daemon/api/access_control.hpp"
 #include "agent/daemon/api/control_file.hpp"
 #include "agent/daemon/confinement.hpp"
+#include "agent/daemon/isolation.hpp"
 #include "agent/daemon/servers.hpp"
 #include "agent/history/journals.hpp"
 #include "agent/queue/forges/github_forge.hpp"
@@ -136,6 +137,9 @@ Result<> serve(settings::Settings settings, bool once, Strings arguments,
   STOKER_TRY(prepare_confinement(settings));
   const auto work_lock = claim(work_lock_of(settings), "Give each daemon its own work_dir.");
   if (!work_lock) return work_lock.error();
+  if (const auto probe = probe_isolation(settings.worker))
+    settings.worker.isolation.level = probe->result().level;
+  if (once) settings.worker.isolation.allows_unconfined_forks = true;
   STOKER_TRY(platform::make_private_directory(folder.log().parent_path()));
   STOKER_TRY(log::open(folder.log(), settings.log_level,
                        std::bind_front(&platform::ServiceHost::show, &host)));
@@ -191,6 +195,7 @@ Result<> serve(settings::Settings settings, bool once, Strings arguments,
   if (served) {
     log::info(concat("stoker ", version(), " is serving ", directory.string(), " with ",
                      settings.supervisor.slots, " slot(s). Control API: 127.0.0.1:", port));
+    log::info("Isolation: " + describe_isolation(settings.worker.isolation));
     served = loop.run(run_until_drained(loop, supervisor, recorder, directory, host));
   }
   loop.run(server->stop());

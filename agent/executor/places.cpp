@@ -2,7 +2,9 @@
 
 #include <algorithm>
 
+#include "agent/fetch/cache/cache.hpp"
 #include "agent/job/action_reference.hpp"
+#include "common/crypto/crypto.hpp"
 #include "platform/file_facts.hpp"
 #include "platform/files.hpp"
 
@@ -11,31 +13,42 @@ namespace {
 
 constexpr std::size_t kLargestOwnerFile = 1024;
 
-Result<Path> claim_workspace(const Path& root, const WorkOrder& order) {
-  const auto repository = order.job.contexts["github"]["repository"].to_string();
+// "https://git.example.com:3000" as "git.example.com+3a3000".
+std::string server_as_name(std::string_view url) {
+  std::string name;
+  for (const char c : to_lower(split_once(url, "://").value_or(Halves{"", url}).after))
+    name += is_letter(c) || is_digit(c) || c == '.' || c == '-' ? std::string(1, c)
+                                                                : "+" + to_hex({&c, 1});
+  constexpr std::size_t kLongest = 48;
+  return name.size() <= kLongest ? name : sha256_hex(name).substr(0, 16);
+}
+
+Result<Path> usual_workspace(const Path& root, const WorkOrder& order) {
+  const auto& github = order.job.contexts["github"];
+  const auto repository = github["repository"].to_string();
   if (!is_repository_name(repository)) {
     return input_error(concat('"', repository, "\" is not a repository's name"));
   }
   const auto parts = split(repository, '/');
   const std::string owner = to_lower(parts[0]);
   const std::string name(parts[1]);
+  const auto holder = concat(owner, "@", server_as_name(github["server_url"].to_string()));
   // No repository has "@" in its name, and our own folders start with "_".
-  const auto namesake = root / concat(name, "@", owner) / name;
+  const auto namesake = root / concat(name, "@", holder) / name;
   if (name.starts_with('_')) return namesake;
+  if (order.is_throw_away) return root / name / name;
 
   const auto claim = root / "_owners" / to_lower(name);
-  if (platform::path_exists(claim)) {
-    STOKER_LET(first_owner, platform::read_file(claim, kLargestOwnerFile));
-    if (first_owner != owner) return namesake;
-  } else if (!order.is_throw_away) {
+  STOKER_LET(first,
+             platform::path_exists(claim) ? platform::read_file(claim, kLargestOwnerFile) : owner);
+  // Version 0.1 noted no server. The first to come takes that workspace over.
+  if (first == owner) {
     STOKER_TRY(platform::make_directory(claim.parent_path()));
-    STOKER_TRY(platform::replace_private_file(claim, owner, platform::Durability::cached));
+    STOKER_TRY(platform::replace_private_file(claim, holder, platform::Durability::cached));
+  } else if (first != holder) {
+    return namesake;
   }
   return root / name / name;
-}
-
-Path root_of_slot(const Path& work, int slot) {
-  return slot == 1 ? work : work / concat("_slot", slot);
 }
 
 // The work folder may hold other things, so only what is listed here is ever evicted.
@@ -76,7 +89,7 @@ Result<Path> usable_form_of(const Path& usual, const WorkOrder& order) {
     const auto workspace =
         number == 1 ? usual : usual.parent_path().concat(concat("+", number)) / usual.filename();
     STOKER_TRY(refuse_overlap(workspace, order));
-    if (!platform::path_exists(stuck_mark_of(workspace))) return workspace;
+    if (!was_given_up(workspace)) return workspace;
     if (platform::remove_tree(workspace) && platform::remove_tree(stuck_mark_of(workspace)))
       return workspace;
   }
@@ -85,7 +98,19 @@ Result<Path> usable_form_of(const Path& usual, const WorkOrder& order) {
       "End the programs that have files open there, or restart the machine.");
 }
 
+// The slot's, unless an earlier job has left something there that cannot be removed.
+Path choose_temp(const Path& temps, const WorkOrder& order) {
+  auto usual = temps / concat(order.slot);
+  auto own = temps / order.tracking_id;
+  if (platform::path_exists(own)) return own;
+  return !order.cause_of_death.empty() || platform::remove_tree(usual) ? usual : own;
+}
+
 }  // namespace
+
+bool was_given_up(const Path& workspace) {
+  return platform::path_exists(stuck_mark_of(workspace));
+}
 
 Result<> give_up_on(const Path& workspace) {
   return platform::write_file(stuck_mark_of(workspace), "");
@@ -113,18 +138,36 @@ Path usual_records_folder(const WorkerSettings& settings) {
   return Path(settings.work_directory) / "_containers";
 }
 
-Result<Places> prepare_places(const WorkOrder& order) {
+Path root_of_slot(const WorkOrder& order) {
   const Path work = order.settings.work_directory;
-  const auto root = root_of_slot(work, order.slot);
-  STOKER_LET(usual, claim_workspace(root, order));
+  return order.slot == 1 ? work : work / concat("_slot", order.slot);
+}
+
+Path workers_lock_of(const Path& work) {
+  return Path(work).concat(".workers");
+}
+
+Result<Path> claim_workspace(const WorkOrder& order) {
+  STOKER_LET(usual, usual_workspace(root_of_slot(order), order));
   STOKER_LET(workspace, usable_form_of(usual, order));
-  const Places places{
-      workspace,         work / "_temp" / order.tracking_id,   order.settings.tool_cache,
-      root / "_actions", usual_records_folder(order.settings), work / "_temp"};
+  if (!order.is_throw_away) list_workspace(order.settings.work_directory, order.slot, workspace);
+  return workspace;
+}
+
+Result<Places> prepare_places(const WorkOrder& order) {
+  const auto temps = Path(order.settings.work_directory) / "_temp";
+  STOKER_LET(workspace, claim_workspace(order));
+  const Places places{workspace,
+                      choose_temp(temps, order),
+                      order.settings.tool_cache,
+                      root_of_slot(order) / "_actions",
+                      usual_records_folder(order.settings),
+                      temps};
   STOKER_TRY(platform::make_directory(places.workspace));
-  if (!order.is_throw_away) list_workspace(work, order.slot, workspace);
   STOKER_TRY(platform::make_directory(places.tool_cache));
   STOKER_TRY(platform::make_private_directory(places.temp));
+  // A job on the host holds no lock on its workspace, which must then not be evicted.
+  if (!order.is_throw_away) fetch::Cache::forget_outside(order.settings.cache_directory);
   return places;
 }
 

@@ -22,8 +22,15 @@ struct Places {
 };
 
 // The first repository to use a name gets <work>/<name>/<name>, as under the official runner. A
-// namesake of another owner gets a folder of its own, and so does each further slot.
+// namesake of another owner or server gets a folder of its own, and so does each further slot.
+Result<Path> claim_workspace(const WorkOrder& order);
+// For a job on the real machine. Each is the same for every job of a repository in a slot, since
+// actions/cache hashes paths as they are written.
 Result<Places> prepare_places(const WorkOrder& order);
+
+Path root_of_slot(const WorkOrder& order);
+// Each worker of a "stoker run" shares the lock on this file.
+Path workers_lock_of(const Path& work);
 
 Path usual_records_folder(const WorkerSettings& settings);
 
@@ -33,5 +40,6 @@ std::vector<Path> idle_workspaces(const WorkOrder& order);
 // For a workspace that cannot be emptied. From now on prepare_places() tries to remove it, and
 // takes a spare one for as long as that fails.
 Result<> give_up_on(const Path& workspace);
+bool was_given_up(const Path& workspace);
 
 }  // namespace stoker::executor

@@ -92,10 +92,11 @@ STOKER_JSON_FIELDS(Job, name, file, called_workflow, environment, run_defaults, 
                    action_variables, action_service, prefers_node24, refusal, most_background_steps,
                    actions_url, awaits_clearance, variable_twins, prefers_bash)
 STOKER_JSON_EVERY_FIELD(ContainerSettings, engine, pull, start_timeout, is_required,
-                        shares_engine_socket, allows_privileged, allowed_volumes)
+                        shares_engine_socket, allows_privileged, allowed_volumes,
+                        objection_to_actions)
 STOKER_JSON_EVERY_FIELD(IsolationSettings::SharedPath, path, is_read_only)
 STOKER_JSON_EVERY_FIELD(IsolationSettings, mode, shared_paths, warm_paths, allows_unconfined_forks,
-                        layer_size, environment)
+                        layer_size, environment, passed_variables, level, usual_work_directory)
 STOKER_JSON_EVERY_FIELD(WorkerSettings, runner_name, work_directory, tool_cache, hook_job_started,
                         hook_job_completed, hook_timeout, cancel_grace, cancel_timeout,
                         allow_detached_processes, network, externals, builtin_actions,

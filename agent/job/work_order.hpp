@@ -5,6 +5,7 @@
 
 #include "agent/job/job.hpp"
 #include "common/http/network_settings.hpp"
+#include "platform/isolation_level.hpp"
 #include "platform/process_id.hpp"
 
 namespace stoker {
@@ -18,7 +19,8 @@ struct ContainerSettings {
   bool is_required = false;
   bool shares_engine_socket = false;
   bool allows_privileged = false;
-  Strings allowed_volumes;  // Folders of the host.
+  Strings allowed_volumes;           // Folders of the host.
+  std::string objection_to_actions;  // No setting. If set, why this job may use no Docker action.
 };
 
 struct IsolationSettings {
@@ -37,6 +39,12 @@ struct IsolationSettings {
   std::uint64_t layer_size = 0;  // 0 for no limit.
   // What the operator gave jobs on purpose, in .env and .path.
   StringMap environment = StringMap(KeyCase::exact);
+  Strings passed_variables;  // More of the runner's. A name may end in "*".
+
+  // These are no settings.
+  platform::IsolationLevel level = platform::IsolationLevel::basic;
+  // Where "stoker run" has a work folder of its own: the one that jobs' paths are named after.
+  std::string usual_work_directory;
 };
 
 // The operator's settings, as far as a worker needs them.

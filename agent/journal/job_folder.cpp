@@ -5,7 +5,7 @@
 
 namespace stoker::journal {
 
-STOKER_JSON_FIELDS(Ticket, worker, slot, tracking_id, work_directory)
+STOKER_JSON_FIELDS(Ticket, worker, slot, tracking_id, work_directory, isolation)
 STOKER_JSON_FIELDS(CancelRequest, reason, force)
 
 namespace {

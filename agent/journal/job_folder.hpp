@@ -4,6 +4,7 @@
 #include <string>
 
 #include "platform/files.hpp"
+#include "platform/isolation_level.hpp"
 #include "platform/process_id.hpp"
 
 namespace stoker::journal {
@@ -14,6 +15,7 @@ struct Ticket {
   int slot = 1;
   std::string tracking_id;
   std::string work_directory;
+  std::optional<platform::IsolationLevel> isolation;  // None on the host.
 };
 
 struct CancelRequest {

@@ -79,6 +79,8 @@ constexpr auto kSettings = std::to_array<Setting>({
      "~/.cache, ~/.npm, ~/.m2/repository, ~/.gradle/caches, ~/.cargo/registry, ~/go/pkg/mod",
      "What lasts from a repository's job to its next, or none",
      kList<read_warm_paths, &Isolation::warm_paths>},
+    {"pass_env", "LIST", "", "More of the runner's variables for fresh machines, as in FOO, BAR_*",
+     kList<read_variable_names, &Isolation::passed_variables>},
     {"allow_unconfined_forks", "BOOL", "false", "Run a fork's code where it cannot be confined",
      kOne<read_switch, &Isolation::allows_unconfined_forks>},
     {"layer_size", "SIZE", "0", "How much a job may write to its layer, or 0 for no limit",

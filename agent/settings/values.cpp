@@ -133,6 +133,21 @@ Result<Strings> read_events(const Written& list) {
   return read_allow_list(list, is_event_name, "Write one such as push, schedule.");
 }
 
+Result<Strings> read_variable_names(const Written& list) {
+  Strings names;
+  for (const auto& item : list.items) {
+    if (item.text.empty()) continue;
+    if (item.text.find_first_of("= *") < item.text.size() - (item.text.ends_with('*') ? 1 : 0)) {
+      // It is not repeated, since it may hold a value.
+      return input_error("this is not the name of a variable",
+                         "Write a list such as FOO, BAR_*. Values belong in .env.")
+          .at(item.position);
+    }
+    names.push_back(item.text);
+  }
+  return names;
+}
+
 Result<Strings> read_volumes(const Written& list) {
   Strings volumes;
   for (const auto& item : list.items) {

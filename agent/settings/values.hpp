@@ -51,6 +51,7 @@ Result<IsolationSettings::Mode> read_isolation(const Written& value);
 
 Result<Strings> read_repositories(const Written& list);
 Result<Strings> read_events(const Written& list);
+Result<Strings> read_variable_names(const Written& list);
 Result<Strings> read_volumes(const Written& list);
 
 }  // namespace stoker::settings

@@ -1,20 +1,14 @@
 #include "agent/worker/worker.hpp"
 
-#include "agent/executor/container/container_executor.hpp"
-#include "agent/executor/host/host_executor.hpp"
 #include "agent/fetch/git/git.hpp"
 #include "agent/job/encoding.hpp"
+#include "agent/worker/fresh/fresh_job.hpp"
+#include "agent/worker/fresh/outside.hpp"
 #include "agent/worker/job/housekeeping.hpp"
-#include "agent/worker/job/job_runner.hpp"
 #include "common/async/off_loop.hpp"
-#include "common/async/task_group.hpp"
-#include "platform/console.hpp"
-#include "platform/doorbell.hpp"
 #include "platform/job_user.hpp"
 #include "platform/memory_limit.hpp"
-#include "platform/process.hpp"
 #include "platform/process_list.hpp"
-#include "platform/signals.hpp"
 
 namespace stoker::worker {
 namespace {
@@ -29,9 +23,8 @@ Result<> evict(const WorkOrder& order) {
   EventLoop loop;
   const platform::InputWatch daemon(
       loop, [] { static_cast<void>(platform::kill_process(platform::own_id())); });
-  Strand disk;
   const auto work = [&] { return make_room(order); };
-  for (const auto& note : loop.run(disk.run(work))) platform::write_error(note + "\n");
+  for (const auto& note : loop.run(off_loop(work))) platform::write_error(note + "\n");
   return success();
 }
 
@@ -42,106 +35,134 @@ Environment runner_environment(const WorkOrder& order) {
   return environment;
 }
 
-// Connects a job to the world outside its process: the journal out, and requests to stop in.
+// Takes one job from its order to its journal's last event.
 class Worker {
  public:
-  Worker(journal::JobFolder folder, WorkOrder order)
-      : folder_(std::move(folder)),
+  // A job user can reach the folder only by standing in it already.
+  Worker(Path job_folder, WorkOrder order)
+      : job_folder_(std::move(job_folder)),
         order_(std::move(order)),
-        cancellation_(order_.settings.cancel_timeout) {}
+        folder_(order_.settings.job_user.empty() ? job_folder_ : ".") {}
 
-  Result<> run(Duty duty) {
-    STOKER_TRY(platform::adopt_orphans(loop_));
-    platform::lend_consoles_to_trees();
-    STOKER_LET(so_far, journal::read_transcript(folder_));
-    STOKER_LET(journal_bell, platform::Doorbell::open(loop_, folder_.journal_bell()));
-    STOKER_LET(cancel_bell, platform::Doorbell::open(loop_, folder_.cancel_bell()));
-    if (duty == Duty::run_job && order_.job.awaits_clearance) STOKER_TRY(listen_for_clearance());
-    // All that one turn of the loop logs goes out in one write, with one ring.
-    std::function<void()> flush;
-    STOKER_LET(writer, journal::Writer::open(folder_, [&] { loop_.post(flush); }));
-    journal::Reader log(folder_.log());
-    journal::EventReader events(folder_);
-    STOKER_TRY(log.open());
-    STOKER_TRY(events.open());
-    if (const auto limit = order_.settings.memory_limit; limit > 0 && duty == Duty::run_job) {
-      if (const auto limited = platform::limit_own_memory(order_.tracking_id, limit); !limited)
-        order_.job.refusal = limited.error().during("memory_limit cannot be enforced").one_line();
+  Result<> run() {
+    STOKER_LET(job, ReportedJob::open(loop_, folder_, cancellation_));
+    job_ = std::move(job);
+    if (order_.cause_of_death.empty()) {
+      STOKER_TRY(requests_.open(cancellation_));
+      limit_memory();
     }
-    STOKER_TRY(drop_privileges(order_.settings));
-    flush = [&] {
-      if (const auto flushed = writer.flush(); !flushed)
-        cancellation_.force(flushed.error().message);
-      journal_bell->ring();
-    };
-
-    const platform::StopSignals signals(
-        loop_, [&] { cancellation_.request("The job's worker was told to stop."); });
-    std::optional<platform::InputWatch> daemon;
-    if (order_.is_throw_away)
-      daemon.emplace(loop_, [&] { cancellation_.force("stoker was ended."); });
-    if (duty == Duty::run_job) {
-      cancel_bell->listen([&] { look_for_cancellation(true); });
-      look_for_cancellation(false);
-    }
-
-    const auto environment = runner_environment(order_);
-    const auto host = executor::make_host_executor(loop_, order_.settings.cancel_grace);
-    const auto client = executor::containers::make_engine_client(loop_, environment);
-    const auto with_containers =
-        executor::make_container_executor(loop_, order_, environment, *host, *client);
-    const auto hooks = make_hook_runner(loop_, order_.settings, environment);
-    const auto supplier = fetch::make_supplier(order_, nullptr);
-    Runtime runtime{.loop = loop_,
-                    .executor = *with_containers,
-                    .hooks = *hooks,
-                    .supplier = *supplier,
-                    .environment = environment,
-                    .places = [this] { return executor::prepare_places(order_); },
-                    .log = std::move(log),
-                    .events = std::move(events)};
-    auto result = loop_.run(duty == Duty::run_job
-                                ? run_within_limits(runtime, writer)
-                                : clean_up_job(order_, runtime, writer, cancellation_, so_far));
-    result.reason = writer.masker().mask(result.reason);
-    writer.record(journal::JobEnded{std::move(result)});
-    return writer.flush();
+    const auto& isolation = order_.settings.isolation;
+    if (order_.is_throw_away) STOKER_TRY(hold_work_folder());
+    if (isolation.mode == IsolationSettings::Mode::host) return run_on_host();
+    if (order_.job.refusal.empty()) order_.job.refusal = objection_to_fresh(order_);
+    return order_.job.refusal.empty() ? run_fresh() : run_on_host();
   }
 
  private:
-  Task<JobResult> run_within_limits(Runtime& runtime, journal::Writer& writer) {
-    TaskGroup tasks(loop_);
-    tasks.spawn(cancellation_.watch(order_.job.timeout));
-    auto result = co_await run_job(order_, runtime, writer, cancellation_);
-    cancellation_.finish();
-    co_await tasks.join();
-    co_return result;
-  }
-
-  Result<> listen_for_clearance() {
-    STOKER_LET(bell, platform::Doorbell::open(loop_, folder_.clearance_bell()));
-    clearance_bell_ = std::move(bell);
-    clearance_bell_->listen([this] { cancellation_.clear(); });
-    if (!folder_.is_cleared()) cancellation_.hold();
+  Result<> hold_work_folder() {
+    const auto path = executor::workers_lock_of(order_.settings.work_directory);
+    STOKER_LET(lock, platform::File::open(path, platform::File::Mode::append_private));
+    STOKER_TRY(lock.try_lock(platform::File::Sharing::shared));
+    work_lock_ = std::move(lock);
     return success();
   }
 
-  // The bell counts even if the daemon could not store its reason.
-  void look_for_cancellation(bool rung) {
-    const auto stored = folder_.cancel_request();
-    const auto request = stored ? *stored : std::nullopt;
-    if (request && request->force) {
-      cancellation_.force(request->reason);
-    } else if (request || rung) {
-      cancellation_.request(request ? request->reason : "");
+  void limit_memory() {
+    const auto limit = order_.settings.memory_limit;
+    const auto limited =
+        limit == 0 ? success() : platform::limit_own_memory(order_.tracking_id, limit);
+    if (!limited)
+      order_.job.refusal = limited.error().during("memory_limit cannot be enforced").one_line();
+  }
+
+  Result<> become_account() {
+    return std::exchange(is_account_, true) ? success() : drop_privileges(order_.settings);
+  }
+
+  // For a job that runs in this process.
+  template <class Run>
+  Result<> run_here(Run run_job) {
+    STOKER_TRY(become_account());
+    STOKER_TRY(platform::adopt_orphans(loop_));
+    platform::lend_consoles_to_trees();
+    requests_.listen([this](const Request& request) { request.apply_to(cancellation_); });
+    const auto hooks = make_hook_runner(loop_, order_.settings, runners_);
+    const auto engine = executor::containers::make_engine_client(loop_, runners_);
+    JobSite site{.environment = runners_, .hooks = *hooks, .engine = *engine};
+    return loop_.run(run_job(site));
+  }
+
+  // Also for a job that is refused, of which nothing runs.
+  Result<> run_on_host() {
+    return run_here([&](JobSite& site) {
+      site.places = [this] { return executor::prepare_places(order_); };
+      if (order_.settings.isolation.mode == IsolationSettings::Mode::host)
+        site.extras.set_up_notes.emplace_back("Isolation: host");
+      return job_->run(order_, site);
+    });
+  }
+
+  Result<> refuse(const Error& error) {
+    order_.job.refusal =
+        error.during("The job's fresh machine cannot be made")
+            .advising("\"stoker doctor\" may say more. \"isolation: host\" does without.")
+            .one_line();
+    return run_on_host();
+  }
+
+  Result<> run_fresh() {
+    const auto& settings = order_.settings;
+    // Only the full level needs root to build the machine.
+    const bool stays_root = settings.isolation.level == platform::IsolationLevel::full;
+    if (!stays_root) STOKER_TRY(become_account());
+    auto cache = std::make_unique<fetch::Cache>(settings.cache_directory, settings.cache_size);
+    executor::fresh::Layout layout;
+    const auto laid_out =
+        platform::as_job_user(stays_root ? settings.job_user : "", [&]() -> Result<> {
+          STOKER_LET(made, executor::fresh::lay_out(order_, job_folder_, runners_, *cache));
+          layout = std::move(made);
+          return success();
+        });
+    if (!laid_out) return refuse(laid_out.error());
+    if (!platform::can_start_machines()) return run_without_machine(layout, *cache);
+
+    const auto machine = platform::Machine::start(loop_, layout.plan);
+    if (!machine) return refuse(machine.error());
+    if ((*machine)->side() == platform::Machine::Side::inside) {
+      cache.reset();  // The locks are to go with the outside.
+      work_lock_.reset();
+      run_inside(loop_, **machine, order_, layout, *job_, cancellation_);
     }
+    STOKER_TRY(become_account());
+    STOKER_TRY(platform::adopt_orphans(loop_));
+    const bool is_done =
+        loop_.run(serve_machine(loop_, **machine, order_, layout, runners_, *cache, requests_));
+    executor::fresh::discard(layout);
+    // The daemon sees the death as this process's, and cleans up.
+    if (!is_done) platform::leave_machine((*machine)->exit_code());
+    return success();
+  }
+
+  Result<> run_without_machine(const executor::fresh::Layout& layout, fetch::Cache& cache) {
+    auto outcome = run_here([&](JobSite& site) {
+      return run_in_place(loop_, order_, layout, site, *job_, cancellation_);
+    });
+    const StopToken never;
+    loop_.run(cache.close(never));
+    executor::fresh::discard(layout);
+    return outcome;
   }
 
   EventLoop loop_;
-  journal::JobFolder folder_;
+  Path job_folder_;
   WorkOrder order_;
-  Cancellation cancellation_;
-  std::unique_ptr<platform::Doorbell> clearance_bell_;
+  journal::JobFolder folder_;
+  Environment runners_ = runner_environment(order_);
+  Cancellation cancellation_{order_.settings.cancel_timeout};
+  RequestWatch requests_{loop_, folder_, order_};
+  std::unique_ptr<ReportedJob> job_;
+  std::optional<platform::File> work_lock_;
+  bool is_account_ = false;
 };
 
 }  // namespace
@@ -153,9 +174,7 @@ Result<> run_worker(const Path& job_folder, Duty duty) {
   STOKER_TRY(line);
   STOKER_LET(order, decode_work_order(*line));
   if (duty == Duty::evict) return evict(order);
-  // A job user can reach the folder only by standing in it already.
-  journal::JobFolder folder(order.settings.job_user.empty() ? job_folder : ".");
-  return Worker(std::move(folder), std::move(order)).run(duty);
+  return Worker(job_folder, std::move(order)).run();
 }
 
 }  // namespace stoker::worker

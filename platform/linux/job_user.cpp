@@ -109,6 +109,19 @@ Result<> become_job_user(const std::string& name) {
   return success();
 }
 
+Result<> as_job_user(const std::string& name, const std::function<Result<>()>& work) {
+  if (name.empty()) return work();
+  STOKER_LET(account, account_named(name));
+  const auto user = account->pw_uid;
+  const auto group = account->pw_gid;
+  const bool acts =
+      ::initgroups(name.c_str(), group) == 0 && ::setegid(group) == 0 && ::seteuid(user) == 0;
+  auto outcome =
+      acts ? work() : machine_error(concat("cannot act as ", name, ": ", last_error().message()));
+  if (::seteuid(0) == 0 && ::setegid(0) == 0) return outcome;
+  return machine_error(concat("cannot be root again: ", last_error().message()));
+}
+
 Result<> let_worker_read(const Path& file) {
   if (::chmod(file.c_str(), 0644) == 0) return success();
   return file_error("change the mode of", file, last_error());

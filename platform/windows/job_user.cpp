@@ -22,6 +22,10 @@ Result<> become_job_user(const std::string& /*name*/) {
   return not_on_windows();
 }
 
+Result<> as_job_user(const std::string& name, const std::function<Result<>()>& work) {
+  return name.empty() ? work() : not_on_windows();
+}
+
 Result<> let_worker_read(const Path& /*file*/) {
   return success();
 }

@@ -79,6 +79,12 @@ EndToEnd::EndToEnd() {
   EXPECT_TRUE(platform::make_directory(project_));
   EXPECT_TRUE(platform::make_directory(box_.path() / "tmp"));
   if (!on_windows()) shell(R"(mkfifo "$BOX/gate")");
+  environment_.set("STOKER_ISOLATION", is_fresh_pass() ? "fresh" : "host");
+  if (!is_fresh_pass()) return;
+  environment_.set_all({{"STOKER_SHARED_PATHS", box_.path().string()}, {"STOKER_PASS_ENV", "*"}});
+  const auto runner = runners_box_.emplace().path() / "runner";
+  EXPECT_TRUE(platform::make_private_directory(runner));
+  EXPECT_TRUE(platform::link_directory(runner, box_.path() / "runner"));
 }
 
 // A worker's faults would otherwise go unseen, since nobody reads its exit code once it has a
@@ -93,6 +99,10 @@ void EndToEnd::TearDown() {
 
 bool EndToEnd::in_ci() {
   return !platform::environment().get("CI").empty();
+}
+
+bool EndToEnd::is_fresh_pass() {
+  return platform::environment().get("TEST_ISOLATION") == "fresh";
 }
 
 bool EndToEnd::on_windows() {
@@ -130,7 +140,11 @@ void EndToEnd::write_job(std::string_view keys) const {
 }
 
 Program EndToEnd::start(const Strings& arguments) const {
-  return {stoker_path(), arguments, project_, environment_};
+  if (launcher_.empty()) return {stoker_path(), arguments, project_, environment_};
+  Strings words(launcher_.begin() + 1, launcher_.end());
+  words.push_back(stoker_path().string());
+  words.insert(words.end(), arguments.begin(), arguments.end());
+  return {launcher_.front(), words, project_, environment_};
 }
 
 Finished EndToEnd::stoker(const Strings& arguments) const {

@@ -17,6 +17,18 @@
 #define NOT_ON_WINDOWS(need) \
   if (on_windows()) GTEST_SKIP() << "It needs " << (need);
 
+// The suite runs once more with each job in a fresh machine. This is for a test of what only the
+// real machine lets a job do.
+#define ON_HOST_ONLY(need) \
+  if (is_fresh_pass()) GTEST_SKIP() << "It needs " << (need);
+
+#define REQUIRE_ROOT()                        \
+  NOT_ON_WINDOWS("root");                     \
+  if (shell("id -u") != "0") {                \
+    ASSERT_FALSE(in_ci()) << "It needs root"; \
+    GTEST_SKIP() << "It needs root";          \
+  }
+
 namespace stoker::testing {
 
 using ::testing::HasSubstr;
@@ -53,6 +65,7 @@ class EndToEnd : public ::testing::Test {
 
   static bool in_ci();
   static bool on_windows();
+  static bool is_fresh_pass();
   // The program that tests/e2e/puppet/main.cpp describes.
   static Path puppet();
   // Where stoker finds its own libraries, for a test that replaces PATH.
@@ -83,7 +96,10 @@ class EndToEnd : public ::testing::Test {
   [[nodiscard]] RunResult run(const Strings& options = {}) const;
   [[nodiscard]] RunResult run_job(std::string_view keys, const Strings& options = {}) const;
 
+  // In the fresh pass jobs share the box, so its "runner" is a link to this.
+  std::optional<Sandbox> runners_box_;
   Sandbox box_;
+  Strings launcher_;  // A command line that stoker's is added to.
   Path project_ = box_.path() / "project";
   StringMap environment_;
   // For write_job(), so that one test serves both systems.

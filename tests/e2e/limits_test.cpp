@@ -1,13 +1,6 @@
 #include "platform/files.hpp"
 #include "tests/e2e/github/fake_github.hpp"
 
-#define REQUIRE_ROOT()                        \
-  NOT_ON_WINDOWS("root");                     \
-  if (shell("id -u") != "0") {                \
-    ASSERT_FALSE(in_ci()) << "It needs root"; \
-    GTEST_SKIP() << "It needs root";          \
-  }
-
 namespace stoker::testing {
 namespace {
 

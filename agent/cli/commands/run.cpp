@@ -3,6 +3,7 @@
 #include <deque>
 #include <future>
 
+#include "agent/cli/options/run_folders.hpp"
 #include "agent/cli/options/submission.hpp"
 #include "agent/cli/render/artifact_table.hpp"
 #include "agent/cli/render/job_table.hpp"
@@ -10,6 +11,7 @@
 #include "agent/cli/render/report.hpp"
 #include "agent/cli/render/screen.hpp"
 #include "agent/daemon/api/log_follower.hpp"
+#include "agent/daemon/isolation.hpp"
 #include "agent/daemon/supervisor/host.hpp"
 #include "agent/queue/local/local_queue.hpp"
 #include "agent/settings/runner_folder.hpp"
@@ -17,6 +19,7 @@
 #include "common/async/task_group.hpp"
 #include "platform/console.hpp"
 #include "platform/signals.hpp"
+#include "platform/system.hpp"
 
 namespace stoker::cli {
 namespace {
@@ -171,50 +174,56 @@ Result<int> list_plans(const Submissions& submissions) {
   return print(join(plans, "\n"));
 }
 
+// A secret that was taken from the environment reaches only the steps that ask for it.
+Result<> choose_variables(const Arguments& arguments, settings::Settings& settings) {
+  const auto callers = platform::environment();
+  for (const auto& word : arguments.all("--secret")) {
+    if (!contains(word, "=")) settings.environment.erase(word);
+  }
+  for (const auto& word : arguments.all("--env")) {
+    const auto [name, value] = split_once(word, "=").value_or(Halves{word, callers.get(word)});
+    if (name.empty() || (name == word && !callers.contains(word))) {
+      return input_error(
+          concat("--env ", name, " is neither NAME=VALUE nor a variable that is set"),
+          "Write NAME=VALUE, or export NAME first.");
+    }
+    settings.environment.set(name, std::string(value));
+    settings.worker.isolation.environment.set(name, std::string(value));
+  }
+  return success();
+}
+
 Result<int> run_workflow(const Arguments& arguments) {
-  // It takes about as long as reading the workflow.
-  auto opening = std::async(std::launch::async, [] { return history::History::open({}); });
   EventLoop loop;
   STOKER_LET(settings, settings_of(arguments));
+  STOKER_TRY(choose_variables(arguments, settings));
+  if (arguments.has("--list")) {
+    STOKER_LET(submissions, submissions_of(arguments, loop));
+    return list_plans(submissions);
+  }
+  STOKER_LET(folders, RunFolders::make(settings));
+  // Each takes about as long as reading the workflow.
+  const auto probe = daemon::probe_isolation(settings.worker);
+  auto opening = std::async(std::launch::async, [] { return history::History::open({}); });
   STOKER_LET(submissions, submissions_of(arguments, loop));
-  if (arguments.has("--list")) return list_plans(submissions);
   STOKER_LET(files, RunFiles::prepare(arguments));
   for (std::size_t i = 0; arguments.operands.empty() && i < submissions.size(); ++i)
     STOKER_TRY(print(concat("Run ", i + 1, ": ", title_of(submissions[i]), "\n")));
   STOKER_LET(history, opening.get());
-  STOKER_LET(scratch, platform::make_temporary_directory("stoker-"));
+  auto& isolation = settings.worker.isolation;
+  if (probe) isolation.level = probe->result().level;
 
-  // Only the caches are kept from run to run, and those only if there is a place for them.
-  auto& worker = settings.worker;
-  worker.work_directory = (scratch / "_work").string();
-  // Those of a job user are not for root to touch.
-  if (!settings.confinement.job_user.empty()) {
-    worker.tool_cache = (scratch / "_tool").string();
-    worker.cache_directory = (scratch / "_cache").string();
-  }
-  const bool keeps_tools = platform::make_private_directory(settings.directory) &&
-                           platform::make_directory(worker.tool_cache);
-  if (!keeps_tools && !platform::is_folder(worker.tool_cache))
-    worker.tool_cache = (scratch / "_tool").string();
-  if (!platform::make_private_directory(worker.cache_directory))
-    worker.cache_directory = (scratch / "_cache").string();
-
-  auto store = settings::RunnerFolder(settings.directory).store();
-  if (!platform::make_private_directory(store)) store = scratch / "store";
-
-  ForegroundRun foreground(loop, *history, settings, scratch, store,
+  ForegroundRun foreground(loop, *history, settings, folders->scratch, folders->store,
                            Screen(arguments, settings.supervisor.slots > 1));
-  auto exit_code = loop.run(foreground.run(std::move(submissions), files));
-  if (const auto removed = platform::remove_tree(scratch); !removed) {
-    platform::write_error(concat("warning: ", removed.error().one_line(), "\n"));
-  }
-  return exit_code;
+  return loop.run(foreground.run(std::move(submissions), files));
 }
 
 }  // namespace
 
 Command run_command() {
   auto options = submission_options();
+  options.push_back(
+      {"--env", "NAME[=VALUE]", "Give every step this variable, or yours of that name", true});
   options.push_back({"--list", "", "Show the jobs that would run, and run nothing"});
   options.push_back(Screen::option());
   for (const auto& more : {RunFiles::options(), setting_options(false)}) {

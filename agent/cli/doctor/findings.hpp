@@ -25,7 +25,7 @@ using Findings = std::vector<Finding>;
 
 // Shells, git, node, conda and containers, on the PATH that jobs get.
 Findings check_tools(const settings::Settings& settings);
-// The folder, disk, cgroup and clock, and variables that have no effect.
+// The folder, disk, isolation, cgroup and clock, and variables that have no effect.
 Findings check_machine(const settings::Settings& settings);
 // Proxies and registered servers.
 Findings check_network(const settings::Settings& settings);

@@ -2,6 +2,7 @@
 
 #include "agent/cli/doctor/findings.hpp"
 #include "agent/daemon/api/control_file.hpp"
+#include "agent/daemon/isolation.hpp"
 #include "agent/settings/runner_variables.hpp"
 #include "common/crypto/crypto.hpp"
 #include "platform/files.hpp"
@@ -16,10 +17,14 @@ using Status = Finding::Status;
 
 constexpr std::uint64_t kGibibyte = std::uint64_t{1} << 30;
 
+Path nearest_existing(Path folder) {
+  while (!platform::path_exists(folder) && folder.has_relative_path())
+    folder = folder.parent_path();
+  return folder;
+}
+
 Result<std::string> check_writable(const Path& folder) {
-  auto existing = folder;
-  while (!platform::path_exists(existing) && existing.has_relative_path())
-    existing = existing.parent_path();
+  const auto existing = nearest_existing(folder);
   const auto probe = existing / concat(".stoker-probe-", random_hex(4));
   if (platform::write_file(probe, "") && platform::remove_tree(probe))
     return concat(platform::user_name(), " can write to ", folder.string());
@@ -45,6 +50,21 @@ Finding check_disk(const Path& work) {
   return finding;
 }
 
+Finding check_isolation(const settings::Settings& settings) {
+  auto worker = settings.worker;
+  worker.work_directory = nearest_existing(worker.work_directory).string();
+  worker.job_user = settings.confinement.job_user;
+  const auto probe = daemon::probe_isolation(worker);
+  const auto found = probe ? probe->result() : platform::FoundIsolation();
+  worker.isolation.level = found.level;
+  Finding finding{"isolation", Status::ok, daemon::describe_isolation(worker.isolation)};
+  if (!found.why_not_higher.empty())
+    finding.advice = concat("It is no higher: ", found.why_not_higher, ".");
+  if (probe && found.level == platform::IsolationLevel::basic && !platform::system().is_windows())
+    finding.status = Status::warning;
+  return finding;
+}
+
 }  // namespace
 
 Findings check_machine(const settings::Settings& settings) {
@@ -54,6 +74,7 @@ Findings check_machine(const settings::Settings& settings) {
       Finding::of("folder", check_writable(settings.directory), Status::failure),
       Finding::of("work", check_writable(settings.worker.work_directory), Status::failure),
       check_disk(settings.worker.work_directory),
+      check_isolation(settings),
       Finding::of(platform::system().is_windows() ? "job objects" : "cgroup",
                   platform::check_containment(process.pid), Status::warning),
       Finding::of("clock", platform::check_clock_is_kept(), Status::warning)};

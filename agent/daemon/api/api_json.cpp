@@ -126,6 +126,7 @@ Json describe(const Status& status) {
           {"started_at", status.started_at},
           {"state", status.is_draining ? "draining" : "serving"},
           {"paused", or_null(status.pause)},
+          {"isolation", status.isolation},
           {"slots", status.slots},
           {"running", status.running},
           {"queued", status.queued},

@@ -2,6 +2,7 @@
 
 #include "agent/daemon/api/api_json.hpp"
 #include "agent/daemon/api/log_follower.hpp"
+#include "agent/daemon/isolation.hpp"
 #include "agent/journal/reader.hpp"
 #include "agent/queue/local/submission_encoding.hpp"
 #include "agent/settings/runner_folder.hpp"
@@ -116,6 +117,7 @@ Task<Result<Status>> ControlApi::current_status() {
                 .started_at = started_at_,
                 .is_draining = supervisor_.draining(),
                 .pause = supervisor_.pause(),
+                .isolation = std::string(isolation_name(settings_.worker.isolation)),
                 .slots = supervisor_.slots(),
                 .running = std::ssize(supervisor_.jobs()),
                 .queued = queued,

@@ -23,6 +23,7 @@ struct Status {
   std::string started_at;
   bool is_draining = false;
   std::string pause;  // Why it takes no jobs for now.
+  std::string isolation;
   std::int64_t slots = 0;
   std::int64_t running = 0;
   std::int64_t queued = 0;

@@ -139,7 +139,17 @@ Task<Result<int>> SupervisedJob::run_worker(bool clean_up) {
                             {"worker", folder_.path().string()},
                             folder_.path(),
                             launch_.settings.environment};
-  if (clean_up) command.arguments.emplace_back("--cleanup");
+  using Mode = IsolationSettings::Mode;
+  auto& isolation = order_.settings.isolation;
+  if (clean_up) {
+    command.arguments.emplace_back("--cleanup");
+    // As the job was run, whatever the settings have become.
+    isolation.mode = ticket_.isolation ? Mode::fresh : Mode::host;
+    isolation.level = ticket_.isolation.value_or(isolation.level);
+  } else {
+    ticket_.isolation =
+        isolation.mode == Mode::fresh ? std::optional(isolation.level) : std::nullopt;
+  }
   STOKER_CO_LET(worker, platform::DetachedProcess::start(loop_, command, folder_.worker_output()));
   ticket_.worker = worker->id();
   const auto durability =

@@ -93,6 +93,9 @@ class ContainerExecutor final : public Executor {
   }
 
   Task<Result<Image>> provide_image(const ImageSource& source, Log& log, StopToken& stop) override {
+    if (const auto& objection = order_.settings.containers.objection_to_actions; !objection.empty())
+      co_return input_error(
+          objection, "Use a runner that serves one job only, or set allow_unconfined_forks.");
     STOKER_CO_TRY(co_await open(log));
     ActionContainers actions(*launcher_, order_.settings, places_);
     co_return co_await actions.provide(source, log, stop);

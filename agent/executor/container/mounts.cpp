@@ -66,6 +66,17 @@ std::string Mount::option() const {
                 is_read_only ? ",readonly" : "");
 }
 
+std::optional<Mount> Mount::from_option(std::string_view text) {
+  constexpr std::string_view kStart = "--mount=type=bind,\"source=";
+  const auto fields = text.starts_with(kStart)
+                          ? split_once(text.substr(kStart.size()), "\",\"target=")
+                          : std::nullopt;
+  if (!fields) return std::nullopt;
+  const auto target = fields->after.substr(0, fields->after.rfind('"'));
+  return Mount{replace_all(fields->before, "\"\"", "\""), replace_all(target, "\"\"", "\""),
+               !text.ends_with('"')};
+}
+
 // The official runner's places, but not the whole work folder, which holds other jobs' files.
 Result<Mounts> job_container_mounts(const Places& places, const WorkerSettings& settings,
                                     const Environment& runners) {

@@ -19,6 +19,8 @@ struct Mount {
   [[nodiscard]] bool keeps_its_name() const { return source == target; }
   // For the engine's command line.
   [[nodiscard]] std::string option() const;
+  // Nothing for any other text.
+  static std::optional<Mount> from_option(std::string_view text);
 };
 using Mounts = std::vector<Mount>;
 

@@ -1,6 +1,7 @@
 #include "agent/fetch/cache/cache.hpp"
 
 #include <algorithm>
+#include <thread>
 
 #include "agent/fetch/file_work.hpp"
 #include "agent/fetch/folders.hpp"
@@ -23,6 +24,8 @@ constexpr std::size_t kLargestRecord = 256;
 constexpr Duration kLockCheck = 20ms;
 constexpr int kMostClaims = 2000;
 constexpr std::string_view kLocks = "_locks";
+// Each entry on this shelf has only a file "path", which names the folder that it stands for.
+constexpr std::string_view kOutside = "workspaces";
 
 struct Record {
   std::uint64_t size = 0;
@@ -145,6 +148,35 @@ Result<Path> Cache::claim_folder(const std::string& shelf) {
   return machine_error(concat("Too many jobs are using ", (root_ / shelf).string()));
 }
 
+Result<> Cache::claim_outside(const Path& folder) {
+  const Key key{std::string(kOutside), name_for(folder.filename().string(), folder.string())};
+  STOKER_LET(file, open_lock(key, "use"));
+  // Only an eviction can have it, which must be over before the folder is used.
+  while (true) {
+    STOKER_LET(locked, file.try_lock());
+    if (locked) break;
+    std::this_thread::sleep_for(kLockCheck);
+  }
+  holds_.push_back({key, std::move(file)});
+  if (read_record(record_of(key))) return success();
+  STOKER_TRY(platform::make_directory(folder_of(key)));
+  STOKER_TRY(platform::write_file(folder_of(key) / "path", folder.string()));
+  return write_record(key, 0);
+}
+
+void Cache::forget_outside(const Path& root) {
+  if (platform::path_exists(root / kOutside))
+    static_cast<void>(platform::remove_tree(root / kOutside));
+}
+
+std::vector<Path> Cache::trees_of(const Key& key) const {
+  constexpr std::size_t kLongestPath = 32768;
+  const auto path =
+      key.shelf == kOutside ? platform::read_file(folder_of(key) / "path", kLongestPath) : Error();
+  if (path && Path(*path).has_relative_path()) return {*path, folder_of(key)};
+  return {folder_of(key)};
+}
+
 Task<> Cache::expire(Key key, Duration age, const StopToken& stop) const {
   const auto record = read_record(record_of(key));
   if (record && std::chrono::seconds(seconds_now() - record->filled_at) >= age)
@@ -160,7 +192,9 @@ bool Cache::evict(const Key& key, const StopToken& stop) const {
   auto file = open_lock(key, "use");
   const auto locked = file ? file->try_lock() : Result<bool>(false);
   return locked && *locked && platform::remove_tree(record_of(key)) &&
-         remove_tree_until(folder_of(key), stop);
+         std::ranges::all_of(trees_of(key), [&](const Path& tree) {
+           return remove_tree_until(tree, stop).has_value();
+         });
 }
 
 bool Cache::was_used(const Hold& held) const {
@@ -177,7 +211,7 @@ Task<Strings> Cache::close(const StopToken& stop) {
   if (used.empty()) co_return Strings();
   const auto measure_and_trim = [&] {
     for (const auto& held : used) {
-      const auto size = tree_size(folder_of(held.key), stop);
+      const auto size = tree_size(trees_of(held.key).front(), stop);
       // A record that is not written only makes the entry seem older or smaller.
       if (!stop.stop_requested()) static_cast<void>(write_record(held.key, size));
     }

@@ -43,6 +43,10 @@ class Cache {
   Result<Claim*> claim_number(const Key& key);
   // Like that, for a folder that the job's own programs may fill. It need not exist.
   Result<Path> claim_folder(const std::string& shelf);
+  // Has a folder that lies elsewhere, and is this job's alone, count and be evicted as an entry.
+  Result<> claim_outside(const Path& folder);
+  // Those folders are from now on left alone.
+  static void forget_outside(const Path& root);
 
   // Drops the entry if it was filled longer ago than `age` and no job has it.
   Task<> expire(Key key, Duration age, const StopToken& stop) const;
@@ -71,6 +75,7 @@ class Cache {
   Task<Result<>> hold(const Key& key, StopToken& stop);
   [[nodiscard]] Result<> write_record(const Key& key, std::uint64_t size) const;
   [[nodiscard]] bool evict(const Key& key, const StopToken& stop) const;
+  [[nodiscard]] std::vector<Path> trees_of(const Key& key) const;
   [[nodiscard]] bool was_used(const Hold& held) const;
 
   Path root_;

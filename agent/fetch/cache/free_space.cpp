@@ -7,10 +7,14 @@
 
 namespace stoker::fetch {
 
-std::string shortage_at(const Path& folder, std::uint64_t floor) {
+std::uint64_t floor_of(std::uint64_t disk_size, std::uint64_t floor) {
   constexpr std::uint64_t kParts = 20;
+  return std::min(floor, disk_size / kParts);
+}
+
+std::string shortage_at(const Path& folder, std::uint64_t floor) {
   const auto space = platform::disk_space(folder);
-  if (!space || space->free >= std::min(floor, space->total / kParts)) return {};
+  if (!space || space->free >= floor_of(space->total, floor)) return {};
   return concat(
       "The disk that holds ", folder.string(),
       space->free == 0 ? " is full." : concat(" has only ", format_size(space->free), " free."));

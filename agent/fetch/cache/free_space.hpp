@@ -5,7 +5,9 @@
 
 namespace stoker::fetch {
 
-// Says so, if the disk that holds `folder` has less free than the lesser of `floor` and 5% of it.
+// The lesser of `floor` and 5% of the disk.
+std::uint64_t floor_of(std::uint64_t disk_size, std::uint64_t floor);
+// Says so, if the disk that holds `folder` has less free than that.
 std::string shortage_at(const Path& folder, std::uint64_t floor);
 // The same for the first of the jobs' folders that is short.
 std::string shortage_for_jobs(const WorkerSettings& settings);

@@ -41,7 +41,7 @@ class JobRunner {
     }
     result_.conclusion = state_.failed ? Conclusion::failure : Conclusion::success;
     if (was_cancelled_) {
-      result_.conclusion = Conclusion::cancelled;
+      result_.conclusion = cancellation_.is_failure() ? Conclusion::failure : Conclusion::cancelled;
       result_.reason = cancellation_.reason();
     }
     co_return result_;
@@ -66,7 +66,7 @@ class JobRunner {
     if (!prepared) log.error(prepared.error());
     if (!prepared || !hook_is_due) progress_.has_completed_hook = false;
     co_await runtime_.executor.recover(log);
-    co_await end_orphans(order_, log);
+    co_await end_all_orphans(log);
     note(end(turn, log, Conclusion::failure));
   }
 
@@ -124,7 +124,7 @@ class JobRunner {
   }
 
   Task<Result<>> get_ready(StepLog& log) {
-    introduce_runner(order_, runtime_.set_up_notes, log);
+    introduce_runner(order_, runtime_.extras.set_up_notes, log);
     if (!order_.job.refusal.empty()) co_return input_error(order_.job.refusal);
     log.info("Prepare workflow directory");
     STOKER_CO_TRY(co_await make_folders());
@@ -193,16 +193,29 @@ class JobRunner {
     co_return end(turn, log, Conclusion::success);
   }
 
+  Task<> end_all_orphans(StepLog& log) {
+    log.info("Cleaning up orphan processes");
+    const OrphanReport report = [&](Severity severity, const std::string& text) {
+      severity == Severity::notice ? log.info(text) : log.warning(text);
+    };
+    co_await end_orphans(order_, report);
+    if (runtime_.extras.end_other_orphans) co_await runtime_.extras.end_other_orphans(log);
+  }
+
   Task<EndedTurn> complete(Turn turn) {
     StepLog log(log_, turn.number, "Complete job", StepKind::other);
     runner_.announce_cancellation(log);
     // A cancellation that comes later than this has nothing left to stop.
     was_cancelled_ = cancellation_.requested();
-    const auto evaluated =
+    auto evaluated =
         turn.is_admitted ? evaluate_job_results(view_, steps_.context(), log, result_) : success();
     if (!evaluated) log.error(evaluated.error());
-    co_await end_orphans(order_, log);
-    if (runtime_.on_completion) co_await runtime_.on_completion(log);
+    co_await end_all_orphans(log);
+    if (runtime_.extras.on_completion) {
+      const auto completed = co_await runtime_.extras.on_completion(log);
+      if (!completed) log.error(completed.error());
+      if (evaluated) evaluated = completed;
+    }
     co_await runtime_.executor.teardown(log);
     if (order_.settings.cleans_workspace)
       co_await clean_workspace(folders_.places().workspace, log);
@@ -228,7 +241,7 @@ class JobRunner {
   JobFolders folders_{runtime_.places, runtime_.executor, contexts_};
   fetch::Cache cache_{order_.settings.cache_directory, order_.settings.cache_size};
   fetch::ToolCache tool_cache_{order_.settings.tool_cache, order_.settings.tool_cache_size};
-  PostMortem post_mortem_{order_, runtime_.log, runtime_.events, runtime_.advice_for};
+  PostMortem post_mortem_{order_, runtime_.log, runtime_.events, runtime_.extras.advice_for};
 
   StepRunner runner_{runtime_.loop, view_, state_, folders_, cancellation_};
   StepPrograms programs_{runtime_.loop,     order_.settings, runtime_.environment,

@@ -4,6 +4,7 @@
 #include <set>
 
 #include "agent/executor/environment.hpp"
+#include "platform/machine.hpp"
 #include "platform/process_list.hpp"
 #include "platform/system.hpp"
 
@@ -26,6 +27,8 @@ std::vector<ProcessEntry> job_processes(const WorkOrder& order) {
   std::set<std::int64_t> family{self.pid};
   std::vector<ProcessEntry> found;
   for (auto& process : platform::all_processes()) {
+    // It ends what is in its machine by itself, and then removes the machine's files.
+    if (process.name == platform::kKeeperName) continue;
     if (family.contains(process.parent) || std::ranges::count(order.strays, process.id) > 0 ||
         platform::variable_of(process.id, kTrackingVariable) == order.tracking_id) {
       family.insert(process.id.pid);
@@ -76,8 +79,7 @@ Task<std::vector<ProcessEntry>> find_settled_orphans(const WorkOrder& order) {
 
 }  // namespace
 
-Task<> end_orphans(const WorkOrder& order, executor::Log& log) {
-  log.info("Cleaning up orphan processes");
+Task<> end_orphans(const WorkOrder& order, const OrphanReport& report) {
   auto orphans = co_await find_settled_orphans(order);
   const auto deadline = after(kEndLimit);
   std::set<ProcessId> handled;
@@ -87,9 +89,9 @@ Task<> end_orphans(const WorkOrder& order, executor::Log& log) {
     for (const auto& orphan : orphans) {
       handled.insert(orphan.id);
       const auto name = concat("pid (", orphan.id.pid, ") (", orphan.name, ")");
-      log.info(concat("Terminate orphan process: ", name));
+      report(Severity::notice, concat("Terminate orphan process: ", name));
       if (const auto ended = platform::kill_process(orphan.id); !ended) {
-        log.warning(ended.error().during(concat("Cannot end ", name)).one_line());
+        report(Severity::warning, ended.error().during(concat("Cannot end ", name)).one_line());
       } else {
         killed.push_back(orphan);
       }
@@ -97,8 +99,8 @@ Task<> end_orphans(const WorkOrder& order, executor::Log& log) {
     for (const auto& orphan : killed) {
       const bool gone = co_await platform::wait_for_exit(orphan.id, deadline);
       if (!gone)
-        log.warning(
-            concat("The process ", orphan.id.pid, " (", orphan.name, ") has not ended yet."));
+        report(Severity::warning,
+               concat("The process ", orphan.id.pid, " (", orphan.name, ") has not ended yet."));
     }
     orphans = find_orphans(order);
     std::erase_if(orphans, [&](const ProcessEntry& orphan) { return handled.contains(orphan.id); });

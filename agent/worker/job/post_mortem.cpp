@@ -12,9 +12,11 @@ namespace {
 
 // Of the step's log, from its end. It bounds how long a failed job keeps its slot.
 constexpr std::uint64_t kMostBytesRead = std::uint64_t{16} * 1024 * 1024;
+constexpr std::size_t kLastBytesKept = 8192;
 
 Result<> scan(journal::Reader& reader, std::uint64_t size,
-              const std::vector<journal::LogRange>& ranges, diagnosis::LogScanner& scanner) {
+              const std::vector<journal::LogRange>& ranges, diagnosis::LogScanner& scanner,
+              std::string& last_lines) {
   const auto length_of = [&](const journal::LogRange& range) {
     return std::min(range.end, size) - std::min(range.begin, size);
   };
@@ -28,6 +30,8 @@ Result<> scan(journal::Reader& reader, std::uint64_t size,
       STOKER_LET(lines, reader.next(range.end));
       if (lines.empty()) break;
       scanner.feed(lines);
+      last_lines += lines;
+      last_lines.erase(0, last_lines.size() - std::min(last_lines.size(), kLastBytesKept));
     }
   }
   return success();
@@ -62,7 +66,7 @@ Result<std::optional<Diagnosis>> PostMortem::read_back(JobLog& log, Conclusion c
   STOKER_LET(rules, diagnosis::read_rules(order_.settings.failure_rules, "failure_rules"));
   diagnosis::LogScanner scanner(std::move(rules), diagnosis::LogScanner::Span::step);
   scanner.know_stops(log.stops[step.number]);
-  STOKER_TRY(scan(lines_, log.writer.log_size(), step.log, scanner));
+  STOKER_TRY(scan(lines_, log.writer.log_size(), step.log, scanner, last_lines_));
   const bool memory_ran_out = platform::count_memory_kills() > earlier_memory_kills_;
   auto diagnosis = scanner.finish(memory_ran_out);
   if (!diagnosis && conclusion == Conclusion::failure)
@@ -86,7 +90,8 @@ std::optional<Diagnosis> PostMortem::explain(StepLog& log, Conclusion conclusion
   }
   if (!shortage_.empty()) found.explanation = trim(concat(found.explanation, " ", shortage_));
   if (conclusion == Conclusion::failure) {
-    if (adviser_) found.explanation = trim(concat(found.explanation, " ", adviser_(found)));
+    if (adviser_)
+      found.explanation = trim(concat(found.explanation, " ", log.masked(adviser_(last_lines_))));
     log.info("Why this job failed");
     for (const auto& line : diagnosis::describe(found)) log.info("  " + line);
   }

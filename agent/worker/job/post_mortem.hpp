@@ -9,7 +9,7 @@ namespace stoker::worker {
 // Finds out from a job's own log why it did not succeed. Make it before the job begins.
 class PostMortem {
  public:
-  using Adviser = std::function<std::string(const Diagnosis&)>;
+  using Adviser = std::function<std::string(std::string_view)>;
 
   // The readers are of the job's journal, from its start. `adviser` may be empty.
   PostMortem(const WorkOrder& order, journal::Reader& lines, journal::EventReader& events,
@@ -29,6 +29,7 @@ class PostMortem {
   Adviser adviser_;
   std::int64_t earlier_memory_kills_;
   std::string shortage_;
+  std::string last_lines_;  // Of the step that failed.
 };
 
 }  // namespace stoker::worker

@@ -7,6 +7,17 @@
 
 namespace stoker::worker {
 
+// What a machine other than the real one adds to a job. Each may be empty.
+struct Extras {
+  Strings set_up_notes;  // Lines for "Set up job".
+  // Those that are not in this process's tree.
+  std::function<Task<>(executor::Log&)> end_other_orphans;
+  // In "Complete job", once orphans are ended. An error fails the job.
+  std::function<Task<Result<>>(executor::Log&)> on_completion;
+  // What to add to the explanation of a failure, given the end of the failed step's log.
+  std::function<std::string(std::string_view)> advice_for;
+};
+
 // What a job runs on. The job runner reaches nothing else of the world, but for the files in its
 // places and caches, and its own process tree.
 struct Runtime {
@@ -20,13 +31,7 @@ struct Runtime {
   // The job's own journal, open already, to be read back for its diagnosis.
   journal::Reader log;
   journal::EventReader events;
-
-  // The rest may be left empty.
-  Strings set_up_notes;  // Lines for "Set up job".
-  // In "Complete job", once orphans are ended and before the temporary folder goes.
-  std::function<Task<>(executor::Log&)> on_completion;
-  // What to add to the explanation of a failure, if anything.
-  std::function<std::string(const Diagnosis&)> advice_for;
+  Extras extras;
 };
 
 }  // namespace stoker::worker

@@ -15,6 +15,11 @@ void Cancellation::force(std::string reason) {
   forced_.request_stop();
 }
 
+void Cancellation::fail(std::string reason) {
+  if (!requested()) is_failure_ = true;
+  force(std::move(reason));
+}
+
 void Cancellation::clear() {
   held_ = false;
   changed_.notify();

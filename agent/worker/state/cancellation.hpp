@@ -15,9 +15,12 @@ class Cancellation {
 
   void request(std::string reason);
   void force(std::string reason);
+  // Like force(), for the job's own fault: unless it was cancelled before, it ends as a failure.
+  void fail(std::string reason);
 
   [[nodiscard]] bool requested() const { return !reason_.empty(); }
   [[nodiscard]] bool forced() const { return forced_.stop_requested(); }
+  [[nodiscard]] bool is_failure() const { return is_failure_; }
   [[nodiscard]] const std::string& reason() const { return reason_; }
 
   StopToken& on_request() { return requested_; }
@@ -37,6 +40,7 @@ class Cancellation {
  private:
   Duration limit_;
   std::string reason_;
+  bool is_failure_ = false;
   bool held_ = false;
   bool finished_ = false;
   Notifier changed_;

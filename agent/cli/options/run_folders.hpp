@@ -1,0 +1,26 @@
+#pragma once
+
+#include "agent/settings/settings.hpp"
+#include "platform/files.hpp"
+
+namespace stoker::cli {
+
+// What one "stoker run" works in. All but the caches and the store goes with it.
+class RunFolders {
+ public:
+  // Points `settings` at them.
+  static Result<std::unique_ptr<RunFolders>> make(settings::Settings& settings);
+  explicit RunFolders(Path scratch_folder) : scratch(std::move(scratch_folder)) {}
+  ~RunFolders();
+
+  const Path scratch;
+  Path store;
+
+ private:
+  Result<> claim_work_folder(const Path& usual);
+
+  Path work_;
+  std::optional<platform::File> lock_;
+};
+
+}  // namespace stoker::cli

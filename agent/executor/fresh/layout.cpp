@@ -1,0 +1,268 @@
+#include "agent/executor/fresh/layout.hpp"
+
+#include <algorithm>
+
+#include "agent/executor/fresh/clean_environment.hpp"
+#include "agent/executor/fresh/engine_socket.hpp"
+#include "agent/executor/fresh/home.hpp"
+#include "agent/executor/fresh/toolchains.hpp"
+#include "agent/fetch/folders.hpp"
+#include "common/crypto/crypto.hpp"
+#include "platform/file_facts.hpp"
+
+namespace stoker::executor::fresh {
+namespace {
+
+using platform::IsolationLevel;
+using Kind = platform::Mount::Kind;
+
+// Where it cannot be moved, as on Windows while a file is open, it is removed in place.
+Result<> throw_away(const Path& folder, const Path& trash) {
+  if (!platform::facts_of(folder)) return success();
+  if (platform::can_start_machines() && platform::make_private_directory(trash) &&
+      platform::rename(folder, trash / random_hex(8)))
+    return success();
+  return platform::remove_tree(folder);
+}
+
+// Two projects of one name on this machine are two repositories.
+std::string shelf_for(const WorkOrder& order) {
+  const auto& github = order.job.contexts["github"];
+  const auto repository = github["repository"].to_string();
+  const bool is_per_slot = order.settings.isolation.level == IsolationLevel::basic;
+  const auto identity =
+      concat(to_lower(github["server_url"].to_string()), "\n", to_lower(repository), "\n",
+             order.job.working_tree, "\n", is_per_slot ? order.slot : 0);
+  return "warm-" + fetch::Cache::name_for(Path(repository).filename().string(), identity);
+}
+
+class Planner {
+ public:
+  Planner(const WorkOrder& order, const Environment& runners, fetch::Cache& shared_cache)
+      : order_(order), runners_(runners), shared_cache_(shared_cache) {}
+
+  Result<Layout> lay_out(const Path& job_folder) {
+    layout_.environment = clean_environment(runners_, isolation_);
+    layout_.own_folder = own_;
+    start_plan();
+    STOKER_TRY(throw_away(own_, layout_.plan.trash));
+    STOKER_TRY(platform::make_private_directory(own_));
+    layout_.discarded.push_back(own_);
+    STOKER_TRY(claim_lasting());
+
+    const auto hidden = hidden_folders(job_folder);
+    const HomeWishes wishes{.order = order_,
+                            .hidden = hidden,
+                            .own_folder = own_,
+                            .lasting = lasting_ / "paths",
+                            .leaves_nothing = leaves_nothing_};
+    STOKER_TRY(add_home(wishes, runners_, layout_));
+    if (has_namespaces_) add(Kind::scratch, usual_);
+    STOKER_TRY(add_workspace());
+    STOKER_TRY(add_job_folders());
+    STOKER_TRY(add_caches());
+    STOKER_TRY(add_engine());
+    add_shared_paths();
+    return std::move(layout_);
+  }
+
+ private:
+  void add(Kind kind, Path target, std::vector<Path> sources = {}) {
+    layout_.plan.mounts.push_back({kind, std::move(target), std::move(sources)});
+  }
+
+  // Gives the job's name for it.
+  Result<Path> show(Kind kind, const Path& real, const Path& usual_name) {
+    STOKER_TRY(platform::make_directory(real));
+    const auto& name = has_namespaces_ ? usual_name : real;
+    add(kind, name, {real});
+    layout_.names.add(real, name.string());
+    return name;
+  }
+
+  void start_plan() {
+    layout_.origin = origin_;
+    auto& plan = layout_.plan;
+    plan.level = isolation_.level;
+    if (plan.level == IsolationLevel::full) plan.job_user = settings_.job_user;
+    plan.trash = usual_ / "_trash";
+    // Root keeps nothing in a job user's folder.
+    const auto layers = plan.job_user.empty() ? usual_ / "_layers" : Path(usual_).concat(".layers");
+    if (has_namespaces_) plan.layer = layers / concat(order_.tracking_id, "-", random_hex(2));
+    plan.maps_root = socket_.has_value();
+  }
+
+  Result<> claim_lasting() {
+    STOKER_LET(claimed, shared_cache_.claim_folder(shelf_for(order_)));
+    lasting_ = claimed;
+    STOKER_TRY(platform::make_directory(lasting_));
+    // A change to the folder itself is what has it measured, and counted as used.
+    STOKER_TRY(platform::make_directory(lasting_ / "used"));
+    return platform::remove_tree(lasting_ / "used");
+  }
+
+  [[nodiscard]] std::vector<Path> hidden_folders(const Path& job_folder) const {
+    std::vector<Path> hidden{usual_, settings_.cache_directory, settings_.runner_directory,
+                             job_folder.parent_path(), layout_.plan.layer.parent_path()};
+    const auto& tree = order_.job.working_tree;
+    const auto shares_it = [&](const auto& shared) {
+      return platform::is_inside(tree, shared.path);
+    };
+    if (std::ranges::none_of(isolation_.shared_paths, shares_it)) hidden.emplace_back(tree);
+    for (const auto& path : order_.job.private_paths) hidden.emplace_back(path);
+    // The engine's socket may lie anywhere, and a read-only mount does not close one.
+    if (const auto socket = engine_socket(runners_); socket && !socket_) hidden.push_back(*socket);
+    // A project may be a folder such as /etc, without which nothing would run.
+    std::erase_if(hidden, [](const Path& path) {
+      return !path.has_relative_path() || platform::is_system_folder(path);
+    });
+    return outermost(std::move(hidden));
+  }
+
+  // An engine is given real paths, and cannot see into a layer.
+  [[nodiscard]] bool can_lay_over() const { return has_namespaces_ && !has_containers_; }
+
+  Result<> add_workspace() {
+    STOKER_LET(workspace, claim_workspace(order_));
+    auto real = workspace.parent_path();
+    const auto name = workspace.filename();
+    const auto usual = usual_ / (name.string().starts_with('_') ? real.filename() : name);
+    const bool is_kept = !order_.is_throw_away && !settings_.cleans_workspace;
+    auto kind = Kind::writable;
+    if (leaves_nothing_ && is_kept && can_lay_over()) {
+      kind = Kind::layer;
+    } else if (leaves_nothing_ && is_kept) {
+      real = own_ / name;
+    } else if (!is_kept) {
+      STOKER_TRY(throw_away(real, layout_.plan.trash));
+      layout_.discarded.push_back(real);
+    }
+    if (platform::is_link(real / name)) STOKER_TRY(platform::remove_tree(real / name));
+    if (is_kept && real == workspace.parent_path()) STOKER_TRY(shared_cache_.claim_outside(real));
+    STOKER_TRY(platform::make_directory(real / name));
+    STOKER_LET(shown, show(kind, real, socket_ ? real : usual));
+    layout_.places.workspace = shown / name;
+    layout_.lasting.push_back(shown);
+    return success();
+  }
+
+  Result<> add_job_folders() {
+    auto& places = layout_.places;
+    STOKER_TRY(platform::make_private_directory(own_ / "temp"));
+    STOKER_LET(temp,
+               show(Kind::writable, own_ / "temp", socket_ ? own_ / "temp" : usual_ / "_temp"));
+    STOKER_LET(actions, show(Kind::writable, own_ / "actions",
+                             socket_ ? own_ / "actions" : usual_ / "_actions"));
+    STOKER_LET(handover, show(Kind::read_only, own_ / "handover", usual_ / "_handover"));
+    places.temp = temp;
+    places.actions = actions;
+    layout_.handover = {own_ / "handover", handover};
+    layout_.growing = {has_namespaces_ ? Path(platform::kLayerInside) : own_ / "home", temp};
+    if (has_namespaces_ && !socket_) return success();
+    // With a socket too, so that "docker run -v" can mount what mktemp has made.
+    STOKER_LET(scratch, show(Kind::writable, own_ / "tmp", own_ / "tmp"));
+    layout_.growing.push_back(scratch);
+    for (const auto* variable : {"TMPDIR", "TEMP", "TMP"}) {
+      if (platform::system().is_windows() != (variable == std::string_view("TMPDIR")))
+        layout_.environment.set(variable, scratch.string());
+    }
+    return success();
+  }
+
+  Result<Path> show_lasting(const char* name, const Path& usual_name) {
+    if (!leaves_nothing_) return show(Kind::writable, lasting_ / name, usual_name);
+    if (can_lay_over()) return show(Kind::layer, lasting_ / name, usual_name);
+    return show(Kind::writable, own_ / name, usual_name);
+  }
+
+  // Each version under a layer, so that what a job adds beside it lasts, and what it changes does
+  // not.
+  void lend_tools() {
+    const Path machines = settings_.tool_cache;
+    for (const auto& tool : fetch::folders_in(machines)) {
+      for (const auto& version : fetch::folders_in(tool)) {
+        const auto name = version.lexically_relative(machines);
+        const auto target = layout_.places.tool_cache / name;
+        add(Kind::layer, target, {version});
+        layout_.lent_tools.push_back(name);
+        if (!has_namespaces_) layout_.links.push_back({version, target});
+      }
+    }
+  }
+
+  Result<> add_caches() {
+    auto& places = layout_.places;
+    if (!platform::can_start_machines()) {
+      places.tool_cache = settings_.tool_cache;
+      layout_.cache = settings_.cache_directory;
+      return platform::make_directory(places.tool_cache);
+    }
+    STOKER_LET(tools, show_lasting("tools", settings_.tool_cache));
+    STOKER_LET(cache, show_lasting("cache", settings_.cache_directory));
+    places.tool_cache = tools;
+    layout_.cache = cache;
+    layout_.lasting.insert(layout_.lasting.end(), {tools, cache});
+    lend_tools();
+    if (origin_ != Origin::fork || !has_containers_) return success();
+    // The engine mounts these, and a mount point cannot be swapped for a link.
+    for (const char* shelf : {"python", "conda", "tools"})
+      STOKER_TRY(show(Kind::writable, own_ / "cache" / shelf, cache / shelf));
+    return success();
+  }
+
+  Result<> add_engine() {
+    auto real = usual_records_folder(settings_) / concat("slot", order_.slot);
+    if (origin_ == Origin::fork && !has_containers_) real = own_ / "records";
+    STOKER_LET(records, show(Kind::writable, real, usual_ / "_containers"));
+    layout_.places.records = records;
+    if (!socket_) return success();
+    add(Kind::socket, has_namespaces_ ? Path(kUsualEngineSocket) : *socket_, {*socket_});
+    if (!has_namespaces_) layout_.environment.set("DOCKER_HOST", "unix://" + socket_->string());
+    return success();
+  }
+
+  void add_shared_paths() {
+    if (platform::is_folder(settings_.externals))
+      add(Kind::read_only, settings_.externals, {settings_.externals});
+    // A folder that stands for a server, from which steps fetch too.
+    const auto server = order_.job.contexts["github"]["server_url"].to_string();
+    if (const Path folder = replace_all(server, "file://", "");
+        server.starts_with("file:///") && folder.has_relative_path() && platform::is_folder(folder))
+      layout_.plan.mounts.insert(layout_.plan.mounts.begin(), {Kind::read_only, folder, {folder}});
+    for (const auto& [path, is_read_only] : isolation_.shared_paths)
+      add(is_read_only || origin_ == Origin::fork ? Kind::read_only : Kind::writable, path, {path});
+  }
+
+  const WorkOrder& order_;
+  const Environment& runners_;
+  fetch::Cache& shared_cache_;
+  const WorkerSettings& settings_ = order_.settings;
+  const IsolationSettings& isolation_ = settings_.isolation;
+  const Origin origin_ = origin_of(order_.job.contexts["github"]);
+  const bool leaves_nothing_ = origin_ != Origin::repository;
+  const bool has_namespaces_ = isolation_.level != IsolationLevel::basic;
+  // A step's "docker run -v" names the job's folders to the engine, so they keep their real names.
+  const std::optional<Path> socket_ =
+      origin_ == Origin::fork ? std::nullopt : engine_socket(runners_);
+  const bool has_containers_ = socket_ || order_.job.container || order_.job.services;
+  const Path usual_ = isolation_.usual_work_directory.empty() ? settings_.work_directory
+                                                              : isolation_.usual_work_directory;
+  const Path own_ = root_of_slot(order_) / "_job";
+  Path lasting_;
+  Layout layout_;
+};
+
+}  // namespace
+
+Result<Layout> lay_out(const WorkOrder& order, const Path& job_folder, const Environment& runners,
+                       fetch::Cache& shared_cache) {
+  return Planner(order, runners, shared_cache).lay_out(job_folder);
+}
+
+// What stays is thrown away before the slot's next job, which fails if that cannot be done.
+void discard(const Layout& layout) {
+  for (const auto& folder : layout.discarded)
+    static_cast<void>(throw_away(folder, layout.plan.trash));
+}
+
+}  // namespace stoker::executor::fresh

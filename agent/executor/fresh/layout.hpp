@@ -1,0 +1,44 @@
+#pragma once
+
+#include "agent/executor/environment.hpp"
+#include "agent/executor/fresh/origin.hpp"
+#include "agent/executor/path_map.hpp"
+#include "agent/executor/places.hpp"
+#include "agent/fetch/cache/cache.hpp"
+#include "agent/fetch/supply/handover.hpp"
+#include "platform/machine.hpp"
+
+namespace stoker::executor::fresh {
+
+// Where each part of one job's machine really is, and what the job calls it.
+struct Layout {
+  Origin origin = Origin::repository;
+  platform::MachinePlan plan;
+  Places places;  // From here on, by the job's names.
+  Path cache;     // The repository's own.
+  Environment environment;
+  std::vector<Path> lasting;
+  std::vector<Path> growing;  // What counts as its layer.
+  // In the place of mounts at the basic level. They lie in lasting folders, so the inside makes
+  // them.
+  struct Link {
+    Path target;
+    Path name;
+  };
+  std::vector<Link> links;
+
+  PathMap names;  // From the real ones to the job's.
+  fetch::Handover handover;
+  Path own_folder;               // Goes with the job, which sees only some of what is in it.
+  std::vector<Path> discarded;   // That, and whatever else does.
+  std::vector<Path> lent_tools;  // NAME/VERSION in the machine's tool cache.
+};
+
+// Makes the folders, as the job's account, and claims those that last in `shared_cache`.
+Result<Layout> lay_out(const WorkOrder& order, const Path& job_folder, const Environment& runners,
+                       fetch::Cache& shared_cache);
+
+// Moves what goes with the job out of the next one's way, for the machine's keeper to remove.
+void discard(const Layout& layout);
+
+}  // namespace stoker::executor::fresh

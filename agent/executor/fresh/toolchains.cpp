@@ -1,0 +1,123 @@
+#include "agent/executor/fresh/toolchains.hpp"
+
+#include <algorithm>
+#include <array>
+#include <set>
+
+#include "agent/executor/fresh/clean_environment.hpp"
+#include "platform/files.hpp"
+
+namespace stoker::executor::fresh {
+namespace {
+
+// In a home. If PATH leads into the first, its programs need all of the line.
+constexpr std::array kManagers{
+    ".cargo .rustup",
+    ".pyenv",
+    ".rbenv",
+    ".nvm",
+    ".volta",
+    ".asdf",
+    ".sdkman",
+    ".ghcup",
+    ".opam",
+    ".nodenv",
+    ".goenv",
+    ".rvm",
+    ".bun",
+    ".deno",
+    ".dotnet",
+    ".pixi",
+    ".elan",
+    ".juliaup",
+    ".local/share/mise",
+    ".local/share/fnm",
+    ".local/share/pnpm",
+    ".local/bin .local/lib .local/libexec .local/include .local/pipx .local/share/pipx "
+    ".local/share/uv/python .local/share/uv/tools"};
+constexpr std::array kCredentials{"credentials",        "credentials.toml", "etc/npmrc",
+                                  "auth.json",          ".condarc",         ".mambarc",
+                                  "corefx/cryptography"};
+
+// Beside bin, a prefix has what its programs load. Any other parent may be a project.
+Path prefix_of(const Path& folder) {
+  const auto name = folder.filename();
+  auto parent = folder.parent_path();
+  if (name == ".bin" && parent.filename() == "node_modules") return parent;
+  const bool holds_programs = name == "bin" || name == "condabin" || name == "sbin";
+  const bool is_prefix =
+      !platform::path_exists(parent / ".git") &&
+      (platform::is_folder(parent / "lib") || platform::is_folder(parent / "lib64") ||
+       platform::is_folder(parent / "conda-meta"));
+  return holds_programs && is_prefix && parent.has_relative_path() ? parent : folder;
+}
+
+// In whoever's home: under sudo, PATH and HOME may lead to different ones.
+std::vector<Path> folders_for(const Path& folder) {
+  for (auto home = folder.parent_path(); home.has_relative_path(); home = home.parent_path()) {
+    for (const auto* line : kManagers) {
+      const auto parts = split(line, ' ');
+      if (!platform::is_inside(folder, home / parts.front())) continue;
+      std::vector<Path> all;
+      for (const auto part : parts) all.push_back(home / part);
+      return all;
+    }
+  }
+  return {prefix_of(folder)};
+}
+
+std::vector<Path> whole_paths(const Strings& texts) {
+  std::vector<Path> paths;
+  for (const auto& text : texts) {
+    auto path = Path(text).lexically_normal();
+    if (!path.has_filename()) path = path.parent_path();
+    if (path.is_absolute() && path.has_relative_path() && platform::path_exists(path) &&
+        std::ranges::count(paths, path) == 0)
+      paths.push_back(std::move(path));
+  }
+  return paths;
+}
+
+}  // namespace
+
+std::vector<Path> outermost(std::vector<Path> paths) {
+  std::ranges::sort(paths);
+  std::vector<Path> kept;
+  for (auto& path : paths) {
+    if (kept.empty() || !platform::is_inside(path, kept.back())) kept.push_back(std::move(path));
+  }
+  return kept;
+}
+
+Toolchains find_toolchains(const Environment& environment, const std::vector<Path>& hidden) {
+  const auto exposes_nothing = [&](const Path& folder) {
+    return std::ranges::none_of(
+        hidden, [&](const Path& place) { return platform::is_inside(place, folder); });
+  };
+  const auto entries = split(environment.search_path(), platform::system().path_separator);
+  std::vector<Path> folders;
+  for (const auto& entry : whole_paths({entries.begin(), entries.end()})) {
+    for (const auto& form : std::set{entry, platform::resolve(entry)}) {
+      folders.push_back(form);
+      std::ranges::copy_if(folders_for(form), std::back_inserter(folders), exposes_nothing);
+    }
+  }
+  std::ranges::copy_if(whole_paths(toolchain_folders_in(environment)), std::back_inserter(folders),
+                       exposes_nothing);
+
+  std::erase_if(folders, [&](const Path& folder) {
+    return !platform::is_folder(folder) || std::ranges::count(hidden, folder) > 0;
+  });
+  Toolchains found{.folders = outermost(std::move(folders))};
+  std::ranges::copy_if(whole_paths(needed_files_in(environment)), std::back_inserter(found.files),
+                       exposes_nothing);
+  for (const auto& folder : found.folders) {
+    for (const auto* name : kCredentials) {
+      if (!platform::lies_in_system_folder(folder) && platform::path_exists(folder / name))
+        found.credentials.push_back(folder / name);
+    }
+  }
+  return found;
+}
+
+}  // namespace stoker::executor::fresh

@@ -1,0 +1,45 @@
+#pragma once
+
+#include "agent/executor/container/engine_client.hpp"
+#include "agent/journal/writer.hpp"
+#include "agent/worker/job/runtime.hpp"
+#include "agent/worker/state/cancellation.hpp"
+#include "platform/doorbell.hpp"
+
+namespace stoker::worker {
+
+// What differs between a job on the real machine and one in a fresh one.
+struct JobSite {
+  Environment environment;
+  PlacesSource places;
+  HookRunner& hooks;
+  executor::containers::EngineClient& engine;
+  Gateway* gateway = nullptr;
+  Extras extras;
+};
+
+// Runs a job, or cleans up after it, into its journal. All files are opened at once, so that it can
+// go on as another account or in a fresh machine.
+class ReportedJob {
+ public:
+  static Result<std::unique_ptr<ReportedJob>> open(EventLoop& loop,
+                                                   const journal::JobFolder& folder,
+                                                   Cancellation& cancellation);
+
+  Task<Result<>> run(const WorkOrder& order, JobSite& site);
+
+ private:
+  ReportedJob(EventLoop& loop, const journal::JobFolder& folder, Cancellation& cancellation)
+      : loop_(loop), cancellation_(cancellation), log_(folder.log()), events_(folder) {}
+  void flush();
+
+  EventLoop& loop_;
+  Cancellation& cancellation_;
+  journal::Transcript so_far_;
+  std::unique_ptr<platform::Doorbell> bell_;
+  std::unique_ptr<journal::Writer> writer_;
+  journal::Reader log_;
+  journal::EventReader events_;
+};
+
+}  // namespace stoker::worker

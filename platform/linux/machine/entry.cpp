@@ -1,0 +1,58 @@
+#include "platform/linux/machine/entry.hpp"
+
+#include <grp.h>
+#include <sched.h>
+#include <sys/prctl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "platform/linux/machine/landlock.hpp"
+#include "platform/linux/machine/root_folder.hpp"
+
+namespace stoker::platform {
+
+Result<Entry> Entry::before_fork(const MachinePlan& plan) {
+  STOKER_LET(account, Identity::of(plan.job_user));
+  for (const auto& mount : plan.mounts) {
+    if (struct stat socket{}; mount.kind == Mount::Kind::socket && account.is_root() &&
+                              ::stat(mount.sources.at(0).c_str(), &socket) == 0)
+      account.groups.push_back(socket.st_gid);
+  }
+  Entry entry(plan, std::move(account));
+  if (plan.level == IsolationLevel::basic) return entry;
+  if (plan.level == IsolationLevel::full) {
+    STOKER_LET(space, IdMap(entry.account_).make_namespace());
+    entry.user_namespace_ = std::move(space);
+  } else {
+    STOKER_TRY(enter_own_user_namespace());
+  }
+  if (::unshare(CLONE_NEWPID) != 0) return call_error("make a pid namespace");
+  return entry;
+}
+
+// Copying the mounts into a less privileged namespace locks them: root in there can neither make
+// one writable nor look under it. This process keeps that root's rights, which programs do not
+// inherit, to end and remove what sudo has left.
+Result<> Entry::become_account() {
+  const auto& [user, group, groups] = account_;
+  if (::setns(user_namespace_.get(), CLONE_NEWUSER) != 0 ||
+      ::unshare(CLONE_NEWNS | CLONE_NEWIPC | CLONE_NEWUTS) != 0 ||
+      ::setgroups(groups.size(), groups.data()) != 0 || ::setresgid(group, group, group) != 0 ||
+      ::setresuid(user, user, user) != 0)
+    return call_error("become the job's account");
+  return success();
+}
+
+Result<> Entry::after_fork() {
+  if (plan_.level != IsolationLevel::basic)
+    STOKER_TRY(enter_root_folder(plan_, account_, user_namespace_));
+  if (plan_.level == IsolationLevel::rootless && ::unshare(CLONE_NEWIPC | CLONE_NEWUTS) != 0)
+    return call_error("make an IPC namespace");
+  STOKER_TRY(plan_.level == IsolationLevel::full ? become_account() : drop_all_capabilities());
+  if (plan_.level == IsolationLevel::basic) STOKER_TRY(restrict_with_landlock(plan_.mounts));
+  // Its memory was set up outside, so from now on not even the machine's root can look into it.
+  if (::prctl(PR_SET_DUMPABLE, 0) != 0 || ::chdir("/") != 0) return call_error("close the worker");
+  return success();
+}
+
+}  // namespace stoker::platform

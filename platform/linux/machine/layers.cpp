@@ -1,0 +1,120 @@
+#include "platform/linux/machine/layers.hpp"
+
+#include <fcntl.h>
+#include <unistd.h>
+
+#include "platform/files.hpp"
+#include "platform/linux/machine/mount_calls.hpp"
+#include "platform/linux/machine/private_files.hpp"
+
+namespace stoker::platform {
+namespace {
+
+Result<struct stat> stat_of(const Path& path) {
+  struct stat status{};
+  if (::stat(path.c_str(), &status) != 0) return call_error(concat("read ", path.native()));
+  return status;
+}
+
+}  // namespace
+
+std::pair<uid_t, gid_t> Layers::outside(uid_t user, gid_t group) const {
+  if (!user_namespace_) return {account_.user, account_.group};
+  const IdMap ids(account_);
+  return {ids.user_outside(user), ids.group_outside(group)};
+}
+
+Result<Path> Layers::make_folder(Path folder, uid_t user, gid_t group, mode_t mode) {
+  const auto [owner, owning_group] = outside(user, group);
+  if (::mkdir(folder.c_str(), 0700) != 0 || ::chown(folder.c_str(), owner, owning_group) != 0 ||
+      ::chmod(folder.c_str(), mode & ALLPERMS) != 0)
+    return file_error("create the folder", folder, last_error());
+  return folder;
+}
+
+Result<Path> Layers::staging_place() {
+  if (stage_.empty()) {
+    stage_ = folder_ / "stage";
+    STOKER_TRY(make_directory(stage_));
+    STOKER_LET(memory, new_mount("tmpfs", {{"mode", "755"}}, 0));
+    STOKER_TRY(attach_mount(memory, stage_));
+  }
+  auto place = stage_ / concat(++count_);
+  STOKER_TRY(make_directory(place));
+  return place;
+}
+
+// Before Linux 6.15 a lower layer must hang somewhere.
+Result<Path> Layers::mapped(const Path& source) {
+  STOKER_LET(mount, clone_mount(source, true));
+  STOKER_TRY(map_ids(mount, user_namespace_));
+  STOKER_LET(place, staging_place());
+  STOKER_TRY(attach_mount(mount, place));
+  return place;
+}
+
+Result<Descriptor> Layers::overlay(const std::vector<Path>& lowers, const Path& upper,
+                                   const Path& work) {
+  STOKER_TRY(make_directory(work));
+  std::vector<Descriptor> open;
+  const auto name = [&](const Path& folder) {
+    return name_of_open(open.emplace_back(::open(folder.c_str(), O_PATH | O_CLOEXEC)));
+  };
+  Strings lower_names;
+  for (const auto& lower : lowers) lower_names.push_back(name(lower));
+  // Without "volatile", unmounting would sync the whole disk.
+  StringMap options{{"lowerdir", join(lower_names, ":")},
+                    {"upperdir", name(upper)},
+                    {"workdir", name(work)},
+                    {"volatile", ""}};
+  if (user_namespace_) {
+    options.set("redirect_dir", "on");  // Package managers rename folders.
+  } else {
+    options.set("userxattr", "");
+  }
+  return new_mount("overlay", options, MOUNT_ATTR_NODEV);
+}
+
+Result<Descriptor> Layers::over_system(const Path& folder) {
+  STOKER_LET(real, stat_of(folder));
+  STOKER_LET(lower, mapped(folder));
+  STOKER_LET(mask, staging_place());
+  STOKER_TRY(mask_private_files(folder, mask, account_));
+  // One flat list, each named for where it is mounted.
+  const auto changes = folder_ / kSystemChanges;
+  STOKER_TRY(make_directory(changes));
+  STOKER_LET(upper, make_folder(changes / replace_all(folder.native(), "/", "@"), real.st_uid,
+                                real.st_gid, real.st_mode));
+  return overlay({mask, lower}, upper, folder_ / concat("work-", ++count_));
+}
+
+Result<Descriptor> Layers::over(const Mount& mount) {
+  // An account may have made the source a link, so it gets no rights there that it lacks outside.
+  const bool maps_ids = user_namespace_ && account_.is_root();
+  std::vector<Path> lowers;
+  for (const auto& source : mount.sources) {
+    STOKER_LET(lower, maps_ids ? mapped(source) : source);
+    lowers.push_back(std::move(lower));
+  }
+  if (!mount.upper.empty()) {
+    const auto work = Path(mount.upper).concat(".work");
+    STOKER_TRY(remove_tree(work));  // A volatile overlay marks it as used.
+    return overlay(lowers, mount.upper, work);
+  }
+  STOKER_LET(real, stat_of(mount.sources.at(0)));
+  // The upper folder's owner and mode stand for the source's.
+  if (!account_.is_root() && real.st_uid != account_.user && (real.st_mode & S_IXOTH) == 0)
+    return machine_error(concat(mount.sources.at(0).native(), " is not the account's"));
+  STOKER_LET(upper,
+             make_folder(folder_ / concat(++count_), account_.user, account_.group, real.st_mode));
+  return overlay(lowers, upper, folder_ / concat("work-", count_));
+}
+
+Result<Descriptor> Layers::scratch(bool is_public) {
+  const auto name = folder_ / concat(++count_);
+  STOKER_LET(folder, is_public ? make_folder(name, 0, 0, 01777)
+                               : make_folder(name, account_.user, account_.group, 0755));
+  return clone_mount(folder, true);
+}
+
+}  // namespace stoker::platform

@@ -1,0 +1,166 @@
+#include "platform/linux/machine/private_files.hpp"
+
+#include <dirent.h>
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <sys/xattr.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <array>
+#include <memory>
+
+#include "common/text/text.hpp"
+#include "platform/files.hpp"
+#include "platform/linux/machine/system_mounts.hpp"
+
+namespace stoker::platform {
+namespace {
+
+// Every job pays for the search, so it goes only as deep as keys and databases are kept.
+struct Search {
+  const char* folder;
+  int depth;
+};
+constexpr std::array kSearches{Search{"/", 1},    Search{"/etc", 6},
+                               Search{"/var", 3}, Search{"/usr/local", 1},
+                               Search{"/opt", 3}, Search{"/usr/local/etc", 6}};
+constexpr std::size_t kLargestAccountList = std::size_t{16} * 1024 * 1024;
+
+class Mask {
+ public:
+  Mask(Path folder, Path mask, const Identity& account)
+      : folder_(std::move(folder)), mask_(std::move(mask)), account_(account), ids_(account) {}
+
+  Result<> fill() {
+    STOKER_TRY(mirror(folder_));
+    for (const auto& place : emptied_places()) {
+      if (is_inside(place, folder_) && is_folder(place)) STOKER_TRY(empty(place));
+    }
+    if (is_inside("/etc", folder_)) STOKER_TRY(write_accounts());
+    for (const auto& [start, depth] : kSearches) {
+      if (is_inside(start, folder_)) {
+        STOKER_TRY(search(start, depth));
+      } else if (is_inside(folder_, start)) {
+        STOKER_TRY(search(folder_.native(), depth - 1));
+      }
+    }
+    return success();
+  }
+
+ private:
+  [[nodiscard]] Path in_mask(const Path& path) const {
+    return mask_ / path.lexically_relative(folder_);
+  }
+
+  [[nodiscard]] Result<> give(const Path& file, uid_t user, gid_t group, mode_t mode) const {
+    if (::chown(file.c_str(), ids_.user_outside(user), ids_.group_outside(group)) == 0 &&
+        ::chmod(file.c_str(), mode & ALLPERMS) == 0)
+      return success();
+    return call_error("mask a private file");
+  }
+
+  // The topmost layer that has a folder decides its owner and mode.
+  Result<> mirror(const Path& folder) {
+    const auto copy = in_mask(folder);
+    if (folder != folder_) {
+      if (path_exists(copy)) return success();
+      STOKER_TRY(mirror(folder.parent_path()));
+      STOKER_TRY(make_directory(copy));
+    }
+    struct stat real{};
+    if (::stat(folder.c_str(), &real) != 0) return call_error(concat("read ", folder.native()));
+    return give(copy, real.st_uid, real.st_gid, real.st_mode);
+  }
+
+  Result<> empty(const Path& folder) {
+    STOKER_TRY(mirror(folder));
+    if (::setxattr(in_mask(folder).c_str(), "trusted.overlay.opaque", "y", 1, 0) == 0)
+      return success();
+    return call_error(concat("mask ", folder.native()));
+  }
+
+  Result<> remove(const Path& file) {
+    STOKER_TRY(mirror(file.parent_path()));
+    if (::mknod(in_mask(file).c_str(), S_IFCHR, 0) == 0 || errno == EEXIST) return success();
+    return call_error(concat("mask ", file.native()));
+  }
+
+  // Root's own job is held to what everybody may read, like its home.
+  [[nodiscard]] bool is_private(const struct stat& entry) const {
+    const mode_t read = S_ISDIR(entry.st_mode) ? S_IXOTH : S_IROTH;
+    if ((entry.st_mode & read) != 0) return false;
+    if (account_.is_root()) return true;
+    return entry.st_uid != account_.user &&
+           ((entry.st_mode & (read << 3)) == 0 ||
+            std::ranges::count(account_.groups, entry.st_gid) == 0);
+  }
+
+  Result<> search(const std::string& folder, int depth) {
+    const std::unique_ptr<DIR, int (*)(DIR*)> listing(::opendir(folder.c_str()), ::closedir);
+    if (!listing) return success();
+    struct stat own{};
+    ::fstat(::dirfd(listing.get()), &own);
+    while (const auto* entry = ::readdir(listing.get())) {
+      const std::string_view name = entry->d_name;
+      struct stat status{};
+      if (entry->d_type == DT_LNK || name == "." || name == ".." ||
+          ::fstatat(::dirfd(listing.get()), entry->d_name, &status,
+                    AT_SYMLINK_NOFOLLOW | AT_NO_AUTOMOUNT) != 0)
+        continue;
+      const bool is_directory = S_ISDIR(status.st_mode);
+      const auto path = [&] { return concat(folder, folder == "/" ? "" : "/", name); };
+      if (is_private(status)) {
+        STOKER_TRY(is_directory ? empty(path()) : remove(path()));
+      } else if (is_directory && depth > 1 && status.st_dev == own.st_dev && !is_replaced(path())) {
+        STOKER_TRY(search(path(), depth - 1));
+      }
+    }
+    return success();
+  }
+
+  Result<> write(const Path& file, std::string_view text, mode_t mode) {
+    STOKER_TRY(mirror(file.parent_path()));
+    STOKER_TRY(write_file(in_mask(file), text));
+    return give(in_mask(file), 0, 0, mode);
+  }
+
+  // sudo and useradd need these files, but not the passwords in them.
+  Result<> write_accounts() {
+    for (const auto& [list, shadow, fields] :
+         {std::array{"/etc/passwd", "/etc/shadow", ":*:::::::"},
+          std::array{"/etc/group", "/etc/gshadow", ":*::"}}) {
+      const auto entries = read_file(list, kLargestAccountList);
+      if (!entries || !is_file(shadow)) continue;
+      std::string text;
+      for (const auto line : split_lines(*entries)) {
+        if (const auto name = split_once(line, ":")) text += concat(name->before, fields, "\n");
+      }
+      STOKER_TRY(write(shadow, text, 0600));
+    }
+    if (!is_file("/etc/sudoers")) return success();
+    return write(
+        "/etc/sudoers",
+        concat("Defaults !fqdn\n"
+               "Defaults secure_path=/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:"
+               "/sbin:/bin\n"
+               "Defaults env_keep+=\"http_proxy https_proxy no_proxy HTTP_PROXY "
+               "HTTPS_PROXY NO_PROXY\"\n"
+               "root ALL=(ALL:ALL) NOPASSWD: ALL\n#",
+               account_.user, " ALL=(ALL:ALL) NOPASSWD: ALL\n#includedir /etc/sudoers.d\n"),
+        0440);
+  }
+
+  Path folder_;
+  Path mask_;
+  const Identity& account_;
+  IdMap ids_;
+};
+
+}  // namespace
+
+Result<> mask_private_files(const Path& folder, const Path& mask, const Identity& account) {
+  return Mask(folder, mask, account).fill();
+}
+
+}  // namespace stoker::platform

@@ -1,0 +1,67 @@
+#include "platform/machine.hpp"
+
+#include <cstdlib>
+
+#include "platform/files.hpp"
+#include "platform/isolation_probe.hpp"
+
+// Windows can neither fork nor give a process mounts of its own, so a worker stays where it is.
+namespace stoker::platform {
+namespace {
+
+class NoProbe final : public IsolationProbe {
+ public:
+  FoundIsolation result() override { return {.why_not_higher = "Windows has no namespaces"}; }
+};
+
+}  // namespace
+
+std::unique_ptr<IsolationProbe> IsolationProbe::start(const Path& /*folder*/,
+                                                      const std::string& /*job_user*/) {
+  return std::make_unique<NoProbe>();
+}
+
+bool can_start_machines() {
+  return false;
+}
+
+bool has_landlock() {
+  return false;
+}
+
+std::vector<Path> emptied_places() {
+  return {};
+}
+
+bool is_system_folder(const Path& /*path*/) {
+  return false;
+}
+
+bool lies_in_system_folder(const Path& /*path*/) {
+  return false;
+}
+
+bool is_service_account() {
+  return false;
+}
+
+// Only mounts are chosen by it.
+bool may_write(const Path& /*path*/) {
+  return false;
+}
+
+std::uint64_t space_of(const Path& path) {
+  return size_of(path);
+}
+
+Result<std::unique_ptr<Machine>> Machine::start(EventLoop& /*loop*/, const MachinePlan& /*plan*/) {
+  return internal_error("Windows cannot start a machine");
+}
+
+void leave_machine(int exit_code) {
+  std::_Exit(exit_code);
+}
+
+void reclaim_files(const std::vector<Path>& /*folders*/) {}
+
+}  // namespace stoker::platform
