@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include "agent/store/call.hpp"
+#include "common/dates.hpp"
 
 namespace stoker::store {
 namespace {
@@ -25,8 +26,8 @@ Result<> check_name(std::string_view name) {
 Result<std::string> expiry_in(const Value& request) {
   const auto text = request["expires_at"].to_string();
   if (text.empty()) return text;
-  const auto time = parse_timestamp(concat(text.substr(0, kSecondsLength), ".0000000Z"));
-  if (!time || !text.ends_with('Z')) return input_error("expires_at is not a time in UTC");
+  const auto time = parse_rfc3339(text);
+  if (!time) return input_error("expires_at is not a time such as 2026-01-02T03:04:05Z");
   TimestampFormatter formatter;
   return std::string(formatter.format(*time));
 }
