@@ -3,6 +3,8 @@ project(stoker VERSION 0.1.0 DESCRIPTION "A self-hosted CI runner agent" LANGUAG
 
 option(STOKER_TESTS "Build the tests" OFF)
 option(STOKER_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
+option(STOKER_SANITIZE_THREADS "Build with ThreadSanitizer" OFF)
+option(STOKER_COVERAGE "Count how often each line runs, for gcov" OFF)
 option(STOKER_FUZZ "With STOKER_TESTS and Clang, build the fuzzer in their place" OFF)
 option(STOKER_BENCHMARKS "Offer the target benchmarks" OFF)
 option(STOKER_UNITY "Compile each folder as one unit" ON)

@@ -54,10 +54,10 @@ if(STOKER_SANITIZE)
   add_compile_definitions(_GLIBCXX_ASSERTIONS)
   # Relocating the sanitizers' tables would take most of each test's time.
   add_link_options(-fsanitize=address,undefined -no-pie)
-  find_program(MOLD mold)
-  if(MOLD)
-    add_link_options(-fuse-ld=mold)
-  endif()
+elseif(STOKER_SANITIZE_THREADS)
+  # g++ warns that it cannot follow Asio's fences.
+  add_compile_options(-fsanitize=thread $<$<CXX_COMPILER_ID:GNU>:-Wno-tsan>)
+  add_link_options(-fsanitize=thread)
 elseif(MINGW)
   add_link_options(-static -Wl,--stack,8388608) # As deep as on Linux, for the limits on nesting.
 elseif(MSVC)
@@ -65,6 +65,22 @@ elseif(MSVC)
 else()
   # Every job starts the program once more, and each shared library delays that.
   add_link_options(-static-libstdc++ -static-libgcc)
+endif()
+if(STOKER_COVERAGE)
+  add_compile_options(--coverage -fprofile-update=atomic -fprofile-abs-path)
+  add_link_options(--coverage)
+endif()
+
+if(CMAKE_BUILD_TYPE STREQUAL "Debug" AND NOT WIN32)
+  find_program(MOLD mold)
+  if(MOLD)
+    add_link_options(-fuse-ld=mold)
+  endif()
+  if(NOT STOKER_UNITY)
+    # Thin archives, so that an edit does not copy the whole library's objects.
+    set(CMAKE_CXX_ARCHIVE_CREATE "<CMAKE_AR> qcsT <TARGET> <LINK_FLAGS> <OBJECTS>")
+    set(CMAKE_CXX_ARCHIVE_FINISH "")
+  endif()
 endif()
 
 # Compiles each folder's sources as one unit, since Asio, JSON and GoogleTest cost far more to read

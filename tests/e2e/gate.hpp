@@ -2,6 +2,7 @@
 
 #include "common/async/task.hpp"
 #include "common/crypto/crypto.hpp"
+#include "common/text/text.hpp"
 #include "platform/doorbell.hpp"
 #include "platform/files.hpp"
 

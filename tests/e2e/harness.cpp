@@ -71,6 +71,7 @@ EndToEnd::EndToEnd() {
        {"POWERSHELL_UPDATECHECK", "Off"},
        // A small quarantine, so that memory that was freed does not count as growth.
        {"ASAN_OPTIONS", reports + ":quarantine_size_mb=4"},
+       {"TSAN_OPTIONS", reports},
        {"UBSAN_OPTIONS", reports}});
   if (on_windows()) environment_.set("TMP", environment_.get("TMPDIR"));
   add_to_path(puppet().parent_path());
