@@ -66,7 +66,7 @@ std::optional<char32_t> take_character(std::string_view& text) {
     return static_cast<char32_t>(character);
   }
   std::size_t length = 1;
-  while (length < std::min(text.size(), kLongestCharacter - 1) &&
+  while (length < std::min(text.size(), kLongestCharacter - 1) && is_continuation(text[length]) &&
          is_unfinished_character(text.substr(0, length + 1)))
     ++length;
   text.remove_prefix(length);
