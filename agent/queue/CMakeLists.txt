@@ -1,3 +1,4 @@
 stoker_library(queue
   SOURCES *.cpp */*.cpp
-  USES stoker_workflow stoker_history stoker_wire)
+  USES stoker_workflow stoker_history stoker_wire
+  HIDES OpenSSL::Crypto)

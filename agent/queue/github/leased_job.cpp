@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "agent/queue/github/completion.hpp"
+#include "common/dates.hpp"
 #include "common/log.hpp"
 
 namespace stoker::queue::github {
@@ -25,9 +26,9 @@ constexpr Duration kTimeToMakeWay = 20s;
 // By the server's own clock, if it shows it.
 Duration lease_in(const http::Reply& reply) {
   const auto until = wire::body_of(reply)["lockedUntil"].to_string();
-  const auto end = parse_timestamp(until.substr(0, 19) + ".0000000Z");
+  const auto end = parse_rfc3339(until);
   const auto skew = clock_difference(reply);
-  if (!end || !skew || !until.ends_with('Z')) return kUsualLease;
+  if (!end || !skew) return kUsualLease;
   return std::max<Duration>(std::chrono::floor<Duration>(*end - WallClock::now()) - *skew, 3s);
 }
 

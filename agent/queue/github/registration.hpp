@@ -1,7 +1,7 @@
 #pragma once
 
+#include "agent/queue/github/cipher.hpp"
 #include "agent/queue/registration_folders.hpp"
-#include "common/crypto/cipher.hpp"
 
 // A runner's identity at GitHub, in the three files that the official runner keeps, so that either
 // program can take over from the other.

@@ -1,4 +1,4 @@
-#include "common/crypto/cipher.hpp"
+#include "agent/queue/github/cipher.hpp"
 
 #include <openssl/core_names.h>
 #include <openssl/err.h>
@@ -11,7 +11,7 @@
 
 #include "common/crypto/raw_bytes.hpp"
 
-namespace stoker {
+namespace stoker::queue::github {
 namespace {
 
 template <class T>
@@ -137,4 +137,4 @@ Result<std::string> decrypt_aes_cbc(std::string_view bytes, std::string_view key
   return plain.substr(0, static_cast<std::size_t>(most) + static_cast<std::size_t>(rest));
 }
 
-}  // namespace stoker
+}  // namespace stoker::queue::github

@@ -5,7 +5,7 @@
 #include "common/ordered_map.hpp"
 #include "common/result.hpp"
 
-namespace stoker {
+namespace stoker::queue::github {
 
 class RsaKey {
  public:
@@ -33,4 +33,4 @@ class RsaKey {
 Result<std::string> decrypt_aes_cbc(std::string_view bytes, std::string_view key,
                                     std::string_view iv);
 
-}  // namespace stoker
+}  // namespace stoker::queue::github
