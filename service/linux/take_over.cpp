@@ -161,7 +161,9 @@ Result<Strings> take_over(const Account& account, const Path& folder, const Fold
   STOKER_LET(entries, platform::list_directory(folder));
   for (const auto& entry : entries) {
     const bool is_operators = std::ranges::count(kOperatorsFiles, entry.filename().string()) > 0;
-    if (!is_operators && is_one_of(entry, layout.daemons_files))
+    // What else stays is not root's concern, but a link such as "externals" could lead it anywhere.
+    const bool is_jobs_link = platform::is_link(entry) && belongs_to(account, entry);
+    if (is_jobs_link || (!is_operators && is_one_of(entry, layout.daemons_files)))
       STOKER_TRY(give_tree_to_root(entry, undo));
   }
   for (const auto* name : kOperatorsFiles) {

@@ -277,7 +277,7 @@ test_the_debs_service_can_be_given_one_account_for_all() {
 
 test_the_first_release_is_upgraded_under_a_job_and_one_step_gives_the_full_level() {
   install_deb_of_first_release
-  submit_step 0 success 'git config --global user.name Kept; mkdir ~/.ssh; echo kept | tee ~/.ssh/key "$RUNNER_TOOL_CACHE/tool" built'
+  submit_step 0 success 'git config --global user.name Kept; mkdir -p ~/.ssh "$RUNNER_TOOL_CACHE/tool/1"; echo kept | tee ~/.ssh/key "$RUNNER_TOOL_CACHE/tool/1/file" built'
   await_gated_job 2
   expect 0 'service install --job-user stoker' dpkg --install /mnt/stoker_*.deb
   expect 0 '' test "/proc/$(property stoker MainPID)/exe" -ef /usr/bin/stoker
@@ -286,16 +286,17 @@ test_the_first_release_is_upgraded_under_a_job_and_one_step_gives_the_full_level
   open_gate
   expect 0 "Z worker $(worker_of_job 2) is done" stoker logs -f 2
   expect 0 '' systemctl restart stoker
-  expect 0 'Z as stoker in /' stoker submit -f facts.yml
+  expect 1 'cat: /var/lib/stoker/control.json: ' stoker submit -f peek.yml
+  expect 0 'Z Isolation: fresh (rootless)' stoker logs 3
   expect_same "$(property stoker User) $(property stoker UnitFileState)" 'stoker enabled'
 
   expect 0 stopped stoker service stop
   expect 0 'is now /var/lib/stoker-home' stoker service install --job-user stoker
   expect 0 'is running' stoker service start
   expect_same "$(find /var/lib/stoker ! -user root)" ''
-  expect_same "$(cat /var/lib/stoker-{home/.ssh/key,work/_tool/tool,work/project/project/built} | xargs)" 'kept kept kept'
+  expect_same "$(cat /var/lib/stoker-{home/.ssh/key,work/_tool/tool/1/file,work/project/project/built} | xargs)" 'kept kept kept'
   expect 0 'is done' stoker logs 2
-  submit_step 0 'Z Kept kept' 'echo "$(git config user.name) $(cat "$RUNNER_TOOL_CACHE/tool")"'
+  submit_step 0 'Z Kept kept' 'echo "$(git config user.name) $(cat "$RUNNER_TOOL_CACHE/tool/1/file")"'
   expect 1 'cat: /var/lib/stoker/control.json: ' stoker submit -f peek.yml
   install_deb
   expect 0 'Account: root, with jobs as stoker' stoker service status
@@ -317,6 +318,18 @@ test_root_takes_over_no_folder_with_what_a_job_has_planted() {
   expect 0 'is running' stoker service start
   expect 0 '' dpkg --purge stoker
   expect_same "$(property stoker LoadState)" not-found
+}
+
+test_a_folder_that_is_no_home_is_taken_over_too() {
+  local as_b=("$unpacked" service install --instance b)
+  expect 0 'install --job-user builder --instance b' "${as_b[@]}" --account builder
+  runuser -u builder -- ln -s . /var/lib/stoker-b/externals
+  expect 2 'externals is a link' "${as_b[@]}" --job-user builder
+  rm /var/lib/stoker-b/externals
+  expect 0 'with jobs as builder' "${as_b[@]}" --job-user builder
+  expect_same "$(stat -c '%U %a' /var/lib/stoker-b) $(getent passwd builder | cut -d: -f6)" 'root 700 /home/builder'
+  expect 0 'is running' "$unpacked" service start --instance b
+  expect 0 'Z as builder in /var/lib/stoker-b-work/' "$unpacked" submit -f facts.yml --dir /var/lib/stoker-b
 }
 
 test_the_images_entry_point_gives_root_only_an_unused_folder() {
