@@ -34,21 +34,20 @@ Result<Path> usual_workspace(const Path& root, const WorkOrder& order) {
   const std::string name(parts[1]);
   const auto holder = concat(owner, "@", server_as_name(github["server_url"].to_string()));
   // No repository has "@" in its name, and our own folders start with "_".
-  const auto namesake = root / concat(name, "@", holder) / name;
-  if (name.starts_with('_')) return namesake;
-  if (order.is_throw_away) return root / name / name;
-
-  const auto claim = root / "_owners" / to_lower(name);
-  STOKER_LET(first,
-             platform::path_exists(claim) ? platform::read_file(claim, kLargestOwnerFile) : owner);
-  // Version 0.1 noted no server. The first to come takes that workspace over.
-  if (first == owner) {
-    STOKER_TRY(platform::make_directory(claim.parent_path()));
-    STOKER_TRY(platform::replace_private_file(claim, holder, platform::Durability::cached));
-  } else if (first != holder) {
-    return namesake;
+  for (const auto& folder : {name, concat(name, "@", owner)}) {
+    if (folder == name && name.starts_with('_')) continue;
+    if (order.is_throw_away) return root / folder / name;
+    const auto claim = root / "_owners" / to_lower(folder);
+    STOKER_LET(first, platform::path_exists(claim) ? platform::read_file(claim, kLargestOwnerFile)
+                                                   : owner);
+    // Version 0.1 noted no server. The first to come takes that workspace over.
+    if (first == owner) {
+      STOKER_TRY(platform::make_directory(claim.parent_path()));
+      STOKER_TRY(platform::replace_private_file(claim, holder, platform::Durability::cached));
+    }
+    if (first == owner || first == holder) return root / folder / name;
   }
-  return root / name / name;
+  return root / concat(name, "@", holder) / name;
 }
 
 // The work folder may hold other things, so only what is listed here is ever evicted.

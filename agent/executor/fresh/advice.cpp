@@ -13,10 +13,15 @@ namespace {
 
 using platform::IsolationLevel;
 
-constexpr std::array kWantsRoot{
-    "no new privileges", "must be owned by uid 0",       "effective uid is not 0",
-    "are you root?",     "requires superuser privilege", "/var/lib/apt/lists",
-    "/var/lib/dpkg/lock"};
+constexpr std::array kWantsRoot{"no new privileges",
+                                "sudo: error initializing",
+                                "sudo: PERM_",
+                                "must be owned by uid 0",
+                                "effective uid is not 0",
+                                "are you root?",
+                                "requires superuser privilege",
+                                "/var/lib/apt/lists",
+                                "/var/lib/dpkg/lock"};
 constexpr std::array kWantsServices{"has not been booted with systemd", "Failed to connect to bus",
                                     "Failed to connect to system scope bus"};
 constexpr std::string_view kOnHost = "add \"isolation: host\" to stoker.yml";
@@ -52,7 +57,7 @@ std::string advice_on_writing(std::string_view line) {
 std::string advice_on(std::string_view line, IsolationLevel level) {
   if (level != IsolationLevel::full && has_any(line, kWantsRoot)) {
     return concat("At the ", name_of(level),
-                  " level a job's fresh machine has no sudo. Install it on "
+                  " level a job's fresh machine has no sudo. Install what it needs on "
                   "the machine beforehand, run stoker as root for the full level, or ",
                   kOnHost, ".");
   }

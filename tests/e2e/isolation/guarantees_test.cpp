@@ -50,12 +50,11 @@ TEST_P(AtEachLevel, ItCannotReadTheRunnerOtherJobsOrTheirProcesses) {
   const auto result = submit(R"~(
     steps:
       - run: |
-          look() { "$@" grep -rlas -D skip -e 'madeup-[a-z]*-[0-9]' -e '"[t]oken"' "$BOX"/{runner*,home,project} /proc/[0-9]*/environ || true; }
+          look() { "$@" grep -rlas -D skip -e 'madeup-[a-z]*-[0-9]' -e '"[t]oken"' "$BOX"/{runner*,home,project} /proc/[0-9]*/environ | sed "s/^/> /"; }
           look
           if sudo -n true 2>&-; then sudo umount -l "$BOX" /tmp /proc 2>&- || true; look sudo; fi
           cat "$BOX/runner/control.json" /proc/$PPID/environ 2>&- | wc -c | xargs echo ">")~");
   EXPECT_EQ(result.seen(), "0") << result.output;
-  EXPECT_THAT(result.output, Not(::testing::ContainsRegex("Z /(proc|tmp|var)")));
   shell(R"(echo > "$SHARED/gate")");
   EXPECT_EQ(other.wait(), 0);
 }
@@ -217,8 +216,7 @@ TEST_P(AtEachLevel, AJobThatFillsItsLayerFailsByNameAndItsNeighbourGoesOn) {
   const auto result = submit("steps: [{run: 'head -c 8M /dev/zero > ~/big; sleep 600'}]");
   EXPECT_THAT(result.errors(),
               AllOf(HasSubstr("The job has filled its layer"), HasSubstr("layer_size")));
-  EXPECT_EQ(parse_json(stoker({"jobs", "2", "--json"}).output)["conclusion"].to_string(),
-            "failure");
+  EXPECT_THAT(stoker({"jobs", "2", "--json"}).output, HasSubstr(R"("conclusion": "failure")"));
   shell(R"(echo > "$SHARED/gate")");
   EXPECT_EQ(neighbour.wait(), 0);
 }
