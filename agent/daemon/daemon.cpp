@@ -139,7 +139,6 @@ Result<> serve(settings::Settings settings, bool once, Strings arguments,
   if (!work_lock) return work_lock.error();
   if (const auto probe = probe_isolation(settings.worker))
     settings.worker.isolation.level = probe->result().level;
-  if (once) settings.worker.isolation.allows_unconfined_forks = true;
   STOKER_TRY(platform::make_private_directory(folder.log().parent_path()));
   STOKER_TRY(log::open(folder.log(), settings.log_level,
                        std::bind_front(&platform::ServiceHost::show, &host)));
@@ -156,6 +155,9 @@ Result<> serve(settings::Settings settings, bool once, Strings arguments,
   STOKER_LET(servers, open_server_queues(access, directory));
   std::vector<queue::Queue*> queues{&queue};
   for (const auto& server : servers) queues.push_back(server.get());
+  // No later job can find what a fork has left.
+  if (once || (servers.size() == 1 && servers.front()->is_ephemeral()))
+    settings.worker.isolation.allows_unconfined_forks = true;
   if (settings.supervisor.slots == 0) settings.supervisor.slots = registered_slots(servers);
 
   auto servers_left = servers.size();

@@ -105,7 +105,7 @@ STOKER_JSON_EVERY_FIELD(WorkerSettings, runner_name, work_directory, tool_cache,
                         failure_rules, job_user, memory_limit, log_size, no_output_timeout,
                         free_space_floor, isolation, runner_directory)
 STOKER_JSON_EVERY_FIELD(WorkOrder, job, settings, slot, tracking_id, is_throw_away, cause_of_death,
-                        strays, busy_slots)
+                        strays, busy_slots, withheld_variables)
 
 std::string encode(const WorkOrder& order) {
   return encode_versioned(order, kWorkOrderFormat);

@@ -99,6 +99,8 @@ struct WorkOrder {
   std::vector<platform::ProcessId> strays;
   // For making room.
   std::vector<int> busy_slots;
+  // Of the runner's environment, those that the worker's own process was started without.
+  StringMap withheld_variables = StringMap(KeyCase::exact);
 };
 
 }  // namespace stoker

@@ -12,6 +12,7 @@ class ServerQueue : public Queue {
   [[nodiscard]] virtual const std::string& url() const = 0;
   // How many jobs it was registered to run at once.
   [[nodiscard]] virtual int slots() const { return 1; }
+  [[nodiscard]] virtual bool is_ephemeral() const { return false; }
   [[nodiscard]] virtual ServerState state() const = 0;
   // Why it is unreachable or has ended, if for a fault.
   [[nodiscard]] virtual const std::string& trouble() const = 0;

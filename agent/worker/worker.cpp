@@ -30,6 +30,7 @@ Result<> evict(const WorkOrder& order) {
 
 Environment runner_environment(const WorkOrder& order) {
   Environment environment(platform::environment());
+  environment.set_all(order.withheld_variables);
   fetch::forget_enclosing_repository(environment);
   environment.set(kTrackingVariable, order.tracking_id);
   return environment;

@@ -73,7 +73,7 @@ Result<Path> check_job_user(const std::string& name, const Path& runner_folder,
       (status.st_uid != 0 || (status.st_mode & (S_IRWXG | S_IRWXO)) != 0)) {
     return input_error(
         concat(runner_folder.string(), " is not root's alone"),
-        concat("Run \"chown -hR root: ", runner_folder.string(), "\" and \"chmod 700\" on it."));
+        concat("Stop the service, and run \"stoker service install --job-user ", name, "\"."));
   }
   if (::lstat(work_folder.c_str(), &status) == 0 && status.st_uid != account->pw_uid) {
     return input_error(concat(work_folder.string(), " does not belong to ", name),

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <set>
 
+#include "agent/daemon/supervisor/worker_command.hpp"
 #include "agent/fetch/cache/free_space.hpp"
 #include "agent/job/encoding.hpp"
 #include "agent/queue/local/unfinished_runs.hpp"
@@ -97,14 +98,11 @@ Task<Result<>> Host::evict(std::vector<int> busy_slots) {
   const auto folder = settings::RunnerFolder(launch_.settings.directory).eviction();
   STOKER_CO_TRY(platform::make_private_directory(folder));
   const auto report = journal::JobFolder(folder).worker_output();
-  const platform::Command command{launch_.executable,
-                                  {"worker", folder.string(), "--evict"},
-                                  folder,
-                                  launch_.settings.environment};
+  WorkOrder wish{.settings = launch_.settings.worker, .busy_slots = std::move(busy_slots)};
+  auto command = worker_command(launch_.executable, folder, launch_.settings.environment, wish);
+  command.arguments.emplace_back("--evict");
   STOKER_CO_LET(worker, platform::DetachedProcess::start(loop_, command, report));
-  const auto order =
-      encode(WorkOrder{.settings = launch_.settings.worker, .busy_slots = std::move(busy_slots)}) +
-      "\n";
+  const auto order = encode(wish) + "\n";
   co_await worker->send(order);
   co_await worker->wait();
   STOKER_CO_LET(lines, platform::read_file(report, kLongestReport));

@@ -1,5 +1,6 @@
 #include "agent/daemon/supervisor/supervised_job.hpp"
 
+#include "agent/daemon/supervisor/worker_command.hpp"
 #include "agent/fetch/cache/free_space.hpp"
 #include "agent/job/encoding.hpp"
 #include "agent/journal/reader.hpp"
@@ -135,10 +136,8 @@ Task<Result<JobResult>> SupervisedJob::see_through() {
 // The ticket is stored before the worker learns what to do. So a job without one has surely not
 // begun, and a later daemon may start it afresh.
 Task<Result<int>> SupervisedJob::run_worker(bool clean_up) {
-  platform::Command command{launch_.executable,
-                            {"worker", folder_.path().string()},
-                            folder_.path(),
-                            launch_.settings.environment};
+  auto command =
+      worker_command(launch_.executable, folder_.path(), launch_.settings.environment, order_);
   using Mode = IsolationSettings::Mode;
   auto& isolation = order_.settings.isolation;
   if (clean_up) {

@@ -13,6 +13,7 @@ class RemoteQueue : public ServerQueue {
  public:
   [[nodiscard]] const std::string& name() const final { return runner_.name; }
   [[nodiscard]] const std::string& url() const final { return runner_.url; }
+  [[nodiscard]] bool is_ephemeral() const final { return runner_.is_ephemeral; }
   [[nodiscard]] ServerState state() const final;
   [[nodiscard]] const std::string& trouble() const final { return outage_.trouble(); }
   void stop_retrying() final { retries_.request_stop(); }

@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <ftw.h>
+#include <iconv.h>
 #include <nss.h>
 #include <sys/prctl.h>
 #include <sys/socket.h>
@@ -122,6 +123,8 @@ void descend(const MachinePlan& plan, Ends& line, Ends& keeper_line) {
   // A lookup would else load whatever library the job's /etc/nsswitch.conf names.
   for (const char* database : {"passwd", "group", "hosts"})
     ::__nss_configure_lookup(database, "files");
+  // Likewise the list of converters, which is read once.
+  ::iconv_close(::iconv_open("UTF-8", "ASCII"));
   const auto entered = entry->after_fork();
   ::prctl(PR_SET_PDEATHSIG, SIGKILL);
   send_verdict(line.inside, entered);

@@ -9,6 +9,7 @@
 #include <algorithm>
 #include <array>
 #include <memory>
+#include <span>
 
 #include "common/text/text.hpp"
 #include "platform/files.hpp"
@@ -25,6 +26,9 @@ struct Search {
 constexpr std::array kSearches{Search{"/", 1},    Search{"/etc", 6},
                                Search{"/var", 3}, Search{"/usr/local", 1},
                                Search{"/opt", 3}, Search{"/usr/local/etc", 6}};
+// Root could read them all anyway. This keeps its host keys and other services' folders from a job.
+constexpr std::array kSearchesForRoot{Search{"/", 1}, Search{"/etc", 1}, Search{"/etc/ssh", 1},
+                                      Search{"/etc/ssl", 1}, Search{"/var/lib", 1}};
 constexpr std::size_t kLargestAccountList = std::size_t{16} * 1024 * 1024;
 
 class Mask {
@@ -38,10 +42,12 @@ class Mask {
       if (is_inside(place, folder_) && is_folder(place)) STOKER_TRY(empty(place));
     }
     if (is_inside("/etc", folder_)) STOKER_TRY(write_accounts());
-    for (const auto& [start, depth] : kSearches) {
+    using Searches = std::span<const Search>;
+    for (const auto& [start, depth] :
+         account_.is_root() ? Searches(kSearchesForRoot) : Searches(kSearches)) {
       if (is_inside(start, folder_)) {
         STOKER_TRY(search(start, depth));
-      } else if (is_inside(folder_, start)) {
+      } else if (folder_.parent_path() == start && depth > 1) {
         STOKER_TRY(search(folder_.native(), depth - 1));
       }
     }
@@ -86,7 +92,6 @@ class Mask {
     return call_error(concat("mask ", file.native()));
   }
 
-  // Root's own job is held to what everybody may read, like its home.
   [[nodiscard]] bool is_private(const struct stat& entry) const {
     const mode_t read = S_ISDIR(entry.st_mode) ? S_IXOTH : S_IROTH;
     if ((entry.st_mode & read) != 0) return false;

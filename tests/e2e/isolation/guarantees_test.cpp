@@ -209,6 +209,19 @@ TEST_P(AtEachLevel, HooksRunOnTheRealMachineAndFollowNothingOfTheJobs) {
   EXPECT_FALSE(platform::path_exists(box_.path() / "hooks/ran"));
 }
 
+TEST_P(AtEachLevel, LibrariesForJobsReachThemAndNeverAWorkerThatIsRoot) {
+  box_.write("runner/.env", "LD_LIBRARY_PATH=/jobs/lib");
+  shell(R"(chmod 700 "$BOX/runner")");
+  auto job = start_job(R"(steps: [{run: 'echo "> $LD_LIBRARY_PATH"; cat "$SHARED/gate"'}])");
+  ASSERT_TRUE(job.wait_for("Z > /jobs/lib"));
+  if (GetParam().has_job_user) {
+    EXPECT_THAT(shell(concat("tr '\\0' ' ' < /proc/", worker_of_job(1), "/environ")),
+                AllOf(HasSubstr("PATH="), Not(HasSubstr("/jobs/lib"))));
+  }
+  shell(R"(echo > "$SHARED/gate")");
+  EXPECT_EQ(job.wait(), 0);
+}
+
 TEST_P(AtEachLevel, AJobThatFillsItsLayerFailsByNameAndItsNeighbourGoesOn) {
   start_daemon({"--layer-size", "4MiB"});
   auto neighbour = start_job(R"(steps: [{run: 'echo ready $?; cat "$SHARED/gate"'}])");
