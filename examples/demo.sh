@@ -6,6 +6,7 @@ stoker=$(realpath "$1")
 examples=$(cd "$(dirname "${BASH_SOURCE[0]}")" && pwd)
 scratch=$(mktemp -d)
 export STOKER_DIR=$scratch/runner
+export STOKER_ISOLATION=fresh # The example leaves files about.
 
 finish() {
   if [[ -n ${daemon:-} ]] && kill "$daemon" 2>/dev/null; then wait "$daemon" || true; fi
@@ -37,6 +38,10 @@ show "stoker submit .github/workflows/ci.yml"
 "$stoker" submit .github/workflows/ci.yml
 show "stoker logs -f 1"
 "$stoker" logs -f 1
+for _ in 1 2; do
+  show "stoker submit -f .github/workflows/fresh.yml"
+  "$stoker" submit -f .github/workflows/fresh.yml | grep -E 'Z (Isolation|Discarded|Found|Installed)'
+done
 show "stoker jobs --json"
 "$stoker" jobs --json | tee "$scratch/jobs.json"
 if [[ -t 0 && -t 1 ]]; then

@@ -40,3 +40,17 @@ need_debian_tree() {
     die "could not install Debian $suite; see $root.log"
   echo "$*" >"$root.done"
 }
+
+# Unpacks this system's cloud kernel into $DEV_CACHE/kernel, without installing it.
+need_debian_kernel() {
+  local root=$DEV_CACHE/kernel package
+  [[ ! -e $root.done ]] || return 0
+  apt-get update -qq || true
+  package=$(apt-cache depends linux-image-cloud-amd64 | grep -o -m 1 'linux-image-[0-9][^ ]*')
+  echo "Unpacking $package into $root" >&2
+  rm -rf "$root"
+  mkdir -p "$root"
+  (cd "$root" && apt-get download -qq "$package" 2>/dev/null && dpkg-deb --extract ./*.deb . && rm ./*.deb) ||
+    die "could not fetch $package"
+  touch "$root.done"
+}

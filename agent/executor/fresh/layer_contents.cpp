@@ -41,15 +41,16 @@ Path place_of(const Path& file) {
 }  // namespace
 
 std::string describe_discarded(const Path& changes) {
-  std::map<Path, int> places;
+  std::map<Path, std::vector<Path>> places;
   int read = 0;
   walk(changes, [&](const fs::directory_entry& entry) {
     std::error_code gone;
     if (entry.is_symlink(gone) || !entry.is_directory(gone)) {
       const auto within = entry.path().lexically_relative(changes);
       const auto& overlay = *within.begin();
-      ++places[place_of(replace_all(overlay.string(), "@", "/") /
-                        within.lexically_relative(overlay))];
+      const auto file =
+          replace_all(overlay.string(), "@", "/") / within.lexically_relative(overlay);
+      places[place_of(file)].push_back(file);
     }
     return ++read < kMostEntriesRead;
   });
@@ -57,8 +58,9 @@ std::string describe_discarded(const Path& changes) {
   Strings named;
   for (const auto& [place, files] : places) {
     if (named.size() == kMostPlacesNamed) break;
-    named.push_back(
-        concat(place.generic_string(), files > 1 ? concat(" (", files, " files)") : ""));
+    named.push_back(files.size() == 1
+                        ? files.front().generic_string()
+                        : concat(place.generic_string(), " (", files.size(), " files)"));
   }
   const bool is_all = named.size() == places.size() && read < kMostEntriesRead;
   return concat("Discarded with the machine: ", join(named, ", "), is_all ? "" : " and more");
