@@ -29,13 +29,13 @@ echo "cache: $(cat ~/.cache/mark 2>&- || echo cold)"; echo warm >~/.cache/mark
 mkdir -p p/DEBIAN p/usr/bin; cp /bin/true p/usr/bin/probe
 printf 'Package: probe\nVersion: 1\nArchitecture: all\nMaintainer: -\nDescription: -\n' >p/DEBIAN/control
 dpkg-deb --build p p.deb; sudo dpkg --install p.deb; probe
-! sudo cat /var/lib/stoker/control.json /etc/private
+test -z "$(sudo cat /var/lib/stoker/control.json /etc/private 2>&-)"
 END
 workflow write.yml <<'END'
 test -z "$(cat /home/person/private 2>&-)"
 echo job >~/private; touch /srv/open/page
 END
-install -m 600 /etc/hostname /etc/private
+install -m 600 /etc/passwd /etc/private
 install -d -m 777 /srv/open
 echo mine >/home/person/private
 

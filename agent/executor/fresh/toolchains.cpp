@@ -6,6 +6,7 @@
 
 #include "agent/executor/fresh/clean_environment.hpp"
 #include "platform/files.hpp"
+#include "platform/machine.hpp"
 
 namespace stoker::executor::fresh {
 namespace {
