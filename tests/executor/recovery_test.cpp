@@ -27,6 +27,8 @@ class EngineWithAContainer final : public containers::EngineClient {
  public:
   Task<std::optional<Path>> find(std::string name) override { co_return Path(name); }
 
+  Task<Result<>> prepare_source(Path, bool) override { co_return success(); }
+
   Task<Result<Exit>> run(const Call& call, const platform::OutputHandler& on_output,
                          StopToken& /*stop*/) override {
     const auto line = join(call.arguments, " ");

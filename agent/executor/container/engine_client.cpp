@@ -1,5 +1,6 @@
 #include "agent/executor/container/engine_client.hpp"
 
+#include "platform/files.hpp"
 #include "platform/programs.hpp"
 
 namespace stoker::executor::containers {
@@ -14,6 +15,21 @@ class DirectClient final : public EngineClient {
 
   Task<std::optional<Path>> find(std::string name) override {
     co_return platform::find_program(name, runners_.search_path());
+  }
+
+  Task<Result<>> prepare_source(Path source, bool is_socket) override {
+    if (is_socket) {
+      if (source.is_absolute() && platform::path_exists(source)) co_return success();
+      co_return machine_error(concat("the engine has no socket to share at ", source.string()),
+                              "Start Podman's socket, or turn container_socket off.");
+    }
+    if (platform::is_link(source) || platform::resolve(source) != source) {
+      co_return input_error(concat("the volume ", source.string(), " leads through a link"),
+                            "Name the folder by its real path.");
+    }
+    // Docker would make it root's, and Podman would refuse.
+    if (!platform::path_exists(source)) static_cast<void>(platform::make_directory(source));
+    co_return success();
   }
 
   // Only the client itself is waited for. Podman leaves helpers that hold its pipes.

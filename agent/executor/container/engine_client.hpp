@@ -19,6 +19,9 @@ class EngineClient {
 
   // On the runner's own PATH.
   virtual Task<std::optional<Path>> find(std::string name) = 0;
+  // Sees that what a volume names is there, and is no link. The job may see other files than the
+  // engine does.
+  virtual Task<Result<>> prepare_source(Path source, bool is_socket) = 0;
   // A stop, or the limit, ends the client and not its work in the engine. It then has no exit code.
   virtual Task<Result<Exit>> run(const Call& call, const platform::OutputHandler& on_output,
                                  StopToken& stop) = 0;

@@ -60,8 +60,9 @@ Result<> JobResources::record(const Engine& engine) const {
   STOKER_TRY(platform::replace_private_file(record_file(), engine.program().string(),
                                             platform::Durability::synced));
   const auto records = folder_.parent_path();
-  STOKER_TRY(platform::sync_directory(records));
-  return platform::sync_directory(records.parent_path());
+  // At the basic level of isolation, the folder above is closed to the job.
+  static_cast<void>(platform::sync_directory(records.parent_path()));
+  return platform::sync_directory(records);
 }
 
 bool JobResources::is_recorded() const {

@@ -42,17 +42,13 @@ Task<Result<std::string>> Launcher::option_for(const Volume& volume) {
     if (volumes_.insert(source).second)
       STOKER_CO_TRY(
           co_await engine.ask(words("volume", "create", resources_.label_option(), source)));
-  } else if (volume.kind == Volume::Kind::folder && !platform::path_exists(source)) {
-    // Docker would make it root's, and Podman would refuse.
-    static_cast<void>(platform::make_directory(source));
   } else if (volume.kind == Volume::Kind::engine_socket) {
     STOKER_CO_LET(address, co_await engine.address());
     source = replace_all(address, "unix://", "");
-    if (!source.starts_with('/') || !platform::path_exists(source)) {
-      co_return machine_error(concat("the engine has no socket to share at ", address),
-                              "Start Podman's socket, or turn container_socket off.");
-    }
   }
+  const bool is_socket = volume.kind == Volume::Kind::engine_socket;
+  if (is_socket || volume.kind == Volume::Kind::folder)
+    STOKER_CO_TRY(co_await engine.client().prepare_source(source, is_socket));
   co_return concat("--volume=", source, source.empty() ? "" : ":", volume.target);
 }
 

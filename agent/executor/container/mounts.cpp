@@ -26,7 +26,8 @@ Result<> prepare_sources(const Places& places, const WorkerSettings& settings,
     const auto parent = source.parent_path();
     // A container can put one there, and the engine would follow it out of the job's folders.
     if (platform::is_link(source) &&
-        (parent == places.temp || parent == places.workspace.parent_path())) {
+        (source == places.temp || parent == places.temp ||
+         parent == places.workspace.parent_path())) {
       return machine_error(concat(source.string(), " is a link, so it is not mounted"),
                            "Remove it.");
     }

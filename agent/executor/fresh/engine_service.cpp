@@ -12,6 +12,7 @@ namespace {
 using containers::EngineClient;
 
 constexpr const char* kFindEngine = "engine.find";
+constexpr const char* kPrepareSource = "engine.prepare_source";
 constexpr const char* kRunEngine = "engine.run";
 
 // The name may come from a record that a job could have written.
@@ -30,6 +31,12 @@ Task<Result<Value>> serve_find(EngineClient& client, const WorkerSettings& setti
                                const Value& request) {
   const auto program = co_await find_engine(client, settings, request.to_string());
   co_return program ? Value(program->string()) : Value();
+}
+
+Task<Result<Value>> serve_source(EngineClient& client, const Layout& layout, const Value& request) {
+  const Path source = layout.names.outside(request["source"].to_string());
+  STOKER_CO_TRY(co_await client.prepare_source(source, request["is_socket"].truthy()));
+  co_return Value();
 }
 
 Task<Result<Value>> serve_run(EngineClient& client, const Layout& layout,
@@ -59,6 +66,13 @@ class OutsideClient final : public EngineClient {
     const auto found = co_await gateway_.call(kFindEngine, request, nullptr, never);
     if (!found || !found->truthy()) co_return std::nullopt;
     co_return Path(found->to_string());
+  }
+
+  Task<Result<>> prepare_source(Path source, bool is_socket) override {
+    StopToken never;
+    const Value request = Object{{"source", source.string()}, {"is_socket", is_socket}};
+    STOKER_CO_TRY(co_await gateway_.call(kPrepareSource, request, nullptr, never));
+    co_return success();
   }
 
   Task<Result<Exit>> run(const Call& call, const platform::OutputHandler& on_output,
@@ -120,6 +134,9 @@ Gateway::Services engine_services(EngineClient& client, const Layout& layout,
   Gateway::Services services;
   services[kFindEngine] = [&](const Value& request, const Gateway::Progress&, StopToken&) {
     return serve_find(client, settings, request);
+  };
+  services[kPrepareSource] = [&](const Value& request, const Gateway::Progress&, StopToken&) {
+    return serve_source(client, layout, request);
   };
   services[kRunEngine] =
       std::bind_front(serve_run, std::ref(client), std::cref(layout), std::cref(settings));

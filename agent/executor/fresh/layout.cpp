@@ -101,14 +101,17 @@ class Planner {
     return platform::remove_tree(lasting_ / "used");
   }
 
+  [[nodiscard]] bool is_shared(const Path& path) const {
+    return std::ranges::any_of(isolation_.shared_paths, [&](const auto& shared) {
+      return platform::is_inside(path, shared.path);
+    });
+  }
+
   [[nodiscard]] std::vector<Path> hidden_folders(const Path& job_folder) const {
     std::vector<Path> hidden{usual_, settings_.cache_directory, settings_.runner_directory,
                              job_folder.parent_path(), layout_.plan.layer.parent_path()};
     const auto& tree = order_.job.working_tree;
-    const auto shares_it = [&](const auto& shared) {
-      return platform::is_inside(tree, shared.path);
-    };
-    if (std::ranges::none_of(isolation_.shared_paths, shares_it)) hidden.emplace_back(tree);
+    if (!is_shared(tree)) hidden.emplace_back(tree);
     for (const auto& path : order_.job.private_paths) hidden.emplace_back(path);
     // The engine's socket may lie anywhere, and a read-only mount does not close one.
     if (const auto socket = engine_socket(runners_); socket && !socket_) hidden.push_back(*socket);
@@ -146,11 +149,20 @@ class Planner {
     return success();
   }
 
+  // It has the name that the first slot's has on the host, and lies below a mount point, so that a
+  // step can remove it. But what the engine mounts for a fork must not be swapped for a link.
+  Result<Path> show_temp() {
+    const auto real = own_ / "temp" / "1";
+    const auto name = socket_ ? real : usual_ / "_temp" / "1";
+    STOKER_TRY(platform::make_private_directory(real));
+    if (origin_ == Origin::fork && has_containers_) return show(Kind::writable, real, name);
+    STOKER_LET(above, show(Kind::writable, real.parent_path(), name.parent_path()));
+    return above / "1";
+  }
+
   Result<> add_job_folders() {
     auto& places = layout_.places;
-    STOKER_TRY(platform::make_private_directory(own_ / "temp"));
-    STOKER_LET(temp,
-               show(Kind::writable, own_ / "temp", socket_ ? own_ / "temp" : usual_ / "_temp"));
+    STOKER_LET(temp, show_temp());
     STOKER_LET(actions, show(Kind::writable, own_ / "actions",
                              socket_ ? own_ / "actions" : usual_ / "_actions"));
     STOKER_LET(handover, show(Kind::read_only, own_ / "handover", usual_ / "_handover"));
@@ -158,7 +170,11 @@ class Planner {
     places.actions = actions;
     layout_.handover = {own_ / "handover", handover};
     layout_.growing = {has_namespaces_ ? Path(platform::kLayerInside) : own_ / "home", temp};
-    if (has_namespaces_ && !socket_) return success();
+    if (has_namespaces_ && !socket_) {
+      // One from .env or pass_env would be missing here, or read-only.
+      if (!is_shared(layout_.environment.get("TMPDIR"))) layout_.environment.erase("TMPDIR");
+      return success();
+    }
     // With a socket too, so that "docker run -v" can mount what mktemp has made.
     STOKER_LET(scratch, show(Kind::writable, own_ / "tmp", own_ / "tmp"));
     layout_.growing.push_back(scratch);
@@ -216,8 +232,10 @@ class Planner {
     STOKER_LET(records, show(Kind::writable, real, usual_ / "_containers"));
     layout_.places.records = records;
     if (!socket_) return success();
-    add(Kind::socket, has_namespaces_ ? Path(kUsualEngineSocket) : *socket_, {*socket_});
-    if (!has_namespaces_) layout_.environment.set("DOCKER_HOST", "unix://" + socket_->string());
+    const auto name = has_namespaces_ ? Path(kUsualEngineSocket) : *socket_;
+    add(Kind::socket, name, {*socket_});
+    if (!has_namespaces_ || layout_.environment.contains("DOCKER_HOST"))
+      layout_.environment.set("DOCKER_HOST", "unix://" + name.string());
     return success();
   }
 
