@@ -73,6 +73,18 @@ if(WIN32)
   return()
 endif()
 
+# Once more, with each job in a fresh machine.
+set(not_again
+  # These choose their own isolation, or run no job.
+  Isolation/* FreshRun.* Doctor.* HttpClient.* Registering.* StatedVersion.* GiteaRunners.*
+  # These are costly, and another case of the same action or server stays.
+  Conda.Miniconda* Conda.MicromambaTakes* Conda.RunsActivation* FailingTool.Pytest*
+  SetupPython.FetchesOne* SetupPython.ASystemPythons* ServerCheckout.LeavesTheSame*
+  GiteaTroubles.* NewerServers.* Listening.* Page.Opens* Page.ShowsWhat*)
+list(JOIN not_again ":" not_again)
+gtest_discover_tests(e2e_tests TEST_PREFIX Fresh. TEST_FILTER "-${not_again}" DISCOVERY_MODE PRE_TEST
+                     DISCOVERY_TIMEOUT 60 PROPERTIES ENVIRONMENT TEST_ISOLATION=fresh)
+
 # ctest does not know these, since they need the engines of beds/in_containers.sh.
 file(GLOB sources CONFIGURE_DEPENDS containers/*.cpp)
 add_executable(container_tests)
@@ -87,5 +99,8 @@ set_tests_properties(Demo PROPERTIES PASS_REGULAR_EXPRESSION
 stoker_test(generated_tests SOURCES fuzz/*.cpp properties/*.cpp USES stoker_cli rapidcheck
             PROPERTIES ENVIRONMENT RC_PARAMS=seed=1)
 
-add_test(NAME Chaos COMMAND python3 -B "${CMAKE_CURRENT_SOURCE_DIR}/beds/chaos.py" $<TARGET_FILE:stoker> 24)
-set_tests_properties(Chaos PROPERTIES SKIP_RETURN_CODE 77 TIMEOUT 400)
+foreach(isolation host fresh)
+  add_test(NAME Chaos.${isolation}
+           COMMAND python3 -B "${CMAKE_CURRENT_SOURCE_DIR}/beds/chaos.py" $<TARGET_FILE:stoker> 24 1 ${isolation})
+  set_tests_properties(Chaos.${isolation} PROPERTIES SKIP_RETURN_CODE 77 TIMEOUT 400)
+endforeach()

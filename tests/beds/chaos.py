@@ -1,4 +1,4 @@
-"""Usage: chaos.py STOKER JOBS [SEED]
+"""Usage: chaos.py STOKER JOBS [SEED [ISOLATION]]
 
 Runs that many jobs on four slots against a real Gitea, while the daemon is killed and reloaded and
 its connections are cut at random. None may be lost, run twice or left running, and every log must
@@ -24,6 +24,7 @@ from pathlib import Path
 
 STOKER, JOBS = os.path.abspath(sys.argv[1]), int(sys.argv[2])
 SEED = int(sys.argv[3]) if len(sys.argv) > 3 else 1
+ISOLATION = sys.argv[4] if len(sys.argv) > 4 else "fresh"
 LINES = 300
 CUT_CHANCE = 0.04  # Of a request, and the same again of its reply.
 STORING_TIME = 2  # The seconds that a busy runner may need from a reply to its disk.
@@ -92,7 +93,8 @@ def run(command):
 
 def start_daemon():
     with open(root / "daemon.log", "ab") as log:
-        return subprocess.Popen([STOKER, "start", "--dir", root / "runner", "--slots", "4"], stderr=log)
+        options = ["--slots", "4", "--isolation", ISOLATION, "--shared-paths", root / "ran"]
+        return subprocess.Popen([STOKER, "start", "--dir", root / "runner", *options], stderr=log)
 
 
 def jobs():
@@ -141,9 +143,16 @@ def make_trouble():
 
 
 def survivors():
+    deadline = time.monotonic() + LONGEST_STANDSTILL
+
     def is_ours(process):
         with contextlib.suppress(OSError):
-            return (process / "cwd").readlink().is_relative_to(root / "runner")
+            # A keeper removes a job's layer in the background, and then ends.
+            while (is_here := (process / "cwd").readlink().is_relative_to(root / "runner")) and time.monotonic() < deadline:
+                if (process / "comm").read_text() != "stoker-keeper\n":
+                    break
+                time.sleep(0.1)
+            return is_here
 
     return [process.name for process in Path("/proc").glob("[0-9]*") if is_ours(process)]
 
@@ -166,7 +175,7 @@ def judge():
     faults += [f"the process {pid} is left" for pid in survivors()]
     if len(jobs()) != JOBS or unreceived > JOBS / 2 or not counts["kills"] or not counts["cuts"]:
         faults.append("the run shows too little")
-    print(f"seed {SEED}: {JOBS} jobs, {counts}, {unreceived} lost with a FetchTask reply, {len(faults)} fault(s)")
+    print(f"{ISOLATION}, seed {SEED}: {JOBS} jobs, {counts}, {unreceived} lost with a FetchTask reply, {len(faults)} fault(s)")
     return faults
 
 

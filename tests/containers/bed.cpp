@@ -15,6 +15,8 @@ bool point_at_engine(StringMap& environment, const std::string& engine) {
   environment.set_all({{"ENGINE", engine},
                        {"STOKER_CONTAINER_ENGINE", engine},
                        {"STOKER_CONTAINER_PULL", "missing"}});
+  // So that fresh jobs are tried both with an engine's socket and without.
+  if (engine == "podman") environment.erase("DOCKER_HOST");
   return bed.contains("BED_REGISTRY");
 }
 

@@ -89,21 +89,21 @@ TEST_P(OnBoth, AKilledWorkerLeavesNothingInTheEngine) {
   kill(worker_of_job(1));
   EXPECT_EQ(job.wait(), 1);
   EXPECT_EQ(leftovers(), "") << job.output();
-  EXPECT_EQ(shell(R"(ls "$BOX/runner/_work/_temp")"), "");
+  EXPECT_EQ(shell(R"(find "$BOX/runner/_work" -path '*/_temp/*' -o -name _job)"), "");
 }
 
 TEST_F(OnDocker, WhatAFailingEngineKeptGoesWithTheNextJob) {
-  box_.write("flaky/docker", concat("#!/bin/sh\n[ ! -e \"$BOX/down\" ] && exec ",
+  box_.write("flaky/docker", concat("#!/bin/sh\n[ ! -e \"$BOX/out/down\" ] && exec ",
                                     shell("command -v docker"), " \"$@\"\n"));
   shell(R"(chmod +x "$BOX/flaky/docker")");
   add_to_path(box_.path() / "flaky");
   auto daemon = start({"start"});
   ASSERT_TRUE(daemon.wait_for("is serving"));
-  write_job(concat(kService, R"(steps: [{run: 'touch "$BOX/down"'}])"));
+  write_job(concat(kService, R"(steps: [{run: 'touch "$BOX/out/down"'}])"));
   EXPECT_THAT(stoker({"submit", "-f", "ci.yml"}).output,
               HasSubstr("Cannot remove the job's containers"));
 
-  shell(R"(rm "$BOX/down")");
+  shell(R"(rm "$BOX/out/down")");
   EXPECT_NE(leftovers(), "");
   write_job(concat(kService, "steps: [{run: echo}]"));
   EXPECT_EQ(stoker({"submit", "-f", "ci.yml"}).exit_code, 0);
@@ -128,7 +128,7 @@ TEST_F(OnDocker, FilesThatRootMadeDoNotBreakALaterCheckout) {
     exec 3< "$BOX/log"; grep -q 'is serving' <&3; cat <&3 > /dev/null &
     for job in 1 2; do "$STOKER" submit -f ci.yml | sed -n 's/^[^ ]*Z \(> \|##.warning\|##.error\)//p'; done
     "$STOKER" drain > /dev/null; wait
-    cd "$BOX/runner/_work"; echo project* $(find . ! -user nobody) $(ls _temp))~");
+    cd "$BOX/runner/_work"; echo project* $(find . ! -user nobody) $(find . -path './_temp/*' -o -name _job))~");
   EXPECT_EQ(output, "0 ci.yml file\nci.yml file\n0 ci.yml file\nci.yml file\nproject");
 }
 

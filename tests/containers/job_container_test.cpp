@@ -132,8 +132,9 @@ TEST_P(OnBoth, AnotherUserCanRunStepsAndUseCommandFiles) {
 }
 
 TEST_F(OnDocker, SecretsStandOnNoCommandLineAndAJobCannotSteerTheClient) {
-  box_.write("spy/docker", concat("#!/bin/sh\necho \"$* $DOCKER_HOST\" >> \"$BOX/calls\"\nexec ",
-                                  shell("command -v docker"), " \"$@\"\n"));
+  box_.write("spy/docker",
+             concat("#!/bin/sh\necho \"$* $DOCKER_HOST\" >> \"$BOX/out/calls\"\nexec ",
+                    shell("command -v docker"), " \"$@\"\n"));
   shell(R"(chmod +x "$BOX/spy/docker")");
   add_to_path(box_.path() / "spy");
   const auto result = run_job(R"~(
@@ -149,9 +150,9 @@ TEST_F(OnDocker, SecretsStandOnNoCommandLineAndAJobCannotSteerTheClient) {
                               {"--secret", "ONE=hunter2", "--secret", "TWO=hunter3\nhunter4"});
   EXPECT_EQ(result.seen(), "7 15 of-the-job|15") << result.output;
   EXPECT_THAT(result.errors(), HasSubstr("DOCKER_HOST cannot be passed into a container"));
-  EXPECT_THAT(box_.read("calls"), HasSubstr("exec "));
-  EXPECT_THAT(box_.read("calls"), Not(HasSubstr("hunter")));
-  EXPECT_THAT(box_.read("calls"), Not(HasSubstr("of-the-job")));
+  EXPECT_THAT(box_.read("out/calls"), HasSubstr("exec "));
+  EXPECT_THAT(box_.read("out/calls"), Not(HasSubstr("hunter")));
+  EXPECT_THAT(box_.read("out/calls"), Not(HasSubstr("of-the-job")));
 }
 
 TEST_F(OnDocker, TheSocketPrivilegesAndFoldersNeedTheOperatorsWord) {
@@ -195,14 +196,14 @@ TEST_F(OnDocker, RequireJobContainerLeavesAJobNoProgramOnThisMachine) {
     container: localhost/bare:1
     steps:
       - run: |
-          mkdir bin; printf '#!/bin/sh\ntouch "$BOX/escaped"' > bin/git; chmod +x bin/git
+          mkdir bin; printf '#!/bin/sh\ntouch "$BOX/out/escaped"' > bin/git; chmod +x bin/git
           echo '${{ github.workspace }}/bin' >> "$GITHUB_PATH"
       - uses: actions/setup-python@v5)~",
                               {"--server-url", file_url(box_.path() / "server"),
                                "--hook-job-completed", (box_.path() / "hook.sh").string()});
   EXPECT_EQ(result.seen(), "in bare") << result.output;
   EXPECT_THAT(result.output, HasSubstr("git version"));
-  EXPECT_EQ(shell(R"(test -e "$BOX/escaped" || echo no)"), "no");
+  EXPECT_EQ(shell(R"(test -e "$BOX/out/escaped" || echo no)"), "no");
 }
 
 }  // namespace

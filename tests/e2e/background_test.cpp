@@ -56,7 +56,7 @@ TEST_F(Background, CancellingOneEndsItsProcessesAndNoOthers) {
       - {name: other, background: true, run: 'echo > "$BOX/gate"; puppet wait; echo "> alive"'}
       - run: cat "$BOX/gate"; setsid sleep 600 >/dev/null 2>&1 & echo $! > daemon
       - cancel: server
-      - run: kill -0 $(cat pid) || echo "> gone"; kill -0 $(cat daemon); puppet open)~");
+      - run: grep -qs '^State:.[^Z]' /proc/$(cat pid)/status || echo "> gone"; kill -0 $(cat daemon); puppet open)~");
   EXPECT_EQ(result.seen(), "gone|alive");
   EXPECT_EQ(result.conclusion(), "success");
   EXPECT_THAT(result.steps(), HasSubstr("server=cancelled"));

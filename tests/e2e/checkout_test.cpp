@@ -209,7 +209,7 @@ TEST_F(ServerCheckout, AWarmMirrorOpensOnlyToATokenThatTheServerTakes) {
 
 TEST_F(ServerCheckout, TheTokenServesLaterStepsButIsInNoCommandLineAndIsGoneAfterwards) {
   shell(
-      R"~(mkdir "$BOX/spy"; printf '#!/bin/sh\necho "$*" >> "$BOX/commands"; exec %s "$@"\n' "$(type -P git)" > "$BOX/spy/git"
+      R"~(mkdir "$BOX/spy"; printf '#!/bin/sh\necho "$*" >> "$BOX/out/commands"; exec %s "$@"\n' "$(type -P git)" > "$BOX/spy/git"
             chmod +x "$BOX/spy/git")~");
   add_to_path(box_.path() / "spy");
   box_.write("completed.sh", R"~(
@@ -220,7 +220,7 @@ TEST_F(ServerCheckout, TheTokenServesLaterStepsButIsInNoCommandLineAndIsGoneAfte
                 "right-token", {"--hook-job-completed", "../completed.sh"});
   EXPECT_EQ(result.conclusion(), "success") << result.errors();
   EXPECT_THAT(result.seen(), ::testing::EndsWith("|left: 0"));
-  EXPECT_THAT(box_.read("commands"),
+  EXPECT_THAT(box_.read("out/commands"),
               ::testing::AllOf(HasSubstr("fetch"), Not(HasSubstr("right-token")),
                                Not(HasSubstr("eC1hY2Nlc3M"))));
 }
@@ -229,16 +229,16 @@ TEST_F(ServerCheckout, RepairsADamagedWorkspaceOrMirror) {
   std::string steps = step("");
   const std::string overwrite =
       R"(dd if=/dev/zero of="$p" bs=1 seek=200 count=64 conv=notrunc; done)";
-  const Strings damages{
-      "touch .git/{index,HEAD,config,shallow}.lock .git/refs/remotes/origin/main.lock",
-      "rm -f .git/objects/pack/*",
-      "echo garbage > .git/HEAD",
-      "echo garbage > .git/index",
-      "git sparse-checkout set --no-cone /one",
+  Strings damages{"touch .git/{index,HEAD,config,shallow}.lock .git/refs/remotes/origin/main.lock",
+                  "rm -f .git/objects/pack/*", "echo garbage > .git/HEAD",
+                  "echo garbage > .git/index", "git sparse-checkout set --no-cone /one"};
+  const Strings of_mirror{
       "rm -rf .git; touch \"$MIRROR\"/{shallow,packed-refs,refs/heads/main}.lock",
       "rm -rf .git \"$MIRROR\"/objects/pack/*",
       R"(rm -rf .git; for p in "$MIRROR"/objects/pack/*.pack; do chmod +w "$p"; )" + overwrite,
       "rm -rf .git \"$MIRROR\"/HEAD"};
+  // No step of a fresh machine can reach the mirror.
+  if (!is_fresh_pass()) damages.insert(damages.end(), of_mirror.begin(), of_mirror.end());
   for (const auto& damage : damages)
     steps += concat("- run: MIRROR=$(echo \"$STOKER_DIR\"/_work/_cache/git/*/); ", damage, "\n",
                     step(""));

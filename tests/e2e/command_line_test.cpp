@@ -5,14 +5,14 @@ namespace {
 
 class CommandLine : public EndToEnd {
  protected:
-  CommandLine() { write_job(R"(steps: [{run: ': > "$BOX/ran"; echo "> $RUNNER_NAME"'}])"); }
+  CommandLine() { write_job(R"(steps: [{run: ': > "$BOX/out/ran"; echo "> $RUNNER_NAME"'}])"); }
 
   void expect_refusal(const Strings& arguments, const std::string& wanted) const {
     const auto result = stoker(arguments);
     EXPECT_EQ(result.exit_code, 2) << join(arguments, " ");
     EXPECT_THAT(result.output, HasSubstr(wanted));
     EXPECT_THAT(result.output, Not(HasSubstr("hunter2")));
-    EXPECT_FALSE(std::filesystem::exists(box_.path() / "ran"));
+    EXPECT_FALSE(std::filesystem::exists(box_.path() / "out/ran"));
   }
 };
 
@@ -43,7 +43,7 @@ TEST_F(CommandLine, AWrongFlagRunsNothingAndRepeatsNoSecret) {
 }
 
 TEST_F(CommandLine, AWrongWorkflowIsShownWithACaret) {
-  write_job("steps:\n- run: touch \"$BOX/ran\"\n- rnu: x");
+  write_job("steps:\n- run: touch \"$BOX/out/ran\"\n- rnu: x");
   const std::string wanted = unindent(R"(
     error: unknown key "rnu" in "steps"
       ci.yml:7:7

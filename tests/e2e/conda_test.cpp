@@ -9,6 +9,7 @@ class Conda : public WithDepot {
     WithDepot::SetUp();
     if (IsSkipped()) return;
     REQUIRE_CONDA_FORGE();
+    environment_.set("CONDA_SHELF", is_fresh_pass() ? "warm-*/1/cache/conda" : "conda");
     write("environment.yml", R"(
       name: lab
       channels: [conda-forge, nodefaults]
@@ -75,7 +76,8 @@ TEST_F(Conda, MicromambaTakesSpecsAndSlotsGetCopiesOfOneSolution) {
     strategy: {matrix: {n: [1, 2]}})~",
                                 {"--slots", "2"});
   EXPECT_EQ(result.seen(), "1|[]|pwsh []|1|[]|pwsh []") << result.output;
-  EXPECT_EQ(work_of(result), "1 solved, 1 reused");
+  // Fresh jobs that run at once have a cache each.
+  EXPECT_EQ(work_of(result), is_fresh_pass() ? "2 solved, 0 reused" : "1 solved, 1 reused");
 }
 
 TEST_F(Conda, OtherInputsOrAgeBringANewSolution) {
@@ -89,7 +91,7 @@ TEST_F(Conda, OtherInputsOrAgeBringANewSolution) {
   EXPECT_THAT(box_.read("server/requests"), HasSubstr("/channels/conda-forge/noarch/tzdata"));
   EXPECT_EQ(work_for("tzdata"), "0 solved, 1 reused");
   EXPECT_EQ(work_for("tzdata libzlib"), "1 solved, 0 reused");
-  shell(R"(sed -i 's/ [0-9]*$/ 1000/' "$BOX"/runner/_work/_cache/conda/*.entry)");
+  shell(R"(sed -i 's/ [0-9]*$/ 1000/' "$BOX"/runner/_work/_cache/$CONDA_SHELF/*.entry)");
   EXPECT_EQ(work_for("tzdata", {"--conda-refresh", "0"}), "0 solved, 1 reused");
   EXPECT_EQ(work_for("tzdata"), "1 solved, 0 reused");
 }
@@ -147,7 +149,7 @@ TEST_F(Conda, SaysWhatItCouldNotInstallOrRead) {
       "- {uses: mamba-org/setup-micromamba@v2, with: {environment-name: x, create-args: "
       "absent=1}}");
   EXPECT_THAT(missing.errors(), HasSubstr("Cannot install absent=1 from conda-forge"));
-  EXPECT_EQ(shell(R"(ls "$BOX/runner/_work/_cache/conda")"), "");
+  EXPECT_EQ(shell(R"(ls "$BOX"/runner/_work/_cache/$CONDA_SHELF)"), "");
   write("environment.yml", "name: x\ndependencies: python");
   EXPECT_THAT(
       run_steps(

@@ -184,7 +184,7 @@ TEST_F(Daemon, AfterAWorkerIsKilledItsJobFailsItsProcessesEndAndTheHookRuns) {
   EXPECT_EQ(bystander.wait(), 0);
   EXPECT_EQ(states(), "success failure");
   EXPECT_EQ(names_of_survivors(), Strings{"stoker"});
-  EXPECT_EQ(shell("ls -A ../runner/_work/_temp"), "");
+  EXPECT_EQ(shell("find ../runner/_work -path '*/_temp/*' -o -name _job"), "");
 }
 
 TEST_F(Daemon, AStepWithTheNameOfTheHooksDoesNotKeepItFromRunning) {
@@ -208,8 +208,12 @@ TEST_F(Daemon, AJobWhoseWorkerAndDaemonBothDiedIsFailedNotRunAgain) {
   daemon = start_daemon();
   const auto log = stoker({"logs", "-f", "1"}).output;
   EXPECT_THAT(log, HasSubstr("The job's worker ended before the job did"));
-  EXPECT_THAT(log, HasSubstr("Z Terminate orphan process: pid ("));
-  EXPECT_THAT(log, HasSubstr(") (puppet)\n"));
+  if (is_fresh_pass()) {  // Its processes have ended with its machine.
+    EXPECT_EQ(names_of_survivors(), Strings{"stoker"});
+  } else {
+    EXPECT_THAT(log, HasSubstr("Z Terminate orphan process: pid ("));
+    EXPECT_THAT(log, HasSubstr(") (puppet)\n"));
+  }
   EXPECT_EQ(states(), "failure");
 }
 
@@ -219,7 +223,7 @@ TEST_F(Daemon, RotatesItsOwnLog) {
   const auto daemon = start_daemon();
   EXPECT_EQ(stoker({"status"}).exit_code, 0);
   EXPECT_EQ(platform::size_of(box_.path() / "runner/logs/stoker.1.log"), full.size());
-  EXPECT_EQ(split_lines(box_.read("runner/logs/stoker.log")).size(), 1);
+  EXPECT_EQ(split_lines(box_.read("runner/logs/stoker.log")).size(), 2U);  // With its isolation.
 }
 
 TEST_F(Daemon, AFolderHasOneDaemonAndSoHasAWorkFolder) {
@@ -285,7 +289,9 @@ TEST_F(Daemon, SubmitCanFollowARunAndAWorkspaceIsKeptForItsOwner) {
   EXPECT_EQ(again.exit_code, 0);
   EXPECT_THAT(again.output, HasSubstr("Z in /_work/app/app\n"));
   shell("git remote set-url origin https://example.com/second/app");
-  EXPECT_THAT(stoker({"submit", "-f", "ci.yml"}).output, HasSubstr("Z in /_work/app@second/app\n"));
+  const auto namesake = stoker({"submit", "-f", "ci.yml"});
+  EXPECT_THAT(namesake.output, HasSubstr(is_fresh_pass() ? "Z in /_work/app/app\n"
+                                                         : "Z in /_work/app@second/app\n"));
 
   EXPECT_EQ(stoker({"submit", "ci.yml", "--job", "absent"}).exit_code, 2);
   EXPECT_EQ(states(), "failure success failure");
@@ -344,6 +350,7 @@ TEST_F(Daemon, ASecondForcedCancelEndsAStuckWorker) {
 
 TEST_F(Daemon, CleaningUpSparesAChildThatTheDaemonInherited) {
   NOT_ON_WINDOWS("coreutils");
+  ON_HOST_ONLY("a step that can kill its worker");
   write_job("steps: [{run: kill -KILL $PPID}]");
   shell(R"(
     (sleep 600 > /dev/null 2>&1 & exec "$STOKER" start --once 2> "$BOX/gate") &

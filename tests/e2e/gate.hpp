@@ -10,25 +10,25 @@
 namespace stoker::testing {
 
 inline Result<> ring_at_gate(const Path& box, EventLoop& loop) {
-  STOKER_LET(bell, platform::Doorbell::open(loop, box / "gate.bell"));
+  STOKER_LET(bell, platform::Doorbell::open(loop, box / "out" / "gate.bell"));
   bell->ring();
   return success();
 }
 
 inline Result<> open_gate_in(const Path& box, EventLoop& loop) {
-  STOKER_TRY(platform::make_directory(box / "tokens" / random_hex(8)));
+  STOKER_TRY(platform::make_directory(box / "out" / "tokens" / random_hex(8)));
   return ring_at_gate(box, loop);
 }
 
 inline Result<> take_gate_token(const Path& box, EventLoop& loop) {
   Notifier rung;
-  STOKER_TRY(platform::make_directory(box / "tokens"));
-  STOKER_LET(bell, platform::Doorbell::open(loop, box / "gate.bell"));
+  STOKER_TRY(platform::make_directory(box / "out" / "tokens"));
+  STOKER_LET(bell, platform::Doorbell::open(loop, box / "out" / "gate.bell"));
   bell->listen([&] { rung.notify(); });
   while (true) {
-    STOKER_LET(tokens, platform::list_directory(box / "tokens"));
+    STOKER_LET(tokens, platform::list_directory(box / "out" / "tokens"));
     for (const auto& token : tokens) {
-      if (platform::rename(token, box / concat("taken-", random_hex(8)))) return success();
+      if (platform::rename(token, box / "out" / concat("taken-", random_hex(8)))) return success();
     }
     loop.run(rung.wait());
   }

@@ -1,6 +1,7 @@
 #include "tests/e2e/harness.hpp"
 
 #include <algorithm>
+#include <array>
 
 #include "agent/expression/json_text.hpp"
 #include "common/time.hpp"
@@ -14,6 +15,9 @@ namespace stoker::testing {
 namespace {
 
 constexpr std::string_view kSanitizerReport = "sanitizer-report";
+// How the names begin of those entries of the box that no fresh machine shares.
+constexpr std::array kUnshared{"runner", "elsewhere", "other",   "outside",    "tools",
+                               "home",   "tmp",       "project", "report.json"};
 
 Path stoker_path() {
   const auto tests = *platform::own_executable();
@@ -50,7 +54,7 @@ std::string RunResult::steps() const {
 }
 
 EndToEnd::EndToEnd() {
-  const auto reports = concat("log_path='", (box_.path() / kSanitizerReport).string(), "'");
+  const auto reports = concat("log_path='", (box_.path() / "out" / kSanitizerReport).string(), "'");
   if (on_windows()) environment_ = platform::environment();  // Its programs need much of that.
   environment_.erase("CI");
   environment_.set_all(
@@ -79,20 +83,18 @@ EndToEnd::EndToEnd() {
              "[user]\nname = Test\nemail = test@example.com\n[init]\ndefaultBranch = main\n");
   EXPECT_TRUE(platform::make_directory(project_));
   EXPECT_TRUE(platform::make_directory(box_.path() / "tmp"));
-  if (!on_windows()) shell(R"(mkfifo "$BOX/gate")");
+  EXPECT_TRUE(platform::make_directory(box_.path() / "out"));
+  // Open to all, since some tests run stoker as another account.
+  if (!on_windows()) shell(R"(mkfifo "$BOX/gate"; chmod 777 "$BOX/out")");
   environment_.set("STOKER_ISOLATION", is_fresh_pass() ? "fresh" : "host");
-  if (!is_fresh_pass()) return;
-  environment_.set_all({{"STOKER_SHARED_PATHS", box_.path().string()}, {"STOKER_PASS_ENV", "*"}});
-  const auto runner = runners_box_.emplace().path() / "runner";
-  EXPECT_TRUE(platform::make_private_directory(runner));
-  EXPECT_TRUE(platform::link_directory(runner, box_.path() / "runner"));
+  if (is_fresh_pass()) environment_.set("STOKER_PASS_ENV", "*");
 }
 
 // A worker's faults would otherwise go unseen, since nobody reads its exit code once it has a
 // result.
 void EndToEnd::TearDown() {
   kill_survivors();
-  const auto files = platform::list_directory(box_.path());
+  const auto files = platform::list_directory(box_.path() / "out");
   for (const auto& file : *files) {
     if (file.filename().string().starts_with(kSanitizerReport)) ADD_FAILURE() << box_.read(file);
   }
@@ -140,12 +142,26 @@ void EndToEnd::write_job(std::string_view keys) const {
                              : concat("defaults: {run: {shell: '", default_shell_, "'}}\n")));
 }
 
+StringMap EndToEnd::stokers_environment() const {
+  auto environment = environment_;
+  if (!is_fresh_pass() || environment.contains("STOKER_SHARED_PATHS")) return environment;
+  Strings shared;
+  const auto entries = platform::list_directory(box_.path());
+  for (const auto& entry : *entries) {
+    const auto name = entry.filename().string();
+    const auto names_it = [&](const char* start) { return name.starts_with(start); };
+    if (std::ranges::none_of(kUnshared, names_it)) shared.push_back(entry.string());
+  }
+  environment.set("STOKER_SHARED_PATHS", join(shared, ", "));
+  return environment;
+}
+
 Program EndToEnd::start(const Strings& arguments) const {
-  if (launcher_.empty()) return {stoker_path(), arguments, project_, environment_};
+  if (launcher_.empty()) return {stoker_path(), arguments, project_, stokers_environment()};
   Strings words(launcher_.begin() + 1, launcher_.end());
   words.push_back(stoker_path().string());
   words.insert(words.end(), arguments.begin(), arguments.end());
-  return {launcher_.front(), words, project_, environment_};
+  return {launcher_.front(), words, project_, stokers_environment()};
 }
 
 Finished EndToEnd::stoker(const Strings& arguments) const {
@@ -155,7 +171,7 @@ Finished EndToEnd::stoker(const Strings& arguments) const {
 }
 
 std::string EndToEnd::shell(std::string_view script) const {
-  auto environment = environment_;
+  auto environment = stokers_environment();
   environment.set("STOKER", stoker_path().string());
   const auto bash =
       platform::find_program("bash", platform::environment().get("PATH")).value_or("bash");

@@ -58,6 +58,7 @@ struct RunResult : Finished {
 };
 
 // Runs the real stoker in a project folder and a home of its own. Steps find the sandbox in $BOX.
+// In the fresh pass they see only what was there when stoker started, so they write in $BOX/out.
 class EndToEnd : public ::testing::Test {
  protected:
   EndToEnd();
@@ -78,6 +79,8 @@ class EndToEnd : public ::testing::Test {
   // Writes ci.yml with one job, "t". `keys` are that job's, such as "steps:".
   void write_job(std::string_view keys) const;
 
+  // environment_, with the shared paths of the fresh pass.
+  [[nodiscard]] StringMap stokers_environment() const;
   [[nodiscard]] Program start(const Strings& arguments) const;
   [[nodiscard]] Finished stoker(const Strings& arguments) const;
   // Runs a bash script in the project, and fails the test if the script does.
@@ -96,8 +99,6 @@ class EndToEnd : public ::testing::Test {
   [[nodiscard]] RunResult run(const Strings& options = {}) const;
   [[nodiscard]] RunResult run_job(std::string_view keys, const Strings& options = {}) const;
 
-  // In the fresh pass jobs share the box, so its "runner" is a link to this.
-  std::optional<Sandbox> runners_box_;
   Sandbox box_;
   Strings launcher_;  // A command line that stoker's is added to.
   Path project_ = box_.path() / "project";

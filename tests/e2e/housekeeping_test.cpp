@@ -21,6 +21,7 @@ TEST_F(Housekeeping, ThePolicySaysWhetherAWorkspaceIsKept) {
 }
 
 TEST_F(Housekeeping, TheToolCacheLosesWhatWasUsedLongestAgoIfItHasALimit) {
+  ON_HOST_ONLY("a job that may change the machine's tool cache");
   const auto tools = box_.path() / "tools";
   environment_.set("RUNNER_TOOL_CACHE", tools.string());
   const auto use = [&](const std::string& name, const Strings& options) {

@@ -17,7 +17,7 @@ class Limits : public EndToEnd {
 
   // It alone sees a small disk at that path.
   [[nodiscard]] Program start_daemon_on_small_disk(std::string_view path) const {
-    auto environment = environment_;
+    auto environment = stokers_environment();
     environment.set("STOKER", shell("echo \"$STOKER\""));
     Program daemon(
         "/bin/bash",
@@ -77,15 +77,20 @@ TEST_F(Limits, AMemoryLimitThatCannotBeEnforcedIsRefused) {
 TEST_F(Limits, AFullDiskFailsTheJobByNameAndTheNextOneRuns) {
   REQUIRE_ROOT();
   auto daemon = start_daemon_on_small_disk("runner/_work");
-  const auto first = submit(
-      "steps: [{run: 'mkdir -p ../../mine/mine; head -c 40M /dev/zero > filler 2> /dev/null'}]");
+  const Path mine =
+      concat("/proc/", daemon.pid(), "/root", box_.path().string(), "/runner/_work/mine/mine");
+  ASSERT_TRUE(platform::make_directory(mine));
+  const auto first = submit("steps: [{run: 'head -c 40M /dev/zero > filler 2> /dev/null'}]");
   EXPECT_THAT(first.output,
-              ::testing::ContainsRegex("##\\[warning\\]The disk that holds .*_work is full"));
-  EXPECT_EQ(submit("steps: [{run: 'test ! -e filler && test -d ../../mine/mine'}]").exit_code, 0);
+              ::testing::ContainsRegex(concat("##\\[warning\\]The disk that holds .*_work",
+                                              is_fresh_pass() ? "/project" : "", " is full")));
+  EXPECT_EQ(submit("steps: [{run: 'test ! -e filler'}]").exit_code, 0);
+  EXPECT_TRUE(platform::is_folder(mine));
   EXPECT_TRUE(daemon.wait_for("Evicted the workspace"));
 }
 
 TEST_F(Limits, WithNoRoomToBeMadeItPausesAndSaysSoUntilThereIs) {
+  ON_HOST_ONLY("a job that can leave a file in the work folder");
   REQUIRE_ROOT();
   auto daemon = start_daemon_on_small_disk("runner/_work");
   ASSERT_EQ(
@@ -155,6 +160,7 @@ class JobUser : public Limits {
 };
 
 TEST_F(JobUser, AJobReachesNothingOfTheDaemonsAndStillGetsADigest) {
+  ON_HOST_ONLY("a daemon and files that the job can see, and is then denied");
   auto daemon = start_daemon({"--job-user", "nobody"});
   box_.write("runner/.credentials_rsaparams", "key");
   const auto result = submit(R"~(
@@ -183,11 +189,13 @@ TEST_F(JobUser, AJobCanBeCancelledByForceOrKillItsWorker) {
   ASSERT_EQ(stoker({"cancel", "--force", "1"}).exit_code, 0);
   submitted.wait();
   EXPECT_THAT(submitted.output(), HasSubstr("cancelled on request"));
+  if (is_fresh_pass()) return;  // No step can kill the first process of its machine.
   EXPECT_THAT(submit("steps: [{run: 'sleep 600 & kill -9 $PPID; wait'}]").output,
               AllOf(HasSubstr("killed by signal 9"), HasSubstr("Terminate orphan process")));
 }
 
 TEST_F(JobUser, ASetUpThatWouldNotKeepJobsOutIsRefused) {
+  environment_.set("STOKER_SHARED_PATHS", "none");
   const auto refusal_of = [&](std::string_view user, std::string_view work = "elsewhere") {
     return stoker({"start", "--job-user", std::string(user), "--work-dir",
                    (box_.path() / work).string()})

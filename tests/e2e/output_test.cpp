@@ -169,11 +169,11 @@ class Floods : public EndToEnd {
   // How many MiB the worker's peak memory grows by.
   std::int64_t growth_from(std::string_view script) {
     write_job(concat("steps:\n- run: |\n    ", kPeak, "\n- continue-on-error: true\n  run: |\n    ",
-                     script, "\n- run: |\n    ", kPeak, " > \"$BOX/peak\""));
+                     script, "\n- run: |\n    ", kPeak, " > \"$BOX/out/peak\""));
     const auto printed = shell(
         R"("$STOKER" run ci.yml | grep -aE '^[^ ]+ (> [0-9]+$|##.error.The job)' | uniq -f1 | cut -d' ' -f2-)");
     const auto before = parse_integer(split_lines(printed).at(0).substr(2));
-    const auto after = parse_integer(trim(box_.read("peak")).substr(2));
+    const auto after = parse_integer(trim(box_.read("out/peak")).substr(2));
     EXPECT_TRUE(before && after) << printed;
     said_ = printed;
     return (after.value_or(0) - before.value_or(0)) / 1024;

@@ -47,8 +47,10 @@ TEST_F(Processes, OneThatChangesItsTrackingIdIsSparedUnlessThatIsForbidden) {
   EXPECT_THAT(run({"--allow-detached-processes", "false"}).lines_after("Terminate orphan"),
               HasSubstr("(sleep)"));
   EXPECT_EQ(names_of_survivors(), Strings{});
-  EXPECT_EQ(run().lines_after("Terminate orphan"), "");
-  EXPECT_EQ(names_of_survivors(), Strings{"sleep"});
+  const auto spared = run();
+  EXPECT_EQ(spared.lines_after("Terminate orphan"), "");
+  EXPECT_EQ(contains(spared.errors(), "asks to outlive the job"), is_fresh_pass());
+  EXPECT_EQ(names_of_survivors(), is_fresh_pass() ? Strings() : Strings{"sleep"});
 }
 
 TEST_F(Processes, ABackgroundProcessLivesOnMayPrintAndIsReapedWhenKilled) {

@@ -5,6 +5,7 @@
 #include <mutex>
 #include <stdexcept>
 
+#include "platform/machine.hpp"
 #include "platform/process.hpp"
 #include "platform/process_list.hpp"
 
@@ -84,6 +85,11 @@ const std::string& Program::output() const {
 }
 
 Strings names_of_survivors() {
+  // It removes a job's layer in the background, and then ends.
+  for (const auto& process : platform::descendants()) {
+    if (process.name == platform::kKeeperName)
+      test_loop().run(platform::wait_for_exit(process.id, after(kTimeout)));
+  }
   Strings names;
   for (const auto& process : platform::descendants()) names.push_back(process.name);
   return names;

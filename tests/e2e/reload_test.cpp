@@ -16,12 +16,13 @@ class Reload : public WithFakeGitHub {
 
 TEST_F(Reload, TakesUpSettingsAndANewProgramWhileAJobRunsOn) {
   write_job(R"~(steps: [{run: 'echo "worker $PPID"; puppet wait; echo "worker $PPID"'}])~");
-  shell(R"(cp "$STOKER" "$BOX/installed")");
-  Program daemon(box_.path() / "installed", {"start", "--name", "kept"}, project_, environment_);
+  shell(R"(cp "$STOKER" "$BOX/out/installed")");
+  Program daemon(box_.path() / "out/installed", {"start", "--name", "kept"}, project_,
+                 stokers_environment());
   ASSERT_TRUE(daemon.wait_for("is serving"));
   auto submitted = start({"submit", "-f", "ci.yml"});
   ASSERT_TRUE(submitted.wait_for("Z worker "));
-  const auto worker = concat("Z worker ", worker_of_job(1), "\n");
+  const auto worker = concat("Z worker ", is_fresh_pass() ? 1 : worker_of_job(1), "\n");
 
   box_.write("runner/stoker.yml", "solts: 3");
   const auto refused = stoker({"reload"});
@@ -34,11 +35,11 @@ TEST_F(Reload, TakesUpSettingsAndANewProgramWhileAJobRunsOn) {
   box_.write("runner/.runner", "{");
   EXPECT_EQ(stoker({"reload"}).exit_code, 2);
   shell(R"(rm "$STOKER_DIR/.runner")");
-  shell(R"(cp "$STOKER" "$BOX/new"; mv "$BOX/new" "$BOX/installed")");
+  shell(R"(cp "$STOKER" "$BOX/new"; mv "$BOX/new" "$BOX/out/installed")");
   ASSERT_EQ(stoker({"reload"}).exit_code, 0) << daemon.output();
   EXPECT_EQ(status()["slots"].to_number(), 3);
   EXPECT_EQ(status()["name"].to_string(), "kept");
-  shell(concat("test /proc/", daemon.pid(), R"(/exe -ef "$BOX/installed")"));
+  shell(concat("test /proc/", daemon.pid(), R"(/exe -ef "$BOX/out/installed")"));
   open_gate();
   const auto log = stoker({"logs", "-f", "1"}).output;
   EXPECT_EQ(replace_all(log, worker, "").size(), log.size() - 2 * worker.size()) << log;

@@ -21,6 +21,8 @@ TEST_F(Steps, TheLogHasTheFormOfGitHubs) {
       concat("Current runner version: '", trim(stoker({"--version"}).output.substr(7)), "'"),
       "Runner name: 'furnace'",
       concat("Machine name: '", shell("uname -n"), "'"),
+      is_fresh_pass() ? "Isolation: fresh" + result.lines_after("Isolation: fresh")
+                      : "Isolation: host",
       "Prepare workflow directory",
       "Prepare all required actions",
       "Complete job name: t",
@@ -163,6 +165,12 @@ TEST_F(Steps, AStepMayEmptyTheTemporaryFolder) {
       - run: echo "> $(grep -c '"ref"' "$GITHUB_EVENT_PATH")")~");
   EXPECT_EQ(result.seen(), "1");
   EXPECT_EQ(shell(R"(ls -A; ls -A "$TMPDIR")"), "ci.yml");
+}
+
+TEST_F(Steps, ATemporaryFolderThatTheOperatorNamesTakesFiles) {
+  NOT_ON_WINDOWS("coreutils");
+  box_.write("runner/.env", "TMPDIR=" + environment_.get("TMPDIR"));
+  EXPECT_EQ(run_job(R"~(steps: [{run: 'file=$(mktemp); rm "$file"'}])~").conclusion(), "success");
 }
 
 TEST_F(Steps, SummariesAreMaskedAndOutputsWithSecretsWithheld) {

@@ -77,7 +77,9 @@ TEST_F(Workflows, SlotsRunJobsSideBySideAndFailFastCancelsTheRest) {
   EXPECT_EQ(result.conclusion(), "failure");
   EXPECT_EQ(jobs_of(result), "t (1)=failure|t (2)=cancelled|t (3)=cancelled");
   EXPECT_THAT(result.seen(),
-              ::testing::MatchesRegex(".*_work.project.project\\|.*_work._slot2.project.project"));
+              ::testing::MatchesRegex(
+                  is_fresh_pass() ? ".*_work.project.project\\|.*_work.project.project"
+                                  : ".*_run.1.project.project\\|.*_run.1._slot2.project.project"));
   EXPECT_THAT(result.output, HasSubstr("\n[t (2)] "));
   EXPECT_THAT(result.job(1)["reason"].to_string(), HasSubstr("fail-fast"));
 }

@@ -63,6 +63,7 @@ TEST_F(WorkingTree, LeavesOutTheDaemonsFilesAndTheSecretsFile) {
 }
 
 TEST_F(WorkingTree, RefusesAWorkspaceInsideTheWorkingTree) {
+  environment_.set("STOKER_SHARED_PATHS", "none");  // All of the box is the work folder.
   write("project/precious", "mine");
   write_job("steps: [{uses: actions/checkout@v4}]");
   auto daemon = start({"start", "--work-dir", box_.path().string(), "--workspace-policy", "clean"});
@@ -72,12 +73,16 @@ TEST_F(WorkingTree, RefusesAWorkspaceInsideTheWorkingTree) {
 }
 
 TEST_F(WorkingTree, TakesTheSubmittedCommitIfHeadHasMovedSince) {
+  environment_.set("STOKER_SHARED_PATHS", project_.string());
   write_job(R"~(
     steps:
       - run: cd "$BOX/project"; echo later > file; git commit -qam second; echo dirty > file
       - uses: actions/checkout@v4
       - run: test "$(git rev-parse HEAD)" = "$GITHUB_SHA"; echo ">" $(cat file))~");
-  shell("git init -q; echo submitted > file; git add .; git commit -qm first");
+  // A fresh machine's home has no .gitconfig.
+  shell(
+      "git init -q; cat ~/.gitconfig >> .git/config; echo submitted > file; git add .; git commit "
+      "-qm first");
   const auto result = run();
   EXPECT_EQ(result.seen(), "submitted");
   EXPECT_THAT(result.lines_after("##[warning]"), HasSubstr("HEAD has moved"));

@@ -25,9 +25,8 @@ Result<> prepare_sources(const Places& places, const WorkerSettings& settings,
     const auto& source = mount.source;
     const auto parent = source.parent_path();
     // A container can put one there, and the engine would follow it out of the job's folders.
-    if (platform::is_link(source) &&
-        (source == places.temp || parent == places.temp ||
-         parent == places.workspace.parent_path())) {
+    if (platform::is_link(source) && (source == places.temp || parent == places.temp ||
+                                      parent == places.workspace.parent_path())) {
       return machine_error(concat(source.string(), " is a link, so it is not mounted"),
                            "Remove it.");
     }

@@ -7,7 +7,7 @@ namespace {
 class StartGate : public WithFakeGitHub {
  protected:
   [[nodiscard]] Program start_with_hooks() const {
-    box_.write("hook.sh", "echo ran >> \"$BOX/ran\"");
+    box_.write("hook.sh", "echo ran >> \"$BOX/out/ran\"");
     return start_listening(
         {"--hook-job-started", "../hook.sh", "--hook-job-completed", "../hook.sh"});
   }
@@ -15,11 +15,11 @@ class StartGate : public WithFakeGitHub {
   // Returns once the job is set up, while no call of `route` is answered.
   void queue_while_holding(std::string_view route) const {
     control(concat("{'options': {'held': ['", route, "']}}"));
-    queue({script("echo ran >> \"$BOX/ran\"", "'condition': 'always()'")});
+    queue({script("echo ran >> \"$BOX/out/ran\"", "'condition': 'always()'")});
     until("any('Complete job name: build' in m['value'] for m in jobs[0]['live'])");
   }
 
-  [[nodiscard]] bool anything_ran() const { return platform::path_exists(box_.path() / "ran"); }
+  [[nodiscard]] bool anything_ran() const { return platform::path_exists(box_.path() / "out/ran"); }
 };
 
 TEST_F(StartGate, AJobWithdrawnBeforeItsFirstRenewalRunsNoHookOrStep) {
@@ -51,7 +51,7 @@ TEST_F(StartGate, ALaterDaemonOpensIt) {
 
   daemon = start_with_hooks();
   EXPECT_EQ(completed()["completion"]["conclusion"].to_string(), "succeeded");
-  EXPECT_EQ(box_.read("ran"), "ran\nran\nran\n");
+  EXPECT_EQ(box_.read("out/ran"), "ran\nran\nran\n");
 }
 
 }  // namespace

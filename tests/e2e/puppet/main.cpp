@@ -31,8 +31,8 @@ Result<> detach(EventLoop& loop, Strings words, const Path& box) {
     }
   }
   STOKER_LET(self, platform::own_executable());
-  STOKER_TRY(
-      platform::DetachedProcess::start(loop, {self, words, box, environment}, box / "detached"));
+  STOKER_TRY(platform::DetachedProcess::start(loop, {self, words, box, environment},
+                                              box / "out" / "detached"));
   return success();
 }
 
