@@ -155,10 +155,13 @@ Result<> serve(settings::Settings settings, bool once, Strings arguments,
   STOKER_LET(servers, open_server_queues(access, directory));
   std::vector<queue::Queue*> queues{&queue};
   for (const auto& server : servers) queues.push_back(server.get());
-  // No later job can find what a fork has left.
-  if (once || (servers.size() == 1 && servers.front()->is_ephemeral()))
-    settings.worker.isolation.allows_unconfined_forks = true;
   if (settings.supervisor.slots == 0) settings.supervisor.slots = registered_slots(servers);
+  const bool serves_one_job = settings.supervisor.slots == 1 && servers.size() <= 1 &&
+                              (once || (!servers.empty() && servers.front()->is_ephemeral()));
+  // Only where it could not be confined anyway.
+  if (auto& isolation = settings.worker.isolation;
+      serves_one_job && isolation.level == platform::IsolationLevel::basic)
+    isolation.allows_unconfined_forks = true;
 
   auto servers_left = servers.size();
   Result<> servers_outcome;

@@ -75,6 +75,21 @@ TEST(Toolchains, AreWhatProgramsNeedAndNeverAProjectOrTheHome) {
   EXPECT_THAT(found.credentials, ElementsAre(in_home(".cargo/credentials.toml")));
 }
 
+TEST(Toolchains, IncludeWhereAProgramsLinkLeadsButNotWhatLiesBesideAScript) {
+  if (platform::system().is_windows()) GTEST_SKIP() << "It needs links to files";
+  const testing::Sandbox home;
+  for (const char* file : {"bin/x", "venv/bin/poetry", "venv/lib/x", "app/script", "app/.env"})
+    home.write(file, "");
+  const auto in_home = [&](const char* name) { return platform::resolve(home.path() / name); };
+  ASSERT_TRUE(platform::link_directory(in_home("venv/bin/poetry"), home.path() / "bin/poetry"));
+  ASSERT_TRUE(platform::link_directory(in_home("app/script"), home.path() / "bin/script"));
+  Environment environment;
+  environment.prepend_to_path({in_home("bin").string()});
+  const auto found = find_toolchains(environment, {in_home(".")});
+  EXPECT_THAT(found.folders, UnorderedElementsAre(in_home("bin"), in_home("venv")));
+  EXPECT_THAT(found.files, UnorderedElementsAre(in_home("app/script"), in_home("venv/bin/poetry")));
+}
+
 TEST(FreshAdvice, NamesWhatToChangeAndOnlyWhenTheMachineMayBeWhy) {
   using enum platform::IsolationLevel;
   EXPECT_THAT(advice_for("cp: cannot create 'x': Read-only file system\n", full),

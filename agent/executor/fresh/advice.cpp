@@ -66,6 +66,9 @@ std::string advice_on(std::string_view line, IsolationLevel level) {
         "The service manager is out of a fresh machine's reach. To deploy to this machine, ",
         kOnHost, ".");
   }
+  if (contains(line, "snap-confine") || contains(line, "snapd.socket"))
+    return concat("Snaps cannot start in a fresh machine. Install the program otherwise, or ",
+                  kOnHost, ".");
   const auto lower = to_lower(line);
   if (contains(lower, "no space left on device"))
     return "The job's layer may have filled the disk. The setting layer_size limits it.";

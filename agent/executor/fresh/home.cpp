@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "agent/executor/fresh/clean_environment.hpp"
 #include "agent/executor/fresh/toolchains.hpp"
 
 namespace stoker::executor::fresh {
@@ -15,10 +16,11 @@ bool lies_in_any(const Path& path, const std::vector<Path>& folders) {
                              [&](const Path& folder) { return platform::is_inside(path, folder); });
 }
 
-Path real_home(const Environment& runners) {
-  const Path named = runners.get(platform::system().is_windows() ? "USERPROFILE" : "HOME");
-  const bool is_usable = named.is_absolute() && named.has_relative_path();
-  return is_usable ? platform::resolve(named) : "/home/runner";
+Path named_home(const Environment& runners) {
+  auto named = Path(runners.get(platform::system().is_windows() ? "USERPROFILE" : "HOME"))
+                   .lexically_normal();
+  if (!named.has_filename()) named = named.parent_path();
+  return named.is_absolute() && named.has_relative_path() ? named : "/home/runner";
 }
 
 // Makes `to` show `from`, less `holes`, through links. A tool that is missing says so itself.
@@ -36,7 +38,9 @@ void link_around(const Path& from, const Path& to, const std::vector<Path>& hole
 class Home {
  public:
   Home(const HomeWishes& wishes, const Environment& runners, Layout& layout)
-      : wishes_(wishes), layout_(layout), real_(real_home(runners)) {
+      : wishes_(wishes), layout_(layout), real_(platform::resolve(named_home(runners))) {
+    // Java and ssh find it in the list of accounts, and a link in /home would be gone.
+    if (has_namespaces_ && lies_in_any(named_home(runners), unseen_)) shown_ = named_home(runners);
     if (!is_provisioned_) unseen_.push_back(real_);
     unseen_.insert(unseen_.end(), wishes.hidden.begin(), wishes.hidden.end());
   }
@@ -52,13 +56,15 @@ class Home {
     }
     for (const auto& path : wishes_.hidden) mount(Kind::hidden, path);
     if (is_provisioned_) {
-      mount(Kind::layer, real_, {real_});
+      mount(Kind::layer, shown_, {real_});
     } else {
       for (const auto& file : toolchains.credentials) mount(Kind::hidden, file);
-      mount(has_namespaces_ ? Kind::scratch : Kind::hidden, real_);
+      if (!has_namespaces_ || shown_ != real_) mount(Kind::hidden, real_);
+      if (has_namespaces_) mount(Kind::scratch, shown_);
     }
     if (!has_namespaces_) STOKER_TRY(make_stand_in(toolchains));
     name_it();
+    show_shared_files();
     for (const auto& path : isolation_.warm_paths) STOKER_TRY(add_warm(path));
     return success();
   }
@@ -73,12 +79,16 @@ class Home {
     if (lies_in_any(folder, wishes_.hidden)) return true;
     if (is_provisioned_ && platform::is_inside(folder, real_)) return false;
     if (lies_in_any(folder, unseen_)) return true;
+    // Anything else on PATH may be where a job deploys to, and must refuse the write.
+    const auto named = toolchain_folders_in(layout_.environment);
+    const bool is_toolchain = platform::is_folder(folder / "conda-meta") ||
+                              std::ranges::count(named, folder.string()) > 0;
     const auto is_shared = [&](const auto& shared) {
       return platform::is_inside(folder, shared.path);
     };
     const bool has_layer =
         isolation_.level == IsolationLevel::full && platform::lies_in_system_folder(folder);
-    return !has_layer && platform::may_write(folder) && platform::resolve(folder) == folder &&
+    return is_toolchain && !has_layer && platform::may_write(folder) &&
            std::ranges::none_of(isolation_.shared_paths, is_shared);
   }
 
@@ -102,7 +112,37 @@ class Home {
     }
     if (Path(layout_.environment.get("CARGO_HOME")) == real_ / ".cargo")
       layout_.environment.erase("CARGO_HOME");
+    tell_java();
     return success();
+  }
+
+  // It heeds neither HOME nor TMPDIR. JAVA_TOOL_OPTIONS would add a line to all that it prints.
+  void tell_java() {
+    auto& environment = layout_.environment;
+    if (!environment.contains("GRADLE_USER_HOME"))
+      environment.set("GRADLE_USER_HOME", (shown_ / ".gradle").string());
+    const auto options = concat("-Duser.home=", shown_.string(),
+                                " -Djava.io.tmpdir=", (wishes_.own_folder / "tmp").string());
+    if (contains(shown_.string(), " ")) return;  // Their scripts split these at each space.
+    for (const char* name : {"MAVEN_OPTS", "GRADLE_OPTS"})
+      environment.set(name, std::string(trim(concat(options, " ", environment.get(name)))));
+  }
+
+  // Shared paths arrive with their links resolved, and a job looks for ~/.npmrc under that name.
+  void show_shared_files() {
+    if (is_provisioned_ || isolation_.shared_paths.empty()) return;
+    const auto entries = platform::list_directory(real_);
+    for (const auto& shared : isolation_.shared_paths) {
+      const Path path = shared.path;
+      std::vector<Path> names;
+      if (shown_ != real_ && path != real_ && platform::is_inside(path, real_))
+        names.push_back(path.lexically_relative(real_));
+      for (const auto& entry : entries ? *entries : std::vector<Path>()) {
+        if (platform::is_link(entry) && platform::resolve(entry) == path)
+          names.push_back(entry.filename());
+      }
+      for (const auto& name : names) layout_.links.push_back({path, shown_ / name});
+    }
   }
 
   void name_it() {
@@ -133,10 +173,11 @@ class Home {
     }
     // What the operator has put there stays in view.
     std::vector<Path> below;
+    const auto real = in_home(path, real_);
     const bool is_operators =
-        platform::is_inside(target, real_) ? is_provisioned_ : !lies_in_any(target, unseen_);
-    if (is_operators && platform::is_folder(target) && platform::resolve(target) == target)
-      below.push_back(target);
+        platform::is_inside(real, real_) ? is_provisioned_ : !lies_in_any(real, unseen_);
+    if (is_operators && platform::is_folder(real) && platform::resolve(real) == real)
+      below.push_back(real);
     if (wishes_.leaves_nothing) {
       below.insert(below.begin(), kept);
       mount(Kind::layer, target, below);
@@ -155,10 +196,12 @@ class Home {
   const IsolationSettings& isolation_ = wishes_.order.settings.isolation;
   const bool has_namespaces_ = isolation_.level != IsolationLevel::basic;
   // An account that exists for jobs has nothing in its home that is not meant for them.
-  const bool is_provisioned_ =
-      layout_.origin != Origin::fork && platform::is_folder(real_) &&
-      !lies_in_any(real_, wishes_.hidden) &&
-      (!wishes_.order.settings.job_user.empty() || platform::is_service_account());
+  const bool is_provisioned_ = layout_.origin != Origin::fork && platform::is_folder(real_) &&
+                               !lies_in_any(real_, wishes_.hidden) &&
+                               (!wishes_.order.settings.job_user.empty() ||
+                                // Some systems number people from 500.
+                                (platform::is_service_account() && !wishes_.order.is_throw_away &&
+                                 !platform::is_inside(real_, "/home")));
   Path shown_ = real_;
   std::vector<Path> unseen_ = platform::emptied_places();
 };

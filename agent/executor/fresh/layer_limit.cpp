@@ -32,7 +32,7 @@ Task<std::string> watch_layer(const Layout& layout, const WorkerSettings& settin
                               StopToken& stop) {
   const auto limit = settings.isolation.layer_size;
   const auto disk = [&] {
-    const auto space = platform::disk_space(layout.places.temp);
+    const auto space = platform::disk_space(layout.growing.front());
     return space ? *space : platform::DiskSpace();
   };
   const auto floor = fetch::floor_of(disk().total, settings.free_space_floor);
@@ -55,12 +55,13 @@ Task<std::string> watch_layer(const Layout& layout, const WorkerSettings& settin
       if (limit > 0 && size > limit) {
         co_return concat(
             "The job has filled its layer: it has written more than ", format_size(limit),
-            " outside its workspace. The runner's setting layer_size gives the limit.");
+            " to its home, temp and system. The runner's setting layer_size gives the limit.");
       }
       // A small layer is not what has filled the disk.
       if (free < floor && size > floor) {
         co_return concat("The job has filled its layer: it has written ", format_size(size),
-                         " outside its workspace, and the disk has ", format_size(free), " left.");
+                         " to its home, temp and system, and the disk has ", format_size(free),
+                         " left.");
       }
     }
     auto room = free - std::min(free, floor);

@@ -112,7 +112,10 @@ class Planner {
                              job_folder.parent_path(), layout_.plan.layer.parent_path()};
     const auto& tree = order_.job.working_tree;
     if (!is_shared(tree)) hidden.emplace_back(tree);
-    for (const auto& path : order_.job.private_paths) hidden.emplace_back(path);
+    for (const auto& path : order_.job.private_paths) {
+      // A file of secrets may be a device or a pipe.
+      if (platform::is_file(path) || platform::is_folder(path)) hidden.emplace_back(path);
+    }
     // The engine's socket may lie anywhere, and a read-only mount does not close one.
     if (const auto socket = engine_socket(runners_); socket && !socket_) hidden.push_back(*socket);
     // A project may be a folder such as /etc, without which nothing would run.
@@ -134,14 +137,15 @@ class Planner {
     auto kind = Kind::writable;
     if (leaves_nothing_ && is_kept && can_lay_over()) {
       kind = Kind::layer;
-    } else if (leaves_nothing_ && is_kept) {
-      real = own_ / name;
-    } else if (!is_kept) {
+    } else if (order_.is_throw_away) {
       STOKER_TRY(throw_away(real, layout_.plan.trash));
       layout_.discarded.push_back(real);
+    } else if (leaves_nothing_ || !is_kept) {
+      real = own_ / "work" / name;
     }
     if (platform::is_link(real / name)) STOKER_TRY(platform::remove_tree(real / name));
-    if (is_kept && real == workspace.parent_path()) STOKER_TRY(shared_cache_.claim_outside(real));
+    // Not its parent, which may hold what is not stoker's.
+    if (is_kept && real / name == workspace) STOKER_TRY(shared_cache_.claim_outside(workspace));
     STOKER_TRY(platform::make_directory(real / name));
     STOKER_LET(shown, show(kind, real, socket_ ? real : usual));
     layout_.places.workspace = shown / name;
@@ -226,7 +230,20 @@ class Planner {
     return success();
   }
 
+  // One that is reached over the network.
+  void pass_on_remote_engine() {
+    const auto& host = runners_.get("DOCKER_HOST");
+    if (origin_ == Origin::fork || host.empty() || host.starts_with("unix://")) return;
+    for (const char* name : {"DOCKER_HOST", "DOCKER_TLS_VERIFY", "DOCKER_CERT_PATH"}) {
+      if (runners_.contains(name)) layout_.environment.set(name, runners_.get(name));
+    }
+    if (const Path keys = runners_.get("DOCKER_CERT_PATH");
+        keys.is_absolute() && platform::is_folder(keys))
+      add(Kind::read_only, keys, {keys});
+  }
+
   Result<> add_engine() {
+    pass_on_remote_engine();
     auto real = usual_records_folder(settings_) / concat("slot", order_.slot);
     if (origin_ == Origin::fork && !has_containers_) real = own_ / "records";
     STOKER_LET(records, show(Kind::writable, real, usual_ / "_containers"));

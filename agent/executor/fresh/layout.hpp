@@ -19,7 +19,7 @@ struct Layout {
   Environment environment;
   std::vector<Path> lasting;
   std::vector<Path> growing;  // What counts as its layer.
-  // In the place of mounts at the basic level. They lie in lasting folders, so the inside makes
+  // Where mounts do not serve. Some lie in lasting folders, so the inside makes
   // them.
   struct Link {
     Path target;

@@ -31,7 +31,7 @@ constexpr std::array kManagers{
     ".pixi",
     ".elan",
     ".juliaup",
-    ".local/share/mise",
+    ".local/share/mise .config/mise",
     ".local/share/fnm",
     ".local/share/pnpm",
     ".local/bin .local/lib .local/libexec .local/include .local/pipx .local/share/pipx "
@@ -67,6 +67,25 @@ std::vector<Path> folders_for(const Path& folder) {
   return {prefix_of(folder)};
 }
 
+// Where the links in a folder on PATH lead, if that is out of sight.
+std::vector<Path> unseen_targets(const Path& folder, const std::vector<Path>& hidden) {
+  const auto is_unseen = [&](const Path& path) {
+    return std::ranges::any_of(hidden,
+                               [&](const Path& place) { return platform::is_inside(path, place); });
+  };
+  std::vector<Path> targets;
+  // The distribution's own folders are large, and lead nowhere else.
+  if (folder != "/usr/local/bin" && !is_unseen(folder)) return targets;
+  std::error_code gone;
+  for (std::filesystem::directory_iterator at(folder, gone), end; !gone && at != end;
+       at.increment(gone)) {
+    if (std::error_code unknown; !at->is_symlink(unknown)) continue;
+    if (auto target = platform::resolve(at->path()); is_unseen(target) && platform::is_file(target))
+      targets.push_back(std::move(target));
+  }
+  return targets;
+}
+
 std::vector<Path> whole_paths(const Strings& texts) {
   std::vector<Path> paths;
   for (const auto& text : texts) {
@@ -97,7 +116,17 @@ Toolchains find_toolchains(const Environment& environment, const std::vector<Pat
   };
   const auto entries = split(environment.search_path(), platform::system().path_separator);
   std::vector<Path> folders;
+  auto files = whole_paths(needed_files_in(environment));
   for (const auto& entry : whole_paths({entries.begin(), entries.end()})) {
+    for (const auto& program : unseen_targets(entry, hidden)) {
+      files.push_back(program);
+      if (program.parent_path().filename() == "bin")
+        std::ranges::copy_if(folders_for(program.parent_path()), std::back_inserter(folders),
+                             exposes_nothing);
+    }
+    // It tells asdf's shims which versions to run.
+    if (entry.parent_path().filename() == ".asdf")
+      files.push_back(entry.parent_path().replace_filename(".tool-versions"));
     for (const auto& form : std::set{entry, platform::resolve(entry)}) {
       folders.push_back(form);
       std::ranges::copy_if(folders_for(form), std::back_inserter(folders), exposes_nothing);
@@ -110,8 +139,9 @@ Toolchains find_toolchains(const Environment& environment, const std::vector<Pat
     return !platform::is_folder(folder) || std::ranges::count(hidden, folder) > 0;
   });
   Toolchains found{.folders = outermost(std::move(folders))};
-  std::ranges::copy_if(whole_paths(needed_files_in(environment)), std::back_inserter(found.files),
-                       exposes_nothing);
+  std::ranges::copy_if(
+      outermost(std::move(files)), std::back_inserter(found.files),
+      [&](const Path& file) { return exposes_nothing(file) && platform::path_exists(file); });
   for (const auto& folder : found.folders) {
     for (const auto* name : kCredentials) {
       if (!platform::lies_in_system_folder(folder) && platform::path_exists(folder / name))

@@ -21,8 +21,10 @@ Result<> change_mount(const Descriptor& mount, mount_attr change, bool alone) {
 
 }  // namespace
 
+// An idle automount point stays so: what it mounts would never reach a private namespace.
 Result<Descriptor> clone_mount(const Path& source, bool alone) {
-  const unsigned flags = OPEN_TREE_CLONE | OPEN_TREE_CLOEXEC | (alone ? 0 : AT_RECURSIVE);
+  const unsigned flags =
+      OPEN_TREE_CLONE | OPEN_TREE_CLOEXEC | AT_NO_AUTOMOUNT | (alone ? 0 : AT_RECURSIVE);
   Descriptor mount(static_cast<int>(::syscall(SYS_open_tree, AT_FDCWD, source.c_str(), flags)));
   if (!mount) return call_error(concat("mount ", source.native()));
   return mount;

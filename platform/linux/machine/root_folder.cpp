@@ -35,7 +35,8 @@ class RootFolder {
     const auto wanted = with_aliases_hidden(plan_.mounts);
     STOKER_TRY(open_kernel_folders());
     STOKER_TRY(open_temporary_folders());
-    for (const auto& mount : system) STOKER_TRY(open(mount, true));
+    // One that cannot be shown, such as a broken network share, is left out.
+    for (const auto& mount : system) static_cast<void>(open(mount, true));
     for (const auto& mount : wanted) STOKER_TRY(open(mount, false));
     STOKER_LET(root, is_full() ? layers_.over_system("/") : memory("755"));
     STOKER_LET(place, layers_.staging_place());

@@ -44,6 +44,17 @@ const std::vector<MountedFolder>& mount_table() {
   return kTable;
 }
 
+// Mounting one that is not, such as a container's files, would open what its folder keeps closed.
+bool is_in_plain_view(const Path& point) {
+  using std::filesystem::perms;
+  for (auto above = point.parent_path(); above.has_relative_path(); above = above.parent_path()) {
+    std::error_code closed;
+    const auto status = std::filesystem::status(above, closed);
+    if (closed || (status.permissions() & perms::others_exec) == perms::none) return false;
+  }
+  return true;
+}
+
 Path rebased(const Path& path, const Path& from, const Path& to) {
   return path == from ? to : to / path.lexically_relative(from);
 }
@@ -117,7 +128,8 @@ std::vector<Mount> system_mounts(IsolationLevel level) {
   for (const auto& mount : mount_table()) points.push_back(mount.point);
   std::ranges::sort(points);
   for (const auto& point : points) {
-    if (point != "/") add(is_system_folder(point) ? Kind::layer : Kind::read_only, point);
+    if (point != "/" && is_in_plain_view(point))
+      add(is_system_folder(point) ? Kind::layer : Kind::read_only, point);
   }
   return mounts;
 }

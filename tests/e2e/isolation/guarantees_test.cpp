@@ -165,6 +165,30 @@ TEST_P(AtEachLevel, ToolchainsOnThePathStayVisibleWithoutTheirCredentials) {
   EXPECT_EQ(box_.read("home/.rustup/default"), "stable\n");
 }
 
+TEST_P(AtEachLevel, ASharedDotFileIsInTheJobsHomeThoughItIsALink) {
+  if (GetParam().has_job_user) GTEST_SKIP() << "Its whole home is there";
+  shell(
+      "cd ~; mkdir dotfiles .aws; echo npm > dotfiles/npmrc; echo aws > .aws/config; ln -s "
+      "dotfiles/npmrc .npmrc");
+  const auto home = (box_.path() / "home").string();
+  start_daemon({"--shared-paths", concat(home, "/.npmrc:ro, ", home, "/.aws:ro")});
+  EXPECT_EQ(submit(R"~(steps: [{run: 'echo ">" $(cat ~/.npmrc ~/.aws/config)'}])~").seen(),
+            "npm aws");
+}
+
+TEST_P(AtEachLevel, WhatLiesBesideAWorkspaceIsNeitherCleanedNorEvicted) {
+  start_daemon({"--cache-size", "1kB"});
+  box_.write(work_folder() / "project/mine", "mine");
+  shell(
+      concat("chown -R --reference='", work_folder().string(), "' '", work_folder().string(), "'"));
+  const std::string_view job = "steps: [{run: 'head -c 9999 /dev/zero > big'}]";
+  EXPECT_THAT(submit(job).output, HasSubstr("Evicted workspaces/"));
+  stop_daemon();
+  start_daemon({"--workspace-policy", "clean"});
+  EXPECT_EQ(submit(job).exit_code, 0);
+  EXPECT_EQ(box_.read(work_folder() / "project/mine"), "mine");
+}
+
 TEST_P(AtEachLevel, AForkReadsWhatLastsAndLeavesNothingOrIsRefused) {
   const auto job = [](std::string_view word) {
     return concat(

@@ -32,6 +32,14 @@ TEST_F(FreshRun, JobsShareNothingAndGetOnlyTheVariablesThatAreNamed) {
   EXPECT_THAT(unset.output, HasSubstr("--env UNSET is neither"));
 }
 
+TEST_F(FreshRun, ASecretsFileMayBeADevice) {
+  NOT_ON_WINDOWS("/dev/null");
+  EXPECT_EQ(run_job("steps: [{run: 'test -c /dev/null && echo > /dev/null'}]",
+                    {"--secret-file", "/dev/null"})
+                .conclusion(),
+            "success");
+}
+
 TEST_F(FreshRun, PathsStayTheSameAndASecretByNameReachesOnlyStepsThatAskAtEitherSetting) {
   environment_.set("CUDA_HOME", "secret");  // A variable that a fresh machine would get.
   for (const char* isolation : {"fresh", "host"}) {
