@@ -4,6 +4,8 @@
 #include <algorithm>
 #include <utility>
 
+#include <utility>
+
 #include "common/crypto/crypto.hpp"
 #include "common/text/text.hpp"
 #include "platform/system.hpp"
@@ -84,7 +86,34 @@ Result<> move_file(const Path& from, const Path& to) {
   return remove_tree(from);
 }
 
+namespace {
+
+// Whole, and with no part that is empty, "." or "..".
+bool is_plain(const Path::string_type& text) {
+  if (text.empty() || text.front() != '/') return false;
+  std::size_t dots = 0;
+  std::size_t length = 0;
+  for (std::size_t at = 1; at < text.size(); ++at) {
+    if (text[at] != '/') {
+      ++length;
+      if (text[at] == '.') ++dots;
+    } else if (std::exchange(length, 0) == std::exchange(dots, 0)) {
+      return false;
+    }
+  }
+  return text.size() == 1 || length != dots;
+}
+
+}  // namespace
+
 bool is_inside(const Path& path, const Path& folder) {
+  // Planning a job's mounts asks this thousands of times, nearly always of plain paths.
+  if (system().name_case == KeyCase::exact && is_plain(path.native()) &&
+      is_plain(folder.native())) {
+    const auto length = folder.native().size();
+    return path.native().starts_with(folder.native()) &&
+           (length == 1 || path.native().size() == length || path.native()[length] == '/');
+  }
   const auto comparable = [](const Path& any) {
     const bool ignores_case = system().name_case == KeyCase::ignored;
     return (ignores_case ? Path(to_upper(any.string())) : any).lexically_normal();

@@ -12,6 +12,13 @@ namespace {
 
 namespace fs = std::filesystem;
 
+TEST(IsInside, GoesByWholePartsHoweverAPathIsWritten) {
+  for (const char* path : {"/a/b", "/a/b/c", "/a/b/", "/a//b/.c", "/a/x/../b/c", "/a/./b"})
+    EXPECT_TRUE(is_inside(path, "/a/b") && is_inside(path, "/")) << path;
+  for (const char* path : {"/a", "/a/bc", "/a/b/..", "/a/b/../c", "a/b", "/"})
+    EXPECT_FALSE(is_inside(path, "/a/b")) << path;
+}
+
 TEST(Paths, TakeAndGiveUtf8) {
   EXPECT_EQ(Path("é€😀"), Path(u8"é€😀"));
   EXPECT_EQ((Path("é") / "€😀").generic_string(), "é/€😀");

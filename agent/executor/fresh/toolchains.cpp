@@ -55,14 +55,14 @@ Path prefix_of(const Path& folder) {
 
 // In whoever's home: under sudo, PATH and HOME may lead to different ones.
 std::vector<Path> folders_for(const Path& folder) {
-  for (auto home = folder.parent_path(); home.has_relative_path(); home = home.parent_path()) {
-    for (const auto* line : kManagers) {
-      const auto parts = split(line, ' ');
-      if (!platform::is_inside(folder, home / parts.front())) continue;
-      std::vector<Path> all;
-      for (const auto part : parts) all.push_back(home / part);
-      return all;
-    }
+  const auto text = folder.generic_string() + "/";
+  for (const std::string_view line : kManagers) {
+    const auto at = text.find(concat("/", line.substr(0, line.find(' ')), "/"));
+    if (at == std::string::npos) continue;
+    std::vector<Path> all;
+    for (const auto part : split(line, ' '))
+      all.push_back(Path(concat(text.substr(0, at + 1), part)).make_preferred());
+    return all;
   }
   return {prefix_of(folder)};
 }
