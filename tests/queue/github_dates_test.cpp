@@ -48,11 +48,11 @@ TEST(WindDown, ReadsACancellationsTimeout) {
 TEST(WindDown, LeavesTimeToReportAndIsNeverPutOff) {
   const Deadline start;
   auto plan = WindDown::within(5min, start);
-  plan.tighten(WindDown::within(5min, start + 1s));
+  EXPECT_FALSE(plan.tighten(WindDown::within(5min, start + 1s)));
   EXPECT_EQ(plan.force, start + 270s);
   EXPECT_EQ(plan.stop_waiting, start + 285s);
   EXPECT_EQ(plan.stop_logs, start + 295s);
-  plan.tighten(WindDown::within(12s, start));
+  EXPECT_TRUE(plan.tighten(WindDown::within(12s, start)));
   EXPECT_EQ(plan.force, start + 6s);
   EXPECT_EQ(plan.stop_logs, start + 11s);
 }

@@ -28,6 +28,23 @@ TEST(GitHubListening, AnEarlyOfferIsTakenUpAfterTheJobUnlessTheRunnerIsSpent) {
   }
 }
 
+TEST(GitHubListening, AJobThatIsOverAtGitHubHoldsNoOfferUp) {
+  for (const auto demand : {Demand::none, Demand::wanted, Demand::closed})
+    EXPECT_EQ(next_move({.demand = demand, .job = JobStage::abandoned, .has_offer = true}),
+              Move::take_offer);
+  EXPECT_EQ(next_move({Demand::wanted, JobStage::abandoned}), Move::poll_busy);
+  EXPECT_EQ(next_move({Demand::closed, JobStage::abandoned}), Move::await_completion);
+}
+
+TEST(GitHubListening, AReloadWaitsForAnEarlyOfferButNotForARunningJob) {
+  for (const auto job : {JobStage::abandoned, JobStage::completing}) {
+    EXPECT_TRUE(expects_job({.job = job, .has_offer = true}));
+    EXPECT_FALSE(expects_job({.job = job}));
+  }
+  EXPECT_FALSE(expects_job({.job = JobStage::running, .has_offer = true}));
+  EXPECT_TRUE(expects_job({.job = JobStage::storing}));
+}
+
 TEST(GitHubListening, APollThatSaysOnlineIsNeverDropped) {
   EXPECT_EQ(interruption_of(Wait::online_poll, Move::poll_busy), Interruption::none);
   EXPECT_EQ(interruption_of(Wait::online_poll, Move::end), Interruption::close_session);

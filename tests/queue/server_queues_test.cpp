@@ -2,6 +2,7 @@
 
 #include "agent/queue/gitea/gitea_queue.hpp"
 #include "agent/queue/github/github_queue.hpp"
+#include "agent/queue/github/step_updates.hpp"
 #include "common/crypto/crypto.hpp"
 #include "platform/files.hpp"
 #include "platform/secrets.hpp"
@@ -10,6 +11,11 @@
 
 namespace stoker::queue {
 namespace {
+
+Task<> wait_for_no_time(github::StepUpdates& updates, bool& has_returned) {
+  co_await updates.wait_for_answer(Duration::zero());
+  has_returned = true;
+}
 
 // The state files here are as version 0.1 wrote them. Nothing below makes a call.
 class ServerQueues : public ::testing::Test {
@@ -67,10 +73,29 @@ TEST_F(ServerQueues, GitHubsJobIsResumedInASlotAndHeldBack) {
   EXPECT_FALSE(github_.is_receiving());
 }
 
-TEST_F(ServerQueues, OneThatWasAcquiredLongAgoIsNotToBegin) {
+TEST_F(ServerQueues, OneThatWasAcquiredLongAgoIsLeftForGitHubToJudge) {
   leave(".job", github_record("2020-01-01T00:00:00.0000000Z"));
-  EXPECT_THAT(resume(github_).value().at(0)->assignment().job.refusal,
-              ::testing::HasSubstr("too late"));
+  const auto lease = resume(github_).value().at(0);
+  EXPECT_EQ(lease->assignment().job.refusal, "");
+  EXPECT_TRUE(lease->assignment().job.awaits_clearance);
+  EXPECT_FALSE(lease->cancellation());
+}
+
+TEST_F(ServerQueues, TheWaitForAFirstUpdateDoesNotRunOutBeforeTheJobBegins) {
+  const github::JobAddress address;
+  StopToken never;
+  github::ResultsService results(protocol_, address, never, never);
+  github::JobProgress progress(journal::JobFolder(box_.path() / "jobs/github-1"), "j");
+  github::StepUpdates updates(results, progress);
+  bool has_returned = false;
+  TaskGroup waiting(loop_);
+  waiting.spawn(wait_for_no_time(updates, has_returned));
+  updates.on_progress({});
+  loop_.run(waiting.join(after(Duration(1))));  // Later than its own deadline would be.
+  EXPECT_FALSE(has_returned);
+  updates.on_progress({1});
+  loop_.run(waiting.join());
+  EXPECT_TRUE(has_returned);
 }
 
 TEST_F(ServerQueues, GiteasTaskGivesALeaseAtOnceOnlyIfAWorkerHasBegunIt) {

@@ -1,5 +1,8 @@
 #include "agent/queue/github/github_queue.hpp"
 
+#include <algorithm>
+
+#include "agent/queue/github/abandoned_jobs.hpp"
 #include "agent/queue/github/leased_job.hpp"
 #include "agent/queue/github/timeline_refusal.hpp"
 #include "common/crypto/crypto.hpp"
@@ -13,7 +16,14 @@ using namespace std::chrono_literals;
 // For a server that answers a poll at once, with nothing new.
 constexpr Duration kPollPause = 1s;
 constexpr Duration kOfferInFlight = 500ms;
-constexpr Duration kLongestWaitToBegin = 15min;
+
+void resume_cancellation(LeasedJob& job, const Value& record) {
+  const auto cancelled_at = parse_timestamp(record["cancelled_at"].to_string());
+  if (!cancelled_at) return;
+  const auto timeout = cancellation_timeout(record["cancellation_timeout"].to_string());
+  const auto passed = std::chrono::floor<Duration>(WallClock::now() - *cancelled_at);
+  job.cancel_within(timeout, Clock::now() - std::clamp(passed, Duration::zero(), timeout));
+}
 
 }  // namespace
 
@@ -30,7 +40,7 @@ GitHubQueue::GitHubQueue(const Protocol& protocol, Registration registration, Pa
       leaving_(protocol.client().loop()) {}
 
 bool GitHubQueue::is_receiving() const {
-  return stage_ == JobStage::storing || (stage_ == JobStage::none && !life().has_ended());
+  return is_storing_ || (expects_job(situation()) && !life().has_ended());
 }
 
 std::string GitHubQueue::version_warning() const {
@@ -46,15 +56,12 @@ void GitHubQueue::warn_of_version() {
 }
 
 Task<Result<std::vector<LeasePtr>>> GitHubQueue::resume(SlotPermit permit) {
-  std::vector<LeasePtr> leases;
+  STOKER_CO_LET(leases, resume_abandoned_jobs(registration_.folder, permit));
   const auto resume_job = [&](const Value& record) -> Result<> {
     STOKER_LET(message, wire::read(record["message"].to_string()));
     STOKER_LET(job, begin(record["assignment"].to_string(), message, permit.reserve_next()));
-    // This bears only on a job that has not begun. GitHub may have failed it long ago.
-    const auto acquired = parse_timestamp(record["acquired_at"].to_string());
-    if (acquired && WallClock::now() - *acquired > kLongestWaitToBegin)
-      job->assignment().job.refusal =
-          "The runner was restarted before this job began, and it is too late now.";
+    record_ = record.members();
+    resume_cancellation(*job, record);
     enter(JobStage::running);
     leases.push_back(job);
     return success();
@@ -81,8 +88,11 @@ Task<Result<LeasePtr>> GitHubQueue::acquire(SlotPermit permit) {
   co_return end();
 }
 
-Move GitHubQueue::next() const {
-  return next_move({life().demand(), stage_, life().is_spent(), early_offer_.has_value()});
+Situation GitHubQueue::situation() const {
+  const auto job = job_.lock();
+  const bool is_abandoned = stage_ == JobStage::running && job && job->is_abandoned();
+  return {life().demand(), is_abandoned ? JobStage::abandoned : stage_, life().is_spent(),
+          early_offer_.has_value()};
 }
 
 void GitHubQueue::enter(JobStage stage) {
@@ -108,6 +118,7 @@ Task<remote::Attempt<LeasePtr>> GitHubQueue::make_move(const SlotPermit& permit)
   }
   if (next() == Move::take_offer) {
     auto offer = *std::exchange(early_offer_, std::nullopt);
+    if (stage_ != JobStage::none) set_job_aside();
     co_return co_await accept(std::move(offer), permit);
   }
   const auto next_poll = after(kPollPause);
@@ -182,9 +193,7 @@ Task<remote::Attempt<LeasePtr>> GitHubQueue::act_on(const Message& message,
     if (stage_ == JobStage::none) co_return co_await accept(std::move(offer), permit);
     co_await keep_for_later(std::move(offer));
   } else if (message.type == Message::Type::cancellation) {
-    const auto job = job_.lock();
-    if (job && equals_ignoring_case(body["jobId"].to_string(), job->job_id()))
-      job->cancel_within(cancellation_timeout(body["timeout"].to_string()));
+    co_await cancel_job(body);
   } else if (message.type == Message::Type::timeline_job) {
     co_await refuse_timeline_job(protocol_, body);
   } else if (message.type == Message::Type::token_refresh) {
@@ -200,10 +209,41 @@ Task<remote::Attempt<LeasePtr>> GitHubQueue::act_on(const Message& message,
 
 Task<> GitHubQueue::keep_for_later(Offer offer) {
   if (early_offer_ && early_offer_->request_id == offer.request_id) co_return;
+  if (const auto job = job_.lock()) job->make_way();
+  // It was not invited, as the poll said "busy". With --once, it would be a second job.
+  if (life().demand() == Demand::closed) co_return;
   const bool should_acknowledge = std::exchange(offer.should_acknowledge, false);
   early_offer_ = offer;
-  if (const auto job = job_.lock()) job->make_way();
   if (should_acknowledge) co_await session_.acknowledge(offer.request_id, Session::Status::busy);
+}
+
+Task<> GitHubQueue::cancel_job(const Value& cancellation) {
+  auto job = job_.lock();
+  if (!job || !equals_ignoring_case(cancellation["jobId"].to_string(), job->job_id())) co_return;
+  const auto timeout = cancellation["timeout"].to_string();
+  const bool is_news = job->cancel_within(cancellation_timeout(timeout), Clock::now());
+  job.reset();
+  if (!is_news || !record_) co_return;
+  record_->set("cancelled_at", timestamp_now());
+  record_->set("cancellation_timeout", timeout);
+  co_await store_record();
+}
+
+Task<> GitHubQueue::store_record() {
+  is_storing_ = true;
+  co_await state_file_.store(*record_, disk_);
+  is_storing_ = false;
+  if (!record_) state_file_.erase();  // The job was settled meanwhile.
+}
+
+// It keeps its slot until its worker has ended.
+void GitHubQueue::set_job_aside() {
+  if (const auto moved = set_record_aside(registration_.folder, assignment_id_); !moved)
+    log::warn(moved.error().during("A job's clean-up will not survive a restart").one_line());
+  record_.reset();
+  assignment_id_.clear();
+  job_.reset();
+  enter(JobStage::none);
 }
 
 Task<remote::Attempt<LeasePtr>> GitHubQueue::accept(Offer offer, const SlotPermit& permit) {
@@ -234,8 +274,8 @@ Task<remote::Attempt<LeasePtr>> GitHubQueue::accept(Offer offer, const SlotPermi
         job.error().during("cannot read a job well enough even to fail it").message);
   }
   (*job)->start();  // So that the first renewal is under way while the disk syncs.
-  Object record{{"assignment", id}, {"acquired_at", timestamp_now()}, {"message", text}};
-  co_await state_file_.store(std::move(record), disk_);
+  record_ = Object{{"assignment", id}, {"message", text}};
+  co_await store_record();
   enter(JobStage::running);
   reset_pauses();
   co_return LeasePtr(*job);
@@ -248,18 +288,33 @@ Result<std::shared_ptr<LeasedJob>> GitHubQueue::begin(const std::string& id, con
   assignment.job.awaits_clearance = true;
   life().begin_job();
   enter(JobStage::storing);
-  const auto on_completed = [this](remote::Settlement settlement) {
-    if (settlement == remote::Settlement::settled) state_file_.erase();
-    job_.reset();
-    end_job(settlement);
-    enter(JobStage::none);
+  const auto on_completing = [this, id] {
+    if (id == assignment_id_) enter(JobStage::completing);
   };
   auto job = std::make_shared<LeasedJob>(
       std::move(assignment), std::move(reservation), std::move(address),
-      LeasedJob::Surroundings{protocol_, jobs_directory_, retries(),
-                              [this] { enter(JobStage::completing); }, on_completed});
+      LeasedJob::Surroundings{protocol_, jobs_directory_, retries(), [this] { reconsider(); },
+                              on_completing,
+                              std::bind_front(&GitHubQueue::on_completed, this, id)});
   job_ = job;
+  assignment_id_ = id;
   return job;
+}
+
+void GitHubQueue::on_completed(const std::string& id, remote::Settlement settlement) {
+  if (id != assignment_id_) {
+    record_set_aside(registration_.folder, id).erase();
+    end_job(settlement);
+    return;
+  }
+  if (settlement == remote::Settlement::settled) {
+    record_.reset();
+    state_file_.erase();
+  }
+  assignment_id_.clear();
+  job_.reset();
+  end_job(settlement);
+  enter(JobStage::none);
 }
 
 }  // namespace stoker::queue::github

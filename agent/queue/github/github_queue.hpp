@@ -22,7 +22,8 @@ class GitHubQueue final : public remote::RemoteQueue {
 
  private:
   [[nodiscard]] bool is_connected() const override { return session_.is_open(); }
-  [[nodiscard]] Move next() const;
+  [[nodiscard]] Situation situation() const;
+  [[nodiscard]] Move next() const { return next_move(situation()); }
   void reconsider();
   void warn_of_version();
 
@@ -36,8 +37,12 @@ class GitHubQueue final : public remote::RemoteQueue {
   Task<> rest(Duration duration);
   Task<bool> recover_from(const remote::Failure& failure);
   Task<> keep_for_later(Offer offer);
+  Task<> cancel_job(const Value& cancellation);
+  Task<> store_record();
+  void set_job_aside();
   Result<std::shared_ptr<LeasedJob>> begin(const std::string& id, const Value& message,
                                            Reservation reservation);
+  void on_completed(const std::string& id, remote::Settlement settlement);
   void enter(JobStage stage);
 
   const Protocol& protocol_;
@@ -49,6 +54,9 @@ class GitHubQueue final : public remote::RemoteQueue {
   Strand disk_;
 
   std::weak_ptr<LeasedJob> job_;
+  std::string assignment_id_;     // Empty if there is no job.
+  std::optional<Object> record_;  // What the state file should hold.
+  bool is_storing_ = false;
   JobStage stage_ = JobStage::none;
   std::optional<Offer> early_offer_;
   Wait wait_ = Wait::nothing;

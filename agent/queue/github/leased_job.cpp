@@ -20,7 +20,7 @@ constexpr Duration kLongestReporting = 15min;
 constexpr Duration kLastTries = 10s;
 // No failure of the results service may fail a job, so it cannot hold one back for ever either.
 constexpr Duration kLongestWaitForUpdate = 30s;
-// GitHub gives a job to another runner if its offer is not taken up within a minute.
+// For a job that GitHub has given up, while the next one may be waiting for its slot.
 constexpr Duration kTimeToMakeWay = 20s;
 
 // By the server's own clock, if it shows it.
@@ -100,13 +100,14 @@ Task<Result<>> LeasedJob::complete(JobResult result) {
   result_ = std::move(result);
   changed_.notify();
   co_await tasks_.join();
-  queue_.on_completed(claim_.is_lost() ? remote::Settlement::settled : settlement_);
+  queue_.on_completed(is_abandoned() ? remote::Settlement::settled : remote::Settlement::left);
   co_return success();
 }
 
-void LeasedJob::cancel_within(Duration timeout) {
-  wind_down(timeout);
+bool LeasedJob::cancel_within(Duration timeout, Deadline since) {
+  const bool is_earlier = wind_down(timeout, since);
   if (claim_.cancel("The job was cancelled at GitHub.")) cancel({claim_.reason()});
+  return is_earlier;
 }
 
 // An offer alone ends no job: a renewal says whether it is gone.
@@ -122,11 +123,13 @@ void LeasedJob::lose(std::string reason) {
   retries_.request_stop();
   if (claim_.lose(std::move(reason))) cancel({claim_.reason()});
   if (is_in_the_way_) wind_down(kTimeToMakeWay);
+  queue_.on_abandoned();
 }
 
-void LeasedJob::wind_down(Duration timeout) {
-  wind_down_.tighten(WindDown::within(timeout, Clock::now()));
+bool LeasedJob::wind_down(Duration timeout, Deadline since) {
+  const bool is_earlier = wind_down_.tighten(WindDown::within(timeout, since));
   changed_.notify();
+  return is_earlier;
 }
 
 void LeasedJob::stop_reporting() {
@@ -172,7 +175,7 @@ Task<> LeasedJob::keep_lease() {
 
 // GitHub issues no ID token for a job that it has not yet seen in progress.
 Task<> LeasedJob::clear() {
-  if (address_.has_id_token) co_await updates_.wait_for_answer(after(kLongestWaitForUpdate));
+  if (address_.has_id_token) co_await updates_.wait_for_answer(kLongestWaitForUpdate);
   if (!claim_.has_ended()) grant_clearance();
 }
 
@@ -216,6 +219,7 @@ Task<> LeasedJob::report_end() {
     settlement_ = co_await send_result(result, warnings);
   tasks_.stop_token().request_stop();
   changed_.notify();
+  if (is_abandoned()) queue_.on_abandoned();
 }
 
 Task<remote::Settlement> LeasedJob::send_result(const JobResult& result, const Strings& warnings) {

@@ -18,6 +18,7 @@ class LeasedJob final : public Lease {
     const Protocol& protocol;
     const Path& jobs_directory;
     StopToken& retries;
+    std::function<void()> on_abandoned;
     // They hear when complete() is called, and when it returns.
     std::function<void()> on_completing;
     std::function<void(remote::Settlement)> on_completed;
@@ -28,8 +29,13 @@ class LeasedJob final : public Lease {
   [[nodiscard]] const std::string& job_id() const { return address_.job_id; }
   // Begins to renew and report, unless it has. From then on, await complete() before it goes.
   void start();
-  // GitHub has cancelled it, and waits so long for its result.
-  void cancel_within(Duration timeout);
+  // GitHub has taken it away or has its result, whatever its worker is still doing.
+  [[nodiscard]] bool is_abandoned() const {
+    return claim_.is_lost() || settlement_ == remote::Settlement::settled;
+  }
+  // GitHub cancelled it at `since`, and waits so long for its result. True if that leaves less time
+  // than there was.
+  bool cancel_within(Duration timeout, Deadline since);
   // GitHub has offered another job, which it does when it has given this one up.
   void make_way();
 
@@ -46,7 +52,7 @@ class LeasedJob final : public Lease {
   Task<> limit_reporting();
   Task<remote::Settlement> send_result(const JobResult& result, const Strings& warnings);
   void lose(std::string reason);
-  void wind_down(Duration timeout);
+  bool wind_down(Duration timeout, Deadline since = Clock::now());
   void stop_reporting();
   void announce(const std::vector<int>& changed);
   [[nodiscard]] bool is_before(Deadline deadline);

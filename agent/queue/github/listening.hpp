@@ -9,6 +9,7 @@ enum class JobStage : std::uint8_t {
   none,
   storing,  // Acquired, and not yet on disk.
   running,
+  abandoned,  // It is over at GitHub, and its worker is still cleaning up.
   completing,
 };
 
@@ -21,6 +22,8 @@ struct Situation {
 
 enum class Move : std::uint8_t { poll_online, poll_busy, take_offer, await_completion, end };
 Move next_move(const Situation& now);
+// Whether a job is about to be acquired or stored, which a reload has to wait for.
+bool expects_job(const Situation& now);
 
 // What the queue is waiting for.
 enum class Wait : std::uint8_t {

@@ -32,7 +32,14 @@ Value state_of(const journal::StepState& step, const std::string& id) {
 
 void StepUpdates::on_progress(const std::vector<int>& changed) {
   unsent_.insert(changed.begin(), changed.end());
-  if (!changed.empty() || progress_.is_closed()) changed_.notify();
+  if (changed.empty() && !progress_.is_closed()) return;
+  begun_.request_stop();
+  changed_.notify();
+}
+
+Task<> StepUpdates::wait_for_answer(Duration limit) {
+  co_await begun_.wait();
+  co_await answered_.wait(after(limit));
 }
 
 Task<> StepUpdates::run() {

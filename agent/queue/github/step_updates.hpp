@@ -16,14 +16,16 @@ class StepUpdates {
   void on_progress(const std::vector<int>& changed);
   // Returns when the progress is closed and all of it has been sent.
   Task<> run();
-  // Returns once an update has been answered or none will be, or at the deadline.
-  Task<> wait_for_answer(Deadline deadline) { return answered_.wait(deadline); }
+  // Returns once an update has been answered or none will be. `limit` counts from when there is
+  // one to send, since a job may first wait for a slot for any time.
+  Task<> wait_for_answer(Duration limit);
 
  private:
   ResultsService& results_;
   JobProgress& progress_;
   std::set<int> unsent_;
   Notifier changed_;
+  StopToken begun_;
   StopToken answered_;
 };
 

@@ -14,10 +14,12 @@ WindDown WindDown::within(Duration timeout, Deadline now) {
   return {end - reserve, end - reserve / 2, end - reserve / 6};
 }
 
-void WindDown::tighten(const WindDown& other) {
+bool WindDown::tighten(const WindDown& other) {
+  const bool is_earlier = other.stop_logs < stop_logs;
   force = std::min(force, other.force);
   stop_waiting = std::min(stop_waiting, other.stop_waiting);
   stop_logs = std::min(stop_logs, other.stop_logs);
+  return is_earlier;
 }
 
 Duration cancellation_timeout(std::string_view text) {

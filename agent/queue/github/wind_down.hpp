@@ -14,8 +14,8 @@ struct WindDown {
   Deadline stop_logs = kNever;     // Logs that are not stored yet are left out.
 
   static WindDown within(Duration timeout, Deadline now);
-  // The earlier of each.
-  void tighten(const WindDown& other);
+  // The earlier of each. True if that brings the end forward.
+  bool tighten(const WindDown& other);
 };
 
 // From a cancellation's "[days.]hh:mm:ss[.fraction]". GitHub's usual one if that says nothing.

@@ -9,6 +9,27 @@ class Listening : public WithFakeGitHub {
     queue({script("true")});
     EXPECT_EQ(completed()["completion"]["conclusion"].to_string(), "succeeded");
   }
+
+  // Its first run opens the gate and lasts until let_hook_end().
+  [[nodiscard]] Program start_with_slow_hook() const {
+    box_.write("completed.sh", R"(
+      if [ ! -e "$BOX/order" ]; then
+        echo hook began > "$BOX/order"
+        puppet open
+        read -r < "$BOX/hook"
+        echo hook ended >> "$BOX/order"
+      fi)");
+    shell(R"(mkfifo "$BOX/hook")");
+    return start_listening({"--hook-job-completed", "../completed.sh"});
+  }
+  void let_hook_end() const { shell(R"(echo > "$BOX/hook")"); }
+
+  // `first_job` is what befalls the running one at that moment.
+  void offer_early(std::string_view first_job, std::string_view condition) const {
+    control(concat("{'job': ", job_message({script("echo next job >> \"$BOX/order\"")}),
+                   ", 'set_job': {'early': true}, 'set_first_job': ", first_job, "}"));
+    until(condition);
+  }
 };
 
 TEST_F(Listening, SlotsRunJobsSideBySideAndTheEmbeddedQueueSharesThem) {
@@ -81,6 +102,61 @@ TEST_F(Listening, AnOfferEndsTheJobThatGitHubHasGivenUp) {
   EXPECT_EQ(completed()["completion"]["conclusion"].to_string(), "succeeded");
   EXPECT_THAT(until("calls.count('acknowledge') == 2")["jobs"].items().at(0)["state"].to_string(),
               "abandoned");
+}
+
+TEST_F(Listening, TheHookOfAJobThatWasGivenUpDelaysTheNextJobButNotItsOffer) {
+  NOT_ON_WINDOWS("a FIFO");
+  auto daemon = start_with_slow_hook();
+  queue({script("true")});
+  pass_gate();
+  offer_early("{'state': 'abandoned'}", "jobs[1]['renewals']");
+  ASSERT_EQ(stoker({"reload"}).exit_code, 0) << daemon.output();
+  until("jobs[1]['renewals'] > 1");
+  EXPECT_THAT(stoker({"status"}).output, HasSubstr("1 of 1 slot(s) busy"));
+  let_hook_end();
+  EXPECT_EQ(completed()["completion"]["conclusion"].to_string(), "succeeded");
+  EXPECT_EQ(box_.read("order"), "hook began\nhook ended\nnext job\n");
+  EXPECT_EQ(shell(R"(ls -A "$STOKER_DIR/.tasks")"), "");
+}
+
+TEST_F(Listening, NorDoesThatOfAJobWhoseResultWasSentEarly) {
+  NOT_ON_WINDOWS("a FIFO");
+  const auto daemon = start_with_slow_hook();
+  queue({script("true")});
+  pass_gate();
+  control("{'set_job': {'cancelled': true, 'timeout': '00:00:01'}}");
+  EXPECT_EQ(completed()["completion"]["conclusion"].to_string(), "canceled");
+  offer_early("{}", "jobs[1]['renewals']");
+  let_hook_end();
+  EXPECT_EQ(completed()["completion"]["conclusion"].to_string(), "succeeded");
+  EXPECT_EQ(box_.read("order"), "hook began\nhook ended\nnext job\n");
+  EXPECT_EQ(shell(R"(ls -A "$STOKER_DIR/.tasks")"), "");
+}
+
+TEST_F(Listening, AReloadKeepsACancellationsDeadline) {
+  NOT_ON_WINDOWS("a FIFO");
+  auto daemon = start_with_slow_hook();
+  queue({script("true")});
+  pass_gate();
+  // It is said once, so only the first daemon hears it.
+  const auto id = until("True")["jobs"].items().at(0)["id"].to_string();
+  control(
+      concat("{'messages': [['JobCancellation', {'jobId': '", id, "', 'timeout': '00:00:08'}]]}"));
+  ASSERT_TRUE(daemon.wait_for("Cancelling"));
+  ASSERT_EQ(stoker({"reload"}).exit_code, 0) << daemon.output();
+  EXPECT_EQ(completed()["completion"]["conclusion"].to_string(), "canceled");
+  let_hook_end();
+  EXPECT_TRUE(daemon.wait_for("Finished"));
+}
+
+TEST_F(Listening, WithOnceAnOfferDuringTheJobIsLeftAlone) {
+  auto daemon = start_listening({"--once"});
+  queue({script("exec puppet wait")});
+  until("jobs[0]['renewals']");
+  offer_early("{}", "jobs[0]['renewals'] > 1");
+  open_gate();
+  EXPECT_EQ(daemon.wait(), 0);
+  until("calls.count('acknowledge') == 1 and calls.count('acquire') == 1");
 }
 
 TEST_F(Listening, AnOfferThatIsNotFoundEndsOnlyAnEphemeralRunner) {
