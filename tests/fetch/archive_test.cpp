@@ -47,9 +47,20 @@ class Unpacking : public ::testing::Test {
  protected:
   void pack(std::string tar) const {
     tar.append(20 * kTarBlock, '\0');
-    auto* file = gzopen(archive_.string().c_str(), "wb");
-    ASSERT_GT(gzwrite(file, tar.data(), static_cast<unsigned>(tar.size())), 0);
-    ASSERT_EQ(gzclose(file), Z_OK);
+    // In memory, since gzopen() reads a name in a code page on Windows.
+    constexpr int kGzipWindow = MAX_WBITS + 16;
+    z_stream stream{};
+    ASSERT_EQ(deflateInit2(&stream, Z_BEST_SPEED, Z_DEFLATED, kGzipWindow, MAX_MEM_LEVEL,
+                           Z_DEFAULT_STRATEGY),
+              Z_OK);
+    stream.next_in = reinterpret_cast<Bytef*>(tar.data());
+    stream.avail_in = static_cast<uInt>(tar.size());
+    std::string packed(deflateBound(&stream, stream.avail_in), '\0');
+    stream.next_out = reinterpret_cast<Bytef*>(packed.data());
+    stream.avail_out = static_cast<uInt>(packed.size());
+    EXPECT_EQ(deflate(&stream, Z_FINISH), Z_STREAM_END);
+    box_.write(archive_, packed.substr(0, stream.total_out));
+    deflateEnd(&stream);
   }
 
   // The error's message, or nothing.

@@ -32,7 +32,7 @@ std::string Sandbox::read(const Path& name) const {
 }
 
 Path test_source(std::string_view name) {
-  return Path(STOKER_TESTS_SOURCE) / name;
+  return platform::resolve(STOKER_TESTS_SOURCE) / name;  // A cross-built one names no drive.
 }
 
 std::string unindent(std::string_view text) {

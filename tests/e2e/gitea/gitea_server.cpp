@@ -15,7 +15,7 @@ GiteaServer::~GiteaServer() {
 }
 
 Program GiteaServer::python(std::string_view script, Strings words) const {
-  words.insert(words.begin(), {"-B", platform::resolve(test_source(script)).string()});
+  words.insert(words.begin(), {"-B", test_source(script).string()});
   return {*platform::find_program("python3", environment_.get("PATH")), std::move(words), folder_,
           environment_};
 }
