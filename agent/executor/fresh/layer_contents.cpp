@@ -5,7 +5,9 @@
 
 #include "common/text/text.hpp"
 #include "platform/file_facts.hpp"
+#include "platform/files.hpp"
 #include "platform/machine.hpp"
+#include "platform/system.hpp"
 
 namespace stoker::executor::fresh {
 namespace {
@@ -25,6 +27,9 @@ void walk(const Path& folder, Visit visit) {
            at(folder, fs::directory_options::skip_permission_denied, gone),
        end;
        !gone && at != end && visit(*at); at.increment(gone)) {
+    // MinGW takes a junction for a folder.
+    if (platform::system().is_windows() && platform::is_link(at->path()))
+      at.disable_recursion_pending();
   }
 }
 

@@ -43,9 +43,9 @@ class Planner {
 
   Result<Layout> lay_out(const Path& job_folder) {
     layout_.environment = clean_environment(runners_, isolation_);
-    layout_.own_folder = own_;
     start_plan();
-    STOKER_TRY(throw_away(own_, layout_.plan.trash));
+    STOKER_TRY(clear_own_folder());
+    layout_.own_folder = own_;
     STOKER_TRY(platform::make_private_directory(own_));
     layout_.discarded.push_back(own_);
     STOKER_TRY(claim_lasting());
@@ -90,6 +90,16 @@ class Planner {
     const auto layers = plan.job_user.empty() ? usual_ / "_layers" : Path(usual_).concat(".layers");
     if (has_namespaces_) plan.layer = layers / concat(order_.tracking_id, "-", random_hex(2));
     plan.maps_root = socket_.has_value();
+  }
+
+  // On Windows any program that holds a file open keeps it there, which must not stop the slot.
+  Result<> clear_own_folder() {
+    const int most = platform::system().is_windows() ? 5 : 1;
+    for (int number = 1;; ++number) {
+      own_ = root_of_slot(order_) / (number == 1 ? "_job" : concat("_job+", number));
+      auto cleared = throw_away(own_, layout_.plan.trash);
+      if (cleared || number == most) return cleared;
+    }
   }
 
   Result<> claim_lasting() {
@@ -282,7 +292,7 @@ class Planner {
   const bool has_containers_ = socket_ || order_.job.container || order_.job.services;
   const Path usual_ = isolation_.usual_work_directory.empty() ? settings_.work_directory
                                                               : isolation_.usual_work_directory;
-  const Path own_ = root_of_slot(order_) / "_job";
+  Path own_;
   Path lasting_;
   Layout layout_;
 };
