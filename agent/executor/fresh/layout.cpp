@@ -151,6 +151,8 @@ class Planner {
       STOKER_TRY(throw_away(real, layout_.plan.trash));
       layout_.discarded.push_back(real);
     } else if (leaves_nothing_ || !is_kept) {
+      // It may have been kept before the policy changed.
+      if (!is_kept) STOKER_TRY(throw_away(workspace, layout_.plan.trash));
       real = own_ / "work" / name;
     }
     if (platform::is_link(real / name)) STOKER_TRY(platform::remove_tree(real / name));
