@@ -4,8 +4,6 @@
 #include <algorithm>
 #include <utility>
 
-#include <utility>
-
 #include "common/crypto/crypto.hpp"
 #include "common/text/text.hpp"
 #include "platform/system.hpp"

@@ -253,7 +253,7 @@ TEST_P(AtEachLevel, AJobThatFillsItsLayerFailsByNameAndItsNeighbourGoesOn) {
   const auto result = submit("steps: [{run: 'head -c 8M /dev/zero > ~/big; sleep 600'}]");
   EXPECT_THAT(result.errors(),
               AllOf(HasSubstr("The job has filled its layer"), HasSubstr("layer_size")));
-  EXPECT_THAT(stoker({"jobs", "2", "--json"}).output, HasSubstr(R"("conclusion": "failure")"));
+  EXPECT_THAT(stoker({"jobs", "--json"}).output, HasSubstr(R"("conclusion": "failure")"));
   shell(R"(echo > "$SHARED/gate")");
   EXPECT_EQ(neighbour.wait(), 0);
 }
