@@ -43,6 +43,8 @@ build_windows_libraries() {
   cp utf8proc/utf8proc.h "$WINDOWS_PREFIX/include"
 
   cd libarchive || return
+  # It would compose the accents in names, which NTFS then takes for other names. No option stops that.
+  sed -i 's/^\s*flag |= SCONV_NORMALIZATION_C;$/;/' libarchive/archive_string.c
   ./configure --host=$triple --prefix="$WINDOWS_PREFIX" --disable-{shared,maintainer-mode,dependency-tracking} \
     --without-{bz2lib,libb2,iconv,lz4,zstd,lzma,openssl,xml2,expat} \
     CC="$compiler" CFLAGS=-Os CPPFLAGS="-I$WINDOWS_PREFIX/include" LDFLAGS="-L$WINDOWS_PREFIX/lib"
