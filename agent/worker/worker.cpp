@@ -6,6 +6,7 @@
 #include "agent/worker/fresh/outside.hpp"
 #include "agent/worker/job/housekeeping.hpp"
 #include "common/async/off_loop.hpp"
+#include "platform/isolation_probe.hpp"
 #include "platform/job_user.hpp"
 #include "platform/memory_limit.hpp"
 #include "platform/process_list.hpp"
@@ -52,11 +53,9 @@ class Worker {
       STOKER_TRY(requests_.open(cancellation_));
       limit_memory();
     }
-    const auto& isolation = order_.settings.isolation;
     if (order_.is_throw_away) STOKER_TRY(hold_work_folder());
-    if (isolation.mode == IsolationSettings::Mode::host) return run_on_host();
-    if (order_.job.refusal.empty()) order_.job.refusal = objection_to_fresh(order_);
-    return order_.job.refusal.empty() ? run_fresh() : run_on_host();
+    const bool is_fresh = order_.settings.isolation.mode == IsolationSettings::Mode::fresh;
+    return is_fresh ? run_fresh() : run_on_host();
   }
 
  private:
@@ -111,7 +110,20 @@ class Worker {
     return run_on_host();
   }
 
+  // A daemon has found the level. "stoker run" names the highest that there could be, since trying
+  // it beforehand would add to every short run.
+  bool settle_for_lower_level() {
+    auto& settings = order_.settings;
+    if (!order_.is_throw_away) return false;
+    const auto found = platform::IsolationProbe::start(settings.work_directory, "")->result().level;
+    if (found >= settings.isolation.level) return false;
+    settings.isolation.level = found;
+    return true;
+  }
+
   Result<> run_fresh() {
+    if (order_.job.refusal.empty()) order_.job.refusal = objection_to_fresh(order_);
+    if (!order_.job.refusal.empty()) return run_on_host();
     const auto& settings = order_.settings;
     // Only the full level needs root to build the machine.
     const bool stays_root = settings.isolation.level == platform::IsolationLevel::full;
@@ -128,14 +140,16 @@ class Worker {
     if (!platform::can_start_machines()) return run_without_machine(layout, *cache);
 
     const auto machine = platform::Machine::start(loop_, layout.plan);
-    if (!machine) return refuse(machine.error());
+    if (!machine) {
+      cache.reset();
+      return settle_for_lower_level() ? run_fresh() : refuse(machine.error());
+    }
     if ((*machine)->side() == platform::Machine::Side::inside) {
       cache.reset();  // The locks are to go with the outside.
       work_lock_.reset();
       run_inside(loop_, **machine, order_, layout, *job_, cancellation_);
     }
     STOKER_TRY(become_account());
-    STOKER_TRY(platform::adopt_orphans(loop_));
     const bool is_done =
         loop_.run(serve_machine(loop_, **machine, order_, layout, runners_, *cache, requests_));
     executor::fresh::discard(layout);

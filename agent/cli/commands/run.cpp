@@ -11,13 +11,13 @@
 #include "agent/cli/render/report.hpp"
 #include "agent/cli/render/screen.hpp"
 #include "agent/daemon/api/log_follower.hpp"
-#include "agent/daemon/isolation.hpp"
 #include "agent/daemon/supervisor/host.hpp"
 #include "agent/queue/local/local_queue.hpp"
 #include "agent/settings/runner_folder.hpp"
 #include "common/async/off_loop.hpp"
 #include "common/async/task_group.hpp"
 #include "platform/console.hpp"
+#include "platform/machine.hpp"
 #include "platform/signals.hpp"
 #include "platform/system.hpp"
 
@@ -202,16 +202,17 @@ Result<int> run_workflow(const Arguments& arguments) {
     return list_plans(submissions);
   }
   STOKER_LET(folders, RunFolders::make(settings));
-  // Each takes about as long as reading the workflow.
-  const auto probe = daemon::probe_isolation(settings.worker);
+  // It takes about as long as reading the workflow.
   auto opening = std::async(std::launch::async, [] { return history::History::open({}); });
   STOKER_LET(submissions, submissions_of(arguments, loop));
   STOKER_LET(files, RunFiles::prepare(arguments));
   for (std::size_t i = 0; arguments.operands.empty() && i < submissions.size(); ++i)
     STOKER_TRY(print(concat("Run ", i + 1, ": ", title_of(submissions[i]), "\n")));
   STOKER_LET(history, opening.get());
-  auto& isolation = settings.worker.isolation;
-  if (probe) isolation.level = probe->result().level;
+  if (platform::can_start_machines()) {  // A worker goes lower if it must.
+    using enum platform::IsolationLevel;
+    settings.worker.isolation.level = platform::user_name() == "root" ? full : rootless;
+  }
 
   ForegroundRun foreground(loop, *history, settings, folders->scratch, folders->store,
                            Screen(arguments, settings.supervisor.slots > 1));

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "agent/executor/fresh/clean_environment.hpp"
+#include "agent/executor/fresh/lasting_name.hpp"
 #include "agent/executor/fresh/toolchains.hpp"
 
 namespace stoker::executor::fresh {
@@ -162,8 +163,7 @@ class Home {
 
   Result<> add_warm(const std::string& path) {
     const auto target = in_home(path, shown_);
-    const auto kept =
-        wishes_.lasting / fetch::Cache::name_for(Path(path).filename().string(), path);
+    const auto kept = wishes_.lasting / lasting_name(Path(path).filename().string(), path);
     STOKER_TRY(platform::make_directory(kept));
     if (!has_namespaces_) {
       if (wishes_.leaves_nothing || !platform::is_inside(target, shown_)) return success();

@@ -5,6 +5,7 @@
 #include "agent/executor/fresh/clean_environment.hpp"
 #include "agent/executor/fresh/engine_socket.hpp"
 #include "agent/executor/fresh/home.hpp"
+#include "agent/executor/fresh/lasting_name.hpp"
 #include "agent/executor/fresh/toolchains.hpp"
 #include "agent/fetch/folders.hpp"
 #include "common/crypto/crypto.hpp"
@@ -33,7 +34,7 @@ std::string shelf_for(const WorkOrder& order) {
   const auto identity =
       concat(to_lower(github["server_url"].to_string()), "\n", to_lower(repository), "\n",
              order.job.working_tree, "\n", is_per_slot ? order.slot : 0);
-  return "warm-" + fetch::Cache::name_for(Path(repository).filename().string(), identity);
+  return "warm-" + lasting_name(Path(repository).filename().string(), identity);
 }
 
 class Planner {
@@ -152,7 +153,7 @@ class Planner {
       layout_.discarded.push_back(real);
     } else if (leaves_nothing_ || !is_kept) {
       // It may have been kept before the policy changed.
-      if (!is_kept) STOKER_TRY(throw_away(workspace, layout_.plan.trash));
+      if (!is_kept) static_cast<void>(throw_away(workspace, layout_.plan.trash));
       real = own_ / "work" / name;
     }
     if (platform::is_link(real / name)) STOKER_TRY(platform::remove_tree(real / name));

@@ -84,6 +84,11 @@ Task<Result<>> Cache::hold(const Key& key, StopToken& stop) {
 
 Result<> Cache::write_record(const Key& key, std::uint64_t size) const {
   const auto before = read_record(record_of(key));
+  // Replacing a file makes ext4 write it out, which takes milliseconds.
+  if (auto facts = platform::facts_of(record_of(key)); facts && before && before->size == size) {
+    facts->modified = std::chrono::nanoseconds(WallClock::now().time_since_epoch()).count();
+    return platform::apply_facts(record_of(key), *facts);
+  }
   const auto draft = record_of(key).concat(random_hex(4));  // Several jobs may write at once.
   STOKER_TRY(platform::write_file(
       draft, concat(kFormat, " ", size, " ", before ? before->filled_at : seconds_now())));

@@ -7,6 +7,7 @@
 #include "agent/fetch/supply/services.hpp"
 #include "agent/worker/fresh/hook_service.hpp"
 #include "agent/worker/job/orphans.hpp"
+#include "platform/process_list.hpp"
 
 namespace stoker::worker {
 namespace {
@@ -32,11 +33,12 @@ Task<Result<Value>> pass_on(Inbox& inbox, const Progress& progress, StopToken& s
 }
 
 // Those of hooks, and after a dead worker those of a job that had no pid namespace.
-Task<Result<Value>> end_orphans_outside(const WorkOrder& order, const Progress& progress) {
+Task<Result<Value>> end_orphans_outside(const WorkOrder& order, bool may_have_any,
+                                        const Progress& progress) {
   const OrphanReport report = [&](Severity severity, const std::string& text) {
     progress(Object{{"is_warning", severity != Severity::notice}, {"text", text}});
   };
-  co_await end_orphans(order, report);
+  if (may_have_any) co_await end_orphans(order, report);
   co_return Value();
 }
 
@@ -70,11 +72,21 @@ Task<bool> serve_machine(EventLoop& loop, platform::Machine& machine, const Work
   auto services = fetch::supply_services(loop, order, runners, shared_cache, layout.handover);
   services.merge(hook_services(*hooks, layout, order.job));
   services.merge(executor::fresh::engine_services(*engine, layout, order.settings));
+  // Looking for orphans takes a scan of all processes, so it waits until there can be any.
+  bool has_adopted = false;
+  for (auto& entry : services) {
+    entry.second = [&, serve = entry.second](const Value& request, const Progress& progress,
+                                             StopToken& stop) {
+      // If that fails, they go to the daemon.
+      if (!std::exchange(has_adopted, true)) static_cast<void>(platform::adopt_orphans(loop));
+      return serve(request, progress, stop);
+    };
+  }
   services[kRequests] = [&](const Value&, const Progress& progress, StopToken& stop) {
     return pass_on(*inbox, progress, stop);
   };
   services[kEndOrphans] = [&](const Value&, const Progress& progress, StopToken&) {
-    return end_orphans_outside(order, progress);
+    return end_orphans_outside(order, has_adopted || !order.cause_of_death.empty(), progress);
   };
   services[kCloseCache] = [&](const Value&, const Progress& progress, StopToken& stop) {
     return close_shared_cache(shared_cache, progress, stop);

@@ -15,6 +15,7 @@
 #include <boost/asio/read_until.hpp>
 #include <boost/asio/write.hpp>
 #include <csignal>
+#include <cstdlib>
 #include <deque>
 
 #include "common/async/completion_token.hpp"
@@ -125,6 +126,7 @@ void descend(const MachinePlan& plan, Ends& line, Ends& keeper_line) {
     ::__nss_configure_lookup(database, "files");
   // Likewise the list of converters, which is read once.
   ::iconv_close(::iconv_open("UTF-8", "ASCII"));
+  ::setenv("OPENSSL_CONF", "", 1);  // And OpenSSL's providers. Programs get other variables.
   const auto entered = entry->after_fork();
   ::prctl(PR_SET_PDEATHSIG, SIGKILL);
   send_verdict(line.inside, entered);

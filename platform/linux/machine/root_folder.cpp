@@ -130,6 +130,11 @@ class RootFolder {
     if (const auto servers = resolve("/etc/resolv.conf"); is_replaced(servers) && is_file(servers))
       STOKER_TRY(add(servers, restricted(servers, MOUNT_ATTR_RDONLY)));
     STOKER_LET(layer, clone_mount(plan_.layer, true));
+    if (is_full() &&
+        account_.is_root()) {  // Or root could not write to its workspace, on that disk.
+      STOKER_LET(trial, clone_mount(plan_.layer, true));
+      STOKER_TRY(map_ids(trial, user_namespace_));
+    }
     STOKER_TRY(add_attributes(layer, kPlain | MOUNT_ATTR_RDONLY));
     STOKER_TRY(add(kLayerInside, std::move(layer)));
     if (is_full()) return success();

@@ -13,6 +13,8 @@ TEST_P(AtEachLevel, TheLevelStandsInTheLogInStatusAndInDoctor) {
   EXPECT_THAT(stoker({"status"}).output, HasSubstr("Isolation: " + named));
   EXPECT_EQ(parse_json(stoker({"status", "--json"}).output)["isolation"].to_string(), level());
   EXPECT_THAT(stoker({"doctor"}).output, HasSubstr("isolation    " + named));
+  EXPECT_THAT(stoker({"run", "ci.yml", "--dir", "../home/run"}).output,
+              AllOf(HasSubstr("Z Isolation: " + named), HasSubstr("success")));
 }
 
 TEST_P(AtEachLevel, HomeAndTempAreItsOwnAndItsEnvironmentIsClean) {
