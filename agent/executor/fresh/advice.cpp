@@ -21,7 +21,7 @@ constexpr std::array kWantsRoot{"no new privileges",
                                 "are you root?",
                                 "requires superuser privilege",
                                 "/var/lib/apt/lists",
-                                "/var/lib/dpkg/lock"};
+                                "dpkg/lock"};
 constexpr std::array kWantsServices{"has not been booted with systemd", "Failed to connect to bus",
                                     "Failed to connect to system scope bus"};
 constexpr std::string_view kOnHost = "add \"isolation: host\" to stoker.yml";

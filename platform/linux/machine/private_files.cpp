@@ -27,8 +27,8 @@ constexpr std::array kSearches{Search{"/", 1},    Search{"/etc", 6},
                                Search{"/var", 3}, Search{"/usr/local", 1},
                                Search{"/opt", 3}, Search{"/usr/local/etc", 6}};
 // Root could read them all anyway. This keeps its host keys and other services' folders from a job.
-constexpr std::array kSearchesForRoot{Search{"/etc/ssh", 1}, Search{"/etc/ssl", 1},
-                                      Search{"/var/lib", 1}};
+constexpr std::array kSearchesForRoot{Search{"/", 1}, Search{"/etc", 1}, Search{"/etc/ssh", 1},
+                                      Search{"/etc/ssl", 1}, Search{"/var/lib", 1}};
 constexpr std::size_t kLargestAccountList = std::size_t{16} * 1024 * 1024;
 
 class Mask {
@@ -142,7 +142,6 @@ class Mask {
         if (const auto name = split_once(line, ":")) text += concat(name->before, fields, "\n");
       }
       STOKER_TRY(write(shadow, text, 0600));
-      STOKER_TRY(remove(concat(shadow, "-")));  // Its backup.
     }
     if (!is_file("/etc/sudoers")) return success();
     return write(
