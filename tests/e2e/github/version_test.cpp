@@ -6,6 +6,7 @@ namespace {
 using StatedVersion = WithFakeGitHub;
 
 TEST_F(StatedVersion, AnOldOneIsWarnedOfEverywhereAndALaterOneIsNot) {
+  NOT_ON_WINDOWS("curl");
   REQUIRE_TOOL("curl");
   constexpr const char* kWarning = "runner version 2.336.0 was superseded";
   const auto metrics = [&] {
