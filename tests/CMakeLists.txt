@@ -31,7 +31,7 @@ stoker_library(test_harness
 
 # Its sources are patterns, so that no test file can be forgotten.
 function(stoker_test name)
-  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;WINDOWS;USES;PROPERTIES")
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "EXCEPT" "SOURCES;WINDOWS;USES;PROPERTIES")
   if(WIN32)
     list(APPEND arg_SOURCES ${arg_WINDOWS})
   endif()
@@ -39,7 +39,8 @@ function(stoker_test name)
   add_executable(${name})
   stoker_sources(${name} ${sources})
   target_link_libraries(${name} PRIVATE ${arg_USES} stoker_test_support GTest::gmock_main)
-  gtest_discover_tests(${name} DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60 PROPERTIES ${arg_PROPERTIES})
+  gtest_discover_tests(${name} TEST_FILTER "*-${arg_EXCEPT}" DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60
+                       PROPERTIES ${arg_PROPERTIES})
 endfunction()
 
 stoker_test(unit_tests
@@ -56,6 +57,7 @@ stoker_test(allocation_test SOURCES allocation/*.cpp USES stoker_worker)
 stoker_test(e2e_tests
   SOURCES e2e/*_test.cpp e2e/gitea/*_test.cpp e2e/github/*.cpp e2e/page/*.cpp e2e/isolation/*.cpp
   WINDOWS e2e/windows/*.cpp
+  EXCEPT WindowsService.*
   USES stoker_test_harness stoker_wire)
 add_dependencies(e2e_tests stoker puppet)
 
@@ -64,6 +66,9 @@ target_link_libraries(puppet PRIVATE stoker_platform)
 set_target_properties(puppet PROPERTIES RUNTIME_OUTPUT_DIRECTORY tools)
 
 if(WIN32)
+  # One at a time. Wine gives a starting service's control pipe to any process that asks for one.
+  gtest_discover_tests(e2e_tests TEST_FILTER WindowsService.* DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60
+                       PROPERTIES RESOURCE_LOCK service_manager)
   add_custom_command(TARGET puppet POST_BUILD COMMAND "${CMAKE_COMMAND}" -E copy tools/puppet.exe tools/sleep.exe)
   if(MINGW) # A service has no PATH of ours to find them on.
     file(GLOB libraries "$ENV{WINDOWS_PREFIX}/bin/*.dll")
