@@ -109,3 +109,15 @@ foreach(isolation host fresh)
            COMMAND python3 -B "${CMAKE_CURRENT_SOURCE_DIR}/beds/chaos.py" $<TARGET_FILE:stoker> 24 1 ${isolation})
   set_tests_properties(Chaos.${isolation} PROPERTIES SKIP_RETURN_CODE 77 TIMEOUT 400)
 endforeach()
+
+file(GLOB probes CONFIGURE_DEPENDS RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}/probes" probes/*/*.yml)
+foreach(probe ${probes})
+  cmake_path(GET probe PARENT_PATH action)
+  cmake_path(GET probe STEM name)
+  foreach(isolation host fresh)
+    add_test(NAME Probe.${action}.${name}.${isolation}
+             COMMAND python3 -B "${CMAKE_CURRENT_SOURCE_DIR}/probes/probe.py" $<TARGET_FILE:stoker> ${action}
+                     --only ${name} --isolation ${isolation})
+    set_tests_properties(Probe.${action}.${name}.${isolation} PROPERTIES SKIP_RETURN_CODE 77 TIMEOUT 400)
+  endforeach()
+endforeach()

@@ -14,6 +14,8 @@ DEMO_PACKAGES=(git=git python3=python3 pip3=python3-pip)
 TEST_PACKAGES=(sudo=sudo libgtest-dev libgmock-dev librapidcheck-dev libbenchmark-dev mold=mold node=nodejs curl=curl awk=mawk openssl=openssl)
 # What the tests make fail, and the browser that shows the page.
 SUBJECT_PACKAGES=(cargo=cargo npm=npm chromium=chromium)
+# What the probes of the built-in actions call.
+PROBE_PACKAGES=(pkg-config=pkgconf python3-dev python3-venv)
 LINT_PACKAGES=(git=git python3=python3 clang-19 clang-format-19 clang-tidy-19 shellcheck=shellcheck mypy=mypy npm=npm)
 PACKAGING_PACKAGES=(dpkg-shlibdeps=dpkg-dev objdump=binutils zip=zip)
 # Inside the machine that the systemd tests boot: its init, and what the .deb depends on.
