@@ -26,7 +26,8 @@ std::string_view cause_in(std::string_view errors) {
 }  // namespace
 
 Task<Result<std::string>> ProgramRunner::run(Invocation invocation) {
-  const auto program = find(invocation.program);
+  const bool is_elsewhere = invocation.runs_as_step && has_job_container();
+  const auto program = is_elsewhere ? Path(invocation.program) : find(invocation.program);
   if (!program) {
     co_return machine_error(concat(invocation.program, " was not found"),
                             "Install it, or add its folder to the runner's PATH.");
@@ -46,7 +47,9 @@ Task<Result<std::string>> ProgramRunner::run(Invocation invocation) {
   };
   platform::Command command{*program, invocation.arguments, invocation.directory,
                             invocation.environment};
-  STOKER_CO_LET(exit_code, co_await execute(std::move(command), invocation.echo, collect));
+  auto execution = is_elsewhere ? execute_as_step(std::move(command), invocation.echo, collect)
+                                : execute(std::move(command), invocation.echo, collect);
+  STOKER_CO_LET(exit_code, co_await std::move(execution));
 
   const auto name = program->stem().string();
   if (exit_code != 0) {

@@ -18,6 +18,7 @@ struct Invocation {
   Path directory;
   StringMap environment;  // On top of the runner's own.
   Echo echo = Echo::everything;
+  bool runs_as_step = false;  // Where the job's steps run, with their PATH and variables.
 };
 
 // Runs the tools that bring code to this machine. In a job it logs them and heeds cancellation.
@@ -33,6 +34,8 @@ class ProgramRunner {
   // As a program would get it.
   [[nodiscard]] virtual std::string variable(std::string_view name) const = 0;
   virtual void say(std::string_view line) = 0;
+  // Whether the job's steps run in a container, which has its own system and sees no layer.
+  [[nodiscard]] virtual bool has_job_container() const { return false; }
 
   template <class T>
   Task<T> in_group(std::string title, Task<T> work) {
@@ -49,6 +52,10 @@ class ProgramRunner {
   // Gives the exit code. The command's environment holds only the additions.
   virtual Task<Result<int>> execute(platform::Command command, Echo echo,
                                     const platform::OutputHandler& on_output) = 0;
+  virtual Task<Result<int>> execute_as_step(platform::Command command, Echo echo,
+                                            const platform::OutputHandler& on_output) {
+    return execute(std::move(command), echo, on_output);
+  }
 };
 
 // For use outside a job. It prints nothing.

@@ -4,6 +4,7 @@
 
 #include "platform/files.hpp"
 #include "platform/isolation_probe.hpp"
+#include "platform/overlay.hpp"
 
 // Windows can neither fork nor give a process mounts of its own, so a worker stays where it is.
 namespace stoker::platform {
@@ -19,6 +20,18 @@ class NoProbe final : public IsolationProbe {
 std::unique_ptr<IsolationProbe> IsolationProbe::start(const Path& /*folder*/,
                                                       const std::string& /*job_user*/) {
   return std::make_unique<NoProbe>();
+}
+
+bool can_lay_over() {
+  return false;
+}
+
+Result<> lay_over(const Path& /*source*/, const Path& /*target*/) {
+  return machine_error("Windows has no layers");
+}
+
+bool is_laid_over(const Path& /*target*/) {
+  return false;
 }
 
 bool can_start_machines() {

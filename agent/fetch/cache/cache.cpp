@@ -78,8 +78,15 @@ Task<Result<>> Cache::hold(const Key& key, StopToken& stop) {
   const auto is_same = [&](const Hold& held) { return folder_of(held.key) == folder_of(key); };
   if (std::ranges::any_of(holds_, is_same)) co_return success();
   STOKER_CO_LET(file, co_await lock(key, "use", File::Sharing::shared, stop));
-  holds_.push_back({key, std::move(file)});
+  const auto record = read_record(record_of(key));
+  holds_.push_back({key, std::move(file), true, record && record->size > 0});
   co_return success();
+}
+
+void Cache::measure_again(const Key& key) {
+  for (auto& held : holds_) {
+    if (folder_of(held.key) == folder_of(key)) held.is_as_measured = false;
+  }
 }
 
 Result<> Cache::write_record(const Key& key, std::uint64_t size) const {
@@ -101,6 +108,7 @@ Task<Result<Path>> Cache::obtain(Key key, StopToken& stop, const Fill& fill) {
   STOKER_CO_TRY(co_await hold(key, stop));
   if (is_whole()) co_return folder;
 
+  measure_again(key);
   const auto turn = co_await lock(key, "fill", File::Sharing::exclusive, stop);
   if (!turn) co_return turn.error();
   if (is_whole()) co_return folder;
@@ -117,6 +125,7 @@ Task<Result<Path>> Cache::obtain(Key key, StopToken& stop, const Fill& fill) {
 
 Task<Result<>> Cache::update(Key key, StopToken& stop, const Fill& work) {
   STOKER_CO_TRY(co_await hold(key, stop));
+  measure_again(key);
   const auto turn = co_await lock(key, "fill", File::Sharing::exclusive, stop);
   if (!turn) co_return turn.error();
   const auto folder = folder_of(key);
@@ -132,6 +141,7 @@ Task<Result<>> Cache::update(Key key, StopToken& stop, const Fill& work) {
 Result<Cache::Claim*> Cache::claim_number(const Key& key) {
   if (const auto known = claims_.find(folder_of(key)); known != claims_.end())
     return &known->second;
+  measure_again(key);
   for (int number = 1; number <= kMostClaims; ++number) {
     STOKER_LET(file, open_lock(key, concat(number)));
     STOKER_LET(locked, file.try_lock());
@@ -216,7 +226,8 @@ Task<Strings> Cache::close(const StopToken& stop) {
   if (used.empty()) co_return Strings();
   const auto measure_and_trim = [&] {
     for (const auto& held : used) {
-      const auto size = tree_size(trees_of(held.key).front(), stop);
+      const auto known = held.is_as_measured ? read_record(record_of(held.key)) : std::nullopt;
+      const auto size = known ? known->size : tree_size(trees_of(held.key).front(), stop);
       // A record that is not written only makes the entry seem older or smaller.
       if (!stop.stop_requested()) static_cast<void>(write_record(held.key, size));
     }

@@ -65,6 +65,7 @@ class Cache {
     Key key;
     platform::File lock;
     bool is_in_use = true;  // If not, only a change to its folder shows that it was used.
+    bool is_as_measured = false;  // It was found whole, and has only been read.
   };
 
   [[nodiscard]] Path folder_of(const Key& key) const { return root_ / key.shelf / key.name; }
@@ -73,6 +74,7 @@ class Cache {
   Task<Result<platform::File>> lock(const Key& key, std::string_view purpose,
                                     platform::File::Sharing sharing, StopToken& stop) const;
   Task<Result<>> hold(const Key& key, StopToken& stop);
+  void measure_again(const Key& key);
   [[nodiscard]] Result<> write_record(const Key& key, std::uint64_t size) const;
   [[nodiscard]] bool evict(const Key& key, const StopToken& stop) const;
   [[nodiscard]] std::vector<Path> trees_of(const Key& key) const;

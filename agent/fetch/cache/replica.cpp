@@ -8,6 +8,8 @@
 #include "common/async/off_loop.hpp"
 #include "common/crypto/crypto.hpp"
 #include "platform/file_facts.hpp"
+#include "platform/overlay.hpp"
+#include "platform/system.hpp"
 
 namespace stoker::fetch {
 namespace {
@@ -25,13 +27,18 @@ std::string name_of_copy(const Cache::Key& key, int number) {
 
 class Restorer {
  public:
-  Restorer(const Path& original, const Path& copy, const StopToken& stop)
-      : old_name_(original.filename().string()), new_name_(copy.filename().string()), stop_(stop) {}
+  // The names are of one length.
+  Restorer(std::string old_name, std::string new_name, const StopToken& stop)
+      : old_name_(std::move(old_name)), new_name_(std::move(new_name)), stop_(stop) {}
 
   Result<> restore(const Path& from, const Path& to) {
     if (stop_.stop_requested()) return stopped_at(to);
     const auto wanted = platform::facts_of(from);
     if (!wanted) return machine_error(concat(from.string(), " is gone"));
+    // It takes a privilege to link to a file there.
+    if (wanted->kind == FileFacts::Kind::link && platform::system().is_windows() &&
+        platform::is_file(from))
+      return platform::copy_file(from, to);
     auto present = platform::facts_of(to);
     if (present && present->kind != wanted->kind) {
       STOKER_TRY(platform::remove_tree(to));
@@ -80,7 +87,7 @@ class Restorer {
   // removed and not overwritten, since conda may have made it a link into its package cache.
   Result<> copy_file(const Path& from, const Path& to, const FileFacts& facts) {
     STOKER_TRY(platform::remove_tree(to));
-    STOKER_TRY(copy_content(from, to));
+    STOKER_TRY(old_name_ == new_name_ ? platform::copy_file(from, to) : copy_content(from, to));
     return platform::apply_facts(to, facts);
   }
 
@@ -112,20 +119,39 @@ class Restorer {
 }  // namespace
 
 Result<> restore_replica(const Path& original, const Path& copy, const StopToken& stop) {
-  return Restorer(original, copy, stop).restore(original, copy);
+  return Restorer(original.filename().string(), copy.filename().string(), stop)
+      .restore(original, copy);
+}
+
+Result<> restore_copy(const Path& original, const Path& copy, const StopToken& stop) {
+  const auto name = original.filename().string();
+  return Restorer(name, name, stop).restore(original, copy);
+}
+
+bool lend_under_layer(const Context& context, const Path& source, const Path& target) {
+  if (!platform::can_lay_over() || context.runner.has_job_container()) return false;
+  return platform::is_laid_over(target) || platform::lay_over(source, target);
+}
+
+Task<Result<Path>> obtain_original(const Context& context, Cache::Key key,
+                                   const Cache::Fill& install) {
+  const auto name = name_of_copy(key, 0);
+  Path original;
+  const Cache::Fill fill = [&](const Path& folder) {
+    original = folder / name;
+    return install(original);
+  };
+  STOKER_CO_LET(folder, co_await context.cache.obtain(key, context.stop, fill));
+  co_return folder / name;
 }
 
 Task<Result<Path>> obtain_replica(const Context& context, Cache::Key key,
                                   const Cache::Fill& install) {
-  Path original;
-  const Cache::Fill fill = [&](const Path& folder) {
-    original = folder / name_of_copy(key, 0);
-    return install(original);
-  };
-  STOKER_CO_LET(folder, co_await context.cache.obtain(key, context.stop, fill));
-  original = folder / name_of_copy(key, 0);
+  STOKER_CO_LET(original, co_await obtain_original(context, key, install));
+  if (platform::is_folder(original) && lend_under_layer(context, original, original))
+    co_return original;
   STOKER_CO_LET(claim, context.cache.claim_number(key));
-  const auto copy = folder / name_of_copy(key, claim->number);
+  const auto copy = original.parent_path() / name_of_copy(key, claim->number);
   if (claim->is_ready) co_return copy;
 
   const auto restored =

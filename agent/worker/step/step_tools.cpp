@@ -58,9 +58,33 @@ Environment StepTools::environment_with(const StringMap& additions) const {
   return environment;
 }
 
-// A tool's output is never taken for commands: it may quote a commit's message or a file's name.
+bool StepTools::has_job_container() const {
+  return supplies_.programs.executor().surroundings().guest.has_value();
+}
+
 Task<Result<int>> StepTools::execute(platform::Command command, fetch::Echo echo,
                                      const platform::OutputHandler& on_output) {
+  command.environment = environment_with(command.environment);
+  const Execution execution = [&](const platform::OutputHandler& watched) {
+    return supplies_.programs.executor().exec_tool(command, watched, step_.stop.token());
+  };
+  co_return co_await watch(execution, echo, on_output);
+}
+
+Task<Result<int>> StepTools::execute_as_step(platform::Command command, fetch::Echo echo,
+                                             const platform::OutputHandler& on_output) {
+  auto& programs = supplies_.programs;
+  command.environment =
+      step_.view.environment_over(programs.base_environment(), command.environment);
+  const Execution execution = [&](const platform::OutputHandler& watched) {
+    return programs.executor().exec(command, watched, step_.log, step_.stop.token());
+  };
+  co_return co_await watch(execution, echo, on_output);
+}
+
+// A tool's output is never taken for commands: it may quote a commit's message or a file's name.
+Task<Result<int>> StepTools::watch(const Execution& execution, fetch::Echo echo,
+                                   const platform::OutputHandler& on_output) {
   struct Stream {
     journal::LineSplitter splitter;
     std::size_t hidden = 0;
@@ -84,12 +108,7 @@ Task<Result<int>> StepTools::execute(platform::Command command, fetch::Echo echo
     on_output(which, bytes);
   };
 
-  command.environment = environment_with(command.environment);
-  auto& programs = supplies_.programs;
-  const Execution execution = [&](const platform::OutputHandler& watched) {
-    return programs.executor().exec_tool(command, watched, step_.stop.token());
-  };
-  auto exit_code = co_await programs.supervise(step_.stop, step_.log, execution, pass_on);
+  auto exit_code = co_await supplies_.programs.supervise(step_.stop, step_.log, execution, pass_on);
   for (auto& stream : streams) stream.splitter.finish(logger_for(stream));
   co_return exit_code;
 }

@@ -26,12 +26,17 @@ class StepTools final : public fetch::ProgramRunner {
   [[nodiscard]] std::optional<Path> find_for_runner(std::string_view program) const override;
   [[nodiscard]] std::string variable(std::string_view name) const override;
   void say(std::string_view line) override { step_.log.info(line); }
+  [[nodiscard]] bool has_job_container() const override;
 
  private:
   [[nodiscard]] bool heeds_job() const;
   [[nodiscard]] Environment environment_with(const StringMap& additions) const;
   Task<Result<int>> execute(platform::Command command, fetch::Echo echo,
                             const platform::OutputHandler& on_output) override;
+  Task<Result<int>> execute_as_step(platform::Command command, fetch::Echo echo,
+                                    const platform::OutputHandler& on_output) override;
+  Task<Result<int>> watch(const Execution& execution, fetch::Echo echo,
+                          const platform::OutputHandler& on_output);
 
   ActiveStep& step_;
   const Supplies& supplies_;

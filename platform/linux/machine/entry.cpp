@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "platform/linux/machine/landlock.hpp"
+#include "platform/linux/machine/late_layers.hpp"
 #include "platform/linux/machine/root_folder.hpp"
 
 namespace stoker::platform {
@@ -48,8 +49,14 @@ Result<> Entry::after_fork() {
     STOKER_TRY(enter_root_folder(plan_, account_, user_namespace_));
   if (plan_.level == IsolationLevel::rootless && ::unshare(CLONE_NEWIPC | CLONE_NEWUTS) != 0)
     return call_error("make an IPC namespace");
-  STOKER_TRY(plan_.level == IsolationLevel::full ? become_account() : drop_all_capabilities());
-  if (plan_.level == IsolationLevel::basic) STOKER_TRY(restrict_with_landlock(plan_.mounts));
+  if (plan_.level == IsolationLevel::basic) {
+    STOKER_TRY(drop_all_capabilities());
+    STOKER_TRY(restrict_with_landlock(plan_.mounts));
+  } else {
+    STOKER_TRY(plan_.level == IsolationLevel::full ? become_account()
+                                                   : keep_rights_for_late_layers());
+    allow_late_layers();
+  }
   // Its memory was set up outside, so from now on not even the machine's root can look into it.
   if (::prctl(PR_SET_DUMPABLE, 0) != 0 || ::chdir("/") != 0) return call_error("close the worker");
   return success();

@@ -11,6 +11,7 @@
 #include "platform/file_facts.hpp"
 #include "platform/files.hpp"
 #include "platform/linux/machine/devices.hpp"
+#include "platform/linux/machine/late_layers.hpp"
 #include "platform/linux/machine/layers.hpp"
 #include "platform/linux/machine/mount_calls.hpp"
 #include "platform/linux/machine/system_mounts.hpp"
@@ -123,6 +124,7 @@ class RootFolder {
 
   Result<> open_temporary_folders() {
     STOKER_TRY(add("/run", memory("755")));
+    STOKER_TRY(add(kLateLayers, layers_.scratch(false)));
     for (const auto& place : {resolve("/tmp"), resolve("/var/tmp")}) {
       if (is_folder(place)) STOKER_TRY(add(place, layers_.scratch(true)));
     }
