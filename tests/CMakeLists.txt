@@ -110,11 +110,16 @@ foreach(isolation host fresh)
   set_tests_properties(Chaos.${isolation} PROPERTIES SKIP_RETURN_CODE 77 TIMEOUT 400)
 endforeach()
 
+# These are costly, and the same probe stays under the other isolation.
+set(probes_left_out setup-python.cached.fresh setup-python.fetched.host setup-python.system.host)
 file(GLOB probes CONFIGURE_DEPENDS RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}/probes" probes/*/*.yml)
 foreach(probe ${probes})
   cmake_path(GET probe PARENT_PATH action)
   cmake_path(GET probe STEM name)
   foreach(isolation host fresh)
+    if("${action}.${name}.${isolation}" IN_LIST probes_left_out)
+      continue()
+    endif()
     add_test(NAME Probe.${action}.${name}.${isolation}
              COMMAND python3 -B "${CMAKE_CURRENT_SOURCE_DIR}/probes/probe.py" $<TARGET_FILE:stoker> ${action}
                      --only ${name} --isolation ${isolation})

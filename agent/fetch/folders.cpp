@@ -39,6 +39,12 @@ std::uint64_t tree_size(const Path& path, const StopToken& stop) {
   return size;
 }
 
+std::string stamp_of(const Path& path) {
+  const auto real = platform::resolve(path);
+  const auto facts = platform::facts_of(real).value_or(platform::FileFacts());
+  return concat(path.string(), " ", real.string(), " ", facts.size, " ", facts.modified, "\n");
+}
+
 Result<> remove_tree_until(const Path& path, const StopToken& stop) {
   constexpr int kDepth = 4;
   // A failure is left to the last call, which can mend permissions and says what is wrong.

@@ -10,6 +10,8 @@ namespace stoker::fetch {
 std::vector<Path> folders_in(const Path& parent);
 // Of the files in it and below it. After a stop, of only some.
 std::uint64_t tree_size(const Path& path, const StopToken& stop);
+// A text that changes when the file or folder that `path` leads to does.
+std::string stamp_of(const Path& path);
 
 // As platform::remove_tree(), but a stop ends it half way.
 Result<> remove_tree_until(const Path& path, const StopToken& stop);

@@ -49,6 +49,7 @@ struct ToolRequest {
   std::string version;  // Node's major one, or Python's as the workflow wrote it.
   bool allows_prereleases = false;
   bool is_free_threaded = false;
+  std::string system;  // That of the job's container, as system_in() names it.
 };
 
 // All that talks to a server, uses the caller's credentials, reads the user's working tree or

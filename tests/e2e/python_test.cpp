@@ -30,6 +30,12 @@ class SetupPython : public WithDepot {
                  R"(/$ARCH; mkdir -p $to/bin; ln -s "$REAL" $to/bin/python; touch $to.complete)"));
   }
 
+  // For a test that runs no Python.
+  void add_stub_to_tool_cache(std::string_view version) const {
+    shell(concat(R"(cd "$BOX"; to=tools/Python/)", version,
+                 R"(/$ARCH; install -D /bin/true $to/bin/python; touch $to.complete)"));
+  }
+
   [[nodiscard]] RunResult run_with(std::string_view inputs,
                                    std::string_view script = "true") const {
     return run_job(concat(
@@ -57,7 +63,7 @@ class SetupPython : public WithDepot {
   std::string series_;
 };
 
-TEST_F(SetupPython, WrapsASystemPythonSoThatAJobCannotChangeIt) {
+TEST_F(SetupPython, CopiesASystemPythonSoThatAJobCannotChangeIt) {
   expect_that_installs_do_not_leak(concat("python-version: '", series_, "'"), version_);
 }
 
@@ -71,9 +77,25 @@ TEST_F(SetupPython, ASystemPythonsOwnPackagesDoNotPassForInstalled) {
   EXPECT_THAT(result.lines_after("Using "), HasSubstr("system/bin/python3 through"));
 }
 
-TEST_F(SetupPython, WrapsOneFromTheToolCacheToo) {
+TEST_F(SetupPython, CopiesOneThatTheToolCacheOnlyLinksToWithTheFilesBesideTheLink) {
   add_to_tool_cache("3.1.0");
+  shell(
+      R"(echo 'echo "> chosen"' | install /dev/stdin "$BOX"/tools/Python/3.1.0/$ARCH/bin/python3-config)");
   expect_that_installs_do_not_leak("python-version: '3.1'", "3.1.0");
+  EXPECT_EQ(run_with("python-version: '3.1'", "python3-config").seen(), "3.1.0|chosen");
+}
+
+TEST_F(SetupPython, MakesEnvironmentsAndReplacesPipWhereADistributionHasTakenThatAway) {
+  shell(concat(R"(mkdir "$BOX/system"; cd "$BOX/system"; cp ')",
+               test_source("../agent/fetch/tools/scripts").string(), R"('/*.py .
+    "$REAL" assemble.py "$PWD/usr" ""
+    rm -r usr/lib/python*/{ensurepip,site-packages/pip-*/RECORD}
+    for library in usr/lib/python*/; do touch $library/EXTERNALLY-MANAGED; done)"));
+  add_to_path(box_.path() / "system/usr/bin");
+  const auto result = run_with("python-version: 3.x", R"~(
+    python -m venv own; own/bin/pip install -q --no-index "$BOX"/*.whl; own/bin/gadget
+    pip uninstall -qy pip; python -c 'import pip._internal' 2>&- || echo "> gone")~");
+  EXPECT_EQ(result.seen(), version_ + "|gadget|gone") << result.output;
 }
 
 TEST_F(SetupPython, FetchesOneFromCondaForgeOnceAndKeepsItsOtherProgramsOffPath) {
@@ -111,7 +133,7 @@ TEST_F(SetupPython, TakesTheBuildOfGitHubThatFitsTheSystem) {
 
 TEST_F(SetupPython, ReadsRangesFilesAndSeveralVersions) {
   for (const auto* version : {"3.1.9", "3.1.10", "3.1.11", "3.2.0", "3.10.0"})
-    add_to_tool_cache(version);
+    add_stub_to_tool_cache(version);
   shell(R"(rm "$BOX"/tools/Python/3.1.11/*.complete)");
   write("pyproject.toml", "[project]\nrequires-python = \">=3.1, <3.3\"");
   write(".python-version", "# pinned\r\n3.1.9\r\n");
@@ -141,7 +163,7 @@ TEST_F(SetupPython, SetsTheRealActionsVariablesAndMatcher) {
 }
 
 TEST_F(SetupPython, SaysWhatWasAskedWhereItLookedAndWhatThereIs) {
-  add_to_tool_cache("3.1.0");
+  add_stub_to_tool_cache("3.1.0");
   restrict_path_to("bash git");
   const auto errors = run_with("python-version: '3.99'").errors();
   EXPECT_THAT(errors,

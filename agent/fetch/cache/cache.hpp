@@ -64,7 +64,7 @@ class Cache {
   struct Hold {
     Key key;
     platform::File lock;
-    bool is_in_use = true;  // If not, only a change to its folder shows that it was used.
+    bool is_in_use = true;        // If not, only a change to its folder shows that it was used.
     bool is_as_measured = false;  // It was found whole, and has only been read.
   };
 

@@ -120,17 +120,18 @@ Object write_tool_request(const ToolRequest& request) {
   return {{"tool", kToolNames.at(static_cast<std::size_t>(request.tool))},
           {"version", request.version},
           {"allows_prereleases", request.allows_prereleases},
-          {"is_free_threaded", request.is_free_threaded}};
+          {"is_free_threaded", request.is_free_threaded},
+          {"system", request.system}};
 }
 
-// The version is parsed where it is used, and its text goes nowhere.
+// The version and the system are only parsed and compared, and their texts go nowhere.
 Result<ToolRequest> read_tool_request(const Value& request) {
   const auto name = request["tool"].to_string();
   const auto known = std::ranges::find(kToolNames, name);
   if (known == kToolNames.end()) return input_error(concat("stoker downloads no '", name, "'"));
   return ToolRequest{static_cast<ToolRequest::Tool>(known - kToolNames.begin()),
                      request["version"].to_string(), request["allows_prereleases"].truthy(),
-                     request["is_free_threaded"].truthy()};
+                     request["is_free_threaded"].truthy(), request["system"].to_string()};
 }
 
 }  // namespace stoker::fetch

@@ -14,21 +14,23 @@ struct PythonRequest {
   // A range, or a version with a "t" for a free-threaded build.
   static std::optional<PythonRequest> parse(const std::string& version, bool allows_prereleases,
                                             bool free_threaded);
+  // As the tool cache and GitHub's list name it: "x64", "x64-freethreaded".
+  [[nodiscard]] std::string architecture() const;
 };
 
-// A Python that is the job's own: what it installs there is gone for the next.
+// A whole installation, laid out as GitHub's builds are.
 struct Python {
   Release version;
   Path prefix;
-  Path libraries;  // Where libpython is, and no library that would shadow one of the system's.
-  Path package_configs;
 
   [[nodiscard]] Path scripts() const;
   [[nodiscard]] Path interpreter() const;
 };
 
-// Takes the first there is of: the newest match in the tool cache, a match on PATH that has pip and
-// its headers, one of GitHub's builds, conda-forge's build, and a match on PATH that has pip.
-Task<Result<Python>> provide_python(const Context& context, const PythonRequest& request);
+// One that is the job's own: what it installs there is gone for the next. It is made from the first
+// there is of: the newest match in `tool_cache`, a match on PATH that has pip and its headers, one
+// of GitHub's builds, conda-forge's build, and a match on PATH that has pip.
+Task<Result<Python>> provide_python(const Context& context, const PythonRequest& request,
+                                    const Path& tool_cache);
 
 }  // namespace stoker::fetch

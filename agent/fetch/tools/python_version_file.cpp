@@ -12,9 +12,10 @@
 namespace stoker::fetch {
 namespace {
 
-// The first of these dotted keys that holds a string.
-Result<Strings> first_in_toml(std::string_view text, std::string_view file_name,
-                              const Strings& keys) {
+// The string at the dotted key `preferred` if the file has `decisive`, and else at `other`.
+Result<Strings> version_in_toml(std::string_view text, std::string_view file_name,
+                                std::string_view decisive, std::string_view preferred,
+                                std::string_view other) {
   const auto parsed = toml::parse(text);
   if (!parsed) {
     const auto place = parsed.error().source().begin;
@@ -23,21 +24,20 @@ Result<Strings> first_in_toml(std::string_view text, std::string_view file_name,
         .at({static_cast<int>(place.line), static_cast<int>(place.column)})
         .in_file(file_name, text);
   }
-  for (const auto& key : keys) {
-    if (const auto* value = parsed.table().at_path(key).as_string()) return Strings{value->get()};
-  }
-  return Strings();
+  const auto& table = parsed.table();
+  const auto* value = table.at_path(table.at_path(decisive) ? preferred : other).as_string();
+  return value == nullptr ? Strings() : Strings{value->get()};
 }
 
 }  // namespace
 
 Result<Strings> python_versions_in(std::string_view text, std::string_view file_name) {
   if (file_name.ends_with(".toml"))
-    return first_in_toml(text, file_name,
-                         {"project.requires-python", "tool.poetry.dependencies.python"});
+    return version_in_toml(text, file_name, "project", "project.requires-python",
+                           "tool.poetry.dependencies.python");
   if (contains(file_name, "Pipfile"))
-    return first_in_toml(text, file_name,
-                         {"requires.python_full_version", "requires.python_version"});
+    return version_in_toml(text, file_name, "requires.python_full_version",
+                           "requires.python_full_version", "requires.python_version");
 
   const bool lists_tools = contains(file_name, ".tool-versions");
   Strings versions;

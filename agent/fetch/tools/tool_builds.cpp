@@ -2,7 +2,7 @@
 
 #include "agent/fetch/cache/tool_cache.hpp"
 #include "agent/fetch/tools/conda.hpp"
-#include "agent/fetch/tools/python_builds.hpp"
+#include "agent/fetch/tools/python.hpp"
 #include "agent/wire/wire.hpp"
 #include "common/http/url.hpp"
 #include "platform/system.hpp"
@@ -42,23 +42,18 @@ Task<Result<ToolBuild>> locate_micromamba(const Context& context) {
   co_return ToolBuild{download};
 }
 
-StringMap read_os_release() {
-  StringMap facts;
+std::string own_system() {
   const auto text = platform::read_file("/etc/os-release", std::size_t{64} * 1024);
-  for (const auto line : text ? split_lines(*text) : std::vector<std::string_view>()) {
-    if (const auto pair = split_once(line, "="))
-      facts.set(pair->before, replace_all(pair->after, "\"", ""));
-  }
-  return facts;
+  return system_in(text ? *text : "");
 }
 
 // In GitHub's list "linux" with a version means that release of Ubuntu.
-bool fits(const Value& file, const StringMap& system) {
+bool fits(const Value& file, const std::string& system) {
   const auto platform = file["platform"].to_string();
   const auto version = file["platform_version"].to_string();
   if (version.empty()) return platform == "linux";
-  return (platform == "linux" ? "ubuntu" : platform) == system.get("ID") &&
-         concat(system.get("VERSION_ID"), ".").starts_with(version + ".");
+  return concat(system, ".")
+      .starts_with(concat(platform == "linux" ? "ubuntu" : platform, " ", version, "."));
 }
 
 struct Build {
@@ -67,15 +62,15 @@ struct Build {
 };
 
 // A release wins over a prerelease of the same series, which has the lower number.
-std::optional<Build> best_build_in(const Value& manifest, const PythonRequest& request) {
-  const auto system = read_os_release();
+std::optional<Build> best_build_in(const Value& manifest, const PythonRequest& request,
+                                   const std::string& system) {
   std::optional<Build> best;
   for (const auto& release : manifest.items()) {
     const auto version = Release::parse(release["version"].to_string());
     if (!version || !request.range.matches(*version) || (best && *version < best->version))
       continue;
     for (const auto& file : release["files"].items()) {
-      if (file["arch"].to_string() == architecture_for(request) && fits(file, system))
+      if (file["arch"].to_string() == request.architecture() && fits(file, system))
         best = {*version, file["download_url"].to_string()};
     }
   }
@@ -90,7 +85,8 @@ Task<Result<ToolBuild>> locate_python(const Context& context, const ToolRequest&
   if (!wanted) co_return input_error(concat("The version '", request.version, "' cannot be read"));
   STOKER_CO_LET(text, co_await download_text(context, context.settings.python_manifest_url));
   STOKER_CO_LET(manifest, wire::read(text));
-  const auto build = best_build_in(manifest, *wanted);
+  const auto build =
+      best_build_in(manifest, *wanted, request.system.empty() ? own_system() : request.system);
   if (!build) co_return machine_error("it has no such build for this system");
   const auto version = build->version.text();
   const Download download{.url = build->url, .title = "GitHub's build of Python " + version};
@@ -98,6 +94,15 @@ Task<Result<ToolBuild>> locate_python(const Context& context, const ToolRequest&
 }
 
 }  // namespace
+
+std::string system_in(std::string_view os_release) {
+  StringMap facts;
+  for (const auto line : split_lines(os_release)) {
+    if (const auto pair = split_once(line, "="))
+      facts.set(pair->before, replace_all(pair->after, "\"", ""));
+  }
+  return concat(facts.get("ID"), " ", facts.get("VERSION_ID"));
+}
 
 Task<Result<ToolBuild>> locate_tool(const Context& context, const ToolRequest& request) {
   if (request.tool == ToolRequest::Tool::node) return locate_node(context, request.version);

@@ -3,12 +3,15 @@
 #include "agent/fetch/tools/python.hpp"
 #include "agent/fetch/tools/python_version_file.hpp"
 #include "agent/worker/builtin/builtin.hpp"
+#include "agent/worker/step/hash_files.hpp"
+#include "common/async/off_loop.hpp"
 #include "platform/system.hpp"
 
 namespace stoker::worker {
 namespace {
 
 constexpr std::string_view kUsualFile = ".python-version";
+constexpr std::string_view kOtherToolCache = "AGENT_TOOLSDIRECTORY";
 
 // A traceback's last frame, where that raises with a plain message.
 constexpr std::string_view kTracebackMatcher =
@@ -43,6 +46,13 @@ std::string objection_to_setup_python(const BuiltinStep& step, const StringMap& 
     return does_not_support(concat("the architecture ", wanted, " on this machine"));
   if (const auto& cache = inputs.get("cache"); !cache.empty() && cache != "pip")
     return does_not_support(concat("'cache: ", cache, "'"));
+  for (const auto* name :
+       {"check-latest", "allow-prereleases", "freethreaded", "update-environment"}) {
+    if (const auto& value = inputs.get(name); !is_on(value) && to_lower(value) != "false")
+      return does_not_support(concat("'", name, ": ", value, "'"));
+  }
+  if (const auto folder = step.variable(kOtherToolCache); !folder.empty() && !step.shares(folder))
+    return does_not_support("a tool cache inside the container");
   const auto versions = versions_asked_for(step, inputs);
   for (const auto& version : versions ? *versions : Strings()) {
     if (!request_for(version, inputs))
@@ -51,16 +61,24 @@ std::string objection_to_setup_python(const BuiltinStep& step, const StringMap& 
   return {};
 }
 
+// Where `pip install --user` puts programs.
+Path users_scripts(const BuiltinStep& step, const fetch::Python& python, bool is_free_threaded) {
+  const auto& numbers = python.version.numbers;
+  const auto name = concat("Python", numbers.at(0), numbers.at(1), is_free_threaded ? "t" : "",
+                           fetch::tool_architecture() == "arm64" ? "-arm64" : "");
+  return Path(step.variable("APPDATA")) / "Python" / name / "Scripts";
+}
+
 void export_variables(BuiltinStep& step, const fetch::Python& python, std::string& library_path) {
   const auto prefix = python.prefix.string();
   step.export_variable("pythonLocation", prefix);
-  step.export_variable("PKG_CONFIG_PATH", python.package_configs.string());
+  step.export_variable("PKG_CONFIG_PATH", prefix + "/lib/pkgconfig");
   for (const auto* name : {"Python_ROOT_DIR", "Python2_ROOT_DIR", "Python3_ROOT_DIR"})
     step.export_variable(name, prefix);
-  if (!platform::system().is_windows()) {
-    const auto own = python.libraries.string();
-    if (!contains(concat(":", library_path, ":"), concat(":", own, ":")))
-      library_path = concat(own, library_path.empty() ? "" : ":", library_path);
+  if (const auto own = prefix + "/lib";
+      !platform::system().is_windows() &&
+      !contains(concat(":", library_path, ":"), concat(":", own, ":"))) {
+    library_path = concat(own, library_path.empty() ? "" : ":", library_path);
     step.export_variable("LD_LIBRARY_PATH", library_path);
   }
   step.add_path(prefix);
@@ -68,34 +86,59 @@ void export_variables(BuiltinStep& step, const fetch::Python& python, std::strin
 }
 
 Task<Result<>> pin_pip(const fetch::Context& context, const fetch::Python& python,
-                       const std::string& version) {
+                       const std::string& version, const Path& directory) {
   if (version.empty()) co_return success();
-  if (!fetch::parse_version(version))
+  if (const auto numbers = fetch::parse_version(version); !numbers || numbers->size() > 3)
     co_return input_error(concat("Invalid pip-version \"", version, '"'),
                           "Write one such as 25 or 25.1.");
   fetch::Invocation install{python.interpreter().string(),
-                            {"-m", "pip", "install", "--upgrade", "pip==" + version},
-                            context.temp};
+                            {"-m", "pip", "install", "--upgrade", "pip==" + version,
+                             "--disable-pip-version-check", "--no-warn-script-location"},
+                            directory};
+  install.runs_as_step = true;
   if (!platform::system().is_windows())
-    install.environment.set("LD_LIBRARY_PATH", python.libraries.string());
+    install.environment.set("LD_LIBRARY_PATH", (python.prefix / "lib").string());
   STOKER_CO_TRY(co_await context.runner.run(std::move(install)));
   co_return success();
+}
+
+// The real action makes its cache's key of these files, and fails without any.
+Task<Result<>> check_dependency_files(const BuiltinStep& step, const fetch::Context& context,
+                                      std::string patterns) {
+  if (patterns.empty()) patterns = "**/requirements.txt";
+  const Strings all{patterns, "**/pyproject.toml"};
+  for (const auto& pattern : all) {
+    const auto hash = [&] {
+      return hash_files(step.workspace(), Strings(1, pattern), context.stop);
+    };
+    STOKER_CO_LET(digest, co_await off_loop(hash));
+    if (!digest.empty()) co_return success();
+  }
+  co_return input_error(concat("No file in ", step.workspace().string(), " matched to [",
+                               replace_all(join(all, " or "), "\n", ","), "]"),
+                        "Check cache-dependency-path, and that a checkout comes before this step.");
 }
 
 // The last one comes first on PATH, and gives the outputs.
 Task<Result<>> set_up_each(BuiltinStep& step, const fetch::Context& context,
                            const StringMap& inputs, const Strings& versions) {
   auto library_path = step.variable("LD_LIBRARY_PATH");
+  const auto chosen = std::string(trim(step.variable(kOtherToolCache)));
+  const Path tool_cache = chosen.empty() ? context.settings.tool_cache : chosen;
   for (const auto& version : versions) {
     const auto request = request_for(version, inputs);
     if (!request) co_return input_error(concat("The version '", version, "' cannot be read"));
-    STOKER_CO_LET(python, co_await fetch::provide_python(context, *request));
+    STOKER_CO_LET(python, co_await fetch::provide_python(context, *request, tool_cache));
     const auto name = python.version.text() + (request->is_free_threaded ? "t" : "");
     step.info(concat("Successfully set up CPython (", name, ")"));
-    if (is_on(inputs.get("update-environment"))) export_variables(step, python, library_path);
+    if (is_on(inputs.get("update-environment"))) {
+      export_variables(step, python, library_path);
+      if (platform::system().is_windows())
+        step.add_path(users_scripts(step, python, request->is_free_threaded).string());
+    }
     step.set_output("python-version", name);
     step.set_output("python-path", python.interpreter().string());
-    STOKER_CO_TRY(co_await pin_pip(context, python, inputs.get("pip-version")));
+    STOKER_CO_TRY(co_await pin_pip(context, python, inputs.get("pip-version"), step.workspace()));
   }
   co_return success();
 }
@@ -112,7 +155,9 @@ Task<Result<>> run_setup_python(BuiltinStep& step, const fetch::Context& context
     STOKER_CO_TRY(co_await context.runner.in_group("Installed versions",
                                                    set_up_each(step, context, inputs, versions)));
   }
-  if (!inputs.get("cache").empty()) {
+  if (!versions.empty() && !inputs.get("cache").empty()) {
+    STOKER_CO_TRY(
+        co_await check_dependency_files(step, context, inputs.get("cache-dependency-path")));
     step.info(
         "Nothing is restored. On this machine pip's own cache stays; in a container it goes with "
         "the job.");

@@ -119,15 +119,23 @@ TEST_F(WindowsSteps, HooksMayBePowerShell) {
   EXPECT_THAT(result.steps(), HasSubstr("Complete runner=failure"));
 }
 
-TEST_F(WindowsSteps, SetupPythonWrapsTheSystemsPython) {
+TEST_F(WindowsSteps, SetupPythonGivesAPrefixOfTheJobsOwnWithRealPrograms) {
   REQUIRE_TOOL("python");
-  const auto result = run_job(R"(
+  const auto result = run_job(R"~(
     steps:
     - {uses: actions/setup-python@v5, with: {python-version: 3.x}}
-    - shell: python
-      run: import os, sys; print(">", sys.prefix.startswith(os.environ["RUNNER_TEMP"]))
-    - {shell: cmd, run: pip --version})");
-  EXPECT_EQ(result.seen(), "True");
+    - shell: python3 {0}
+      run: |
+        import os, shutil, subprocess, sys
+        print(">", sys.prefix == sys.base_prefix == os.environ["pythonLocation"], sys.prefix.startswith(os.environ["BOX"]))
+        print(">", *(os.path.relpath(shutil.which(name), sys.prefix).lower() for name in ["pip", "python3"]))
+        print(">", sys.prefix in subprocess.check_output(["pip", "--version"], text=True))
+    - shell: cmd
+      run: |
+        pip --version
+        echo ^> next line)~");
+  EXPECT_EQ(result.seen(), "True True|scripts\\pip.exe python3.exe|True|next line")
+      << result.output;
   EXPECT_THAT(result.lines_after("pip "), HasSubstr("(python 3.")) << result.output;
 }
 
