@@ -43,6 +43,43 @@ bool has_children() {
   return ::waitid(P_ALL, 0, &info, WEXITED | WNOHANG | WNOWAIT) == 0;
 }
 
+Path children_file_of(std::int64_t pid, std::string_view thread) {
+  return concat("/proc/", pid, "/task/", thread, "/children");
+}
+
+// Each thread has a list of its own.
+std::set<std::int64_t> children_of(std::int64_t pid) {
+  constexpr std::size_t kLongestList = std::size_t{32} * 1024 * 1024;
+  std::set<std::int64_t> children;
+  const auto threads = list_directory(concat("/proc/", pid, "/task"));
+  if (!threads) return children;
+  for (const auto& thread : *threads) {
+    const auto list = read_file(children_file_of(pid, thread.filename().native()), kLongestList);
+    if (!list) continue;
+    for (const auto word : split(*list, ' ')) {
+      if (const auto child = parse_integer(word)) children.insert(*child);
+    }
+  }
+  return children;
+}
+
+// Adds the live descendants of this process that are not `known` yet, parents first.
+void find_more_descendants(const std::function<bool(const ProcStatus&)>& is_wanted_child,
+                           std::set<std::int64_t>& known, std::vector<ProcStatus>& found) {
+  const auto add_children_of = [&](std::int64_t parent, bool takes_all) {
+    for (const auto pid : children_of(parent)) {
+      auto child = known.contains(pid) ? std::nullopt : status_of(pid);
+      // One that has moved to another parent is found there.
+      if (!child || child->parent != parent) continue;
+      known.insert(pid);
+      if (child->alive() && (takes_all || is_wanted_child(*child)))
+        found.push_back(std::move(*child));
+    }
+  };
+  add_children_of(::getpid(), false);
+  for (std::size_t i = 0; i < found.size(); ++i) add_children_of(found[i].id.pid, true);
+}
+
 }  // namespace
 
 std::optional<ProcStatus> status_of(std::int64_t pid) {
@@ -98,9 +135,24 @@ std::vector<ProcStatus> subtrees(const std::function<bool(const ProcStatus&)>& i
 std::vector<ProcStatus> own_subtrees(
     const std::function<bool(const ProcStatus&)>& is_wanted_child) {
   if (!has_children()) return {};
-  return subtrees([&, self = ::getpid()](const ProcStatus& process) {
-    return process.parent == self && is_wanted_child(process);
-  });
+  const auto self = ::getpid();
+  // A kernel can be built without the lists, though those of the distributions have them.
+  if (!path_exists(children_file_of(self, concat(self)))) {
+    return subtrees([&](const ProcStatus& process) {
+      return process.parent == self && is_wanted_child(process);
+    });
+  }
+  // A walk can miss a process whose parent or sibling ends meanwhile, so it is repeated until it
+  // brings nothing new. A job that keeps forking must not hold it up.
+  constexpr int kMostWalks = 4;
+  std::set<std::int64_t> known;
+  std::vector<ProcStatus> found;
+  for (int walk = 0; walk < kMostWalks; ++walk) {
+    const auto before = known.size();
+    find_more_descendants(is_wanted_child, known, found);
+    if (known.size() == before) break;
+  }
+  return found;
 }
 
 Descriptor open_pidfd(std::int64_t pid) {

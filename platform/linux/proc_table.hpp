@@ -27,9 +27,9 @@ struct ProcStatus {
 
 std::optional<ProcStatus> status_of(std::int64_t pid);
 
-// The processes that `is_root` picks, each followed by its descendants. Live ones only.
+// The processes that `is_root` picks, and then their descendants. Live ones only.
 std::vector<ProcStatus> subtrees(const std::function<bool(const ProcStatus&)>& is_root);
-// Reads nothing from /proc when this process has no children.
+// Likewise for children of this process. It looks at no process outside its own tree.
 std::vector<ProcStatus> own_subtrees(const std::function<bool(const ProcStatus&)>& is_wanted_child);
 
 // Invalid if the kernel is older than 5.3 or the process has gone.

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <optional>
+#include <set>
 #include <vector>
 
 #include "platform/process_id.hpp"
@@ -14,6 +15,8 @@ Result<Handle> make_job_object();
 
 // Its live processes, those of nested jobs included.
 std::vector<DWORD> processes_in(const Handle& job);
+// Those of descendants(), which has to look at all the machine's processes for names and parents.
+std::set<ProcessId> descendant_ids();
 // Of all that have ever been in it.
 Usage usage_of(const Handle& job);
 

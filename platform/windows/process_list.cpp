@@ -66,6 +66,16 @@ Result<> adopt_orphans(EventLoop& /*loop*/) {
   return success();
 }
 
+std::set<ProcessId> descendant_ids() {
+  std::set<ProcessId> ids;
+  if (!own_job()) return ids;
+  for (const auto pid : processes_in(own_job())) {
+    const auto process = pid == ::GetCurrentProcessId() ? Handle() : open_process(pid);
+    if (process && !has_ended(process) && !is_console_host(process)) ids.insert(id_of(process));
+  }
+  return ids;
+}
+
 // Each orphan gets the parent that it would have on Linux.
 std::vector<ProcessEntry> descendants() {
   const auto self = own_id();

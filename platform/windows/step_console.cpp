@@ -5,7 +5,7 @@
 #include <set>
 
 #include "platform/process.hpp"
-#include "platform/process_list.hpp"
+#include "platform/windows/job_object.hpp"
 #include "platform/windows/pipe.hpp"
 #include "platform/windows/spawn.hpp"
 #include "platform/windows/stop_requests.hpp"
@@ -77,8 +77,7 @@ void lend_consoles_to_trees() {
 bool ready_console_for_child() {
   if (!lending().enabled) return false;
   // Not the console's own list: a helper that is just starting is not on that yet.
-  std::set<ProcessId> left;
-  for (const auto& process : descendants()) left.insert(process.id);
+  auto left = descendant_ids();
   const bool is_ours_alone = lending().console_is_hidden && users_of_console().size() == 1 &&
                              std::ranges::includes(lending().on_older_consoles, left);
   if (!is_ours_alone && !move_to_new_console()) return false;
