@@ -5,6 +5,7 @@
 #include "agent/daemon/confinement.hpp"
 #include "agent/daemon/isolation.hpp"
 #include "agent/daemon/servers.hpp"
+#include "agent/daemon/slot_limit.hpp"
 #include "agent/history/journals.hpp"
 #include "agent/queue/forges/github_forge.hpp"
 #include "agent/settings/runner_folder.hpp"
@@ -156,6 +157,7 @@ Result<> serve(settings::Settings settings, bool once, Strings arguments,
   std::vector<queue::Queue*> queues{&queue};
   for (const auto& server : servers) queues.push_back(server.get());
   if (settings.supervisor.slots == 0) settings.supervisor.slots = registered_slots(servers);
+  if (const auto warning = fit_slots_to_descriptors(settings.supervisor.slots)) log::warn(*warning);
   const bool serves_one_job = settings.supervisor.slots == 1 && servers.size() <= 1 &&
                               (once || (!servers.empty() && servers.front()->is_ephemeral()));
   // Only where it could not be confined anyway.
