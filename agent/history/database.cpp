@@ -1,5 +1,6 @@
 #include "agent/history/database.hpp"
 
+#include <algorithm>
 #include <array>
 
 #include "agent/job/encoding.hpp"
@@ -71,6 +72,19 @@ JobRecord job_in(const sqlite::Row& row) {
   return job;
 }
 
+constexpr std::size_t kListedOutputBytes = std::size_t{4} * 1024 * 1024;
+
+void fit_outputs(JobRecord& job, std::size_t& room) {
+  if (!job.result) return;
+  const auto size = size_of_outputs(*job.result);
+  job.lacks_outputs = size > room;
+  if (job.lacks_outputs) {
+    job.result->outputs = {};
+  } else {
+    room -= size;
+  }
+}
+
 }  // namespace
 
 Result<Database> Database::open(std::string_view path) {
@@ -85,15 +99,20 @@ Result<Database> Database::open(std::string_view path) {
   return Database(std::move(database));
 }
 
-Result<std::optional<RunRecord>> Database::run(std::int64_t number) {
+Result<std::optional<RunRecord>> Database::run(std::int64_t number, Outputs outputs) {
   std::optional<RunRecord> found;
-  STOKER_LET(jobs, select_jobs("WHERE run = ? ORDER BY number", {number}));
+  STOKER_LET(jobs, list_jobs("WHERE run = ?", {number}, outputs));
   STOKER_TRY(database_.query(
       "SELECT conclusion, key FROM runs WHERE number = ?", {number}, [&](const sqlite::Row& row) {
         found = RunRecord{.number = number, .key = row.text(1), .jobs = std::move(jobs)};
         if (!row.text(0).empty()) found->conclusion = conclusion_named(row.text(0));
       }));
   return found;
+}
+
+Result<std::vector<JobRecord>> Database::jobs_after(std::int64_t run, std::int64_t job) {
+  // Not by the index of runs, which would go through all the earlier ones.
+  return list_jobs("WHERE +run = ? AND number > ?", {run, job}, Outputs::some);
 }
 
 Result<std::int64_t> Database::add_job(const JobRecord& job) {
@@ -157,15 +176,26 @@ Result<> Database::complete_job(std::int64_t number, const JobResult& result) {
 }
 
 Result<std::vector<JobRecord>> Database::select_jobs(std::string_view clauses,
-                                                     sqlite::Parameters parameters) {
+                                                     sqlite::Parameters parameters,
+                                                     Outputs outputs) {
   std::vector<JobRecord> jobs;
+  auto room = kListedOutputBytes;
   const auto statement = concat(
       "SELECT number, run, key, job_id, name, state, result, queued_at, started_at, completed_at, "
       "assignment, origin FROM jobs ",
       clauses);
-  STOKER_TRY(database_.query(statement, parameters,
-                             [&](const auto& row) { jobs.push_back(job_in(row)); }));
+  STOKER_TRY(database_.query(statement, parameters, [&](const auto& row) {
+    jobs.push_back(job_in(row));
+    if (outputs == Outputs::some) fit_outputs(jobs.back(), room);
+  }));
   return jobs;
+}
+
+Result<std::vector<JobRecord>> Database::list_jobs(std::string_view condition,
+                                                   sqlite::Parameters parameters, Outputs outputs) {
+  STOKER_LET(jobs, select_jobs(concat(condition, " ORDER BY number DESC"), parameters, outputs));
+  std::ranges::reverse(jobs);
+  return std::move(jobs);
 }
 
 Result<std::optional<JobRecord>> Database::job(std::int64_t number) {
@@ -179,11 +209,11 @@ Result<std::vector<JobRecord>> Database::local_jobs_in(JobState state, std::int6
 }
 
 Result<std::vector<JobRecord>> Database::recent_jobs(std::int64_t limit) {
-  return select_jobs(
+  return list_jobs(
       "WHERE state IN (?, ?, ?) OR number IN (SELECT number FROM jobs ORDER BY number DESC LIMIT "
-      "?) "
-      "ORDER BY number",
-      {name_of(JobState::pending), name_of(JobState::queued), name_of(JobState::running), limit});
+      "?)",
+      {name_of(JobState::pending), name_of(JobState::queued), name_of(JobState::running), limit},
+      Outputs::some);
 }
 
 Result<std::int64_t> Database::count(JobState state) {

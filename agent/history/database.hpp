@@ -5,6 +5,9 @@
 
 namespace stoker::history {
 
+// How much of their outputs a list of jobs has. `some` are those of the latest, up to 4 MiB.
+enum class Outputs : std::uint8_t { all, some };
+
 // queue.db. Every call blocks.
 class Database {
  public:
@@ -27,11 +30,13 @@ class Database {
   // Forgets the runs that had ended before that timestamp.
   Result<> prune(std::string_view before);
 
-  Result<std::optional<RunRecord>> run(std::int64_t number);
+  Result<std::optional<RunRecord>> run(std::int64_t number, Outputs outputs = Outputs::all);
+  // Those of the run with a higher number than `job`, with some outputs.
+  Result<std::vector<JobRecord>> jobs_after(std::int64_t run, std::int64_t job);
   Result<std::optional<JobRecord>> job(std::int64_t number);
   // Oldest first. A negative limit is none.
   Result<std::vector<JobRecord>> local_jobs_in(JobState state, std::int64_t limit = -1);
-  // All that have not ended, and the latest `limit`. Oldest first.
+  // All that have not ended, and the latest `limit`. Oldest first, with some outputs.
   Result<std::vector<JobRecord>> recent_jobs(std::int64_t limit);
   Result<std::int64_t> count(JobState state);
   Result<bool> has_unfinished_jobs();
@@ -39,7 +44,11 @@ class Database {
  private:
   explicit Database(sqlite::Database database) : database_(std::move(database)) {}
   Result<std::vector<JobRecord>> select_jobs(std::string_view clauses,
-                                             sqlite::Parameters parameters);
+                                             sqlite::Parameters parameters,
+                                             Outputs outputs = Outputs::all);
+  // `condition` is a WHERE clause. Oldest first.
+  Result<std::vector<JobRecord>> list_jobs(std::string_view condition,
+                                           sqlite::Parameters parameters, Outputs outputs);
 
   sqlite::Database database_;
 };

@@ -26,8 +26,13 @@ Task<Result<JobRecord>> History::job(std::int64_t number) {
   co_return co_await strand_.run([&] { return require(database_.job(number), "job", number); });
 }
 
-Task<Result<RunRecord>> History::run(std::int64_t number) {
-  co_return co_await strand_.run([&] { return require(database_.run(number), "run", number); });
+Task<Result<RunRecord>> History::run(std::int64_t number, Outputs outputs) {
+  co_return co_await strand_.run(
+      [&] { return require(database_.run(number, outputs), "run", number); });
+}
+
+Task<Result<std::vector<JobRecord>>> History::jobs_after(std::int64_t run, std::int64_t job) {
+  co_return co_await strand_.run([&] { return database_.jobs_after(run, job); });
 }
 
 Task<Result<std::vector<JobRecord>>> History::recent_jobs(std::int64_t limit) {

@@ -20,7 +20,8 @@ class History {
 
   // A number that is not known is the caller's fault.
   Task<Result<JobRecord>> job(std::int64_t number);
-  Task<Result<RunRecord>> run(std::int64_t number);
+  Task<Result<RunRecord>> run(std::int64_t number, Outputs outputs = Outputs::some);
+  Task<Result<std::vector<JobRecord>>> jobs_after(std::int64_t run, std::int64_t job);
   Task<Result<std::vector<JobRecord>>> recent_jobs(std::int64_t limit);
   Task<Result<std::int64_t>> count(JobState state);
   Task<Result<bool>> has_unfinished_jobs();

@@ -31,6 +31,12 @@ bool is_local_id(std::string_view name) {
   return name.starts_with(kLocalPrefix) && parse_integer(name.substr(kLocalPrefix.size()));
 }
 
+std::size_t size_of_outputs(const JobResult& result) {
+  std::size_t size = 0;
+  for (const auto& [name, value] : result.outputs) size += name.size() + value.size();
+  return size;
+}
+
 std::string JobRecord::id() const {
   return is_local() ? local_id(number) : assignment;
 }

@@ -21,6 +21,9 @@ JobState state_named(std::string_view name);
 std::string local_id(std::int64_t job);
 bool is_local_id(std::string_view name);
 
+// In bytes, names included.
+std::size_t size_of_outputs(const JobResult& result);
+
 // Times are timestamps as in the log, and empty until they have come.
 struct JobRecord {
   std::int64_t number = 0;
@@ -35,7 +38,8 @@ struct JobRecord {
   std::string completed_at;
   // Only for a server's job.
   std::string assignment;
-  std::string origin;  // Its repository's address.
+  std::string origin;          // Its repository's address.
+  bool lacks_outputs = false;  // The list that it is in had no room for them.
 
   // Whether it is the embedded queue's.
   [[nodiscard]] bool is_local() const { return assignment.empty(); }

@@ -60,6 +60,13 @@ Result<Frame> root_frame(const Submission& submission, const WorkflowSet::Member
 
 }  // namespace
 
+Strings Changes::keys() const {
+  auto all = released_claims;
+  for (const auto& job : jobs) all.push_back(job.key);
+  for (const auto& claim : claims) all.push_back(claim.key);
+  return all;
+}
+
 void record_unopposed(const Changes& changes, Progress& progress) {
   for (const auto& job : changes.jobs) progress.jobs[job.key] = job.verdict;
   for (const auto& claim : changes.claims) progress.claims[claim.key].admitted = true;
@@ -99,8 +106,15 @@ Result<Planner> Planner::create(Submission submission, std::string_view runner_o
   return planner;
 }
 
+Changes Planner::advance(const Progress& progress, const Strings& changed) {
+  return state_->tree->advance(progress, changed);
+}
+
 Changes Planner::advance(const Progress& progress) {
-  return state_->tree->advance(progress);
+  Strings all;
+  for (const auto& job : progress.jobs) all.push_back(job.first);
+  for (const auto& claim : progress.claims) all.push_back(claim.first);
+  return advance(progress, all);
 }
 
 Result<Job> Planner::build(const std::string& key) const {
@@ -116,12 +130,14 @@ const Submission& Planner::submission() const {
 std::vector<Planner::Expected> Planner::rehearse(int stages) const {
   RunTree tree(state_->inputs, state_->root);
   Progress progress;
+  Strings changed;
   std::vector<Expected> expected;
   for (int stage = 1; stage <= stages; ++stage) {
     const auto before = expected.size();
-    for (auto changes = tree.advance(progress); !changes.empty();
-         changes = tree.advance(progress)) {
+    for (auto changes = tree.advance(progress, changed); !changes.empty();
+         changes = tree.advance(progress, changed)) {
       record_unopposed(changes, progress);
+      changed = changes.keys();
       for (auto& job : changes.jobs) {
         // With the outputs that it lacks here, it may well run.
         if (job.error) progress.jobs[job.key].reset();
@@ -129,7 +145,9 @@ std::vector<Planner::Expected> Planner::rehearse(int stages) const {
       }
     }
     if (expected.size() == before) break;
+    changed.clear();
     for (auto i = before; i < expected.size(); ++i) {
+      changed.push_back(expected[i].job.key);
       auto& result = progress.jobs[expected[i].job.key];
       if (!result) result = {.conclusion = Conclusion::success};
     }

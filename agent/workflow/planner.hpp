@@ -21,7 +21,10 @@ class Planner {
   ~Planner();
 
   // Record the changes in the progress and call it again, until they are empty. A new planner's
-  // first answers also name the jobs that are recorded but have not ended.
+  // first answers also name the jobs that are recorded but have not ended. `changed` has the keys
+  // of the jobs and claims that have changed since the last call, and the cost follows from those.
+  Changes advance(const Progress& progress, const Strings& changed);
+  // For a caller that does not know what has changed. It looks at all that is under way.
   Changes advance(const Progress& progress);
   // For a job that advance() has named, and that has not ended.
   [[nodiscard]] Result<Job> build(const std::string& key) const;

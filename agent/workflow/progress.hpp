@@ -50,8 +50,11 @@ struct Changes {
   std::vector<Claim> claims;
   Strings released_claims;
   std::optional<Conclusion> conclusion;  // Once all jobs have ended.
-  Object outcomes;  // Then too: each job's result and outputs, as `needs` would show them.
+  Object outcomes;         // Then too: each job's result and outputs, as `needs` would show them.
+  std::size_t visits = 0;  // The work that it took: how many jobs and rows were looked at.
 
+  // Those of its jobs and claims.
+  [[nodiscard]] Strings keys() const;
   [[nodiscard]] bool empty() const {
     return jobs.empty() && claims.empty() && released_claims.empty();
   }

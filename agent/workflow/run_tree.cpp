@@ -16,6 +16,8 @@ constexpr std::size_t kMostJobsInRun = 10'000;
 struct Orders {
   bool held = false;
   std::string cancellation;  // If set, why. Together with `held`, nothing at all is to run.
+
+  bool operator==(const Orders&) const = default;
 };
 
 std::set<std::string> with_its_needs(const Workflow& workflow, const std::string& id) {
@@ -51,10 +53,18 @@ struct RunTree::Row {
   std::optional<Claim> claim;
   std::unique_ptr<WorkflowNode> called;
   std::optional<Outcome> outcome;
+
+  JobNode* parent = nullptr;
+  std::optional<OpenRows::iterator> entry;
+  std::optional<Orders> walked_under;  // Nothing if there is news of it, or of a row inside it.
 };
 
 struct RunTree::JobNode {
   const JobDefinition* definition = nullptr;
+  WorkflowNode* parent = nullptr;
+  std::size_t place = 0;
+  std::size_t needs_left = 0;
+  std::vector<std::size_t> needed_by;
   bool started = false;
   expression::Scope scope;
   std::optional<bool> outlives_cancellation;
@@ -63,6 +73,7 @@ struct RunTree::JobNode {
   bool fails_fast = false;
   bool has_failed = false;
   std::optional<Outcome> outcome;
+  Value as_need;               // The outcome, in one copy for all the jobs that need it.
   expression::Status lineage;  // Over this job and all that it needs, directly or not.
 };
 
@@ -72,17 +83,26 @@ struct RunTree::WorkflowNode {
     const auto wanted = with_its_needs(workflow, only_job);
     for (const auto& job : workflow.jobs) {
       if (!only_job.empty() && !wanted.contains(job.id)) continue;
-      index[job.id] = jobs.size();
-      jobs.push_back({.definition = &job});
+      const auto place = jobs.size();
+      index[job.id] = place;
+      for (const auto& id : job.needs) jobs[index.at(id)].needed_by.push_back(place);
+      jobs.push_back(
+          {.definition = &job, .parent = this, .place = place, .needs_left = job.needs.size()});
+      if (job.needs.empty()) stirred.insert(place);
     }
+    jobs_left = jobs.size();
   }
 
   Frame frame;
   std::vector<JobNode> jobs;
   std::map<std::string_view, std::size_t> index;
+  Row* caller = nullptr;
+  std::size_t jobs_left = 0;
+  std::set<std::size_t> stirred;  // The jobs that the next pass must walk.
+  Orders walked_under;
 };
 
-// One pass over what has not ended. Wherever the progress shows that something was begun or
+// One pass over what has news. Wherever the progress shows that something was begun or
 // decided, that holds, though a cancellation since would have it otherwise.
 class RunTree::Walk {
  public:
@@ -100,20 +120,35 @@ class RunTree::Walk {
   // The outcome's outputs are the `jobs` context.
   std::optional<Outcome> walk_workflow(WorkflowNode& node, const Orders& outer) {
     const auto orders = within(node.frame.claim, outer);
-    for (auto& job : node.jobs) {
-      if (!job.started && !start_job(node, job, orders)) continue;
-      if (!job.outcome) walk_job(node.frame, job, orders);
+    if (std::exchange(node.walked_under, orders) != orders) {
+      for (const auto& job : node.jobs) {
+        if (job.started && !job.outcome) node.stirred.insert(job.place);
+      }
     }
-    if (std::ranges::any_of(node.jobs, [](const auto& job) { return !job.outcome; }))
-      return std::nullopt;
+    while (!node.stirred.empty()) {
+      auto& job = node.jobs[node.stirred.extract(node.stirred.begin()).value()];
+      ++changes_.visits;
+      if (!job.started) start_job(node, job, orders);
+      walk_job(node.frame, job, orders);
+      if (job.outcome) end_job(node, job);
+    }
+    if (node.jobs_left > 0) return std::nullopt;
     Outcome all{.superseded = is_lost(node.frame.claim)};
     for (const auto& job : node.jobs) {
-      all.add({job.outcome->conclusion,
-               {{job.definition->id, job.outcome->as_context()}},
-               job.outcome->superseded});
+      all.add(
+          {job.outcome->conclusion, {{job.definition->id, job.as_need}}, job.outcome->superseded});
     }
     release(node.frame.claim);
     return all;
+  }
+
+  static void end_job(WorkflowNode& node, JobNode& job) {
+    job.as_need = job.outcome->as_context();
+    job.scope = {};
+    --node.jobs_left;
+    for (const auto place : job.needed_by) {
+      if (--node.jobs[place].needs_left == 0) node.stirred.insert(place);
+    }
   }
 
   Orders within(const std::optional<Claim>& claim, Orders orders) {
@@ -160,16 +195,12 @@ class RunTree::Walk {
     return *job.outlives_cancellation;
   }
 
-  bool start_job(const WorkflowNode& node, JobNode& job, const Orders& orders) {
+  void start_job(const WorkflowNode& node, JobNode& job, const Orders& orders) {
     const auto& definition = *job.definition;
-    const auto has_ended = [&](auto& id) {
-      return node.jobs[node.index.at(id)].outcome.has_value();
-    };
-    if (!std::ranges::all_of(definition.needs, has_ended)) return false;
     Object needs;
     for (const auto& id : definition.needs) {
       const auto& need = node.jobs[node.index.at(id)];
-      needs.set(id, need.outcome->as_context());
+      needs.set(id, need.as_need);
       job.lineage = both(job.lineage, need.lineage);
     }
     const auto& frame = node.frame;
@@ -188,7 +219,6 @@ class RunTree::Walk {
     if (const auto expanded = expand(frame, job, whole, orders); !expanded)
       refuse(whole, expanded.error());
     if (whole.verdict) job.rows.push_back({.job = std::move(whole), .started = true});
-    return true;
   }
 
   // Gives the job its rows, or else `whole` a verdict.
@@ -236,7 +266,8 @@ class RunTree::Walk {
       // Rows start in order, so by now this pass has seen every failure that there is.
       if (!row.started && under_way >= job.max_parallel && orders.cancellation.empty()) return;
       if (!row.started) start_row(frame, row, orders);
-      walk_row(row, orders);
+      row.parent = &job;
+      if (row.walked_under != orders) walk_row(row, orders);
       if (!row.outcome) {
         ++under_way;
       } else if (job.fails_fast && row.outcome->conclusion == Conclusion::failure &&
@@ -291,14 +322,20 @@ class RunTree::Walk {
     const auto& called = tree_.inputs_.workflows.called_by(*frame.member, *job.instance.definition);
     STOKER_LET(inner, frame.call(called, job, row.claim));
     row.called = std::make_unique<WorkflowNode>(std::move(inner), "");
+    row.called->caller = &row;
     return success();
   }
 
   void walk_row(Row& row, const Orders& outer) {
+    ++changes_.visits;
+    row.walked_under = outer;
+    if (!row.entry) row.entry = tree_.open_rows_.emplace(row.job.key, &row);
     const auto orders = row.job.verdict ? outer : within(row.claim, outer);
     if (row.called) walk_call(row, orders);
     if (!row.called && !row.outcome) walk_leaf(row, orders);
-    if (row.outcome) release(row.claim);
+    if (!row.outcome) return;
+    release(row.claim);
+    tree_.open_rows_.erase(*row.entry);
   }
 
   void walk_call(Row& row, const Orders& orders) {
@@ -341,7 +378,22 @@ RunTree::RunTree(const RunInputs& inputs, const Frame& root)
 
 RunTree::~RunTree() = default;
 
-Changes RunTree::advance(const Progress& progress) {
+void RunTree::stir(std::string_view key) {
+  const auto [first, last] = open_rows_.equal_range(key);
+  for (auto open = first; open != last; ++open) {
+    for (auto* row = open->second; row != nullptr; row = row->parent->parent->caller) {
+      row->walked_under.reset();
+      row->parent->parent->stirred.insert(row->parent->place);
+    }
+  }
+}
+
+Changes RunTree::advance(const Progress& progress, const Strings& changed) {
+  for (const std::string_view key : changed) {
+    stir(key);
+    // A called workflow's claim has its caller's key and a slash.
+    if (key.ends_with('/')) stir(key.substr(0, key.size() - 1));
+  }
   return Walk(*this, progress).whole();
 }
 

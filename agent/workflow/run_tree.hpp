@@ -13,14 +13,14 @@ struct RunInputs {
 };
 
 // A run as far as it has unfolded: a workflow has jobs, a job has rows, and a row is something to
-// run or another workflow. Each expression is evaluated once, and what has ended is not walked
-// again.
+// run or another workflow. Each expression is evaluated once, and a pass goes only where something
+// has changed.
 class RunTree {
  public:
   RunTree(const RunInputs& inputs, const Frame& root);
   ~RunTree();
 
-  Changes advance(const Progress& progress);
+  Changes advance(const Progress& progress, const Strings& changed);
   // Null unless the job's turn has come and it has not ended.
   [[nodiscard]] const JobInstance* find(const std::string& key) const;
 
@@ -29,10 +29,14 @@ class RunTree {
   struct JobNode;
   struct Row;
   class Walk;
+  using OpenRows = std::multimap<std::string, Row*, std::less<>>;
+
+  void stir(std::string_view key);
 
   const RunInputs& inputs_;
   std::unique_ptr<WorkflowNode> root_;
   std::map<std::string, JobInstance> under_way_;
+  OpenRows open_rows_;  // By key: those that have been walked and have not ended.
   std::size_t rows_started_ = 0;
 };
 

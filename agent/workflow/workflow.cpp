@@ -1,6 +1,8 @@
 #include "agent/workflow/workflow.hpp"
 
 #include <algorithm>
+#include <map>
+#include <set>
 
 #include "agent/job/action_reference.hpp"
 #include "agent/workflow/document.hpp"
@@ -108,28 +110,37 @@ Result<JobDefinition> read_job(const Template& id, const Template& body,
   return job;
 }
 
-// Keeps the order of the file as far as the needs allow.
-Result<std::vector<JobDefinition>> order_by_needs(std::vector<JobDefinition> waiting) {
-  std::vector<JobDefinition> ordered;
-  OrderedMap<bool> placed;
-  while (!waiting.empty()) {
-    std::vector<JobDefinition> later;
-    for (auto& job : waiting) {
-      const bool ready =
-          std::ranges::all_of(job.needs, [&](auto& id) { return placed.contains(id); });
-      if (ready) placed.set(job.id, true);
-      (ready ? ordered : later).push_back(std::move(job));
-    }
-    if (later.size() == waiting.size()) {
-      Strings ids;
-      for (const auto& job : later) ids.push_back(job.id);
-      return input_error(concat("a cycle in \"needs\" holds up these jobs: ", join(ids, ", ")),
-                         "Remove one of the needs.")
-          .at(later.front().body["needs"].position);
-    }
-    waiting = std::move(later);
+// Keeps the order of the file as far as the needs allow: it goes through the file again and again,
+// but stops only at the jobs that have become ready.
+Result<std::vector<JobDefinition>> order_by_needs(std::vector<JobDefinition> jobs) {
+  std::map<std::string, std::vector<std::size_t>> needed_by;
+  std::vector<std::size_t> needs_left;
+  std::set<std::size_t> ready;
+  for (const auto& job : jobs) {
+    if (job.needs.empty()) ready.insert(needs_left.size());
+    for (const auto& id : job.needs) needed_by[id].push_back(needs_left.size());
+    needs_left.push_back(job.needs.size());
   }
-  return ordered;
+  std::vector<JobDefinition> ordered;
+  for (std::size_t place = 0; !ready.empty();) {
+    const auto next = ready.lower_bound(place);
+    place = ready.extract(next == ready.end() ? ready.begin() : next).value();
+    for (const auto later : needed_by[jobs[place].id]) {
+      if (--needs_left[later] == 0) ready.insert(later);
+    }
+    ordered.push_back(std::move(jobs[place]));
+  }
+  Strings ids;
+  Position first;
+  for (std::size_t place = 0; place < jobs.size(); ++place) {
+    if (needs_left[place] == 0) continue;
+    if (ids.empty()) first = jobs[place].body["needs"].position;
+    ids.push_back(jobs[place].id);
+  }
+  if (ids.empty()) return ordered;
+  return input_error(concat("a cycle in \"needs\" holds up these jobs: ", join(ids, ", ")),
+                     "Remove one of the needs.")
+      .at(first);
 }
 
 // GitHub's limit for a workflow is below that of the YAML reader.

@@ -11,6 +11,7 @@
 #include "agent/cli/render/report.hpp"
 #include "agent/cli/render/screen.hpp"
 #include "agent/daemon/api/log_follower.hpp"
+#include "agent/daemon/slot_limit.hpp"
 #include "agent/daemon/supervisor/host.hpp"
 #include "agent/queue/local/local_queue.hpp"
 #include "agent/settings/runner_folder.hpp"
@@ -55,7 +56,7 @@ class ForegroundRun {
     std::vector<history::JobRecord> jobs;
     auto conclusion = interruptions_ > 0 ? Conclusion::cancelled : Conclusion::skipped;
     for (auto& record : runs) {
-      STOKER_CO_LET(ended, co_await history_.run(record.number));
+      STOKER_CO_LET(ended, co_await history_.run(record.number, history::Outputs::all));
       record = std::move(ended);
       jobs.insert(jobs.end(), record.jobs.begin(), record.jobs.end());
       conclusion = worse_of(conclusion, record.conclusion.value_or(Conclusion::failure));
@@ -201,6 +202,8 @@ Result<int> run_workflow(const Arguments& arguments) {
     STOKER_LET(submissions, submissions_of(arguments, loop));
     return list_plans(submissions);
   }
+  if (const auto warning = daemon::fit_slots_to_descriptors(settings.supervisor.slots))
+    platform::write_error(concat("warning: ", *warning, "\n"));
   STOKER_LET(folders, RunFolders::make(settings));
   // It takes about as long as reading the workflow.
   auto opening = std::async(std::launch::async, [] { return history::History::open({}); });

@@ -49,7 +49,7 @@ Json describe(const history::JobRecord& job) {
           {"conclusion", or_null(job.result ? name_of(result.conclusion) : "")},
           {"reason", or_null(result.reason)},
           {"digest", describe(result.diagnosis)},
-          {"outputs", describe(result.outputs)},
+          {"outputs", job.lacks_outputs ? Json() : describe(result.outputs)},
           {"origin", or_null(job.origin)},
           {"queued_at", job.queued_at},
           {"started_at", or_null(job.started_at)},

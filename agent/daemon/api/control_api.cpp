@@ -216,10 +216,10 @@ Task<Result<history::RunRecord>> ControlApi::follow_run(const Call& call, histor
     STOKER_CO_TRY(co_await stream_log(history_, supervisor_, jobs_directory_,
                                       run.jobs[shown].number, true, sink));
     if (shown + 1 < run.jobs.size()) continue;
-    STOKER_CO_LET(latest, co_await history_.run(run.number));
-    run = std::move(latest);
+    STOKER_CO_LET(later, co_await history_.jobs_after(run.number, run.jobs.back().number));
+    run.jobs.insert(run.jobs.end(), later.begin(), later.end());
   }
-  co_return run;
+  co_return co_await history_.run(run.number);
 }
 
 ControlApi::Reply ControlApi::show_run(const Call& call) {

@@ -27,6 +27,9 @@ void join_group(std::vector<GroupMember>& members, std::int64_t run, const workf
         concat(kMostWaiting, " others are already waiting for the group ", claim.group, ".");
   }
   members.push_back(std::move(newcomer));
+  // One that never had the group holds up nobody, so later ones need not look at it.
+  for (auto& member : members)
+    member.state.released = !member.state.admitted && !is_waiting(member);
   admit_next(members);
 }
 

@@ -15,7 +15,7 @@ struct GroupMember {
 };
 
 void join_group(std::vector<GroupMember>& members, std::int64_t run, const workflow::Claim& claim);
-// One at a time is admitted. One that is cancelled keeps its place until it has left.
+// One at a time is admitted. One that is then cancelled keeps its place until it has left.
 void admit_next(std::vector<GroupMember>& members);
 
 }  // namespace stoker::queue

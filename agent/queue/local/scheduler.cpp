@@ -2,7 +2,9 @@
 
 #include <algorithm>
 
+#include "agent/queue/local/result_limits.hpp"
 #include "agent/queue/local/submission_encoding.hpp"
+#include "common/text/unicode.hpp"
 #include "platform/system.hpp"
 
 namespace stoker::queue {
@@ -12,7 +14,13 @@ using history::JobRecord;
 using history::JobState;
 using history::RunRecord;
 
-constexpr std::size_t kMostLiveRuns = 16;
+// Planning a run afresh costs in proportion to its size. Long runs that take turns must not pay
+// that for each job, so more of them are kept.
+constexpr std::size_t kMostShortRuns = 16;
+constexpr std::size_t kMostLongRuns = 256;
+constexpr std::size_t kJobsOfLongRun = 8;
+
+constexpr std::size_t kLongestJobName = 1024;
 
 Result<RunRecord> existing_run(history::Database& database, std::int64_t number) {
   STOKER_LET(run, database.run(number));
@@ -63,11 +71,23 @@ Result<Scheduler::LiveRun*> Scheduler::keep(std::int64_t run,
                .progress = {.claims = std::move(claims)}};
   if (!live.planner && live.planner.error().fault != Fault::input) return live.planner.error();
   for (auto& job : stored.jobs) {
+    if (job.result) live.output_bytes += history::size_of_outputs(*job.result);
+    if (!job.started_at.empty()) ++live.jobs_begun;
     live.progress.jobs[job.key] = std::move(job.result);
     live.job_numbers[job.key] = job.number;
   }
-  if (live_.size() == kMostLiveRuns) live_.pop_back();
+  make_room();
   return &live_.emplace_front(std::move(live));
+}
+
+void Scheduler::make_room() {
+  std::size_t short_runs = 0;
+  std::size_t long_runs = 0;
+  for (auto run = live_.begin(); run != live_.end();) {
+    const bool stays = run->jobs_begun < kJobsOfLongRun ? ++short_runs < kMostShortRuns
+                                                        : ++long_runs < kMostLongRuns;
+    run = stays ? std::next(run) : live_.erase(run);
+  }
 }
 
 // The result is good until the next call.
@@ -103,7 +123,7 @@ Result<> Scheduler::advance(std::int64_t number) {
   STOKER_LET(run, load(number));
   if (!run->planner) return wind_up_damaged(*run);
   while (true) {
-    const auto changes = run->planner->advance(run->progress);
+    const auto changes = run->planner->advance(run->progress, std::exchange(run->changed, {}));
     for (const auto& job : changes.jobs) STOKER_TRY(record(*run, job));
     for (const auto& key : changes.released_claims) STOKER_TRY(leave(*run, key));
     for (const auto& claim : changes.claims) STOKER_TRY(enter(*run, claim));
@@ -134,11 +154,12 @@ Result<> Scheduler::wind_up_damaged(LiveRun& run) {
 
 Result<> Scheduler::record(LiveRun& run, const workflow::PlannedJob& job) {
   if (run.progress.jobs.try_emplace(job.key).second) {
+    const std::string name(truncate_to_utf16_length(job.instance.name, kLongestJobName));
     STOKER_LET(number,
                history_.add_job({.run = run.number,
                                  .key = job.key,
                                  .job_id = job.id,
-                                 .name = job.instance.name,
+                                 .name = name,
                                  .state = job.held ? JobState::pending : JobState::queued}));
     run.job_numbers[job.key] = number;
     if (!job.verdict) return success();
@@ -152,8 +173,16 @@ Result<> Scheduler::record(LiveRun& run, const workflow::PlannedJob& job) {
   return success();
 }
 
-Result<> Scheduler::complete_job(const JobRecord& job, const JobResult& result) {
-  if (auto* run = find_live(job.run)) run->progress.jobs[job.key] = result;
+Result<> Scheduler::complete_job(const JobRecord& job, JobResult given) {
+  // Only a job that has run has outputs, so this is never in the middle of another run's turn.
+  if (!given.outputs.empty()) STOKER_TRY(load(job.run));
+  auto* run = find_live(job.run);
+  const auto result = within_limits(std::move(given), run != nullptr ? run->output_bytes : 0);
+  if (run != nullptr) {
+    run->progress.jobs[job.key] = result;
+    run->changed.push_back(job.key);
+    run->output_bytes += history::size_of_outputs(result);
+  }
   stirred_.insert(job.run);
   return history_.complete_job(job.number, result);
 }
@@ -179,7 +208,10 @@ Result<> Scheduler::change_group(const std::string& group,
     const auto& member = after[i];
     if (i < before.size() && member.state == before[i].state) continue;
     STOKER_TRY(store_.save_claim(group, member));
-    if (auto* run = find_live(member.run)) run->progress.claims[member.key] = member.state;
+    if (auto* run = find_live(member.run)) {
+      run->progress.claims[member.key] = member.state;
+      run->changed.push_back(member.key);
+    }
     stirred_.insert(member.run);
   }
   return success();
@@ -206,6 +238,7 @@ Result<std::optional<Scheduler::Taken>> Scheduler::take() {
     STOKER_LET(taken, build_or_fail(queued.front()));
     if (!taken) continue;
     STOKER_TRY(history_.start_job(taken->number));
+    if (auto* run = find_live(queued.front().run)) ++run->jobs_begun;
     return std::move(taken);
   }
 }

@@ -47,17 +47,21 @@ class Scheduler {
     Result<workflow::Planner> planner;  // An error if the submission is damaged.
     workflow::Progress progress;
     std::map<std::string, std::int64_t> job_numbers;
+    Strings changed;  // The keys in the progress that the planner has yet to hear of.
+    std::size_t output_bytes = 0;
+    std::size_t jobs_begun = 0;
   };
 
   // Runs `work`, and then advances the runs that it has stirred.
   Result<> transaction(const std::function<Result<>()>& work);
   Result<LiveRun*> keep(std::int64_t run, Result<workflow::Submission> submission);
+  void make_room();
   Result<LiveRun*> load(std::int64_t run);
   LiveRun* find_live(std::int64_t run);
   Result<> advance(std::int64_t number);
   Result<> wind_up_damaged(LiveRun& run);
   Result<> record(LiveRun& run, const workflow::PlannedJob& job);
-  Result<> complete_job(const history::JobRecord& job, const JobResult& result);
+  Result<> complete_job(const history::JobRecord& job, JobResult given);
   Result<> enter(const LiveRun& run, const workflow::Claim& claim);
   Result<> leave(LiveRun& run, const std::string& key);
   Result<> change_group(const std::string& group,

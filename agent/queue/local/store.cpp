@@ -62,11 +62,11 @@ Result<std::vector<GroupMember>> Store::members_of(std::string_view group) {
 
 Result<> Store::save_claim(std::string_view group, const GroupMember& member) {
   return database_.execute(
-      "INSERT INTO claims (run, key, group_name, admitted, cancellation) "
-      "VALUES (?1, ?2, ?3, ?4, ?5) ON CONFLICT (run, key) DO UPDATE SET admitted = ?4, "
-      "cancellation = ?5",
+      "INSERT INTO claims (run, key, group_name, admitted, cancellation, released) "
+      "VALUES (?1, ?2, ?3, ?4, ?5, ?6) ON CONFLICT (run, key) DO UPDATE SET admitted = ?4, "
+      "cancellation = ?5, released = ?6",
       {member.run, member.key, group, std::int64_t{member.state.admitted ? 1 : 0},
-       member.state.cancellation});
+       member.state.cancellation, std::int64_t{member.state.released ? 1 : 0}});
 }
 
 Result<std::string> Store::release_claim(std::int64_t run, std::string_view key) {
