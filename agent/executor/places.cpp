@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "agent/executor/temp_folder.hpp"
 #include "agent/fetch/cache/cache.hpp"
 #include "agent/job/action_reference.hpp"
 #include "common/crypto/crypto.hpp"
@@ -156,15 +157,11 @@ Result<Path> claim_workspace(const WorkOrder& order) {
 Result<Places> prepare_places(const WorkOrder& order) {
   const auto temps = Path(order.settings.work_directory) / "_temp";
   STOKER_LET(workspace, claim_workspace(order));
-  const Places places{workspace,
-                      choose_temp(temps, order),
-                      order.settings.tool_cache,
-                      root_of_slot(order) / "_actions",
-                      usual_records_folder(order.settings),
-                      temps};
+  const Places places{workspace, choose_temp(temps, order), order.settings.tool_cache,
+                      root_of_slot(order) / "_actions", usual_records_folder(order.settings)};
   STOKER_TRY(platform::make_directory(places.workspace));
   STOKER_TRY(platform::make_directory(places.tool_cache));
-  STOKER_TRY(platform::make_private_directory(places.temp));
+  STOKER_TRY(make_temp(places.temp));
   // A job on the host holds no lock on its workspace, which must then not be evicted.
   if (!order.is_throw_away) fetch::Cache::forget_outside(order.settings.cache_directory);
   return places;

@@ -14,8 +14,6 @@ struct Places {
   // Where a job's containers are recorded, for whoever has to remove them. It outlasts the job, and
   // the engine's client must be able to read it.
   Path records;
-  // A folder that can shut other accounts out of `temp`. Empty if none could reach that anyway.
-  Path above_temp;
 
   [[nodiscard]] Path event_file() const { return temp / "_github_workflow" / "event.json"; }
   [[nodiscard]] Path command_files() const { return temp / "_runner_file_commands"; }

@@ -24,10 +24,21 @@ Result<> add_member(Object& members, const std::string& key, Value value, Positi
   return success();
 }
 
+// A few lines can ask for many copies of one large value. GitHub allows less.
+Result<> count_text(const Value& value, std::size_t& bytes, Position position) {
+  constexpr std::size_t kMostBytes = std::size_t{16} * 1024 * 1024;
+  bytes += value.to_string().size();
+  if (bytes <= kMostBytes) return success();
+  return input_error("the values take more than 16 MiB together", "Pass large values in a file.")
+      .at(position);
+}
+
 Result<Value> evaluate_mapping(const Template& mapping, const Scope& scope) {
   Object members;
+  std::size_t bytes = 0;
   for (const auto& entry : mapping.entries()) {
     STOKER_LET(value, entry.value.evaluate(scope));
+    STOKER_TRY(count_text(value, bytes, mapping.position));
     if (entry.key.kind != Template::Kind::insert) {
       STOKER_LET(key, entry.key.evaluate_string(scope));
       STOKER_TRY(add_member(members, key, std::move(value), entry.key.position));
@@ -43,8 +54,10 @@ Result<Value> evaluate_mapping(const Template& mapping, const Scope& scope) {
 
 Result<Value> evaluate_sequence(const Template& sequence, const Scope& scope) {
   Array items;
+  std::size_t bytes = 0;
   for (const auto& child : sequence.children) {
     STOKER_LET(item, child.evaluate(scope));
+    STOKER_TRY(count_text(item, bytes, sequence.position));
     if (child.kind == Template::Kind::expression && item.is(Value::Kind::array)) {
       items.insert(items.end(), item.items().begin(), item.items().end());
     } else {

@@ -66,6 +66,8 @@ def growth():
         ("steps", 100, 1000, lambda n: run(["exit 0"] * n)),
         ("MB of log", 100, 1000, lambda n: run(printing(n))),
         ("secrets, with 50 MB of log", 100, 1000, lambda n: run(printing(50), *secrets(n))),
+        ("lines of GITHUB_PATH", 1000, 10_000, lambda n: run([f"seq -f /%.0f {n} >> $GITHUB_PATH", "exit 0"])),
+        ("variables", 1000, 10_000, lambda n: run([f"seq -f V%.0f=1 {n} >> $GITHUB_ENV", "exit 0"])),
         ("jobs of a matrix", 26, 256, lambda n: run(["exit 0"], rows=n)),
         ("slots, with 128 jobs", 6, 64, lambda n: run(["exit 0"], "--slots", str(n), rows=128)),
     ]:

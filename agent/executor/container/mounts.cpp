@@ -142,9 +142,6 @@ std::vector<Path> shared_folders(const Places& places, const WorkerSettings& set
 // A mount passes by the folder above, which still keeps out the other accounts of this machine.
 Result<> open_temp_to_all(const Places& places) {
   const auto& temp = places.temp;
-  std::error_code error;
-  if (!places.above_temp.empty()) fs::permissions(places.above_temp, fs::perms::owner_all, error);
-  if (error) return platform::file_error("change the mode of", places.above_temp, error);
   open_to_all(temp);
   for (const auto& folder : {temp, places.command_files(), temp / "_github_workflow"}) {
     if (platform::is_link(folder)) continue;

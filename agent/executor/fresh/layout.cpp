@@ -171,7 +171,7 @@ class Planner {
   Result<Path> show_temp() {
     const auto real = own_ / "temp" / "1";
     const auto name = socket_ ? real : usual_ / "_temp" / "1";
-    STOKER_TRY(platform::make_private_directory(real));
+    STOKER_TRY(platform::make_directory(real));
     if (origin_ == Origin::fork && has_containers_) return show(Kind::writable, real, name);
     STOKER_LET(above, show(Kind::writable, real.parent_path(), name.parent_path()));
     return above / "1";

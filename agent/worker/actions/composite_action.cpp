@@ -27,13 +27,13 @@ std::shared_ptr<Frame> frame_inside(const ActiveStep& step, const LoadedAction& 
 
 // They see the calling step's contexts as those were before it ran, but for these two.
 Task<Result<>> evaluate_outputs(const LoadedAction& action, const Frame& frame,
-                                Evaluator& evaluator, StringMap& outputs) {
+                                Evaluator& evaluator, StepEffects& effects) {
   evaluator.contexts().set("inputs", frame.inputs);
   evaluator.contexts().set("steps", Value(frame.steps));
   for (const auto& output : action.definition.outputs) {
-    auto value = co_await evaluator.text(output.second);
+    const auto value = co_await evaluator.text(output.second);
     if (!value) co_return template_error(value.error(), action.file);
-    if (output.second) outputs.set(output.first, std::move(*value));
+    if (output.second) STOKER_CO_TRY(effects.keep(effects.outputs, output.first, *value));
   }
   co_return success();
 }
@@ -71,7 +71,7 @@ Task<Result<Conclusion>> run_composite_action(ActiveStep& step, const LoadedActi
   // The cancellation may have come between two steps, and so have stopped neither.
   if (runner.is_job_cancelled() && !frame->began_cancelled) conclusion = Conclusion::cancelled;
   if (step.stage == Stage::main)
-    STOKER_CO_TRY(co_await evaluate_outputs(action, *frame, outer, step.effects.outputs));
+    STOKER_CO_TRY(co_await evaluate_outputs(action, *frame, outer, step.effects));
   co_return conclusion;
 }
 

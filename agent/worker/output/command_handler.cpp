@@ -234,7 +234,7 @@ Result<> CommandHandler::add_path(const WorkflowCommand& command) {
   const auto folder = command.data();
   if (folder.empty()) return input_error("Value cannot be null. (Parameter 'path')");
   STOKER_TRY(charge(folder.size() + kOverheadPerValue));
-  effects_.add_path(folder);
+  effects_.listed_paths.push_back(folder);
   return success();
 }
 

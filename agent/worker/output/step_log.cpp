@@ -9,12 +9,19 @@ namespace {
 constexpr std::size_t kLongestMessage = 4096;
 constexpr int kAnnotationsPerSeverity = 10;
 
+constexpr std::size_t kLongestStepName = 1024;
+constexpr std::size_t kMostAnnotationBytes = std::size_t{2} * 1024 * 1024;
+
 }  // namespace
 
 StepLog::StepLog(JobLog& job_log, int number, std::string_view name, journal::StepKind kind)
     : job_(job_log), number_(number) {
   rename(name);
   job_.writer.record(journal::StepBegan{number_, name_, kind});
+}
+
+void StepLog::rename(std::string_view name) {
+  name_ = truncate_to_utf16_length(masked(name), kLongestStepName);
 }
 
 void StepLog::end(Conclusion conclusion) {
@@ -73,15 +80,19 @@ void StepLog::annotate(Annotation annotation, std::string_view line) {
   if (annotation.severity == Severity::error) last_error_ = annotation.message;
 
   auto& kept = annotations_kept_.at(static_cast<std::size_t>(annotation.severity));
-  if (kept == kAnnotationsPerSeverity) return;
+  if (kept == kAnnotationsPerSeverity || job_.annotation_bytes > kMostAnnotationBytes) return;
   ++kept;
   annotation.title = cleaned(annotation.title);
   annotation.file = cleaned(annotation.file);
+  job_.annotation_bytes +=
+      annotation.message.size() + annotation.title.size() + annotation.file.size();
   job_.writer.record(journal::Annotated{number_, std::move(annotation)});
 }
 
 void StepLog::summarize(std::string_view markdown) {
-  job_.writer.record(journal::Summarized{number_, masked(markdown)});
+  auto text = masked(markdown);
+  job_.summary_bytes += text.size();
+  job_.writer.record(journal::Summarized{number_, std::move(text)});
 }
 
 std::string StepLog::explanation() const {

@@ -15,6 +15,9 @@ struct JobLog {
   bool debug = false;
   bool output_withheld = false;  // A secret could not be registered, so nothing is safe to show.
   std::map<int, std::vector<diagnosis::Stop>> stops;  // By step number.
+  // What the journal's events hold so far, which their readers keep in memory.
+  std::size_t summary_bytes = 0;
+  std::size_t annotation_bytes = 0;
 };
 
 // One step's part of the journal, from its beginning to its end. The steps inside a composite
@@ -23,7 +26,7 @@ class StepLog final : public executor::Log {
  public:
   StepLog(JobLog& job_log, int number, std::string_view name, journal::StepKind kind);
 
-  void rename(std::string_view name) { name_ = masked(name); }
+  void rename(std::string_view name);
   void end(Conclusion conclusion);
 
   void info(std::string_view text) override { write("", text); }

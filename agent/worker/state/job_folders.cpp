@@ -1,5 +1,6 @@
 #include "agent/worker/state/job_folders.hpp"
 
+#include "agent/executor/temp_folder.hpp"
 #include "agent/expression/json_text.hpp"
 #include "platform/files.hpp"
 
@@ -26,7 +27,7 @@ Result<> JobFolders::move_to_fresh_workspace(Environment& environment) {
 
 Result<> JobFolders::restore_temp() const {
   if (!platform::is_folder(places_.command_files())) {
-    STOKER_TRY(platform::make_private_directory(places_.temp));
+    if (!platform::is_folder(places_.temp)) STOKER_TRY(executor::make_temp(places_.temp));
     STOKER_TRY(platform::make_directory(places_.command_files()));
   }
   // Comparing is far cheaper than writing: ext4 flushes a file that was emptied and filled again.

@@ -24,12 +24,11 @@ struct JobState {
   // By a script's extension: a file that the script reads first.
   StringMap shell_hooks;
   std::size_t bytes_kept_for_commands = 0;
+  std::size_t bytes_kept_for_values = 0;  // From command files, and composite actions' outputs.
   bool failed = false;
-
-  void add_path(std::string_view folder) {
-    std::erase(added_paths, folder);
-    added_paths.emplace(added_paths.begin(), folder);
-  }
 };
+
+// Each folder once, where it comes first.
+Strings with_folders_first(const Strings& added, const Strings& earlier);
 
 }  // namespace stoker::worker

@@ -41,9 +41,9 @@ Result<> read_pairs(std::string_view text, bool strip_cr, const PairHandler& on_
     const auto equals = line.find('=');
     const auto arrows = line.find("<<");
     if (equals == arrows) return input_error(concat("Invalid format '", line, "'"));
-    if (equals == 0) return input_error("Value cannot be null. (Parameter 'name')");
     if (equals < arrows) {
       on_pair(line.substr(0, equals), line.substr(equals + 1));
+      if (equals == 0) return input_error("Value cannot be null. (Parameter 'name')");
       continue;
     }
     const auto delimiter = line.substr(arrows + 2);

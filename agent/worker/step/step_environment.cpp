@@ -42,10 +42,18 @@ Environment StepView::declared_environment() const {
   return environment;
 }
 
+std::string StepView::declared_variable(std::string_view name) const {
+  if (stage_ == Stage::hook) return {};
+  if (const auto* own = own_environment.find(name)) return *own;
+  const auto* around = frame_.environment.find(name);
+  return around != nullptr ? *around : job_.state.environment.get(name);
+}
+
 Environment StepView::environment_over(Environment base, const StringMap& additions) const {
   auto environment = std::move(base);
   environment.set_all(declared_environment());
   environment.set_all(additions);
+  environment.erase("");  // GITHUB_ENV can leave a value with no name.
   if (stage_ != Stage::hook) environment.prepend_to_path(job_.state.added_paths);
   for (const auto& [key, value] : github_context()) {
     const bool printable = value.is(Value::Kind::string) || value.is(Value::Kind::boolean);

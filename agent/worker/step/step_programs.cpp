@@ -84,7 +84,7 @@ Task<Result<int>> StepPrograms::run(ActiveStep& step, const Execution& execution
                                     const executor::PathMap& paths) {
   const auto& github = contexts_.get("github");
   const auto values_of = [&](std::string_view name) {
-    return Strings{runners_.get(name), step.view.declared_environment().get(name)};
+    return Strings{runners_.get(name), step.view.declared_variable(name)};
   };
   const OutputSource source{paths,
                             step.places.workspace,

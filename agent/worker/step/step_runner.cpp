@@ -79,7 +79,8 @@ std::string timeout_message(const ActiveStep& step, std::string_view minutes) {
 
 // Until a step has ended, only its outputs are known.
 void record(ActiveStep& step, std::optional<Conclusion> outcome, Conclusion conclusion) {
-  if (step.stage != Stage::main || !step.definition.has_own_id()) return;
+  if (step.stage != Stage::main || !step.definition.has_own_id())
+    return step.effects.discard_outputs();
   Object entry{{"outputs", Value::from_strings(step.effects.outputs)}};
   if (outcome) entry.set_all({{"outcome", name_of(*outcome)}, {"conclusion", name_of(conclusion)}});
   step.effects.record(*step.frame->steps, step.definition.id, std::move(entry));

@@ -34,6 +34,8 @@ class StepView {
   [[nodiscard]] expression::Scope scope() const;
   // The `env` context.
   [[nodiscard]] Environment declared_environment() const;
+  // One of those, without a copy of all.
+  [[nodiscard]] std::string declared_variable(std::string_view name) const;
   // `base` with the step's variables. `additions` win over `env`, but not over the runner's own.
   [[nodiscard]] Environment environment_over(Environment base,
                                              const StringMap& additions = {}) const;
