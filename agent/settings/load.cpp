@@ -74,7 +74,8 @@ Result<> refuse_misspelt_variables(const StringMap& environment) {
   for (const auto& [variable, value] : environment) {
     if (!variable.starts_with(kPrefix)) continue;
     const auto name = variable.substr(kPrefix.size());
-    if (const auto* meant = likely_meaning(name, known); meant != nullptr && *meant != name) {
+    if (std::ranges::count(known, name) > 0) continue;
+    if (const auto* meant = likely_meaning(name, known)) {
       return input_error(concat("unknown setting ", variable, " in the environment"),
                          concat("Did you mean ", kPrefix, *meant, "?"));
     }

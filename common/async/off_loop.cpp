@@ -1,15 +1,48 @@
 #include "common/async/off_loop.hpp"
 
 #include <boost/asio/post.hpp>
-#include <thread>
+#include <boost/asio/thread_pool.hpp>
+#include <vector>
 
 namespace stoker::detail {
+namespace {
+
+// Starting a thread costs more than most calls do, so a loop keeps a few for its next ones.
+class SpareThreads final : public asio::execution_context::service {
+ public:
+  using Thread = std::unique_ptr<asio::thread_pool>;
+  using key_type = SpareThreads;  // NOLINT(readability-identifier-naming): Asio's name.
+
+  explicit SpareThreads(asio::execution_context& loop) : service(loop) {}
+
+  Thread take() {
+    if (spares_.empty()) return std::make_unique<asio::thread_pool>(1);
+    auto thread = std::move(spares_.back());
+    spares_.pop_back();
+    return thread;
+  }
+
+  void give_back(Thread thread) {
+    if (spares_.size() < kMostSpares) spares_.push_back(std::move(thread));
+  }
+
+ private:
+  static constexpr std::size_t kMostSpares = 2;
+
+  void shutdown() override { spares_.clear(); }
+
+  std::vector<Thread> spares_;
+};
+
+}  // namespace
 
 Task<> call_on_a_thread(const std::function<void()>& work) {
   const auto executor = co_await asio::this_coro::executor;
+  auto& spares = asio::use_service<SpareThreads>(asio::query(executor, asio::execution::context));
   Notifier done;
   std::exception_ptr bug;
-  const std::jthread thread([&] {
+  auto thread = spares.take();
+  asio::post(*thread, [&work, &bug, &done, executor] {
     try {
       work();
     } catch (...) {
@@ -18,6 +51,7 @@ Task<> call_on_a_thread(const std::function<void()>& work) {
     asio::post(executor, [&done] { done.notify(); });
   });
   co_await done.wait_past(0);
+  spares.give_back(std::move(thread));
   if (bug) std::rethrow_exception(bug);
 }
 

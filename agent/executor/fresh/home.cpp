@@ -4,6 +4,7 @@
 
 #include "agent/executor/fresh/clean_environment.hpp"
 #include "agent/executor/fresh/lasting_name.hpp"
+#include "agent/executor/fresh/path_lists.hpp"
 #include "agent/executor/fresh/toolchains.hpp"
 
 namespace stoker::executor::fresh {
@@ -11,11 +12,6 @@ namespace {
 
 using platform::IsolationLevel;
 using Kind = platform::Mount::Kind;
-
-bool lies_in_any(const Path& path, const std::vector<Path>& folders) {
-  return std::ranges::any_of(folders,
-                             [&](const Path& folder) { return platform::is_inside(path, folder); });
-}
 
 Path named_home(const Environment& runners) {
   auto named = Path(runners.get(platform::system().is_windows() ? "USERPROFILE" : "HOME"))
@@ -84,13 +80,10 @@ class Home {
     const auto named = toolchain_folders_in(layout_.environment);
     const bool is_toolchain = platform::is_folder(folder / "conda-meta") ||
                               std::ranges::count(named, folder.string()) > 0;
-    const auto is_shared = [&](const auto& shared) {
-      return platform::is_inside(folder, shared.path);
-    };
     const bool has_layer =
         isolation_.level == IsolationLevel::full && platform::lies_in_system_folder(folder);
     return is_toolchain && !has_layer && platform::may_write(folder) &&
-           std::ranges::none_of(isolation_.shared_paths, is_shared);
+           !is_shared(folder, isolation_);
   }
 
   [[nodiscard]] Path in_home(const std::string& warm_path, const Path& home) const {
@@ -132,15 +125,14 @@ class Home {
   // Shared paths arrive with their links resolved, and a job looks for ~/.npmrc under that name.
   void show_shared_files() {
     if (is_provisioned_ || isolation_.shared_paths.empty()) return;
-    const auto entries = platform::list_directory(real_);
+    const auto links = links_in(real_);
     for (const auto& shared : isolation_.shared_paths) {
       const Path path = shared.path;
       std::vector<Path> names;
       if (shown_ != real_ && path != real_ && platform::is_inside(path, real_))
         names.push_back(path.lexically_relative(real_));
-      for (const auto& entry : entries ? *entries : std::vector<Path>()) {
-        if (platform::is_link(entry) && platform::resolve(entry) == path)
-          names.push_back(entry.filename());
+      for (const auto& link : links) {
+        if (platform::resolve(link) == path) names.push_back(link.filename());
       }
       for (const auto& name : names) layout_.links.push_back({path, shown_ / name});
     }

@@ -6,7 +6,7 @@
 #include "agent/executor/fresh/engine_socket.hpp"
 #include "agent/executor/fresh/home.hpp"
 #include "agent/executor/fresh/lasting_name.hpp"
-#include "agent/executor/fresh/toolchains.hpp"
+#include "agent/executor/fresh/path_lists.hpp"
 #include "agent/fetch/folders.hpp"
 #include "common/crypto/crypto.hpp"
 #include "platform/file_facts.hpp"
@@ -108,21 +108,16 @@ class Planner {
     lasting_ = claimed;
     STOKER_TRY(platform::make_directory(lasting_));
     // A change to the folder itself is what has it measured, and counted as used.
-    STOKER_TRY(platform::make_directory(lasting_ / "used"));
-    return platform::remove_tree(lasting_ / "used");
-  }
-
-  [[nodiscard]] bool is_shared(const Path& path) const {
-    return std::ranges::any_of(isolation_.shared_paths, [&](const auto& shared) {
-      return platform::is_inside(path, shared.path);
-    });
+    auto facts = platform::facts_of(lasting_).value_or(platform::FileFacts());
+    facts.modified = std::chrono::nanoseconds(WallClock::now().time_since_epoch()).count();
+    return platform::apply_facts(lasting_, facts);
   }
 
   [[nodiscard]] std::vector<Path> hidden_folders(const Path& job_folder) const {
     std::vector<Path> hidden{usual_, settings_.cache_directory, settings_.runner_directory,
                              job_folder.parent_path(), layout_.plan.layer.parent_path()};
     const auto& tree = order_.job.working_tree;
-    if (!is_shared(tree)) hidden.emplace_back(tree);
+    if (!is_shared(tree, isolation_)) hidden.emplace_back(tree);
     for (const auto& path : order_.job.private_paths) {
       // A file of secrets may be a device or a pipe.
       if (platform::is_file(path) || platform::is_folder(path)) hidden.emplace_back(path);
@@ -189,7 +184,8 @@ class Planner {
     layout_.growing = {has_namespaces_ ? Path(platform::kLayerInside) : own_ / "home", temp};
     if (has_namespaces_ && !socket_) {
       // One from .env or pass_env would be missing here, or read-only.
-      if (!is_shared(layout_.environment.get("TMPDIR"))) layout_.environment.erase("TMPDIR");
+      if (!is_shared(layout_.environment.get("TMPDIR"), isolation_))
+        layout_.environment.erase("TMPDIR");
       return success();
     }
     // With a socket too, so that "docker run -v" can mount what mktemp has made.

@@ -5,6 +5,8 @@
 #include <set>
 
 #include "agent/executor/fresh/clean_environment.hpp"
+#include "agent/executor/fresh/path_lists.hpp"
+#include "platform/file_facts.hpp"
 #include "platform/files.hpp"
 #include "platform/machine.hpp"
 
@@ -69,18 +71,15 @@ std::vector<Path> folders_for(const Path& folder) {
 
 // Where the links in a folder on PATH lead, if that is out of sight.
 std::vector<Path> unseen_targets(const Path& folder, const std::vector<Path>& hidden) {
-  const auto is_unseen = [&](const Path& path) {
-    return std::ranges::any_of(hidden,
-                               [&](const Path& place) { return platform::is_inside(path, place); });
-  };
   std::vector<Path> targets;
   // The distribution's own folders are large, and lead nowhere else.
-  if (folder != "/usr/local/bin" && !is_unseen(folder)) return targets;
-  std::error_code gone;
-  for (std::filesystem::directory_iterator at(folder, gone), end; !gone && at != end;
-       at.increment(gone)) {
-    if (std::error_code unknown; !at->is_symlink(unknown)) continue;
-    if (auto target = platform::resolve(at->path()); is_unseen(target) && platform::is_file(target))
+  if (folder != "/usr/local/bin" && !lies_in_any(folder, hidden)) return targets;
+  std::set<Path> followed;  // Many lead to one program, as rustup's do.
+  for (const auto& link : links_in(folder)) {
+    const auto text = platform::target_of(link);
+    if (!text || !followed.insert(*text).second) continue;
+    if (auto target = platform::resolve(link);
+        lies_in_any(target, hidden) && platform::is_file(target))
       targets.push_back(std::move(target));
   }
   return targets;
@@ -99,15 +98,6 @@ std::vector<Path> whole_paths(const Strings& texts) {
 }
 
 }  // namespace
-
-std::vector<Path> outermost(std::vector<Path> paths) {
-  std::ranges::sort(paths);
-  std::vector<Path> kept;
-  for (auto& path : paths) {
-    if (kept.empty() || !platform::is_inside(path, kept.back())) kept.push_back(std::move(path));
-  }
-  return kept;
-}
 
 Toolchains find_toolchains(const Environment& environment, const std::vector<Path>& hidden) {
   const auto exposes_nothing = [&](const Path& folder) {
@@ -135,6 +125,8 @@ Toolchains find_toolchains(const Environment& environment, const std::vector<Pat
   std::ranges::copy_if(whole_paths(toolchain_folders_in(environment)), std::back_inserter(folders),
                        exposes_nothing);
 
+  std::ranges::sort(folders);
+  folders.erase(std::unique(folders.begin(), folders.end()), folders.end());
   std::erase_if(folders, [&](const Path& folder) {
     return !platform::is_folder(folder) || std::ranges::count(hidden, folder) > 0;
   });

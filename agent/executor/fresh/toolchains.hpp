@@ -11,9 +11,6 @@ struct Toolchains {
   std::vector<Path> credentials;  // In those folders.
 };
 
-// Those that lie in no other.
-std::vector<Path> outermost(std::vector<Path> paths);
-
 // Nothing in it is one of `hidden`, and only a folder that PATH itself names may hold one.
 Toolchains find_toolchains(const Environment& environment, const std::vector<Path>& hidden);
 

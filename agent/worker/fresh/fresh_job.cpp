@@ -75,7 +75,7 @@ Task<> ask_outside(Gateway& gateway, const char* service, executor::Log& log) {
   if (!answer) log.warning(answer.error().one_line());
 }
 
-Task<Result<>> complete_machine(const Layout& layout, Gateway* gateway, executor::Log& log) {
+Task<Result<>> complete_machine(const Layout& layout, executor::Log& log) {
   const auto outcome = end_survivors();
   if (layout.plan.level == IsolationLevel::full) {
     const auto changes = Path(platform::kLayerInside) / platform::kSystemChanges;
@@ -85,7 +85,6 @@ Task<Result<>> complete_machine(const Layout& layout, Gateway* gateway, executor
     if (!layout.plan.job_user.empty() && layout.origin == Origin::repository)
       co_await off_loop(reclaim);
   }
-  if (gateway != nullptr) co_await ask_outside(*gateway, kCloseCache, log);
   co_return outcome;
 }
 
@@ -122,6 +121,7 @@ Task<> live_inside(EventLoop& loop, platform::Machine& machine, const WorkOrder&
   const auto engine = executor::fresh::make_outside_engine_client(gateway);
   JobSite site{.hooks = *hooks, .engine = *engine, .gateway = &gateway};
   site.extras.end_other_orphans = std::bind_front(ask_outside, std::ref(gateway), kEndOrphans);
+  site.extras.close_other_caches = std::bind_front(ask_outside, std::ref(gateway), kCloseCache);
 
   auto outcome = platform::adopt_orphans(loop);
   if (outcome) outcome = co_await run_in_place(loop, order, layout, site, job, cancellation);
@@ -152,7 +152,7 @@ Task<Result<>> run_in_place(EventLoop& loop, const WorkOrder& order, const Layou
   if (layout.origin != Origin::repository)
     site.extras.set_up_notes.emplace_back(
         "It may run a fork's code, so it leaves nothing for later jobs.");
-  site.extras.on_completion = std::bind_front(complete_machine, std::cref(layout), site.gateway);
+  site.extras.on_completion = std::bind_front(complete_machine, std::cref(layout));
   site.extras.advice_for = [level](std::string_view log) {
     return executor::fresh::advice_for(log, level);
   };

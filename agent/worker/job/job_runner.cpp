@@ -11,6 +11,7 @@
 #include "agent/worker/job/orphans.hpp"
 #include "agent/worker/job/post_mortem.hpp"
 #include "agent/worker/job/workflow_steps.hpp"
+#include "common/async/task_group.hpp"
 
 namespace stoker::worker {
 namespace {
@@ -216,7 +217,10 @@ class JobRunner {
       if (!completed) log.error(completed.error());
       if (evaluated) evaluated = completed;
     }
+    TaskGroup closing(runtime_.loop);
+    if (runtime_.extras.close_other_caches) closing.spawn(runtime_.extras.close_other_caches(log));
     co_await runtime_.executor.teardown(log);
+    co_await closing.join();
     if (order_.settings.cleans_workspace)
       co_await clean_workspace(folders_.places().workspace, log);
     co_await close_caches(cache_, tool_cache_, state_.added_paths, log);

@@ -14,6 +14,8 @@ struct Extras {
   std::function<Task<>(executor::Log&)> end_other_orphans;
   // In "Complete job", once orphans are ended. An error fails the job.
   std::function<Task<Result<>>(executor::Log&)> on_completion;
+  // After that, side by side with the executor's teardown.
+  std::function<Task<>(executor::Log&)> close_other_caches;
   // What to add to the explanation of a failure, given the end of the failed step's log.
   std::function<std::string(std::string_view)> advice_for;
 };

@@ -41,6 +41,20 @@ std::string id_map_text(std::set<unsigned> kept) {
   return text;
 }
 
+// Only a process can found one. It may end at once, since its namespace lasts until it is reaped.
+Result<pid_t> found_user_namespace() {
+  const pid_t founder = ::vfork();
+  if (founder == 0) ::_exit(::unshare(CLONE_NEWUSER) == 0 ? 0 : errno);
+  if (founder < 0) return call_error("start a process");
+  siginfo_t end{};
+  despite_signals(
+      [&] { return ::waitid(P_PID, static_cast<id_t>(founder), &end, WEXITED | WNOWAIT); });
+  if (end.si_code == CLD_EXITED && end.si_status == 0) return founder;
+  despite_signals([&] { return ::waitpid(founder, nullptr, 0); });
+  errno = end.si_code == CLD_EXITED ? end.si_status : EPERM;
+  return call_error("make a user namespace");
+}
+
 }  // namespace
 
 Error call_error(std::string_view what) {
@@ -76,12 +90,8 @@ gid_t IdMap::group_outside(gid_t inside) const {
   return is_kept ? inside : kFirstUnusedId + inside % kIdCount;
 }
 
-// Only a process can found one. It may end at once, since its namespace lasts until it is reaped.
 Result<Descriptor> IdMap::make_namespace() const {
-  const auto founder =
-      static_cast<pid_t>(::syscall(SYS_clone, CLONE_NEWUSER | SIGCHLD, 0, 0, 0, 0));
-  if (founder == 0) ::syscall(SYS_exit, 0);
-  if (founder < 0) return call_error("make a user namespace");
+  STOKER_LET(founder, found_user_namespace());
   const Path entry = concat("/proc/", founder);
   auto mapped = write_file(entry / "uid_map", id_map_text({account_.user}));
   if (mapped)

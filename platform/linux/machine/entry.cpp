@@ -44,9 +44,9 @@ Result<> Entry::become_account() {
   return success();
 }
 
-Result<> Entry::after_fork() {
+Result<> Entry::after_fork(const RootMask& mask) {
   if (plan_.level != IsolationLevel::basic)
-    STOKER_TRY(enter_root_folder(plan_, account_, user_namespace_));
+    STOKER_TRY(enter_root_folder(plan_, account_, user_namespace_, mask));
   if (plan_.level == IsolationLevel::rootless && ::unshare(CLONE_NEWIPC | CLONE_NEWUTS) != 0)
     return call_error("make an IPC namespace");
   if (plan_.level == IsolationLevel::basic) {

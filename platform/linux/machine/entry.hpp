@@ -1,6 +1,7 @@
 #pragma once
 
 #include "platform/linux/machine/accounts.hpp"
+#include "platform/linux/machine/private_files.hpp"
 #include "platform/machine.hpp"
 
 namespace stoker::platform {
@@ -10,7 +11,7 @@ namespace stoker::platform {
 class Entry {
  public:
   static Result<Entry> before_fork(const MachinePlan& plan);
-  Result<> after_fork();
+  Result<> after_fork(const RootMask& mask);
 
  private:
   Entry(const MachinePlan& plan, Identity account) : plan_(plan), account_(std::move(account)) {}

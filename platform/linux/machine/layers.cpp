@@ -5,7 +5,6 @@
 
 #include "platform/files.hpp"
 #include "platform/linux/machine/mount_calls.hpp"
-#include "platform/linux/machine/private_files.hpp"
 
 namespace stoker::platform {
 namespace {
@@ -45,12 +44,16 @@ Result<Path> Layers::staging_place() {
 }
 
 // Before Linux 6.15 a lower layer must hang somewhere.
-Result<Path> Layers::mapped(const Path& source) {
-  STOKER_LET(mount, clone_mount(source, true));
-  STOKER_TRY(map_ids(mount, user_namespace_));
+Result<Path> Layers::staged(const Descriptor& mount) {
   STOKER_LET(place, staging_place());
   STOKER_TRY(attach_mount(mount, place));
   return place;
+}
+
+Result<Path> Layers::mapped(const Path& source) {
+  STOKER_LET(mount, clone_mount(source, true));
+  STOKER_TRY(map_ids(mount, user_namespace_));
+  return staged(mount);
 }
 
 Result<Descriptor> Layers::overlay(const std::vector<Path>& lowers, const Path& upper,
@@ -76,16 +79,26 @@ Result<Descriptor> Layers::overlay(const std::vector<Path>& lowers, const Path& 
 }
 
 Result<Descriptor> Layers::over_system(const Path& folder) {
+  STOKER_LET(mask, make_mask());
+  STOKER_TRY(mask_private_files(folder, mask, account_));
+  return over_masked(folder, mask);
+}
+
+Result<Descriptor> Layers::over_root(const RootMask& mask) {
+  STOKER_TRY(mask.wait_until_filled());
+  return over_masked("/", mask.mount);
+}
+
+Result<Descriptor> Layers::over_masked(const Path& folder, const Descriptor& mask) {
   STOKER_LET(real, stat_of(folder));
   STOKER_LET(lower, mapped(folder));
-  STOKER_LET(mask, staging_place());
-  STOKER_TRY(mask_private_files(folder, mask, account_));
+  STOKER_LET(between, staged(mask));
   // One flat list, each named for where it is mounted.
   const auto changes = folder_ / kSystemChanges;
   STOKER_TRY(make_directory(changes));
   STOKER_LET(upper, make_folder(changes / replace_all(folder.native(), "/", "@"), real.st_uid,
                                 real.st_gid, real.st_mode));
-  return overlay({mask, lower}, upper, folder_ / concat("work-", ++count_));
+  return overlay({between, lower}, upper, folder_ / concat("work-", ++count_));
 }
 
 Result<Descriptor> Layers::over(const Mount& mount) {

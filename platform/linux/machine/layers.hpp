@@ -3,6 +3,7 @@
 #include <sys/stat.h>
 
 #include "platform/linux/machine/accounts.hpp"
+#include "platform/linux/machine/private_files.hpp"
 #include "platform/machine.hpp"
 
 namespace stoker::platform {
@@ -16,6 +17,7 @@ class Layers {
 
   // Over a folder of the system, less its private files. Only at the full level.
   Result<Descriptor> over_system(const Path& folder);
+  Result<Descriptor> over_root(const RootMask& mask);
   Result<Descriptor> over(const Mount& mount);
   // The account's own, or like /tmp.
   Result<Descriptor> scratch(bool is_public);
@@ -27,7 +29,9 @@ class Layers {
 
  private:
   Result<Path> make_folder(Path folder, uid_t user, gid_t group, mode_t mode);
+  Result<Path> staged(const Descriptor& mount);
   Result<Path> mapped(const Path& source);
+  Result<Descriptor> over_masked(const Path& folder, const Descriptor& mask);
   Result<Descriptor> overlay(const std::vector<Path>& lowers, const Path& upper, const Path& work);
 
   Path folder_;

@@ -105,8 +105,13 @@ void send_verdict(const Descriptor& line, const Result<>& verdict) {
   static_cast<void>(write_all(line.get(), text + "\n"));
 }
 
+Result<> fill_root_mask(const MachinePlan& plan, const Descriptor& mask) {
+  STOKER_LET(account, Identity::of(plan.job_user));
+  return mask_private_files("/", mask, account);
+}
+
 // Returns only in the machine's first process.
-void descend(const MachinePlan& plan, Ends& line, Ends& keeper_line) {
+void descend(const MachinePlan& plan, Descriptor mask, Ends& line, Ends& keeper_line) {
   line.outside = Descriptor();
   keeper_line.outside = Descriptor();
   // The outside hears these, and decides.
@@ -127,7 +132,8 @@ void descend(const MachinePlan& plan, Ends& line, Ends& keeper_line) {
   // Likewise the list of converters, which is read once.
   ::iconv_close(::iconv_open("UTF-8", "ASCII"));
   ::setenv("OPENSSL_CONF", "", 1);  // And OpenSSL's providers. Programs get other variables.
-  const auto entered = entry->after_fork();
+  const auto entered =
+      entry->after_fork({std::move(mask), [&] { return read_verdict(line.inside); }});
   ::prctl(PR_SET_PDEATHSIG, SIGKILL);
   send_verdict(line.inside, entered);
   if (!entered) leave_machine(1);
@@ -163,13 +169,15 @@ Result<std::unique_ptr<Machine>> Machine::start(EventLoop& loop, const MachinePl
   }
   STOKER_LET(line, make_line());
   STOKER_LET(keeper_line, make_line());
+  STOKER_LET(mask, plan.level == IsolationLevel::full ? make_mask() : Descriptor());
   const pid_t keeper = ::fork();
   if (keeper < 0) return call_error("start a process");
   if (keeper == 0) {
-    descend(plan, line, keeper_line);
+    descend(plan, std::move(mask), line, keeper_line);
     return std::make_unique<ForkedMachine>(loop, std::move(line.inside), Descriptor());
   }
   line.inside = Descriptor();
+  if (mask) send_verdict(line.outside, fill_root_mask(plan, mask));
   STOKER_TRY(read_verdict(line.outside));
   return std::make_unique<ForkedMachine>(loop, std::move(line.outside),
                                          std::move(keeper_line.outside));

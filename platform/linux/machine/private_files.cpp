@@ -9,10 +9,12 @@
 #include <algorithm>
 #include <array>
 #include <memory>
+#include <set>
 #include <span>
 
 #include "common/text/text.hpp"
 #include "platform/files.hpp"
+#include "platform/linux/machine/mount_calls.hpp"
 #include "platform/linux/machine/system_mounts.hpp"
 
 namespace stoker::platform {
@@ -68,11 +70,11 @@ class Mask {
 
   // The topmost layer that has a folder decides its owner and mode.
   Result<> mirror(const Path& folder) {
+    if (!mirrored_.insert(folder.native()).second) return success();
     const auto copy = in_mask(folder);
     if (folder != folder_) {
-      if (path_exists(copy)) return success();
       STOKER_TRY(mirror(folder.parent_path()));
-      STOKER_TRY(make_directory(copy));
+      if (::mkdir(copy.c_str(), 0700) != 0) return call_error(concat("mask ", folder.native()));
     }
     struct stat real{};
     if (::stat(folder.c_str(), &real) != 0) return call_error(concat("read ", folder.native()));
@@ -160,12 +162,17 @@ class Mask {
   Path mask_;
   const Identity& account_;
   IdMap ids_;
+  std::set<std::string> mirrored_;
 };
 
 }  // namespace
 
-Result<> mask_private_files(const Path& folder, const Path& mask, const Identity& account) {
-  return Mask(folder, mask, account).fill();
+Result<Descriptor> make_mask() {
+  return new_mount("tmpfs", {{"mode", "755"}}, 0);
+}
+
+Result<> mask_private_files(const Path& folder, const Descriptor& mask, const Identity& account) {
+  return Mask(folder, name_of_open(mask), account).fill();
 }
 
 }  // namespace stoker::platform

@@ -1,13 +1,23 @@
 #pragma once
 
+#include <functional>
+
 #include "platform/linux/machine/accounts.hpp"
 #include "platform/path.hpp"
 
 namespace stoker::platform {
 
-// sudo in a machine could read all of the system's folders. This fills `mask`, an empty folder that
-// will lie between `folder` and its layer, so that what is not everybody's or the account's to read
-// is not there, and emptied_places() are empty. It also lets the account use sudo.
-Result<> mask_private_files(const Path& folder, const Path& mask, const Identity& account);
+// An empty mount, which will lie between a folder of the system and its layer.
+Result<Descriptor> make_mask();
+// sudo in a machine could read all of the system's folders. This fills `mask` so that what in
+// `folder` is not everybody's or the account's to read is not there, and emptied_places() are
+// empty. It also lets the account use sudo.
+Result<> mask_private_files(const Path& folder, const Descriptor& mask, const Identity& account);
+
+// That of "/" takes a quarter of a machine's time, so another process fills it meanwhile.
+struct RootMask {
+  Descriptor mount;
+  std::function<Result<>()> wait_until_filled;
+};
 
 }  // namespace stoker::platform

@@ -31,7 +31,7 @@ class RootFolder {
         user_namespace_(user_namespace),
         layers_(plan.layer, account, user_namespace) {}
 
-  Result<> enter() {
+  Result<> enter(const RootMask& mask) {
     const auto system = system_mounts(plan_.level);
     const auto wanted = with_aliases_hidden(plan_.mounts);
     STOKER_TRY(open_kernel_folders());
@@ -39,7 +39,7 @@ class RootFolder {
     // One that cannot be shown, such as a broken network share, is left out.
     for (const auto& mount : system) static_cast<void>(open(mount, true));
     for (const auto& mount : wanted) STOKER_TRY(open(mount, false));
-    STOKER_LET(root, is_full() ? layers_.over_system("/") : memory("755"));
+    STOKER_LET(root, is_full() ? layers_.over_root(mask) : memory("755"));
     STOKER_LET(place, layers_.staging_place());
     STOKER_TRY(attach_mount(root, place));
     if (!is_full()) STOKER_TRY(copy_links("/", place));
@@ -191,8 +191,10 @@ class RootFolder {
   static Result<> make_mount_point(const Part& part) {
     struct stat status{};
     ::fstat(part.mount.get(), &status);
-    if (is_link(part.target) && !path_exists(part.target)) ::unlink(part.target.c_str());
-    if (S_ISDIR(status.st_mode)) return make_directory(part.target);
+    const bool is_directory = S_ISDIR(status.st_mode);
+    if (is_directory && ::mkdir(part.target.c_str(), 0777) == 0) return success();
+    ::unlink(part.target.c_str());  // A link that leads nowhere.
+    if (is_directory) return make_directory(part.target);
     STOKER_TRY(make_directory(part.target.parent_path()));
     return write_file(part.target, "");
   }
@@ -245,11 +247,11 @@ class RootFolder {
 }  // namespace
 
 Result<> enter_root_folder(const MachinePlan& plan, const Identity& account,
-                           const Descriptor& user_namespace) {
+                           const Descriptor& user_namespace, const RootMask& mask) {
   STOKER_TRY(enter_mount_namespace());
-  const auto mask = ::umask(022);
-  auto entered = RootFolder(plan, account, user_namespace).enter();
-  ::umask(mask);
+  const auto usual = ::umask(022);
+  auto entered = RootFolder(plan, account, user_namespace).enter(mask);
+  ::umask(usual);
   return entered;
 }
 

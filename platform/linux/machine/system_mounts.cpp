@@ -128,7 +128,7 @@ std::vector<Mount> system_mounts(IsolationLevel level) {
   for (const auto& mount : mount_table()) points.push_back(mount.point);
   std::ranges::sort(points);
   for (const auto& point : points) {
-    if (point != "/" && is_in_plain_view(point))
+    if (point != "/" && !is_replaced(point) && is_in_plain_view(point))
       add(is_system_folder(point) ? Kind::layer : Kind::read_only, point);
   }
   return mounts;
