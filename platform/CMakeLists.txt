@@ -4,6 +4,7 @@ stoker_library(platform
   WINDOWS
     windows/command_line.cpp windows/console.cpp windows/doorbell.cpp windows/entries.cpp windows/file.cpp
     windows/descriptor_limit.cpp
+    windows/disk_room.cpp
     windows/file_facts.cpp windows/folders.cpp windows/handle_watch.cpp windows/health.cpp windows/job_object.cpp
     windows/job_user.cpp windows/machine.cpp windows/memory_limit.cpp
     windows/output_pump.cpp windows/pipe.cpp windows/process.cpp windows/process_environment.cpp

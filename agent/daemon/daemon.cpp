@@ -6,6 +6,8 @@
 #include "agent/daemon/isolation.hpp"
 #include "agent/daemon/servers.hpp"
 #include "agent/daemon/slot_limit.hpp"
+#include "agent/daemon/supervisor/host_disks.hpp"
+#include "agent/daemon/supervisor/room_reserve.hpp"
 #include "agent/history/journals.hpp"
 #include "agent/queue/forges/github_forge.hpp"
 #include "agent/settings/runner_folder.hpp"
@@ -14,6 +16,7 @@
 #include "common/crypto/crypto.hpp"
 #include "common/log.hpp"
 #include "common/version.hpp"
+#include "platform/machine.hpp"
 #include "platform/process_list.hpp"
 #include "platform/signals.hpp"
 #include "platform/system.hpp"
@@ -65,6 +68,22 @@ Result<std::unique_ptr<http::Server>> listen_for_control(EventLoop& loop,
   if (!server)
     return server.error().advising("Set control_port to another port, or to 0 for a free one.");
   return server;
+}
+
+// Trying a level takes a working disk. If there was none, this gives a way to try again.
+std::function<platform::IsolationLevel()> settle_isolation(settings::Settings& settings) {
+  auto& worker = settings.worker;
+  const auto probe = probe_isolation(worker);
+  if (!probe) return nullptr;
+  worker.isolation.level = probe->result().level;
+  if (!platform::can_start_machines() || worker.isolation.level == platform::IsolationLevel::full ||
+      (find_shortage(settings).empty() && find_obstacle(settings, Scrutiny::trial).what.empty()))
+    return nullptr;
+  return [&worker] {
+    worker.isolation.level = probe_isolation(worker)->result().level;
+    log::info("Isolation: " + describe_isolation(worker.isolation));
+    return worker.isolation.level;
+  };
 }
 
 // On the loop itself, so that a watchdog notices when that is stuck.
@@ -133,13 +152,13 @@ Result<> serve(settings::Settings settings, bool once, Strings arguments,
                platform::ServiceHost& host) {
   const auto& directory = settings.directory;
   const settings::RunnerFolder folder(directory);
+  make_room_to_start(directory);
   const auto lock = claim_folder(directory);
   if (!lock) return lock.error();
   STOKER_TRY(prepare_confinement(settings));
   const auto work_lock = claim(work_lock_of(settings), "Give each daemon its own work_dir.");
   if (!work_lock) return work_lock.error();
-  if (const auto probe = probe_isolation(settings.worker))
-    settings.worker.isolation.level = probe->result().level;
+  const auto retry_isolation = settle_isolation(settings);
   STOKER_TRY(platform::make_private_directory(folder.log().parent_path()));
   STOKER_TRY(log::open(folder.log(), settings.log_level,
                        std::bind_front(&platform::ServiceHost::show, &host)));
@@ -162,14 +181,16 @@ Result<> serve(settings::Settings settings, bool once, Strings arguments,
                               (once || (!servers.empty() && servers.front()->is_ephemeral()));
   // Only where it could not be confined anyway.
   if (auto& isolation = settings.worker.isolation;
-      serves_one_job && isolation.level == platform::IsolationLevel::basic)
+      serves_one_job && !retry_isolation && isolation.level == platform::IsolationLevel::basic)
     isolation.allows_unconfined_forks = true;
 
   auto servers_left = servers.size();
   Result<> servers_outcome;
   Recorder recorder(loop, *history, settings);
   Host machine(loop, settings,
-               {.jobs_directory = folder.jobs(), .store_directory = folder.store()});
+               {.jobs_directory = folder.jobs(),
+                .store_directory = folder.store(),
+                .retry_isolation = retry_isolation});
   Supervisor supervisor(loop, {queues, machine, machine, machine}, settings,
                         {.once = once,
                          .idle_timeout = settings.supervisor.idle_timeout,

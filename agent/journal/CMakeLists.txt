@@ -1,4 +1,4 @@
 stoker_library(journal
   SOURCES *.cpp
   USES stoker_job stoker_platform)
-stoker_hot_sources(masker.cpp step_markers.cpp writer.cpp)
+stoker_hot_sources(masker.cpp spool.cpp step_markers.cpp writer.cpp)

@@ -1,6 +1,7 @@
 #include "agent/journal/job_folder.hpp"
 
 #include "agent/job/json_fields.hpp"
+#include "agent/journal/syncing.hpp"
 #include "platform/job_user.hpp"
 
 namespace stoker::journal {
@@ -27,13 +28,34 @@ Result<std::optional<Record>> load(const Path& file) {
   return std::optional(std::move(*record));
 }
 
+Result<> sync_if_there(const Path& path) {
+  if (!platform::is_file(path)) return success();
+  STOKER_LET(file, platform::File::open(path, platform::File::Mode::append_private));
+  return file.sync();
+}
+
 }  // namespace
 
 Result<> JobFolder::store(const Ticket& ticket, platform::Durability durability) const {
-  STOKER_TRY(platform::replace_private_file(path_ / kTicketFile, encode_versioned(ticket, kFormat),
-                                            durability));
-  if (durability == platform::Durability::cached) return success();
-  return platform::sync_directory(path_.parent_path());
+  using platform::Durability;
+  const auto file = path_ / kTicketFile;
+  const auto text = encode_versioned(ticket, kFormat);
+  if (durability == Durability::cached || platform::path_exists(file))
+    return platform::replace_private_file(file, text, durability);
+  // The first replaces nothing, so its syncs need no order. The journal's files are made now, to
+  // have their names synced with it: a worker in a fresh machine must not hold the folder open.
+  STOKER_TRY(platform::replace_private_file(file, text, Durability::cached));
+  STOKER_TRY(platform::File::open(log(), platform::File::Mode::append_private));
+  STOKER_TRY(platform::File::open(events(), platform::File::Mode::append_private));
+  return sync_side_by_side({[&] { return platform::sync_directory(path_); },
+                            [&] { return platform::sync_directory(path_.parent_path()); },
+                            [&] { return sync_if_there(file); }});
+}
+
+Result<> JobFolder::sync_journal() const {
+  return sync_side_by_side({[&] { return sync_if_there(log()); },
+                            [&] { return sync_if_there(events()); },
+                            [&] { return platform::sync_directory(path_); }});
 }
 
 Result<std::optional<Ticket>> JobFolder::ticket() const {

@@ -44,6 +44,8 @@ class JobFolder {
   [[nodiscard]] Result<> store(const Ticket& ticket, platform::Durability durability) const;
   [[nodiscard]] Result<std::optional<Ticket>> ticket() const;
   [[nodiscard]] bool holds_journal() const;
+  // For when its worker is not known to have. It blocks.
+  [[nodiscard]] Result<> sync_journal() const;
 
   [[nodiscard]] Result<> store(const CancelRequest& request) const;
   [[nodiscard]] Result<std::optional<CancelRequest>> cancel_request() const;

@@ -5,41 +5,18 @@
 namespace stoker::journal {
 namespace {
 
-using platform::File;
-
 // Short lines grow thirtyfold with their timestamps, so one read from a pipe can be a lot.
 constexpr std::size_t kFlushFrom = std::size_t{256} * 1024;
-
-// A worker that was killed may have left half a line.
-Result<File> open_at_line_start(const Path& path) {
-  STOKER_LET(file, File::open(path, File::Mode::append_private));
-  STOKER_LET(size, file.size());
-  if (size > 0) {
-    char last = 0;
-    STOKER_LET(existing, File::open(path, File::Mode::read));
-    STOKER_TRY(existing.seek(size - 1));
-    STOKER_TRY(existing.read({&last, 1}));
-    if (last != '\n') STOKER_TRY(file.write("\n"));
-  }
-  return std::move(file);
-}
 
 }  // namespace
 
 Result<Writer> Writer::open(const JobFolder& folder, std::function<void()> on_pending) {
-  STOKER_LET(log, open_at_line_start(folder.log()));
-  STOKER_LET(events, open_at_line_start(folder.events()));
-  STOKER_LET(size, log.size());
-  return Writer(folder, std::move(log), std::move(events), size, std::move(on_pending));
+  STOKER_LET(spool, Spool::open(folder));
+  return Writer(folder, std::move(spool), std::move(on_pending));
 }
 
-Writer::Writer(JobFolder folder, File log, File events, std::uint64_t log_size,
-               std::function<void()> on_pending)
-    : folder_(std::move(folder)),
-      log_file_(std::move(log)),
-      event_file_(std::move(events)),
-      flushed_size_(log_size),
-      on_pending_(std::move(on_pending)) {}
+Writer::Writer(JobFolder folder, Spool spool, std::function<void()> on_pending)
+    : folder_(std::move(folder)), spool_(std::move(spool)), on_pending_(std::move(on_pending)) {}
 
 std::string_view Writer::timestamp() {
   if (!held_timestamp_.empty()) return held_timestamp_;
@@ -93,21 +70,32 @@ void Writer::record(Happening what) {
 
 // The log goes first, so that no event ever points past its end.
 void Writer::write_out() {
-  if (!failure_) {
-    auto written = log_file_.write(log_buffer_);
-    if (written) written = event_file_.write(event_buffer_);
-    if (!written) failure_ = written.error();
-  }
-  flushed_size_ += log_buffer_.size();
+  spool_.append(Spool::Part::log, log_buffer_);
+  spool_.append(Spool::Part::events, event_buffer_);
   log_buffer_.clear();
   event_buffer_.clear();
 }
 
-Result<> Writer::flush() {
+void Writer::pass_on() {
+  spool_.try_backlog();
   write_out();
   pending_ = false;
-  if (failure_) return *failure_;
+}
+
+Result<> Writer::flush() {
+  pass_on();
+  spool_.wait_out_backlog();
+  if (const auto& failure = spool_.failure()) return *failure;
   return success();
+}
+
+Result<> Writer::end(JobResult result) {
+  record(JobEnded{std::move(result)});
+  const auto flushed = flush();
+  if (flushed) return success();
+  const JobResult failed{.conclusion = Conclusion::failure, .reason = flushed.error().one_line()};
+  const Event last{std::string(timestamp()), spool_.stored_log_size(), JobEnded{failed}};
+  return spool_.append_last_event(encode(last)) ? success() : flushed;
 }
 
 }  // namespace stoker::journal

@@ -1,12 +1,12 @@
 #pragma once
 
 #include <functional>
-#include <optional>
 
 #include "agent/journal/event.hpp"
 #include "agent/journal/job_folder.hpp"
 #include "agent/journal/line_splitter.hpp"
 #include "agent/journal/masker.hpp"
+#include "agent/journal/spool.hpp"
 #include "common/time.hpp"
 
 namespace stoker::journal {
@@ -18,8 +18,9 @@ class Writer {
   static Result<Writer> open(const JobFolder& folder, std::function<void()> on_pending);
 
   [[nodiscard]] const JobFolder& folder() const { return folder_; }
-  [[nodiscard]] std::uint64_t log_size() const { return flushed_size_ + log_buffer_.size(); }
+  [[nodiscard]] std::uint64_t log_size() const { return spool_.log_size() + log_buffer_.size(); }
   Masker& masker() { return masker_; }
+  Spool& spool() { return spool_; }
 
   // One record: a timestamp, the tag, and the text, which may have several lines.
   void log(std::string_view tag, std::string_view text);
@@ -39,24 +40,24 @@ class Writer {
   // The caller masks an event's text.
   void record(Happening what);
 
-  // After a failure, all that follows is dropped, so the journal stays a prefix of the truth.
+  // Writes what the disk takes now, and leaves the rest in the spool's backlog.
+  void pass_on();
+  // Writes all. It blocks while the disk is full, and fails if that lasts.
   Result<> flush();
+  // Records the last event, and flushes. A job fails whose log could not be kept.
+  Result<> end(JobResult result);
 
  private:
-  Writer(JobFolder folder, platform::File log, platform::File events, std::uint64_t log_size,
-         std::function<void()> on_pending);
+  Writer(JobFolder folder, Spool spool, std::function<void()> on_pending);
   std::string_view timestamp();
   void note_pending();
   void write_out();
 
   JobFolder folder_;
-  platform::File log_file_;
-  platform::File event_file_;
-  std::uint64_t flushed_size_;
+  Spool spool_;
   std::function<void()> on_pending_;
   bool pending_ = false;
   int speaker_ = 0;
-  std::optional<Error> failure_;
 
   Masker masker_;
   TimestampFormatter formatter_;

@@ -14,6 +14,7 @@ struct detail::SlotLedger {
 
   int slots = 0;
   std::function<void()> on_release;
+  std::function<bool()> may_take_job;
   bool is_paused = false;
   bool is_closed = false;
   std::uint64_t issued = 0;
@@ -93,6 +94,11 @@ void SlotPermit::watch(Watcher watcher) {
 
 std::optional<Reservation> SlotPermit::reserve() const {
   if (free_slots() == 0) return std::nullopt;
+  if (ledger_->may_take_job && !ledger_->may_take_job()) {
+    ledger_->is_paused = true;
+    ledger_->tell_watchers();
+    return std::nullopt;
+  }
   return reserve_next();
 }
 
@@ -108,8 +114,13 @@ SlotPool::SlotPool(int slots, std::function<void()> on_release)
 
 SlotPool::~SlotPool() {
   ledger_->on_release = nullptr;
+  ledger_->may_take_job = nullptr;
   ledger_->watchers.clear();
   ledger_->is_closed = true;
+}
+
+void SlotPool::ask_before_reserving(std::function<bool()> may_take_job) {
+  ledger_->may_take_job = std::move(may_take_job);
 }
 
 void SlotPool::set_paused(bool paused) {

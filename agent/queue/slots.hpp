@@ -81,6 +81,8 @@ class SlotPool {
   ~SlotPool();
 
   [[nodiscard]] SlotPermit permit() const { return SlotPermit(ledger_); }
+  // For what may have gone wrong unnoticed. A no pauses the pool.
+  void ask_before_reserving(std::function<bool()> may_take_job);
   // Neither touches what has been reserved.
   void set_paused(bool paused);
   void close();

@@ -95,7 +95,10 @@ bool Catalog::exists(const Path& folder) {
 }
 
 Result<Catalog> Catalog::open(const Path& folder, settings::StoreLimits limits, Now now) {
-  STOKER_TRY(platform::make_private_directory(folder));
+  if (!platform::is_folder(folder)) {
+    STOKER_TRY(platform::make_private_directory(folder));
+    STOKER_TRY(platform::sync_directory(folder.parent_path()));
+  }
   STOKER_LET(database, sqlite::Database::open(database_in(folder).string()));
   STOKER_TRY(database.bring_up_to_date("", kFormats));
   return Catalog(std::move(database), folder, limits, std::move(now));
@@ -227,6 +230,8 @@ Catalog::Found Catalog::publish(Entry entry, const Path& content, LiveRuns& live
          gone_at(entry.expires_at), id});
   });
   STOKER_TRY(outcome);
+  // The commit is the removal of SQLite's rollback journal, which it does not sync.
+  if (published) STOKER_TRY(platform::sync_directory(folder_));
   STOKER_TRY(published ? platform::remove_tree(parts_of(folder_, id)) : condemn("id = ?", {id}));
   STOKER_TRY(sweep());
   return published;

@@ -1,32 +1,81 @@
 #include "agent/worker/reported_job.hpp"
 
+#include <algorithm>
+
 #include "agent/executor/container/container_executor.hpp"
 #include "agent/executor/host/host_executor.hpp"
 #include "agent/worker/job/job_runner.hpp"
-#include "common/async/task_group.hpp"
+#include "common/async/off_loop.hpp"
 
 namespace stoker::worker {
+namespace {
+
+// With the time that a sync takes, a power cut costs a log at most its last 5 s.
+constexpr Duration kLongestUnsynced = std::chrono::seconds(2);
+
+}  // namespace
 
 Result<std::unique_ptr<ReportedJob>> ReportedJob::open(EventLoop& loop,
                                                        const journal::JobFolder& folder,
+                                                       platform::Durability durability,
                                                        Cancellation& cancellation) {
   std::unique_ptr<ReportedJob> job(new ReportedJob(loop, folder, cancellation));
   STOKER_LET(so_far, journal::read_transcript(folder));
   STOKER_LET(bell, platform::Doorbell::open(loop, folder.journal_bell()));
   // All that one turn of the loop logs goes out in one write, with one ring.
-  const auto on_pending = [&loop, self = job.get()] { loop.post([self] { self->flush(); }); };
+  const auto on_pending = [&loop, self = job.get()] { loop.post([self] { self->pass_on(); }); };
   STOKER_LET(writer, journal::Writer::open(folder, on_pending));
   STOKER_TRY(job->log_.open());
   STOKER_TRY(job->events_.open());
+  job->is_durable_ = durability == platform::Durability::synced;
+  if (job->is_durable_) writer.spool().keep_room(folder);
   job->so_far_ = std::move(so_far);
   job->bell_ = std::move(bell);
   job->writer_ = std::make_unique<journal::Writer>(std::move(writer));
   return job;
 }
 
-void ReportedJob::flush() {
-  if (const auto flushed = writer_->flush(); !flushed) cancellation_.force(flushed.error().message);
+void ReportedJob::pass_on() {
+  writer_->pass_on();
   bell_->ring();
+  if (upkeep_ == nullptr) return;
+  const auto& spool = writer_->spool();
+  // Not by force: the job's clean-up is worth more than its log, and may be what makes room.
+  if (const auto& failure = spool.failure()) cancellation_.request(failure->message);
+  if (spool.has_backlog() && !std::exchange(is_retrying_, true))
+    upkeep_->spawn(retry_backlog(upkeep_->stop_token()));
+  if (!is_durable_) return;
+  unsynced_since_ = std::min(unsynced_since_, Clock::now());
+  if (!std::exchange(is_syncing_, true)) upkeep_->spawn(keep_synced(upkeep_->stop_token()));
+}
+
+Task<> ReportedJob::retry_backlog(StopToken& stop) {
+  const bool rested = co_await stop.sleep(journal::kLookForRoomEvery);
+  is_retrying_ = false;
+  if (rested) pass_on();
+}
+
+// One at a time, so a slow disk is given the next only when it is done with the last.
+Task<> ReportedJob::keep_synced(StopToken& stop) {
+  while (unsynced_since_ != kNever) {
+    co_await stop.wait(unsynced_since_ + kLongestUnsynced);
+    if (stop.stop_requested()) co_return;
+    unsynced_since_ = kNever;
+    const auto outcome = co_await off_loop([&] { return writer_->spool().sync(); });
+    if (synced_) synced_ = outcome;  // The system tells of a loss only once.
+  }
+  is_syncing_ = false;
+}
+
+Result<> ReportedJob::end(JobResult result) {
+  result.reason = writer_->masker().mask(result.reason);
+  const auto ended = writer_->end(std::move(result));
+  bell_->ring();
+  if (!is_durable_) return ended;
+  STOKER_TRY(ended);
+  writer_->spool().release_room();
+  STOKER_TRY(writer_->spool().sync());
+  return synced_;
 }
 
 Task<Result<>> ReportedJob::run(const WorkOrder& order, JobSite& site) {
@@ -43,6 +92,8 @@ Task<Result<>> ReportedJob::run(const WorkOrder& order, JobSite& site) {
                   .log = std::move(log_),
                   .events = std::move(events_),
                   .extras = site.extras};
+  TaskGroup upkeep(loop_);
+  upkeep_ = &upkeep;
   JobResult result;
   if (order.cause_of_death.empty()) {
     TaskGroup limits(loop_);
@@ -53,9 +104,9 @@ Task<Result<>> ReportedJob::run(const WorkOrder& order, JobSite& site) {
   } else {
     result = co_await clean_up_job(order, runtime, *writer_, cancellation_, so_far_);
   }
-  result.reason = writer_->masker().mask(result.reason);
-  writer_->record(journal::JobEnded{std::move(result)});
-  co_return writer_->flush();
+  upkeep_ = nullptr;
+  co_await upkeep.cancel();
+  co_return end(std::move(result));
 }
 
 }  // namespace stoker::worker

@@ -4,6 +4,7 @@
 #include "agent/journal/writer.hpp"
 #include "agent/worker/job/runtime.hpp"
 #include "agent/worker/state/cancellation.hpp"
+#include "common/async/task_group.hpp"
 #include "platform/doorbell.hpp"
 
 namespace stoker::worker {
@@ -22,8 +23,10 @@ struct JobSite {
 // go on as another account or in a fresh machine.
 class ReportedJob {
  public:
+  // A journal that is only cached is neither synced nor given room in reserve.
   static Result<std::unique_ptr<ReportedJob>> open(EventLoop& loop,
                                                    const journal::JobFolder& folder,
+                                                   platform::Durability durability,
                                                    Cancellation& cancellation);
 
   Task<Result<>> run(const WorkOrder& order, JobSite& site);
@@ -31,7 +34,10 @@ class ReportedJob {
  private:
   ReportedJob(EventLoop& loop, const journal::JobFolder& folder, Cancellation& cancellation)
       : loop_(loop), cancellation_(cancellation), log_(folder.log()), events_(folder) {}
-  void flush();
+  void pass_on();
+  Task<> retry_backlog(StopToken& stop);
+  Task<> keep_synced(StopToken& stop);
+  Result<> end(JobResult result);
 
   EventLoop& loop_;
   Cancellation& cancellation_;
@@ -40,6 +46,12 @@ class ReportedJob {
   std::unique_ptr<journal::Writer> writer_;
   journal::Reader log_;
   journal::EventReader events_;
+  bool is_durable_ = false;
+  TaskGroup* upkeep_ = nullptr;  // While the job runs.
+  bool is_retrying_ = false;
+  bool is_syncing_ = false;
+  Deadline unsynced_since_ = kNever;
+  Result<> synced_;
 };
 
 }  // namespace stoker::worker

@@ -47,7 +47,9 @@ class Worker {
         folder_(order_.settings.job_user.empty() ? job_folder_ : ".") {}
 
   Result<> run() {
-    STOKER_LET(job, ReportedJob::open(loop_, folder_, cancellation_));
+    using platform::Durability;
+    const auto durability = order_.is_throw_away ? Durability::cached : Durability::synced;
+    STOKER_LET(job, ReportedJob::open(loop_, folder_, durability, cancellation_));
     job_ = std::move(job);
     if (order_.cause_of_death.empty()) {
       STOKER_TRY(requests_.open(cancellation_));

@@ -4,10 +4,12 @@
 #include <pwd.h>
 #include <sys/prctl.h>
 #include <sys/stat.h>
+#include <sys/xattr.h>
 #include <unistd.h>
 #include <algorithm>
 
 #include "common/text/text.hpp"
+#include "platform/disk_room.hpp"
 #include "platform/files.hpp"
 #include "platform/linux/descriptor.hpp"
 #include "platform/system.hpp"
@@ -92,6 +94,17 @@ Result<> make_work_folder_for(const std::string& name, const Path& work_folder) 
   STOKER_TRY(make_private_directory(work_folder));
   if (::lchown(work_folder.c_str(), account->pw_uid, account->pw_gid) == 0) return success();
   return file_error("change the owner of", work_folder, last_error());
+}
+
+bool is_closed_to(const std::string& job_user, const Path& folder) {
+  constexpr mode_t kNeeded = S_IWOTH | S_IXOTH;
+  const auto account = account_named(job_user);
+  struct stat status{};
+  if (!account || ::stat(folder.c_str(), &status) != 0) return false;
+  if (status.st_uid == (*account)->pw_uid) return ((status.st_mode >> 6) & kNeeded) != kNeeded;
+  // An access list may give what the mode does not.
+  return (rights_of(**account, status) & kNeeded) != kNeeded &&
+         ::getxattr(folder.c_str(), "system.posix_acl_access", nullptr, 0) <= 0;
 }
 
 Result<> become_job_user(const std::string& name) {

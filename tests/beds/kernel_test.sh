@@ -1,27 +1,12 @@
 #!/bin/bash
-# The three levels of isolation on the oldest kernel that Debian 12 has. See in_kernel.sh.
-# shellcheck source=tests/beds/checks.sh
-source /bed/checks.sh
+# On the oldest kernel that Debian 12 has: the three levels of isolation, and the OOM killer. It
+# ends with the power cut that power_cut_test.sh looks into. See in_kernel.sh.
+# shellcheck source=tests/beds/kernel_guest.sh
+source /bed/kernel_guest.sh
 
-export PATH=/usr/local/bin:/usr/sbin:/usr/bin HOME=/root
-export STOKER_NODE_URL=none STOKER_MICROMAMBA_URL=none STOKER_PYTHON_MANIFEST_URL=none
-mount -t proc proc /proc
-mount -t sysfs sys /sys
-mount -t devtmpfs dev /dev
-mkdir -p /dev/pts /dev/shm /project
-ln -sfn /proc/self/fd /dev/fd
-mount -t devpts pts /dev/pts
-/bed/busybox insmod /bed/overlay.ko
-/bed/busybox ip link set lo up
+echo +memory >/sys/fs/cgroup/cgroup.subtree_control
 useradd --create-home --uid 2000 person
 useradd --create-home --system builder
-cd /project || exit
-printf '\n%s\n' "$(uname -sr)"
-
-workflow() {
-  printf 'on: push\njobs:\n  t:\n    runs-on: x\n    steps:\n      - run: |\n' >"$1"
-  sed 's/^/          /' >>"$1"
-}
 
 workflow install.yml <<'END'
 test ! -e /usr/bin/probe
@@ -35,8 +20,13 @@ workflow write.yml <<'END'
 test -z "$(cat /home/person/private 2>&-)"
 echo job >~/private; touch /srv/open/page
 END
+workflow hog.yml <<<'tail /dev/zero'
+workflow bystander.yml <<<'echo ready $?; read </srv/open/go; exit 137'
+workflow ending.yml <<<'seq -f line-%.0f 2000'
+workflow running.yml <<<'seq -f line-%.0f 2000; sleep 3600'
 install -m 600 /etc/passwd /etc/private
 install -d -m 777 /srv/open
+mkfifo /srv/open/go
 echo mine >/home/person/private
 
 as_person() { HOME=/home/person setpriv --reuid=person --regid=person --clear-groups "$@"; }
@@ -70,10 +60,53 @@ test_an_ordinary_account_has_the_rootless_level() {
   check_level_below_full rootless
 }
 
+# check_only_the_hog_is_blamed TEXT CGROUP OPTION...: TEXT is what the hog is told.
+check_only_the_hog_is_blamed() {
+  local output
+  export STOKER_DIR=/var/lib/$2
+  start_daemon "${@:2}" --slots 2
+  stoker submit bystander.yml >/dev/null
+  wait_for 'Z ready 0' stoker logs -f 1
+  expect 1 "$1" stoker submit -f hog.yml
+  echo >/srv/open/go
+  output=$(stoker logs -f 1) || true
+  [[ $output == *'Exit code 137 means'* && $output != *'memory ran out'* ]] || fail "$output"
+  stoker drain --wait >/dev/null
+}
+
+test_memory_limit_kills_the_step_in_a_fresh_machine() {
+  check_only_the_hog_is_blamed 'because memory ran out' fresh --memory-limit 64MiB --shared-paths /srv/open
+}
+
+test_memory_limit_kills_the_step_on_the_host() {
+  check_only_the_hog_is_blamed 'because memory ran out' host --memory-limit 64MiB --isolation host
+}
+
+test_without_a_limit_no_kill_is_taken_for_this_jobs() {
+  mkdir /sys/fs/cgroup/shared
+  echo 128M >/sys/fs/cgroup/shared/memory.max
+  check_only_the_hog_is_blamed "perhaps another job's" shared --isolation host
+}
+
 test_without_namespaces_there_is_landlock() {
   echo 0 >/proc/sys/user/max_user_namespaces
   check_level_below_full basic
 }
 
+# From here on only what stoker syncs reaches the disk.
+leave_one_job_running_and_one_just_ended() {
+  export STOKER_DIR=/var/lib/power-cut
+  echo "$namespaces" >/proc/sys/user/max_user_namespaces
+  sync
+  echo 0 >/proc/sys/vm/dirty_writeback_centisecs
+  start_daemon power-cut --slots 2
+  stoker submit running.yml
+  wait_for 'Z line-2000' stoker logs -f 1
+  sleep 5
+  stoker submit -f ending.yml
+}
+
+namespaces=$(cat /proc/sys/user/max_user_namespaces)
 run_tests
-/bed/busybox poweroff -f
+(leave_one_job_running_and_one_just_ended >/dev/null)
+cut_the_power

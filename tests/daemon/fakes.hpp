@@ -130,6 +130,7 @@ class FakeHost final : public Workers, public Disks, public JobServices {
   std::map<std::string, Result<std::optional<journal::Ticket>>> tickets;
   std::map<std::string, std::shared_ptr<FakeJob>> jobs;
   std::string disk_trouble;
+  Obstacle disk_obstacle;
   std::vector<std::vector<int>> evictions;  // The slots that each had to spare.
   std::unique_ptr<StopToken> eviction_end;  // If set, an eviction lasts until then.
   std::set<std::string> admitted;
@@ -154,6 +155,7 @@ class FakeHost final : public Workers, public Disks, public JobServices {
   }
 
   std::string shortage() override { return disk_trouble; }
+  Obstacle obstacle(Scrutiny /*scrutiny*/) override { return disk_obstacle; }
   Task<Result<>> evict(std::vector<int> busy_slots) override {
     evictions.push_back(std::move(busy_slots));
     if (eviction_end) co_await eviction_end->wait();

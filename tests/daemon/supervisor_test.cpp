@@ -336,6 +336,20 @@ TEST_F(Supervising, TakesNoJobWhileADiskIsFull) {
   EXPECT_EQ(running(), "c@1");
 }
 
+TEST_F(Supervising, AJobThatWasOnItsWayWaitsWhileNothingCanBeWritten) {
+  start(2);
+  add(first_, {"a"});
+  host_.disk_obstacle = {"It is read-only."};
+  deliver(first_, "late");
+  EXPECT_EQ(supervisor_->pause(), "It is read-only.");
+  EXPECT_EQ(running(), "a@1");
+
+  host_.disk_obstacle = {};
+  end("a");
+  EXPECT_THAT(running(), ::testing::StartsWith("late@"));
+  EXPECT_TRUE(host_.evictions.empty());
+}
+
 TEST_F(Supervising, NoJobBeginsDuringAnEviction) {
   host_.disk_trouble = "Only 1 MiB is free.";
   host_.eviction_end = std::make_unique<StopToken>();

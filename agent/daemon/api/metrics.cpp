@@ -60,7 +60,8 @@ std::string Metrics::render(const Status& status) const {
   out.gauge("start_time_seconds", "When the daemon started, in Unix time.",
             WallClock::to_time_t(start));
   out.gauge("draining", "1 if the daemon takes no more jobs.", status.is_draining ? 1 : 0);
-  out.gauge("paused", "1 if the daemon waits for room on a disk.", status.pause.empty() ? 0 : 1);
+  out.gauge("paused", "1 if the daemon waits for a disk that is full or cannot be written to.",
+            status.pause.empty() ? 0 : 1);
   out.gauge("slots", "How many jobs can run at once.", status.slots);
   out.gauge("jobs_running", "Jobs that hold a slot.", status.running);
   out.family("jobs_waiting", "gauge", "Jobs of the embedded queue that have not begun.");

@@ -5,7 +5,8 @@
 
 namespace stoker::daemon {
 
-// Makes room when a disk runs short, and says when that was not enough.
+// Makes room when a disk runs short, and says when that was not enough or a folder refuses to be
+// written to.
 class DiskGuard {
  public:
   struct Hooks {
@@ -16,18 +17,28 @@ class DiskGuard {
   DiskGuard(Disks& disks, TaskGroup& tasks, Hooks hooks)
       : disks_(disks), tasks_(tasks), hooks_(std::move(hooks)) {}
 
-  // Cheap. It keeps watch only while there is a shortage.
+  // Both are cheap, and it keeps watch only while something is amiss. A glance is for the moment
+  // before a job is taken, which comes every few seconds under a server that has to be polled.
   void look();
+  void glance() { inspect(Scrutiny::glance); }
   // There is another idle workspace now.
   void job_ended();
   void stop();
 
-  // No job may begin meanwhile.
-  [[nodiscard]] bool is_evicting() const { return is_evicting_; }
-  // Empty if there is room.
-  [[nodiscard]] const std::string& shortage() const { return shortage_; }
+  // Not even a job that has been taken already may begin.
+  [[nodiscard]] bool bars_jobs() const {
+    return is_evicting_ || (!obstacle_.what.empty() && !is_stopped_);
+  }
+  // Why no job is to be taken. Empty if all is well.
+  [[nodiscard]] const std::string& trouble() const {
+    return shortage_.empty() ? obstacle_.what : shortage_;
+  }
 
  private:
+  void inspect(Scrutiny scrutiny);
+  void examine(Scrutiny scrutiny);
+  [[nodiscard]] bool needs_room() const { return !shortage_.empty() || obstacle_.is_lack_of_room; }
+  Task<Deadline> evict();
   Task<> watch();
 
   Disks& disks_;
@@ -35,6 +46,8 @@ class DiskGuard {
   Hooks hooks_;
   Notifier changed_;
   std::string shortage_;
+  Obstacle obstacle_;
+  Deadline next_trial_;
   bool is_watching_ = false;
   bool is_evicting_ = false;
   bool has_more_to_evict_ = false;

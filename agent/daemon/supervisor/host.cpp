@@ -2,9 +2,10 @@
 
 #include <algorithm>
 #include <set>
+#include <utility>
 
+#include "agent/daemon/supervisor/host_disks.hpp"
 #include "agent/daemon/supervisor/worker_command.hpp"
-#include "agent/fetch/cache/free_space.hpp"
 #include "agent/job/encoding.hpp"
 #include "agent/queue/local/unfinished_runs.hpp"
 #include "agent/settings/runner_folder.hpp"
@@ -34,11 +35,20 @@ Host::Host(EventLoop& loop, const settings::Settings& settings, const Options& o
       store_(loop, {.folder = options.store_directory,
                     .limits = settings.store,
                     .survives_restart = !options.throw_away,
-                    .queued_runs = std::bind_front(queued_runs_beside, options.store_directory)}) {}
+                    .queued_runs = std::bind_front(queued_runs_beside, options.store_directory)}),
+      reserve_(settings.directory),
+      retry_isolation_(options.retry_isolation) {}
 
 Result<> Host::prepare() {
   STOKER_TRY(platform::adopt_orphans(loop_));
+  const bool is_new = !platform::is_folder(jobs_directory_);
   STOKER_TRY(platform::make_private_directory(jobs_directory_));
+  if (is_new && !launch_.throw_away) {
+    const auto runner_folder = jobs_directory_.parent_path();
+    STOKER_TRY(platform::sync_directory(runner_folder));
+    // It may be one that the account cannot read, and then it has not just been made.
+    static_cast<void>(platform::sync_directory(runner_folder.parent_path()));
+  }
   STOKER_LET(own, platform::own_executable());
   launch_.executable = own;
   return success();
@@ -83,18 +93,23 @@ std::string Host::shortage() {
     has_eviction_folder_ =
         platform::make_private_directory(settings::RunnerFolder(settings.directory).eviction())
             .has_value();
-  auto watched = settings.worker;
-  // A job could have made that a link.
-  if (!settings.confinement.job_user.empty() &&
-      platform::is_inside(watched.cache_directory, watched.work_directory))
-    watched.cache_directory = watched.work_directory;
-  auto found = fetch::shortage_for_jobs(watched);
-  return found.empty() ? fetch::shortage_at(settings.directory, settings.worker.free_space_floor)
-                       : found;
+  return find_shortage(settings);
+}
+
+Obstacle Host::obstacle(Scrutiny scrutiny) {
+  if (launch_.throw_away) return {};
+  if (scrutiny == Scrutiny::trial) reserve_.refill();
+  auto found = find_obstacle(launch_.settings, scrutiny);
+  if (!retry_isolation_) return found;
+  if (found.what.empty()) found = {find_shortage(launch_.settings), true};
+  if (!found.what.empty()) return found;
+  launch_.settings.worker.isolation.level = std::exchange(retry_isolation_, nullptr)();
+  return {};
 }
 
 // In a worker, which has the jobs' account: the daemon never touches what a job could have changed.
 Task<Result<>> Host::evict(std::vector<int> busy_slots) {
+  reserve_.draw_to_serve();
   const auto folder = settings::RunnerFolder(launch_.settings.directory).eviction();
   STOKER_CO_TRY(platform::make_private_directory(folder));
   const auto report = journal::JobFolder(folder).worker_output();

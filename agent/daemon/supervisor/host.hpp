@@ -1,5 +1,6 @@
 #pragma once
 
+#include "agent/daemon/supervisor/room_reserve.hpp"
 #include "agent/daemon/supervisor/supervised_job.hpp"
 #include "agent/store/service.hpp"
 
@@ -12,6 +13,9 @@ class Host final : public Workers, public Disks, public JobServices {
     Path jobs_directory;
     Path store_directory;
     bool throw_away = false;  // See WorkerLaunch.
+    // If the level of isolation was tried on a disk that may have refused the trial its files:
+    // finds it again. No job begins before the disk allows that.
+    std::function<platform::IsolationLevel()> retry_isolation;
   };
 
   Host(EventLoop& loop, const settings::Settings& settings, const Options& options);
@@ -27,6 +31,7 @@ class Host final : public Workers, public Disks, public JobServices {
                                     std::optional<journal::Ticket> ticket) override;
 
   std::string shortage() override;
+  Obstacle obstacle(Scrutiny scrutiny) override;
   Task<Result<>> evict(std::vector<int> busy_slots) override;
 
   Result<> admit(queue::Assignment& assignment) override;
@@ -43,6 +48,8 @@ class Host final : public Workers, public Disks, public JobServices {
   store::Service store_;
   Strand disk_;
   std::vector<std::weak_ptr<SupervisedJob>> jobs_;
+  RoomReserve reserve_;
+  std::function<platform::IsolationLevel()> retry_isolation_;
   bool has_eviction_folder_ = false;
 };
 

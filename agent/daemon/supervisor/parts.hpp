@@ -44,6 +44,15 @@ class Workers {
                                             std::optional<journal::Ticket> ticket) = 0;
 };
 
+// Why no job could run at all. Empty if one could.
+struct Obstacle {
+  std::string what;
+  bool is_lack_of_room = false;
+};
+
+// A glance writes nothing, so it misses a quota that is used up.
+enum class Scrutiny : std::uint8_t { glance, trial };
+
 // The disks that jobs write to.
 class Disks {
  public:
@@ -51,6 +60,7 @@ class Disks {
 
   // Cheap. Empty if there is room.
   virtual std::string shortage() = 0;
+  virtual Obstacle obstacle(Scrutiny scrutiny) = 0;
   // Removes caches, and the workspaces of all other slots.
   virtual Task<Result<>> evict(std::vector<int> busy_slots) = 0;
 };

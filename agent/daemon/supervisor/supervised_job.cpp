@@ -58,6 +58,11 @@ SupervisedJob::SupervisedJob(EventLoop& loop, Strand& disk, const WorkerLaunch& 
 
 Task<JobResult> SupervisedJob::run() {
   const auto result = co_await see_through();
+  // No result is recorded before its log is on disk.
+  if (!is_journal_synced_ && !launch_.throw_away) {
+    const auto synced = co_await off_loop([&] { return folder_.sync_journal(); });
+    if (!synced) log::warn(synced.error().one_line());
+  }
   journal_bell_.reset();
   cancel_bell_.reset();
   clearance_bell_.reset();
@@ -153,12 +158,14 @@ Task<Result<int>> SupervisedJob::run_worker(bool clean_up) {
   ticket_.worker = worker->id();
   const auto durability =
       launch_.throw_away ? platform::Durability::cached : platform::Durability::synced;
-  const auto stored = co_await disk_.run([&] { return folder_.store(ticket_, durability); });
+  const auto stored = co_await off_loop([&] { return folder_.store(ticket_, durability); });
   if (!stored && !clean_up) co_return stored.error();
 
   const auto order = encode(order_) + "\n";
   co_await worker->send(order);  // If it is not taken, the worker has died, and that shows next.
-  co_return co_await worker->wait();
+  const int exit_code = co_await worker->wait();
+  is_journal_synced_ = exit_code == 0;
+  co_return exit_code;
 }
 
 Task<Result<std::optional<JobResult>>> SupervisedJob::stored_result() {

@@ -53,6 +53,7 @@ class SupervisedJob final : public ActiveJob {
   std::unique_ptr<platform::Doorbell> clearance_bell_;
   std::optional<journal::CancelRequest> cancel_request_;
   Notifier progress_;
+  bool is_journal_synced_ = false;  // A worker that ends well has seen to it.
   bool is_cleared_ = false;
   bool ended_ = false;
 };

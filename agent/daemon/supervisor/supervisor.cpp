@@ -32,7 +32,12 @@ Supervisor::Supervisor(EventLoop& loop, Parts parts, const settings::Settings& s
       disk_guard_(parts.disks, tasks_, {[this] { return busy_slots(); }, [this] { fill_slots(); }}),
       pool_(slots(), [this] {
         if (resumed_ && !waiting_.empty()) fill_slots();
-      }) {}
+      }) {
+  pool_.ask_before_reserving([this] {
+    disk_guard_.glance();
+    return pause().empty();
+  });
+}
 
 Task<Result<>> Supervisor::run() {
   auto resumed = co_await resume();
@@ -116,7 +121,7 @@ void Supervisor::withdraw(const queue::Lease& lease, std::string reason) {
 void Supervisor::fill_slots() {
   disk_guard_.look();
   pool_.set_paused(!pause().empty());
-  const bool may_begin = !disk_guard_.is_evicting() && (!leaving_ || draining_);
+  const bool may_begin = !disk_guard_.bars_jobs() && (!leaving_ || draining_);
   while (may_begin) {
     const auto next = std::ranges::find_if(
         waiting_, [](const auto& lease) { return lease->reservation().has_slot(); });

@@ -54,7 +54,7 @@ class Supervisor {
   [[nodiscard]] bool draining() const { return draining_; }
   [[nodiscard]] bool leaving() const { return leaving_; }
   // Why it takes no jobs for now. Empty if it does.
-  [[nodiscard]] const std::string& pause() const { return disk_guard_.shortage(); }
+  [[nodiscard]] const std::string& pause() const { return disk_guard_.trouble(); }
   [[nodiscard]] bool stopped() const { return stopped_; }
   [[nodiscard]] int slots() const { return std::max(settings_.slots, 1); }
   [[nodiscard]] const auto& jobs() const { return jobs_; }

@@ -15,8 +15,10 @@ constexpr std::size_t kLargestStateFile = std::size_t{256} * 1024 * 1024;
 
 Result<> StateFile::write(const Object& record) const {
   STOKER_LET(sealed, platform::seal_secret(wire::write(record)));
-  if (const auto folder = path_.parent_path(); !platform::is_folder(folder))
+  if (const auto folder = path_.parent_path(); !platform::is_folder(folder)) {
     STOKER_TRY(platform::make_private_directory(folder));
+    STOKER_TRY(platform::sync_directory(folder.parent_path()));
+  }
   return platform::replace_private_file(path_, sealed, platform::Durability::synced);
 }
 

@@ -25,7 +25,7 @@ Task<> close_caches(fetch::Cache& cache, fetch::ToolCache& tools, const Strings&
 Strings make_room(const WorkOrder& order) {
   const auto& settings = order.settings;
   const auto is_short = [&](const Path& folder) {
-    return !fetch::shortage_at(folder, settings.free_space_floor).empty();
+    return fetch::lacks_room(folder, settings.free_space_floor);
   };
   Strings notes;
   for (const auto& workspace : executor::idle_workspaces(order)) {

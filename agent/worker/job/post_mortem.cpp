@@ -13,6 +13,7 @@ namespace {
 // Of the step's log, from its end. It bounds how long a failed job keeps its slot.
 constexpr std::uint64_t kMostBytesRead = std::uint64_t{16} * 1024 * 1024;
 constexpr std::size_t kLastBytesKept = 8192;
+constexpr std::int64_t kKilledBySignal = 137;
 
 Result<> scan(journal::Reader& reader, std::uint64_t size,
               const std::vector<journal::LogRange>& ranges, diagnosis::LogScanner& scanner,
@@ -67,8 +68,15 @@ Result<std::optional<Diagnosis>> PostMortem::read_back(JobLog& log, Conclusion c
   diagnosis::LogScanner scanner(std::move(rules), diagnosis::LogScanner::Span::step);
   scanner.know_stops(log.stops[step.number]);
   STOKER_TRY(scan(lines_, log.writer.log_size(), step.log, scanner, last_lines_));
-  const bool memory_ran_out = platform::count_memory_kills() > earlier_memory_kills_;
+  // Only with a limit does a job have a cgroup, and thus a count, of its own.
+  const bool any_was_killed = platform::count_memory_kills() > earlier_memory_kills_;
+  const bool memory_ran_out =
+      any_was_killed && order_.settings.memory_limit > 0 && order_.cause_of_death.empty();
   auto diagnosis = scanner.finish(memory_ran_out);
+  if (any_was_killed && diagnosis &&
+      diagnosis->explanation == diagnosis::explain_exit_code(kKilledBySignal, false))
+    diagnosis->explanation +=
+        " The system did kill a program for that reason meanwhile, though perhaps another job's.";
   if (!diagnosis && conclusion == Conclusion::failure)
     diagnosis = {
         .rule = diagnosis::kSilentRule,

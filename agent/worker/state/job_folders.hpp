@@ -3,6 +3,7 @@
 #include "agent/executor/executor.hpp"
 #include "agent/worker/state/job_contexts.hpp"
 #include "agent/worker/state/job_state.hpp"
+#include "agent/worker/state/spare_room.hpp"
 
 namespace stoker::worker {
 
@@ -11,12 +12,17 @@ using PlacesSource = std::function<Result<executor::Places>()>;
 // Makes a job's folders, and tells the executor and the contexts where they are.
 class JobFolders {
  public:
-  JobFolders(PlacesSource source, executor::Executor& executor, JobContexts& contexts)
-      : source_(std::move(source)), executor_(executor), contexts_(contexts) {}
+  JobFolders(PlacesSource source, executor::Executor& executor, JobContexts& contexts,
+             bool holds_room)
+      : source_(std::move(source)),
+        executor_(executor),
+        contexts_(contexts),
+        holds_room_(holds_room) {}
 
   Result<> prepare();
   // Empty until then.
   [[nodiscard]] const executor::Places& places() const { return places_; }
+  SpareRoom& spare_room() { return spare_room_; }
 
   // Goes on in an empty workspace, because this one holds something that cannot be removed.
   Result<> move_to_fresh_workspace(Environment& environment);
@@ -27,7 +33,9 @@ class JobFolders {
   PlacesSource source_;
   executor::Executor& executor_;
   JobContexts& contexts_;
+  bool holds_room_;
   executor::Places places_;
+  SpareRoom spare_room_;
   std::string event_json_;
 };
 

@@ -11,15 +11,15 @@ HeldBack* held_back_in(const Frame& frame, Stage stage) {
 
 }  // namespace
 
-ActiveStep::ActiveStep(EventLoop& loop, const JobView& job, JobState& state,
-                       const executor::Places& folders, std::shared_ptr<Frame> enclosing, Step step,
-                       Stage which, StepLog& step_log)
+ActiveStep::ActiveStep(EventLoop& loop, const JobView& job, JobState& state, JobFolders& folders,
+                       std::shared_ptr<Frame> enclosing, Step step, Stage which, StepLog& step_log)
     : frame(std::move(enclosing)),
       definition(std::move(step)),
       stage(which),
       log(step_log),
-      places(folders),
-      files(folders),
+      places(folders.places()),
+      spare_room(folders.spare_room()),
+      files(places),
       view(job, *frame, definition, which, files),
       effects(state, held_back_in(*frame, which), definition.uses.empty() ? "" : id_path()),
       stop(loop) {}

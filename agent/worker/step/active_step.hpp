@@ -1,5 +1,6 @@
 #pragma once
 
+#include "agent/worker/state/job_folders.hpp"
 #include "agent/worker/state/step_stop.hpp"
 #include "agent/worker/step/evaluator.hpp"
 #include "agent/worker/step/step_view.hpp"
@@ -14,6 +15,7 @@ struct ActiveStep {
   const Stage stage;
   StepLog& log;
   const executor::Places& places;
+  SpareRoom& spare_room;
   const CommandFiles files;
   StepView view;
   StepEffects effects;
@@ -22,7 +24,7 @@ struct ActiveStep {
   enum class Decision : std::uint8_t { open, due, skipped, faulty };
   Decision decision = Decision::open;  // By its `env` and `if`.
 
-  ActiveStep(EventLoop& loop, const JobView& job, JobState& state, const executor::Places& folders,
+  ActiveStep(EventLoop& loop, const JobView& job, JobState& state, JobFolders& folders,
              std::shared_ptr<Frame> enclosing, Step step, Stage which, StepLog& step_log);
 
   // Of the contexts as they are now.

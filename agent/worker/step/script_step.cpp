@@ -61,8 +61,9 @@ Task<Result<Conclusion>> run_script(ActiveStep& step, StepPrograms& programs,
   STOKER_CO_LET(shell, shell_named(script->shell, programs));
   if (const auto* hook = state.shell_hooks.find(shell.extension)) shell.begin_with(*hook);
   const auto file = step.files.script(shell.extension);
-  STOKER_CO_TRY(platform::write_file(
-      file, shell.file_content(script->text, platform::system().is_windows())));
+  const auto content = shell.file_content(script->text, platform::system().is_windows());
+  const std::function<Result<>()> write = [&] { return platform::write_file(file, content); };
+  STOKER_CO_TRY(co_await step.spare_room.despite_full_disk(write, step.stop.token()));
   print_script(step.log, script->text, shell, step.view.declared_environment());
 
   const auto& workspace = step.places.workspace;

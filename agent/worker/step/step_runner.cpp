@@ -90,7 +90,7 @@ void record(ActiveStep& step, std::optional<Conclusion> outcome, Conclusion conc
 
 std::unique_ptr<ActiveStep> StepRunner::make(std::shared_ptr<Frame> frame, Step definition,
                                              Stage stage, StepLog& log) const {
-  return std::make_unique<ActiveStep>(loop_, job_, state_, folders_.places(), std::move(frame),
+  return std::make_unique<ActiveStep>(loop_, job_, state_, folders_, std::move(frame),
                                       std::move(definition), stage, log);
 }
 
@@ -148,8 +148,11 @@ Task<std::optional<Conclusion>> StepRunner::settle_without_running(ActiveStep& s
 
 Task<Conclusion> StepRunner::perform(ActiveStep& step, const StepWork& work) {
   const auto minutes = co_await arm_timeout(step);
-  auto ready = folders_.restore_temp();
-  if (ready) ready = step.files.create();
+  const std::function<Result<>()> make_files = [&]() -> Result<> {
+    STOKER_TRY(folders_.restore_temp());
+    return step.files.create();
+  };
+  const auto ready = co_await step.spare_room.despite_full_disk(make_files, step.stop.token());
   Result<Conclusion> done = Conclusion::failure;
   if (ready) {
     done = co_await work(step);

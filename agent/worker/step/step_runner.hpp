@@ -9,7 +9,7 @@ namespace stoker::worker {
 // continue-on-error. What the work is, it does not know.
 class StepRunner {
  public:
-  StepRunner(EventLoop& loop, JobView job, JobState& state, const JobFolders& folders,
+  StepRunner(EventLoop& loop, JobView job, JobState& state, JobFolders& folders,
              Cancellation& cancellation)
       : loop_(loop), job_(job), state_(state), folders_(folders), cancellation_(cancellation) {}
 
@@ -37,7 +37,7 @@ class StepRunner {
   EventLoop& loop_;
   JobView job_;
   JobState& state_;
-  const JobFolders& folders_;
+  JobFolders& folders_;
   Cancellation& cancellation_;
   bool is_cancellation_announced_ = false;
 };
