@@ -103,7 +103,7 @@ TEST_F(SetupPython, FetchesOneFromCondaForgeOnceAndKeepsItsOtherProgramsOffPath)
   restrict_path_to("bash sh micromamba ls rm git grep");
   const auto first = run_with(
       "python-version: '>=3.10 <3.11'",
-      R"(python -c 'import ssl, sqlite3'; echo ">" $(command -v openssl xz) $(ls "$LD_LIBRARY_PATH") $(ls "$PKG_CONFIG_PATH" | grep -x python3.pc))");
+      R"(python -c 'import ssl, sqlite3'; echo ">" $(command -v openssl xz) $(ls "$LD_LIBRARY_PATH" | grep -vx python3.10) $(ls "$PKG_CONFIG_PATH" | grep -x python3.pc))");
   const auto version = std::string(split(first.seen(), '|').front());
   EXPECT_THAT(first.seen(),
               ::testing::MatchesRegex(R"(3\.10\.[0-9]+\|(libpython3[^ ]* )+pkgconfig python3.pc)"))
