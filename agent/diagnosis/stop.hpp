@@ -8,6 +8,7 @@ namespace stoker::diagnosis {
 struct Stop {
   std::string message;      // Of the error that it logged.
   bool is_excused = false;  // By continue-on-error, so it is not why anything failed.
+  bool is_in_log = true;    // As an error.
 };
 
 }  // namespace stoker::diagnosis

@@ -20,29 +20,31 @@ Result<> check_size(const std::string& text) {
                      "Pass large values in a file.");
 }
 
-Result<Value> test_texts(const Value& whole, const Value& part,
+// The second argument is not evaluated if the first settles the answer.
+Result<Value> test_texts(const Value& whole, const Arguments& arguments,
                          bool (*test)(std::string_view, std::string_view)) {
-  return Value(whole.is_primitive() && part.is_primitive() &&
+  if (!whole.is_primitive()) return Value(false);
+  STOKER_LET(part, arguments[1]);
+  return Value(part.is_primitive() &&
                test(to_upper(whole.to_string()), to_upper(part.to_string())));
 }
 
 Result<Value> call_contains(const Arguments& arguments) {
   STOKER_LET(whole, arguments[0]);
+  if (whole.items().empty()) return test_texts(whole, arguments, contains);
   STOKER_LET(part, arguments[1]);
-  if (!whole.is(Value::Kind::array)) return test_texts(whole, part, contains);
   return Value(std::ranges::any_of(whole.items(), [&](auto& item) { return equal(item, part); }));
 }
 
 Result<Value> call_starts_with(const Arguments& arguments) {
   STOKER_LET(whole, arguments[0]);
-  STOKER_LET(part, arguments[1]);
-  return test_texts(whole, part, [](auto text, auto start) { return text.starts_with(start); });
+  return test_texts(whole, arguments,
+                    [](auto text, auto start) { return text.starts_with(start); });
 }
 
 Result<Value> call_ends_with(const Arguments& arguments) {
   STOKER_LET(whole, arguments[0]);
-  STOKER_LET(part, arguments[1]);
-  return test_texts(whole, part, [](auto text, auto end) { return text.ends_with(end); });
+  return test_texts(whole, arguments, [](auto text, auto end) { return text.ends_with(end); });
 }
 
 // Removes "{2}" from the front of `rest` and returns the 2.
@@ -144,6 +146,29 @@ Result<Value> call_status(const Arguments& arguments) {
   return Value(arguments.scope.status.value_or(Status()).*kAnswer);
 }
 
+// How many of the jobs that the arguments name have that result.
+Result<std::size_t> count_jobs(const Arguments& arguments, std::string_view result) {
+  std::size_t count = 0;
+  for (std::size_t i = 0; i < arguments.size(); ++i) {
+    STOKER_LET(id, arguments[i]);
+    if (arguments.scope.contexts.get("needs")[id.to_string()]["result"].to_string() == result)
+      ++count;
+  }
+  return count;
+}
+
+Result<Value> call_success_of_jobs(const Arguments& arguments) {
+  if (arguments.size() == 0) return call_status<&Status::success>(arguments);
+  STOKER_LET(count, count_jobs(arguments, "success"));
+  return Value(count == arguments.size());
+}
+
+Result<Value> call_failure_of_jobs(const Arguments& arguments) {
+  if (arguments.size() == 0) return call_status<&Status::failure>(arguments);
+  STOKER_LET(count, count_jobs(arguments, "failure"));
+  return Value(count > 0);
+}
+
 Result<Value> call_always(const Arguments& /*arguments*/) {
   return Value(true);
 }
@@ -164,6 +189,9 @@ constexpr auto kFunctions = std::to_array<Function>({
     {"failure", "", 0, 0, call_status<&Status::failure>, status},
     {"cancelled", "", 0, 0, call_status<&Status::cancelled>, status},
     {"always", "", 0, 0, call_always, status},
+    // Where these are allowed, they take the place of those above.
+    {"success", "job...", 0, kMostArguments, call_success_of_jobs, status_of_jobs},
+    {"failure", "job...", 0, kMostArguments, call_failure_of_jobs, status_of_jobs},
 });
 
 }  // namespace

@@ -16,7 +16,7 @@ struct Arguments {
 };
 
 struct Function {
-  enum class Needs : std::uint8_t { nothing, files, status };
+  enum class Needs : std::uint8_t { nothing, files, status, status_of_jobs };
 
   std::string_view name;
   std::string_view parameters;  // For messages.

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <charconv>
 #include <cmath>
+#include <optional>
 
 #include "common/crypto/crypto.hpp"
 #include "common/text/unicode.hpp"
@@ -42,6 +43,33 @@ void write(std::string& out, const Value& value, std::size_t depth) {
   }
 }
 
+// As in old JavaScript, a whole number that starts with 0 is octal, or with 0x hexadecimal.
+std::optional<Value> number_of_word(std::string_view word) {
+  if (word.size() > 1 && word.front() == '0' && !contains(".eE", word.substr(1, 1))) {
+    const bool is_hex = word[1] == 'x' || word[1] == 'X';
+    const auto digits = word.substr(is_hex ? 2 : 1);
+    const char* end = digits.data() + digits.size();
+    std::uint64_t whole = 0;
+    const auto parsed = std::from_chars(digits.data(), end, whole, is_hex ? 16 : 8);
+    if (parsed.ec != std::errc() || parsed.ptr != end) return std::nullopt;
+    return Value(static_cast<double>(static_cast<std::int64_t>(whole)));
+  }
+  const bool is_decimal = !word.empty() && !word.starts_with('+') &&
+                          word.find_first_not_of("0123456789.eE+-") == std::string_view::npos;
+  if (!is_decimal && word != "Infinity" && word != "-Infinity" && word != "NaN")
+    return std::nullopt;
+  const double number = parse_number(word);
+  if (std::isnan(number) && word != "NaN") return std::nullopt;
+  return Value(number);
+}
+
+std::optional<Value> value_of_word(std::string_view word) {
+  if (word == "null") return Value();
+  if (word == "undefined") return Value("");
+  if (word == "true" || word == "false") return Value(word == "true");
+  return number_of_word(word);
+}
+
 class Reader {
  public:
   explicit Reader(std::string_view text) : text_(text), rest_(text) {}
@@ -54,12 +82,12 @@ class Reader {
       STOKER_LET(text, read_string());
       return Value(std::move(text));
     }
+    // A value that is left out counts as `undefined`.
+    if (depth > 0 && rest_.starts_with(',')) return Value("");
     const auto start = rest_;
-    const auto word = take_word();
-    if (word == "null") return Value();
-    if (word == "true" || word == "false") return Value(word == "true");
-    const double number = parse_number(word);
-    if (!word.empty() && (!std::isnan(number) || word == "NaN")) return Value(number);
+    const auto value = value_of_word(take_word());
+    const bool is_ended = trim_start(rest_) != rest_ || contains(",]})/", rest_.substr(0, 1));
+    if (value && is_ended) return *value;
     rest_ = start;
     return fail("expected a value");
   }

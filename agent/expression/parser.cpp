@@ -49,9 +49,16 @@ Result<> wrap(Node& node, Node::Kind kind) {
   return add_operand(node, std::exchange(node, Node{.kind = kind}));
 }
 
+bool is_status_function(const Function& function) {
+  return function.needs == Function::Needs::status ||
+         function.needs == Function::Needs::status_of_jobs;
+}
+
 bool is_allowed(const Function& function, const Vocabulary& vocabulary) {
   if (function.needs == Function::Needs::files) return vocabulary.hash_files;
-  return function.needs != Function::Needs::status || vocabulary.status_functions;
+  // A job's `if` is the one condition that is settled where there are no files.
+  if (function.needs == Function::Needs::status_of_jobs && vocabulary.hash_files) return false;
+  return !is_status_function(function) || vocabulary.status_functions;
 }
 
 // Gitea and Forgejo have their own names for one context, and actions written for them use those.
@@ -193,7 +200,7 @@ class Parser {
     Strings allowed;
     for (const auto& function : all_functions()) {
       if (!is_allowed(function, vocabulary_)) continue;
-      allowed.emplace_back(function.name);
+      if (function.needs != Function::Needs::status_of_jobs) allowed.emplace_back(function.name);
       if (equals_ignoring_case(function.name, name.text)) call.function = &function;
     }
     if (call.function == nullptr) {
@@ -233,7 +240,7 @@ Result<Node> parse(std::string_view expression, const Vocabulary& vocabulary) {
 }
 
 bool calls_status_function(const Node& node) {
-  if (node.function != nullptr && node.function->needs == Function::Needs::status) return true;
+  if (node.function != nullptr && is_status_function(*node.function)) return true;
   return std::ranges::any_of(node.operands, calls_status_function);
 }
 

@@ -158,6 +158,7 @@ Result<StringMap> Template::evaluate_strings(const Scope& scope) const {
   STOKER_LET(result, evaluate_as(Value::Kind::object, Object(), scope));
   StringMap strings;
   for (const auto& [key, member] : result.members()) {
+    if (key.empty()) return input_error("a name is empty", "Give it a value.").at(position);
     if (!member.is_primitive())
       return wrong_kind(member, "text", (*this)[key].position).at(position);
     strings.set(key, member.to_string());
@@ -168,7 +169,8 @@ Result<StringMap> Template::evaluate_strings(const Scope& scope) const {
 Result<Value> Template::evaluate_as(Value::Kind wanted, Value otherwise, const Scope& scope) const {
   STOKER_LET(result, evaluate(scope));
   if (result.is(wanted)) return std::move(result);
-  if (result.to_string().empty()) return otherwise;
+  // A key may be left empty, but an expression must give what the key takes.
+  if (kind != Kind::expression && result.to_string().empty()) return otherwise;
   return wrong_kind(result, otherwise.kind_name(), position);
 }
 

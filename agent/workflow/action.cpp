@@ -10,40 +10,58 @@ namespace {
 
 using expression::Vocabulary;
 
-Strings step_contexts() {
-  return {"github", "inputs", "strategy", "matrix", "steps", "job", "runner", "env"};
-}
-
-Vocabulary stage_vocabulary() {
-  return {.contexts = step_contexts(), .hash_files = true, .status_functions = true};
-}
-
-schema::Type action_schema() {
+schema::Type action_schema(Dialect dialect) {
   using namespace schema;
-  auto ignored = std::make_shared<Definition>(Definition{.keeps_placeholders = true});
+  const bool is_strict = dialect == Dialect::github;
+  const Strings in_steps{"github", "inputs", "strategy", "matrix", "steps", "job", "runner", "env"};
+  const auto ignored = std::make_shared<Definition>(Definition{.keeps_placeholders = !is_strict});
+  const auto words = is_strict ? text() : ignored;
+  const auto section = [&](const Type& type) { return is_strict ? type : one_of({null(), type}); };
+  // It is parsed when its stage is due, and may name all that the job has.
+  const auto condition = is_strict ? non_empty_text() : condition_schema({in_steps, true, true});
+
   const Vocabulary in_default{{"github", "strategy", "matrix", "job", "runner"}, true};
   const auto input = mapping({{"default", with_expressions(in_default, text())}}, ignored);
   const auto output =
-      mapping({{"description", prose()}, {"value", with_expressions({step_contexts()}, text())}});
+      mapping({{"description", words}, {"value", with_expressions({in_steps}, text())}});
+  const Vocabulary in_container{{"inputs"}};
+  const auto arguments = sequence_of(with_expressions(in_container, text()));
   const auto runs = mapping({
       {"using", non_empty_text(), kRequired},
       {"main", non_empty_text()},
       {"pre", non_empty_text()},
-      {"pre-if", condition_schema(stage_vocabulary())},
+      {"pre-if", condition},
       {"post", non_empty_text()},
-      {"post-if", condition_schema(stage_vocabulary())},
+      {"post-if", condition},
       {"steps", steps_schema(StepsOf::composite_action)},
       {"image", non_empty_text()},
       {"entrypoint", non_empty_text()},
       {"pre-entrypoint", non_empty_text()},
       {"post-entrypoint", non_empty_text()},
-      {"args", with_expressions({{"inputs"}}, sequence_of(text()))},
-      {"env", with_expressions({{"inputs"}}, mapping_of(text()))},
+      {"args", is_strict ? arguments : with_expressions(in_container, arguments)},
+      {"env", with_expressions(in_container, mapping_of(text()))},
   });
-  return mapping({{"inputs", one_of({null(), mapping_of(one_of({null(), input}))})},
-                  {"outputs", one_of({null(), mapping_of(one_of({null(), output}))})},
+  return mapping({{"name", words},
+                  {"description", words},
+                  {"inputs", section(mapping_of(section(input)))},
+                  {"outputs", section(mapping_of(section(output)))},
                   {"runs", runs, kRequired}},
                  ignored);
+}
+
+// Unlike other keys, these two may be in any case.
+Result<ActionInput> read_input(const Template& written, Dialect dialect) {
+  ActionInput input;
+  for (const auto& [key, value] : written.entries()) {
+    if (equals_ignoring_case(key.text(), "default")) input.default_value = value;
+    if (!equals_ignoring_case(key.text(), "deprecationMessage")) continue;
+    if (dialect == Dialect::github && !value.value.is(Value::Kind::string)) {
+      return input_error("\"deprecationMessage\" needs text", "Quote the value, or remove it.")
+          .at(value.position);
+    }
+    input.deprecation = value.text();
+  }
+  return input;
 }
 
 // `keys` starts with the one that is required.
@@ -60,16 +78,14 @@ Result<> check_runs_keys(const Template& runs, const Strings& keys) {
       .at(runs.position);
 }
 
-Result<> read_stage_conditions(const Template& runs, Action& action) {
+void read_stage_conditions(const Template& runs, Action& action) {
   // Unlike a step's `if`, these are used as they are written.
   for (const auto& [key, condition] :
        {std::pair{"pre-if", &action.pre_condition}, {"post-if", &action.post_condition}}) {
     const auto& written = runs[key];
-    STOKER_TRY(expression::make_condition(written, stage_vocabulary()));
     const auto text = written.value.to_string();
     *condition = Template::expression(text.empty() ? "always()" : text, written.position);
   }
-  return success();
 }
 
 Result<> read_node_stages(const Template& runs, Action& action) {
@@ -77,7 +93,8 @@ Result<> read_node_stages(const Template& runs, Action& action) {
   action.pre = runs["pre"].text();
   action.main = runs["main"].text();
   action.post = runs["post"].text();
-  return read_stage_conditions(runs, action);
+  read_stage_conditions(runs, action);
+  return success();
 }
 
 Result<> read_docker_stages(const Template& runs, Action& action) {
@@ -96,18 +113,19 @@ Result<> read_docker_stages(const Template& runs, Action& action) {
   action.pre = runs["pre-entrypoint"].text();
   action.main = runs["entrypoint"].text();
   action.post = runs["post-entrypoint"].text();
-  return read_stage_conditions(runs, action);
+  read_stage_conditions(runs, action);
+  return success();
 }
 
-Result<Action> action_in(std::string_view text) {
-  static const auto kSchema = action_schema();
-  STOKER_LET(document, read_document(text, kSchema));
+Result<Action> action_in(std::string_view text, Dialect dialect) {
+  static const auto kGitHubs = action_schema(Dialect::github);
+  static const auto kGiteas = action_schema(Dialect::gitea);
+  STOKER_LET(document, read_document(text, dialect == Dialect::gitea ? kGiteas : kGitHubs));
   const auto& runs = document["runs"];
   Action action{.runtime = to_lower(runs["using"].text())};
-  for (const auto& [name, input] : document["inputs"].entries()) {
-    const auto& message = input["deprecationMessage"];
-    action.inputs.set(name.text(),
-                      {input["default"], message ? std::optional(message.text()) : std::nullopt});
+  for (const auto& [name, written] : document["inputs"].entries()) {
+    STOKER_LET(input, read_input(written, dialect));
+    action.inputs.set(name.text(), std::move(input));
   }
 
   const Strings node_runtimes{"node12", "node16", "node20", "node24"};
@@ -134,8 +152,8 @@ Result<Action> action_in(std::string_view text) {
 
 }  // namespace
 
-Result<Action> read_action(std::string_view text, std::string_view file) {
-  auto action = action_in(text);
+Result<Action> read_action(std::string_view text, std::string_view file, Dialect dialect) {
+  auto action = action_in(text, dialect);
   if (!action) return action.error().in_file(file, text);
   return action;
 }

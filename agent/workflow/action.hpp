@@ -3,6 +3,7 @@
 #include <optional>
 
 #include "agent/job/job.hpp"
+#include "agent/workflow/dialect.hpp"
 
 namespace stoker::workflow {
 
@@ -38,6 +39,7 @@ struct Action {
 };
 
 // `file` is for messages.
-Result<Action> read_action(std::string_view text, std::string_view file);
+Result<Action> read_action(std::string_view text, std::string_view file,
+                           Dialect dialect = Dialect::github);
 
 }  // namespace stoker::workflow

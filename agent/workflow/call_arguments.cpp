@@ -14,8 +14,10 @@ OrderedMap<const Template*> by_name(const Template& mapping) {
   return entries;
 }
 
-bool must_be_given(const Template& declaration) {
-  return declaration["required"].value.truthy() && !declaration["default"];
+// In a call on GitHub, a default does not stand in for it.
+bool must_be_given(const Template& declaration, Typing typing) {
+  return declaration["required"].value.truthy() &&
+         (typing == Typing::strict || !declaration["default"]);
 }
 
 Error undeclared(std::string_view kind, std::string_view name, const Strings& known) {
@@ -28,7 +30,8 @@ Error missing(std::string_view kind, std::string_view name) {
                      "Give it a value.");
 }
 
-Result<Value> typed_input(std::string_view name, const Template& declaration, const Value& value) {
+Result<Value> typed_input(std::string_view name, const Template& declaration, const Value& value,
+                          Typing typing) {
   const auto type = declaration["type"].text();
   const auto text = value.to_string();
   const auto wrong = [&](std::string_view wanted, std::string advice) {
@@ -36,6 +39,13 @@ Result<Value> typed_input(std::string_view name, const Template& declaration, co
         concat("the input \"", name, "\" must be ", wanted, ", but is \"", text, '"'),
         std::move(advice));
   };
+  if (typing == Typing::strict && type != "string" &&
+      !value.is(type == "boolean" ? Value::Kind::boolean : Value::Kind::number)) {
+    return input_error(
+        concat("the input \"", name, "\" must be a ", type, ", but is ", value.kind_name(),
+               text.empty() ? "" : concat(", \"", text, '"')),
+        "Write it without quotation marks. fromJSON() converts text that is computed.");
+  }
   if (type == "boolean") {
     if (text.empty() || text == "true" || text == "false") return Value(text == "true");
     return wrong("a boolean", "Write true or false.");
@@ -53,20 +63,21 @@ Result<Value> typed_input(std::string_view name, const Template& declaration, co
   return Value(text);
 }
 
-Result<> check_names(std::string_view kind, const Template& given, const Template& declared) {
+Result<> check_names(std::string_view kind, const Template& given, const Template& declared,
+                     Typing typing) {
   const auto declarations = by_name(declared);
   for (const auto& [name, value] : given.entries()) {
     const auto* declaration = declarations.get(name.text());
     if (declaration == nullptr)
       return undeclared(kind, name.text(), declarations.keys()).at(name.position);
-    if (value.kind != Template::Kind::literal) continue;
-    if (const auto typed = typed_input(name.text(), *declaration, value.value); !typed) {
+    if (value.kind != Template::Kind::literal || !(*declaration)["type"]) continue;
+    if (const auto typed = typed_input(name.text(), *declaration, value.value, typing); !typed) {
       return typed.error().at(value.position);
     }
   }
   const auto values = by_name(given);
   for (const auto& [name, declaration] : declarations) {
-    if (must_be_given(*declaration) && !values.contains(name)) return missing(kind, name);
+    if (must_be_given(*declaration, typing) && !values.contains(name)) return missing(kind, name);
   }
   return success();
 }
@@ -79,23 +90,39 @@ Result<> check_arguments(const JobDefinition& caller, const Workflow& called) {
                        "Add workflow_call to its \"on\".");
   }
   const auto& trigger = called.document["on"]["workflow_call"];
-  STOKER_TRY(check_names("input", caller.body["with"], trigger["inputs"]));
+  const auto typing = typing_of_calls(caller.dialect);
+  STOKER_TRY(check_names("input", caller.body["with"], trigger["inputs"], typing));
   if (caller.body["secrets"].text() == "inherit") return success();
-  return check_names("secret", caller.body["secrets"], trigger["secrets"]);
+  return check_names("secret", caller.body["secrets"], trigger["secrets"], typing);
+}
+
+Result<> check_defaults(const Template& declared) {
+  for (const auto& [name, declaration] : declared.entries()) {
+    const auto& value = declaration["default"];
+    if (value.kind != Template::Kind::literal) continue;
+    const auto typed = typed_input(name.text(), declaration, value.value, Typing::strict);
+    if (!typed) return typed.error().at(value.position);
+  }
+  return success();
+}
+
+Typing typing_of_calls(Dialect dialect) {
+  return dialect == Dialect::github ? Typing::strict : Typing::loose;
 }
 
 Result<Value> resolve_inputs(const Template& declared, const Object& given,
-                             const expression::Scope& scope) {
+                             const expression::Scope& scope, Typing typing) {
   const auto declarations = by_name(declared);
   for (const auto& [name, value] : given) {
     if (!declarations.contains(name)) return undeclared("input", name, declarations.keys());
   }
   Object inputs;
   for (const auto& [name, declaration] : declarations) {
-    if (must_be_given(*declaration) && !given.contains(name)) return missing("input", name);
+    if (must_be_given(*declaration, typing) && !given.contains(name)) return missing("input", name);
     STOKER_LET(value, given.contains(name) ? Result<Value>(given.get(name))
                                            : (*declaration)["default"].evaluate(scope));
-    STOKER_LET(typed, typed_input(name, *declaration, value));
+    const bool has_value = given.contains(name) || (*declaration)["default"];
+    STOKER_LET(typed, typed_input(name, *declaration, value, has_value ? typing : Typing::loose));
     inputs.set(name, std::move(typed));
   }
   return Value(std::move(inputs));

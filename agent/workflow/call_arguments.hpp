@@ -8,9 +8,16 @@ namespace stoker::workflow {
 // What can be checked before anything is evaluated. Positions are in the caller's file.
 Result<> check_arguments(const JobDefinition& caller, const Workflow& called);
 
-// The `inputs` context: every input of `declared`, in its order and with its type. Text is taken
-// for a number or boolean if it reads as one. Defaults are evaluated in `scope`.
+// Of the inputs of `workflow_call`, as far as they are written out.
+Result<> check_defaults(const Template& declared);
+
+// Whether text is taken for a number or boolean if it reads as one. A command line has only text.
+enum class Typing : std::uint8_t { loose, strict };
+Typing typing_of_calls(Dialect dialect);
+
+// The `inputs` context: every input of `declared`, in its order and with its type. Defaults are
+// evaluated in `scope`.
 Result<Value> resolve_inputs(const Template& declared, const Object& given,
-                             const expression::Scope& scope);
+                             const expression::Scope& scope, Typing typing);
 
 }  // namespace stoker::workflow

@@ -79,14 +79,58 @@ bool is_insert(std::string_view key) {
          trim(key.substr(3, key.size() - 5)) == "insert";
 }
 
+Result<const Definition*> type_of_value(const yaml::Node& key, const Definition& mapping,
+                                        const Place& place) {
+  if (mapping.shape == Shape::any) return &mapping;
+  Strings names;
+  for (const auto& property : mapping.properties) {
+    if (property.name == key.text) return property.type.get();
+    names.emplace_back(property.name);
+  }
+  if (mapping.element && !key.text.empty()) return mapping.element.get();
+  return input_error(concat("unknown key \"", key.text, "\" in ", subject(place)),
+                     suggest(key.text, names))
+      .at(key.position);
+}
+
+Result<> check_text(const std::string& text, const Definition& type, const Place& place,
+                    Position position) {
+  if (type.non_empty && text.empty()) {
+    return input_error(concat(subject(place), " has an empty value"), "Fill it in, or remove it.")
+        .at(position);
+  }
+  if (type.choices.empty() || std::ranges::count(type.choices, text) > 0) return success();
+  return input_error(concat(subject(place), " cannot be \"", text, '"'),
+                     suggest(text, type.choices))
+      .at(position);
+}
+
+Result<> check_required(const Definition& mapping, const Object& given, const Place& place,
+                        Position position) {
+  for (const auto& property : mapping.properties) {
+    if (!property.required || given.contains(property.name)) continue;
+    return input_error(concat(subject(place), " lacks the key \"", property.name, '"'), "Add it.")
+        .at(position);
+  }
+  return success();
+}
+
 class Checker {
  public:
   explicit Checker(std::string_view source) : source_(source) {}
 
   Result<Template> read(const yaml::Node& node, const Definition& type, Place place) {
     if (type.vocabulary) place.vocabulary = &*type.vocabulary;
-    if (!type.keeps_placeholders && contains(node.text, "${{"))
-      return read_expressions(node, place);
+    if (type.keeps_placeholders || !contains(node.text, "${{"))
+      return read_plain(node, type, place);
+    STOKER_LET(computed, read_expressions(node, place));
+    if (computed.kind != Template::Kind::literal) return std::move(computed);
+    // A lone string in braces stands for its text.
+    return read_plain({yaml::Kind::string, node.position, computed.text()}, type, place);
+  }
+
+ private:
+  Result<Template> read_plain(const yaml::Node& node, const Definition& type, const Place& place) {
     const auto* definition = definition_for(node, type);
     if (definition == nullptr) return wrong_shape(node, type, place);
     if (node.kind == yaml::Kind::mapping) return read_mapping(node, *definition, place);
@@ -94,7 +138,6 @@ class Checker {
     return read_scalar(node, *definition, place);
   }
 
- private:
   // A scalar may span many lines, so its position alone would not lead to the expression.
   [[nodiscard]] Position position_of(const yaml::Node& scalar, std::size_t offset) const {
     auto rest = source_;
@@ -109,6 +152,9 @@ class Checker {
     const auto placeholders = expression::find_placeholders(scalar.text);
     if (!placeholders)
       return placeholders.error().at(position_of(scalar, scalar.text.rfind("${{")));
+    auto whole = expression::make_template(scalar.text, *placeholders);
+    whole.position = scalar.position;
+    if (whole.kind == Template::Kind::literal) return whole;
     if (place.vocabulary == nullptr) {
       return input_error(concat("an expression is not allowed in ", subject(place)),
                          "Write the value itself.")
@@ -121,9 +167,6 @@ class Checker {
       }
       if (!parsed) return parsed.error().at(position_of(scalar, placeholder.offset));
     }
-    auto whole = expression::make_template(scalar.text, *placeholders);
-    whole.position = scalar.position;
-    if (whole.kind == Template::Kind::literal) return whole;
     // The limits on length and depth also hold for the parts taken together.
     const auto parsed = expression::parse(whole.value.to_string(), *place.vocabulary);
     if (!parsed) return parsed.error().at(scalar.position);
@@ -134,15 +177,7 @@ class Checker {
                                       const Place& place) {
     if (type.shape != Shape::text) return Template::literal(value_of(node), node.position);
     auto text = value_of(node).to_string();
-    if (type.non_empty && text.empty()) {
-      return input_error(concat(subject(place), " has an empty value"), "Fill it in, or remove it.")
-          .at(node.position);
-    }
-    if (!type.choices.empty() && std::ranges::find(type.choices, text) == type.choices.end()) {
-      return input_error(concat(subject(place), " cannot be \"", text, '"'),
-                         suggest(text, type.choices))
-          .at(node.position);
-    }
+    STOKER_TRY(check_text(text, type, place, node.position));
     return Template::literal(std::move(text), node.position);
   }
 
@@ -154,20 +189,6 @@ class Checker {
       sequence.children.push_back(std::move(child));
     }
     return sequence;
-  }
-
-  static Result<const Definition*> type_of_value(const yaml::Node& key, const Definition& mapping,
-                                                 const Place& place) {
-    if (mapping.shape == Shape::any) return &mapping;
-    Strings names;
-    for (const auto& property : mapping.properties) {
-      if (property.name == key.text) return property.type.get();
-      names.emplace_back(property.name);
-    }
-    if (mapping.element && !key.text.empty()) return mapping.element.get();
-    return input_error(concat("unknown key \"", key.text, "\" in ", subject(place)),
-                       suggest(key.text, names))
-        .at(key.position);
   }
 
   Result<> read_entry(const yaml::Entry& entry, const Definition& type, const Place& place,
@@ -193,7 +214,7 @@ class Checker {
   Result<Template> read_mapping(const yaml::Node& node, const Definition& type,
                                 const Place& place) {
     Template mapping{.kind = Template::Kind::mapping, .position = node.position};
-    OrderedMap<bool> seen;
+    Object seen;
     for (const auto& entry : node.entries) {
       if (seen.contains(entry.key.text)) {
         return input_error(concat('"', entry.key.text, "\" is given twice"),
@@ -203,13 +224,7 @@ class Checker {
       seen.set(entry.key.text, true);
       STOKER_TRY(read_entry(entry, type, place, mapping));
     }
-    for (const auto& property : type.properties) {
-      if (property.required && !seen.contains(property.name)) {
-        return input_error(concat(subject(place), " lacks the key \"", property.name, '"'),
-                           "Add it.")
-            .at(node.position);
-      }
-    }
+    STOKER_TRY(check_required(type, seen, place, node.position));
     return mapping;
   }
 
@@ -217,7 +232,41 @@ class Checker {
   schema::Type anything_ = schema::any();
 };
 
+// As if it had been written there.
+yaml::Node node_of(const Value& value, Position position) {
+  constexpr std::array kKinds{yaml::Kind::null,   yaml::Kind::boolean,  yaml::Kind::number,
+                              yaml::Kind::string, yaml::Kind::sequence, yaml::Kind::mapping};
+  yaml::Node node{.kind = kKinds.at(static_cast<std::size_t>(value.kind())), .position = position};
+  if (value.is_primitive()) node.text = value.to_string();
+  return node;
+}
+
+Result<> check_computed(const Value& value, const Definition& type, const Place& place,
+                        Position position) {
+  const auto node = node_of(value, position);
+  const auto* definition = definition_for(node, type);
+  if (definition == nullptr) {
+    auto error = wrong_shape(node, type, place);
+    if (value.is(Value::Kind::string)) error.advice = "fromJSON() turns text into other values.";
+    return error;
+  }
+  if (definition->shape == Shape::any) return success();
+  if (definition->shape == Shape::text) return check_text(node.text, *definition, place, position);
+  for (const auto& item : value.items())
+    STOKER_TRY(check_computed(item, *definition->element, place, position));
+  for (const auto& [key, member] : value.members()) {
+    STOKER_LET(inner, type_of_value({yaml::Kind::string, position, key}, *definition, place));
+    STOKER_TRY(check_computed(member, *inner, {key}, position));
+  }
+  return check_required(*definition, value.members(), place, position);
+}
+
 }  // namespace
+
+Result<> check_value(const Value& value, const schema::Type& type, std::string_view key,
+                     Position position) {
+  return check_computed(value, *type, Place{key}, position);
+}
 
 Result<Template> read_document(std::string_view text, const schema::Type& type) {
   STOKER_LET(root, yaml::parse(text));

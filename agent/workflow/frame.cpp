@@ -3,6 +3,8 @@
 #include <algorithm>
 
 #include "agent/workflow/call_arguments.hpp"
+#include "agent/workflow/document.hpp"
+#include "agent/workflow/workflow_schema.hpp"
 
 namespace stoker::workflow {
 
@@ -20,7 +22,8 @@ Result<Frame> Frame::call(const WorkflowSet::Member& called, const PlannedJob& j
   expression::Scope scope{job.instance.contexts.members()};
   STOKER_LET(given, body["with"].evaluate(scope));
   const auto& declared = called.workflow.document["on"]["workflow_call"]["inputs"];
-  const auto inputs = resolve_inputs(declared, given.members(), {contexts});
+  const auto inputs = resolve_inputs(declared, given.members(), {contexts},
+                                     typing_of_calls(member->workflow.dialect));
   if (!inputs) return inputs.error().at(body["with"].position);
   frame.contexts.set("inputs", *inputs);
   if (body["secrets"].text() != "inherit") {
@@ -58,7 +61,15 @@ Result<std::optional<Claim>> Frame::claim_of(const Template& written, std::strin
   }
   Claim wanted{std::move(key), group.to_string(), cancels == "true",
                value["queue"].to_string() == "max"};
+  if (written && member->workflow.dialect == Dialect::github) {
+    if (wanted.group.empty())
+      return wrong("the concurrency group is empty",
+                   "Give it a name, as in ${{ a || github.run_id }}.");
+    STOKER_TRY(check_value(value, job_key_schema("concurrency"), "concurrency", written.position));
+  }
   if (wanted.group.empty()) return std::optional<Claim>();
+  if (const auto checked = check_group_name(wanted.group); !checked)
+    return checked.error().at(written.position);
   if (wanted.cancels_in_progress && wanted.lets_others_wait)
     return wrong("\"queue: max\" cannot go with cancel-in-progress", "Remove one of the two.");
   if (std::ranges::any_of(groups,

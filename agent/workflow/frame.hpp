@@ -20,7 +20,7 @@ struct Frame {
                                    const std::optional<Claim>& own) const;
   // Sets `claim` from the workflow's `concurrency`.
   Result<> evaluate_claim();
-  // Nothing if `written` is absent, or its group comes out empty.
+  // Nothing if `written` is absent, or on Gitea if its group comes out empty.
   [[nodiscard]] Result<std::optional<Claim>> claim_of(const Template& written, std::string key,
                                                       const Object& seen) const;
   // The workflow's outputs, given its `jobs` context.

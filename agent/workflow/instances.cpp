@@ -1,13 +1,16 @@
 #include "agent/workflow/instances.hpp"
 
 #include <algorithm>
+#include <cmath>
 
 #include "agent/workflow/matrix.hpp"
+#include "common/text/unicode.hpp"
 
 namespace stoker::workflow {
 namespace {
 
 constexpr double kDefaultTimeoutMinutes = 360;
+constexpr std::size_t kLongestName = 100;
 
 Result<std::string> name_of(const JobDefinition& job, const MatrixRow& row,
                             const Object& contexts) {
@@ -17,7 +20,10 @@ Result<std::string> name_of(const JobDefinition& job, const MatrixRow& row,
   const bool shows_row = written.kind == Template::Kind::expression &&
                          (contains(code, "matrix") || contains(code, "strategy"));
   if (name.empty()) name = job.id;
-  return shows_row || row.label.empty() ? name : concat(name, " (", row.label, ")");
+  if (shows_row) return std::move(name);
+  if (!row.label.empty()) name += concat(" (", row.label, ")");
+  if (utf16_length(name) <= kLongestName) return std::move(name);
+  return concat(truncate_to_utf16_length(name, kLongestName - 3), "...");
 }
 
 // Labels read like "ubuntu-24.04", "windows.4xlarge" or "macOS".
@@ -37,14 +43,16 @@ std::string os_named_by(const Value& labels) {
 
 Result<Strategy> evaluate_strategy(const JobDefinition& job, const Object& contexts) {
   const auto& written = job.body["strategy"];
-  STOKER_LET(evaluated, written.evaluate_as(Value::Kind::object, Object(), {contexts}));
+  STOKER_LET(evaluated, job.evaluate("strategy", contexts));
   Strategy strategy{.has_matrix = evaluated.members().contains("matrix"),
                     .fail_fast = evaluated["fail-fast"].to_string() != "false"};
   auto rows = strategy.has_matrix ? expand_matrix(evaluated["matrix"]) : std::vector<MatrixRow>(1);
   if (!rows) return rows.error().at(written["matrix"].position).at(written.position);
+  // If all is excluded, GitHub runs the job once, with no matrix.
+  if (rows->empty()) rows->emplace_back();
 
   const auto total = static_cast<double>(rows->size());
-  const double limit = evaluated["max-parallel"].to_number();
+  const double limit = std::trunc(evaluated["max-parallel"].to_number());
   const double max_parallel = limit >= 1 ? limit : total;
   strategy.max_parallel = static_cast<std::size_t>(std::min(max_parallel, total));
   for (const auto& row : *rows) {
@@ -53,7 +61,7 @@ Result<Strategy> evaluate_strategy(const JobDefinition& job, const Object& conte
                                {"job-index", static_cast<double>(strategy.rows.size())},
                                {"job-total", total},
                                {"max-parallel", max_parallel}});
-    own.set("matrix", strategy.has_matrix ? Value(row.values) : Value());
+    own.set("matrix", row.values.empty() ? Value() : Value(row.values));
     STOKER_LET(name, name_of(job, row, own));
     strategy.rows.push_back({std::move(name), std::move(own)});
   }
@@ -61,14 +69,12 @@ Result<Strategy> evaluate_strategy(const JobDefinition& job, const Object& conte
 }
 
 Result<JobTerms> evaluate_terms(const JobDefinition& job, const Object& contexts) {
-  const expression::Scope scope{contexts};
-  const auto& body = job.body;
-  STOKER_LET(minutes, body["timeout-minutes"].evaluate_as(Value::Kind::number, 0.0, scope));
-  STOKER_LET(may_fail, body["continue-on-error"].evaluate_as(Value::Kind::boolean, false, scope));
-  STOKER_LET(labels, body["runs-on"].evaluate(scope));
+  STOKER_LET(minutes, job.evaluate("timeout-minutes", contexts));
+  STOKER_LET(may_fail, job.evaluate("continue-on-error", contexts));
+  STOKER_LET(labels, job.evaluate("runs-on", contexts));
   const double given = minutes.to_number();
   return JobTerms{.timeout = from_minutes(given > 0 ? given : kDefaultTimeoutMinutes),
-                  .may_fail = may_fail.truthy(),
+                  .may_fail = may_fail.to_string() == "true",
                   .os = os_named_by(labels)};
 }
 

@@ -1,17 +1,8 @@
 #include "agent/workflow/job_builder.hpp"
 #include "agent/job/action_reference.hpp"
+#include "agent/job/debug_switch.hpp"
 
 namespace stoker::workflow {
-namespace {
-
-constexpr std::string_view kDebugSwitch = "ACTIONS_STEP_DEBUG";
-
-bool is_switch(std::string_view name) {
-  return equals_ignoring_case(name, kDebugSwitch) ||
-         equals_ignoring_case(name, "ACTIONS_RUNNER_DEBUG");
-}
-
-}  // namespace
 
 Job build_job(const JobInstance& instance, const Submission& submission) {
   const auto& workflow = instance.owner->workflow;
@@ -48,17 +39,21 @@ Job build_job(const JobInstance& instance, const Submission& submission) {
   contexts.set("github", std::move(github));
   job.contexts = std::move(contexts);
 
-  for (const auto& [name, value] : instance.secrets.members()) {
-    if (!is_switch(name)) job.secrets.set(name, value.to_string());
-  }
+  for (const auto& [name, value] : instance.secrets.members())
+    job.secrets.set(name, value.to_string());
   // A called workflow may be handed a secret in an input, or inside a longer text.
   for (const auto& [name, value] : submission.secrets) {
-    if (!is_switch(name) && job.secrets.get(name) != value) job.masks.push_back(value);
+    if (!is_debug_switch(name) && job.secrets.get(name) != value) job.masks.push_back(value);
   }
-  const auto* debug = submission.secrets.find(kDebugSwitch);
+  const auto* debug = submission.secrets.find(kStepDebugSwitch);
   job.debug = equals_ignoring_case(
-      debug != nullptr ? *debug : submission.variables.get(kDebugSwitch), "true");
+      debug != nullptr ? *debug : submission.variables.get(kStepDebugSwitch), "true");
   return job;
+}
+
+// Only Gitea and Forgejo have second names for a job's variables.
+Dialect dialect_of(const Job& job) {
+  return job.variable_twins.empty() ? Dialect::github : Dialect::gitea;
 }
 
 }  // namespace stoker::workflow

@@ -7,15 +7,20 @@
 
 namespace stoker::workflow {
 
+// Matrices of calls multiply, and each level can hold 256.
+inline constexpr std::size_t kMostJobsInRun = 10'000;
+Error too_many_jobs_in_run();
+
 struct MatrixRow {
   Object values;
-  std::string label;  // What the job's name shows in brackets.
+  std::string label;  // What the job's name shows in brackets. A long one is not complete.
 };
 
-// The rows of an evaluated `matrix`, after `exclude` and `include`.
+// The rows of an evaluated `matrix`, after `exclude` and `include`. There may be none left.
 Result<std::vector<MatrixRow>> expand_matrix(const Value& matrix);
 
-// Refuses a matrix that is wrong whatever its expressions come to.
-Result<> check_written_matrix(const Template& matrix);
+// The fewest jobs that it can give. Refuses a matrix that is wrong whatever its expressions come
+// to.
+Result<std::size_t> count_written_matrix(const Template& matrix);
 
 }  // namespace stoker::workflow

@@ -47,8 +47,9 @@ Result<Frame> root_frame(const Submission& submission, const WorkflowSet::Member
   Object contexts{{"github", submission.github},
                   {"inputs", Object()},
                   {"vars", Value::from_strings(submission.variables)}};
-  const auto inputs = resolve_inputs(trigger["inputs"],
-                                     Value::from_strings(submission.inputs).members(), {contexts});
+  const auto inputs =
+      resolve_inputs(trigger["inputs"], Value::from_strings(submission.inputs).members(),
+                     {contexts}, Typing::loose);
   if (!inputs) return root.workflow.locate(inputs.error().at(trigger["inputs"].position));
   contexts.set("inputs", *inputs);
   Frame frame{.member = &root,

@@ -4,13 +4,11 @@
 #include <set>
 
 #include "agent/workflow/instances.hpp"
+#include "agent/workflow/matrix.hpp"
 #include "agent/workflow/outcome.hpp"
 
 namespace stoker::workflow {
 namespace {
-
-// Matrices of calls multiply, and each level can hold 256.
-constexpr std::size_t kMostJobsInRun = 10'000;
 
 // What the claims and matrices around a node ask of it.
 struct Orders {
@@ -216,13 +214,41 @@ class RunTree::Walk {
                                   .is_called = !frame.key_prefix.empty(),
                                   .name = frame.name_prefix + (name.empty() ? definition.id : name),
                                   .secrets = frame.secrets}};
-    if (const auto expanded = expand(frame, job, whole, orders); !expanded)
+    const auto contexts = job.scope.contexts;
+    if (definition.asks_about_all_needs) job.scope.contexts.set("needs", all_needs_of(node, job));
+    if (const auto expanded = expand(frame, job, contexts, whole, orders); !expanded)
       refuse(whole, expanded.error());
     if (whole.verdict) job.rows.push_back({.job = std::move(whole), .started = true});
   }
 
+  // In a job's `if`, and only there, GitHub's `needs` also holds the jobs that those need.
+  static Object all_needs_of(const WorkflowNode& node, const JobNode& job) {
+    std::set<std::size_t> places;
+    for (std::vector<const JobNode*> open{&job}; !open.empty();) {
+      const auto& needs = open.back()->definition->needs;
+      open.pop_back();
+      for (const auto& id : needs) {
+        const auto place = node.index.at(id);
+        if (places.insert(place).second) open.push_back(&node.jobs[place]);
+      }
+    }
+    Object all;
+    for (const auto place : places)
+      all.set(node.jobs[place].definition->id, node.jobs[place].as_need);
+    return all;
+  }
+
+  // One job becomes `parts`. What the progress shows as begun is past refusing.
+  Result<> count_in(std::size_t parts, bool is_begun) {
+    const auto total = tree_.jobs_foreseen_ + parts - 1;
+    if (total > kMostJobsInRun && parts > 1 && !is_begun) return too_many_jobs_in_run();
+    tree_.jobs_foreseen_ = total;
+    return success();
+  }
+
   // Gives the job its rows, or else `whole` a verdict.
-  Result<> expand(const Frame& frame, JobNode& job, PlannedJob& whole, const Orders& orders) {
+  Result<> expand(const Frame& frame, JobNode& job, const Object& contexts, PlannedJob& whole,
+                  const Orders& orders) {
     const auto known = progress_.jobs.find(whole.key);
     const bool has_parts = has_job_below(whole.key + "#") || has_job_below(whole.key + "/");
     if (known == progress_.jobs.end() && !has_parts && !outlives(job, orders)) {
@@ -234,12 +260,13 @@ class RunTree::Walk {
         return success();
       }
     }
-    const auto strategy = evaluate_strategy(*job.definition, job.scope.contexts);
+    const auto strategy = evaluate_strategy(*job.definition, contexts);
     if (known != progress_.jobs.end() && known->second && (!strategy || strategy->has_matrix)) {
       whole.verdict = known->second;
       return success();
     }
     if (!strategy) return strategy.error();
+    STOKER_TRY(count_in(strategy->rows.size(), has_parts));
     job.max_parallel = strategy->max_parallel;
     job.fails_fast = strategy->has_matrix && strategy->fail_fast;
     for (std::size_t i = 0; i < strategy->rows.size(); ++i) {
@@ -283,7 +310,6 @@ class RunTree::Walk {
 
   void start_row(const Frame& frame, Row& row, const Orders& orders) {
     row.started = true;
-    ++tree_.rows_started_;
     auto& job = row.job;
     const auto& definition = *job.instance.definition;
     const auto start = [&]() -> Result<> {
@@ -312,15 +338,11 @@ class RunTree::Walk {
   Result<> start_call(const Frame& frame, Row& row, const Orders& orders) {
     auto& job = row.job;
     if (progress_.jobs.contains(job.key)) return success();
-    if (!has_job_below(job.key + "/")) {
-      if (!orders.cancellation.empty()) return success();
-      if (tree_.rows_started_ > kMostJobsInRun) {
-        return input_error(concat("the run has more than ", kMostJobsInRun, " jobs"),
-                           "Make its matrices smaller.");
-      }
-    }
+    const bool is_begun = has_job_below(job.key + "/");
+    if (!is_begun && !orders.cancellation.empty()) return success();
     const auto& called = tree_.inputs_.workflows.called_by(*frame.member, *job.instance.definition);
     STOKER_LET(inner, frame.call(called, job, row.claim));
+    STOKER_TRY(count_in(called.workflow.jobs.size(), is_begun));
     row.called = std::make_unique<WorkflowNode>(std::move(inner), "");
     row.called->caller = &row;
     return success();
@@ -374,7 +396,9 @@ class RunTree::Walk {
 };
 
 RunTree::RunTree(const RunInputs& inputs, const Frame& root)
-    : inputs_(inputs), root_(std::make_unique<WorkflowNode>(root, inputs.submission.only_job)) {}
+    : inputs_(inputs),
+      root_(std::make_unique<WorkflowNode>(root, inputs.submission.only_job)),
+      jobs_foreseen_(root_->jobs.size()) {}
 
 RunTree::~RunTree() = default;
 

@@ -36,8 +36,8 @@ class RunTree {
   const RunInputs& inputs_;
   std::unique_ptr<WorkflowNode> root_;
   std::map<std::string, JobInstance> under_way_;
-  OpenRows open_rows_;  // By key: those that have been walked and have not ended.
-  std::size_t rows_started_ = 0;
+  OpenRows open_rows_;         // By key: those that have been walked and have not ended.
+  std::size_t jobs_foreseen_;  // A matrix or a call counts as one until it has unfolded.
 };
 
 }  // namespace stoker::workflow

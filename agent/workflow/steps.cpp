@@ -9,7 +9,7 @@
 namespace stoker::workflow {
 namespace {
 
-constexpr std::size_t kLongestId = 100;
+constexpr std::size_t kLongestId = 99;
 
 expression::Vocabulary vocabulary_for(StepsOf owner, bool in_condition) {
   Strings contexts{"github", "inputs", "strategy", "matrix", "steps", "job", "runner", "env"};
@@ -77,7 +77,8 @@ std::string id_stem_of(const Step& step) {
   if (const auto reference = parse_action_reference(step.uses)) {
     using Kind = ActionReference::Kind;
     stem = reference->kind == Kind::repository ? reference->repository : reference->path;
-    if (reference->kind == Kind::local) stem = "self";
+    if (reference->kind == Kind::local)
+      stem = step.uses.starts_with('$') ? "selfRepository" : "self";
   }
   std::ranges::replace_if(stem, [](char c) { return !is_id_character(c); }, '_');
   return stem;
@@ -86,7 +87,7 @@ std::string id_stem_of(const Step& step) {
 // A `parallel` group becomes its steps, in the background, and a step that waits for them.
 class StepReader {
  public:
-  explicit StepReader(StepsOf owner) : owner_(owner), in_condition_(vocabulary_for(owner, true)) {}
+  explicit StepReader(StepsOf owner) : owner_(owner) {}
 
   Result<std::vector<Step>> read(const Template& sequence) {
     for (const auto& written : sequence.children) {
@@ -126,6 +127,7 @@ class StepReader {
     const auto control = control_of(written);
     const auto* key = kKeys.at(static_cast<std::size_t>(control));
     const auto& given = written[key];
+    // GitHub takes continue-on-error here, and its runner ignores it.
     STOKER_TRY(allow_only(written, key, {"name", "id", "continue-on-error"}));
     if (given.value.is(Value::Kind::boolean) && !given.value.truthy())
       return input_error("\"wait-all\" cannot be false", "Write true, or remove the step.")
@@ -133,7 +135,6 @@ class StepReader {
 
     auto step = control_step(control, kNames.at(static_cast<std::size_t>(control)));
     if (written["name"]) step.name = written["name"];
-    step.continue_on_error = written["continue-on-error"];
     if (control != Step::Control::wait_all) {
       const bool is_list = given.kind == Template::Kind::sequence;
       for (const auto& target : is_list ? given.children : std::vector{given}) {
@@ -189,7 +190,8 @@ class StepReader {
   }
 
   StepsOf owner_;
-  expression::Vocabulary in_condition_;
+  // Without braces, a composite action's conditions may name all that a job's may.
+  expression::Vocabulary in_condition_ = vocabulary_for(StepsOf::job, true);
   std::vector<Step> steps_;
   OrderedMap<int> uses_of_id_;
 };
@@ -237,7 +239,7 @@ Result<> check_id(const Template& id) {
     return success();
   }
   return input_error(concat('"', text, "\" is not a valid id"),
-                     "Start with a letter or one underscore, and use up to 100 letters, digits, "
+                     "Start with a letter or one underscore, and use up to 99 letters, digits, "
                      "hyphens and underscores.")
       .at(id.position);
 }

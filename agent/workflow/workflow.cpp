@@ -5,12 +5,14 @@
 #include <set>
 
 #include "agent/job/action_reference.hpp"
+#include "agent/workflow/call_arguments.hpp"
 #include "agent/workflow/document.hpp"
 #include "agent/workflow/matrix.hpp"
 #include "agent/workflow/steps.hpp"
 #include "agent/workflow/triggers.hpp"
 #include "agent/workflow/workflow_schema.hpp"
 #include "common/text/suggestion.hpp"
+#include "common/text/unicode.hpp"
 
 namespace stoker::workflow {
 namespace {
@@ -82,8 +84,37 @@ Result<> check_images(const Template& body, Dialect dialect) {
         std::ranges::none_of(container->entries(), is_computed))
       return input_error("the container lacks the key \"image\"", "Add it.")
           .at(container->position);
+    const auto& image = container->children.empty() ? *container : (*container)["image"];
+    // A job's own may be empty, for none. A service's may only come to that.
+    const bool is_empty =
+        image.text() == "docker://" || (image.kind == Template::Kind::literal &&
+                                        image.text().empty() && container != &body["container"]);
+    if (is_empty && dialect == Dialect::github)
+      return input_error("the container's image is empty", "Name one.").at(image.position);
   }
   return success();
+}
+
+// Anything but `needs.ID`, for a job that is needed directly, may come upon the others.
+bool looks_past(const Strings& needs, const expression::Node& node) {
+  using Kind = expression::Node::Kind;
+  const auto is_needs = [](const expression::Node& part) {
+    return part.kind == Kind::context && equals_ignoring_case(part.value.to_string(), "needs");
+  };
+  if (node.kind == Kind::index && is_needs(node.operands.front())) {
+    const auto& key = node.operands.back();
+    return key.kind != Kind::literal || std::ranges::count(needs, key.value.to_string()) == 0;
+  }
+  const bool names_jobs = node.kind == Kind::call && !node.operands.empty() &&
+                          expression::calls_status_function({.function = node.function});
+  return is_needs(node) || names_jobs ||
+         std::ranges::any_of(node.operands, [&](auto& part) { return looks_past(needs, part); });
+}
+
+Result<> check_group_length(const Template& concurrency) {
+  const auto& group = concurrency.children.empty() ? concurrency : concurrency["group"];
+  const auto checked = check_group_name(group.text());
+  return checked ? success() : checked.error().at(group.position);
 }
 
 Result<JobDefinition> read_job(const Template& id, const Template& body,
@@ -93,11 +124,16 @@ Result<JobDefinition> read_job(const Template& id, const Template& body,
   if (body["uses"]) STOKER_TRY(check_call(body["uses"]));
   STOKER_TRY(check_runner_group(body["runs-on"]["group"]));
   STOKER_TRY(check_images(body, dialect));
-  STOKER_TRY(check_written_matrix(body["strategy"]["matrix"]));
+  STOKER_TRY(check_group_length(body["concurrency"]));
+  STOKER_LET(rows, count_written_matrix(body["strategy"]["matrix"]));
   STOKER_LET(condition, expression::make_condition(body["if"], job_condition_vocabulary()));
   STOKER_LET(steps, read_steps(body["steps"], StepsOf::job));
-  JobDefinition job{
-      .id = id.text(), .condition = condition, .steps = std::move(steps), .body = body};
+  JobDefinition job{.id = id.text(),
+                    .condition = condition,
+                    .steps = std::move(steps),
+                    .body = body,
+                    .dialect = dialect,
+                    .least_rows = rows};
   for (const auto& need : listed(body["needs"])) {
     if (!ids.contains(need.text())) {
       return input_error(concat("the job \"", job.id, "\" needs \"", need.text(),
@@ -107,6 +143,8 @@ Result<JobDefinition> read_job(const Template& id, const Template& body,
     }
     job.needs.push_back(ids.get(need.text()));
   }
+  STOKER_LET(root, expression::parse(condition.value.to_string(), job_condition_vocabulary()));
+  job.asks_about_all_needs = looks_past(job.needs, root);
   return job;
 }
 
@@ -168,6 +206,9 @@ Result<> read_into(Workflow& workflow, Dialect dialect) {
   STOKER_LET(document, read_document(workflow.source, schema_of(dialect)));
   STOKER_TRY(check_depth(document));
   STOKER_TRY(check_triggers(document["on"]));
+  STOKER_TRY(check_group_length(document["concurrency"]));
+  if (dialect == Dialect::github)
+    STOKER_TRY(check_defaults(document["on"]["workflow_call"]["inputs"]));
   const auto entries = document["jobs"].entries();
   if (entries.empty()) {
     return input_error("the workflow has no jobs", "Add one.").at(document["jobs"].position);
@@ -175,8 +216,11 @@ Result<> read_into(Workflow& workflow, Dialect dialect) {
   StringMap ids;
   for (const auto& entry : entries) ids.set(entry.key.text(), entry.key.text());
   std::vector<JobDefinition> jobs;
+  std::size_t rows = 0;
   for (const auto& entry : entries) {
     STOKER_LET(job, read_job(entry.key, entry.value, ids, dialect));
+    rows += job.least_rows;
+    if (rows > kMostJobsInRun) return too_many_jobs_in_run().at(entry.key.position);
     jobs.push_back(std::move(job));
   }
   STOKER_LET(ordered, order_by_needs(std::move(jobs)));
@@ -186,6 +230,21 @@ Result<> read_into(Workflow& workflow, Dialect dialect) {
 }
 
 }  // namespace
+
+Result<> check_group_name(std::string_view name) {
+  constexpr std::size_t kLongest = 400;
+  if (utf16_length(name) <= kLongest) return success();
+  return input_error(concat("the concurrency group has more than ", kLongest, " characters"),
+                     "Shorten it.");
+}
+
+Result<Value> JobDefinition::evaluate(std::string_view key, const Object& contexts) const {
+  const auto& written = body[key];
+  STOKER_LET(value, written.evaluate({contexts}));
+  if (written && dialect == Dialect::github)
+    STOKER_TRY(check_value(value, job_key_schema(key), key, written.position));
+  return std::move(value);
+}
 
 std::vector<Template> listed(const Template& node) {
   if (node.kind == Template::Kind::sequence) return node.children;
@@ -209,7 +268,7 @@ bool Workflow::has_trigger(std::string_view event) const {
 }
 
 Result<Workflow> read_workflow(std::string source, std::string file, Dialect dialect) {
-  Workflow workflow{.file = std::move(file), .source = std::move(source)};
+  Workflow workflow{.file = std::move(file), .source = std::move(source), .dialect = dialect};
   if (const auto read = read_into(workflow, dialect); !read) return workflow.locate(read.error());
   return workflow;
 }

@@ -11,14 +11,21 @@ struct JobDefinition {
   Template condition;
   std::vector<Step> steps;  // Empty if the job calls another workflow.
   Template body;            // The job's whole mapping.
+  Dialect dialect = Dialect::github;
+  std::size_t least_rows = 1;
+  // Its `if` may tell whether `needs` also holds what those jobs need.
+  bool asks_about_all_needs = false;
 
   [[nodiscard]] const Template& called() const { return body["uses"]; }
+  // One of its keys. What an expression gives is held to the same rules as what is written.
+  [[nodiscard]] Result<Value> evaluate(std::string_view key, const Object& contexts) const;
 };
 
 struct Workflow {
   std::string file;
   std::string source;
   Template document;
+  Dialect dialect = Dialect::github;
   std::vector<JobDefinition> jobs;  // Each comes after those it needs.
 
   [[nodiscard]] bool has_trigger(std::string_view event) const;
@@ -26,6 +33,8 @@ struct Workflow {
   // Adds this file and its faulty line to an error that has a position in it.
   [[nodiscard]] Error locate(const Error& error) const { return error.in_file(file, source); }
 };
+
+Result<> check_group_name(std::string_view name);  // Of `concurrency`.
 
 // For a key that takes one value or a list of them.
 std::vector<Template> listed(const Template& node);

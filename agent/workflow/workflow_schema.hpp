@@ -6,6 +6,8 @@
 namespace stoker::workflow {
 
 schema::Type workflow_schema(Dialect dialect);
+// GitHub's, for one of a job's keys.
+const schema::Type& job_key_schema(std::string_view key);
 Strings event_names();
 expression::Vocabulary job_condition_vocabulary();
 

@@ -1,9 +1,11 @@
 #include "agent/workflow/workflow_set.hpp"
 
 #include <algorithm>
+#include <utility>
 
 #include "agent/job/action_reference.hpp"
 #include "agent/workflow/call_arguments.hpp"
+#include "agent/workflow/matrix.hpp"
 
 namespace stoker::workflow {
 namespace {
@@ -11,6 +13,12 @@ namespace {
 // GitHub's limits.
 constexpr std::size_t kDeepestCall = 10;
 constexpr std::size_t kMostWorkflows = 50;
+
+Error too_many_calls() {
+  return input_error(concat("a workflow may call at most ", kMostWorkflows, " others, ",
+                            kDeepestCall, " levels deep"),
+                     "Merge some of them.");
+}
 
 // In a workflow from another repository, "./" and "$/" mean that repository.
 std::string reference_of(const WorkflowFile& caller, const JobDefinition& job) {
@@ -47,22 +55,45 @@ Result<WorkflowSet> WorkflowSet::restore(const std::vector<WorkflowFile>& files)
 Result<> WorkflowSet::add(const WorkflowFile& file, const Loader& loader, Strings& callers) {
   const auto name = file.reference.substr(file.reference.starts_with("./") ? 2 : 0);
   STOKER_LET(workflow, read_workflow(file.text, name, file.dialect));
-  const auto& member =
-      members_.emplace(file.reference, Member{file, std::move(workflow)}).first->second;
+  auto& member = members_.emplace(file.reference, Member{file, std::move(workflow)}).first->second;
   callers.push_back(file.reference);
   for (const auto& job : member.workflow.jobs) {
-    if (!job.called()) continue;
-    if (const auto added = add_call(member, job, loader, callers); !added) {
+    if (const auto added = add_job(member, job, loader, callers); !added) {
       const auto& error = added.error();
-      return error.file.empty() ? member.workflow.locate(error.at(job.called().position)) : error;
+      return error.file.empty() ? member.workflow.locate(
+                                      error.at((job.called() ? job.called() : job.body).position))
+                                : error;
     }
   }
   callers.pop_back();
   return success();
 }
 
-Result<> WorkflowSet::add_call(const Member& caller, const JobDefinition& job, const Loader& loader,
-                               Strings& callers) {
+Result<> WorkflowSet::add_job(Member& caller, const JobDefinition& job, const Loader& loader,
+                              Strings& callers) {
+  const auto& for_all = caller.workflow.document["permissions"];
+  const auto& written = job.body["permissions"] ? job.body["permissions"] : for_all;
+  const Permissions permissions(written);
+  caller.asked_for.add(Permissions(for_all));
+  caller.asked_for.add(permissions);
+
+  STOKER_LET(called, add_call(caller, job, loader, callers));
+  caller.least_jobs += job.least_rows * (called != nullptr ? called->least_jobs : 1);
+  if (caller.least_jobs > kMostJobsInRun) return too_many_jobs_in_run();
+  if (called == nullptr) return success();
+  caller.levels = std::max(caller.levels, called->levels + 1);
+  if (caller.levels > kDeepestCall) return too_many_calls();
+  if (written && job.dialect == Dialect::github)
+    STOKER_TRY(called->asked_for.check_within(permissions));
+  caller.asked_for.add(called->asked_for);
+  return check_arguments(job, called->workflow);
+}
+
+Result<const WorkflowSet::Member*> WorkflowSet::add_call(const Member& caller,
+                                                         const JobDefinition& job,
+                                                         const Loader& loader, Strings& callers) {
+  constexpr const Member* kNone = nullptr;
+  if (!job.called()) return kNone;
   const auto reference = reference_of(caller.origin, job);
   if (std::ranges::find(callers, reference) != callers.end()) {
     return input_error(
@@ -70,16 +101,12 @@ Result<> WorkflowSet::add_call(const Member& caller, const JobDefinition& job, c
         "Remove one of the calls.");
   }
   if (!members_.contains(reference)) {
-    if (callers.size() >= kDeepestCall || members_.size() > kMostWorkflows) {
-      return input_error(concat("a workflow may call at most ", kMostWorkflows, " others, ",
-                                kDeepestCall, " levels deep"),
-                         "Merge some of them.");
-    }
+    if (callers.size() >= kDeepestCall || members_.size() > kMostWorkflows) return too_many_calls();
     STOKER_LET(file, loader(reference));
-    if (!file) return success();
+    if (!file) return kNone;
     STOKER_TRY(add(*file, loader, callers));
   }
-  return check_arguments(job, members_.at(reference).workflow);
+  return &std::as_const(members_).at(reference);
 }
 
 const WorkflowSet::Member& WorkflowSet::called_by(const Member& caller,

@@ -3,6 +3,7 @@
 #include <functional>
 #include <map>
 
+#include "agent/workflow/permissions.hpp"
 #include "agent/workflow/submission.hpp"
 #include "agent/workflow/workflow.hpp"
 
@@ -14,6 +15,10 @@ class WorkflowSet {
   struct Member {
     WorkflowFile origin;
     Workflow workflow;
+    // These take in the workflows that it calls.
+    std::size_t least_jobs = 0;
+    std::size_t levels = 1;
+    Permissions asked_for;  // Of its caller.
   };
 
   // Given a reference of the form that WorkflowFile has. It may give nothing, to leave that call
@@ -30,8 +35,11 @@ class WorkflowSet {
 
  private:
   Result<> add(const WorkflowFile& file, const Loader& loader, Strings& callers);
-  Result<> add_call(const Member& caller, const JobDefinition& job, const Loader& loader,
-                    Strings& callers);
+  Result<> add_job(Member& caller, const JobDefinition& job, const Loader& loader,
+                   Strings& callers);
+  // Null if the job calls nothing, or the loader gives nothing.
+  Result<const Member*> add_call(const Member& caller, const JobDefinition& job,
+                                 const Loader& loader, Strings& callers);
 
   std::string root_;
   std::map<std::string, Member> members_;

@@ -67,7 +67,7 @@ TEST_F(Actions, PostStagesRunLastFirstEvenFromInsideAComposite) {
     numbers.push_back(step["number"].to_string());
   EXPECT_EQ(join(numbers, " "), "1 2 3 4 5 6 7 11 12 13 14 15");
   EXPECT_THAT(result.steps(),
-              HasSubstr("Post Run ./pair=skipped|Post Run ./pair=success|Post Run ./js=success"));
+              HasSubstr("Post Run ./pair=success|Post Run ./pair=success|Post Run ./js=success"));
 }
 
 TEST_F(Actions, VariablesThatDifferOnlyInCaseStayApartInNestedComposites) {

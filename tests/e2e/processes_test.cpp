@@ -107,7 +107,11 @@ TEST_F(Processes, AJobsTimeoutCancelsItAndSaysWhy) {
   EXPECT_EQ(result.seen(), "cleaned up");
   EXPECT_EQ(result.job()["reason"].to_string(),
             "The job has exceeded the maximum execution time of 600ms.");
-  EXPECT_THAT(result.errors(), HasSubstr("maximum execution time"));
+  EXPECT_THAT(result.errors(), Not(HasSubstr("maximum execution time")));
+  EXPECT_THAT(result.job()["annotations"].items().at(0)["message"].to_string(),
+              HasSubstr("maximum execution time"));
+  EXPECT_THAT(result.job()["digest"]["failure_lines"].items().at(0).to_string(),
+              HasSubstr("maximum execution time"));
 }
 
 TEST_F(Processes, CtrlCReachesAGrandchildAndCleanUpStillRuns) {

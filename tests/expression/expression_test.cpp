@@ -141,5 +141,21 @@ TEST(Template, AConditionWithoutAStatusFunctionNeedsSuccess) {
   EXPECT_EQ(condition("!Cancelled()"), "!Cancelled()");
 }
 
+TEST(FromJson, ReadsWordsAndGapsAsTheOfficialRunnersLibraryDoes) {
+  expect_values({{"fromJSON('[,undefined,{a:,},010,0x1F,0.5]')", R"(["","",{"a": ""},8,31,0.5])"}});
+  for (const auto* text : {"08", "+1", "0o7", "infinity", "12:30", ","})
+    EXPECT_THAT(value_of(concat("fromJSON('", text, "')")), HasSubstr("invalid JSON")) << text;
+}
+
+TEST(Functions, LeaveOutAnArgumentThatCannotMatter) {
+  expect_values({{"contains(fromJSON('[]'), fromJSON('{'))", "false"},
+                 {"startsWith(job, fromJSON('{'))", "false"}});
+}
+
+TEST(TypedTemplate, AnExpressionThatComesToNothingIsNoValueOfAnyKind) {
+  EXPECT_FALSE(template_of("${{ job.none }}").evaluate_strings(sample_scope()));
+  EXPECT_TRUE(Template::literal({}).evaluate_strings(sample_scope()));
+}
+
 }  // namespace
 }  // namespace stoker::expression

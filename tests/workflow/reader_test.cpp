@@ -84,12 +84,12 @@ TEST(WorkflowReader, MakesUpTheIdsThatGitHubDoes) {
   EXPECT_EQ(ids, (Strings{"__run", "__run_2", "__self", "__o_r", "own"}));
 }
 
-TEST(ActionReader, IgnoresWhatOnlyDescribes) {
+TEST(ActionReader, IgnoresWhatOnlyDescribesOnGitea) {
   const auto action = read_action(
       "name: ${{ x\nbranding: {icon: a}\ninputs:\n  n: {description: '${{ secrets.A }}', default: "
       "1.50}\n  bare:\n"
       "runs: {using: node16, main: m.js, post: p.js}",
-      "action.yml");
+      "action.yml", Dialect::gitea);
   ASSERT_TRUE(action) << action.error().one_line();
   EXPECT_EQ(action->inputs.keys(), (Strings{"n", "bare"}));
   EXPECT_EQ(action->inputs.get("n").default_value.text(), "1.5");

@@ -59,6 +59,7 @@ Result<Step> as_control(Step step, const Value& sent) {
   if (step.control == none)
     return input_error(concat("it is a control step of the unknown kind \"", kind, '"'));
   step.condition = Template::expression("always()");
+  step.continue_on_error = step.timeout_minutes = {};  // The official runner reads neither.
   if (!step.name)
     step.name = Template::literal(sent["displayName"].truthy() ? sent["displayName"] : kind);
   for (const auto& id : sent["stepIds"].items()) step.targets.push_back(id.to_string());
@@ -144,9 +145,7 @@ void read_secrets(const Value& message, Job& job) {
   if (!job.token.empty()) job.masks.push_back(basic_login_for(job.token));
   for (const auto& [name, entry] : message["variables"].members()) {
     const auto key = to_upper(name);
-    if (!wire::is_true(entry["isSecret"]) || key == "ACTIONS_STEP_DEBUG" ||
-        key == "ACTIONS_RUNNER_DEBUG")
-      continue;
+    if (!wire::is_true(entry["isSecret"])) continue;
     if (key == "SYSTEM.GITHUB.TOKEN" || key == "SYSTEM.ACCESSTOKEN") {
       job.masks.push_back(entry["value"].to_string());
     } else {

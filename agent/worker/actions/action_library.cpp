@@ -55,7 +55,7 @@ Result<LoadedAction> ActionLibrary::load(const ActionReference& reference) const
     const Path shown_root = is_local ? "" : concat(reference.repository, "/", reference.ref);
     const auto file = (shown_root / reference.path / name).lexically_normal().generic_string();
     STOKER_LET(bytes, platform::read_file(directory / name, yaml::kLargestDocument));
-    STOKER_LET(definition, workflow::read_action(decode_text(bytes), file));
+    STOKER_LET(definition, workflow::read_action(decode_text(bytes), file, dialect_));
     if (!is_local) resolve_own_repository(definition.steps, reference);
     return LoadedAction{std::move(definition), directory, file};
   }

@@ -23,8 +23,8 @@ struct LoadedAction {
 // Where a job's actions come from: its workspace, or other repositories.
 class ActionLibrary {
  public:
-  ActionLibrary(const Supplies& supplies, const executor::Places& places)
-      : supplies_(supplies), places_(places) {}
+  ActionLibrary(const Supplies& supplies, const executor::Places& places, workflow::Dialect dialect)
+      : supplies_(supplies), places_(places), dialect_(dialect) {}
 
   // One of another repository must have been fetched.
   [[nodiscard]] Result<LoadedAction> load(const ActionReference& reference) const;
@@ -48,6 +48,7 @@ class ActionLibrary {
 
   const Supplies& supplies_;
   const executor::Places& places_;
+  workflow::Dialect dialect_;
   std::set<std::string> fetched_;
   bool is_fetching_ = false;
   Notifier fetching_ended_;

@@ -1,6 +1,5 @@
 #include "agent/worker/actions/action_step.hpp"
 
-#include "agent/worker/actions/composite_action.hpp"
 #include "agent/worker/actions/docker_action.hpp"
 #include "agent/worker/step/script_step.hpp"
 
@@ -20,29 +19,39 @@ Task<Result<Conclusion>> StepWorks::run_action(ActiveStep& step) {
     step.log.info(concat("Using the real ", builtin->repository, ": ", objection));
     STOKER_CO_TRY(co_await library_.fetch(step, std::vector(1, reference)));
   }
+  co_return co_await load_and_run(step);
+}
+
+void StepWorks::leave_post_stage(ActiveStep& step, const Template& condition) {
+  if (step.effects.begin_action())
+    step.leave_post_stage(condition, [this](ActiveStep& post) { return load_and_run(post); });
+}
+
+// As under the official runner, each stage reads the action's file as it is by then.
+Task<Result<Conclusion>> StepWorks::load_and_run(ActiveStep& step) {
+  using Kind = workflow::Action::Kind;
+  STOKER_CO_LET(reference, parse_action_reference(step.definition.uses));
   STOKER_CO_LET(action, library_.load(reference));
   const auto& definition = action.definition;
-  const bool is_local = reference.kind == ActionReference::Kind::local;
-  if (definition.kind == workflow::Action::Kind::composite) {
-    const auto inner_work = work();
-    co_return co_await run_composite_action(step, action, library_, runner_, inner_work);
+  if (definition.kind == Kind::composite) {
+    const auto done = co_await composite_actions_.run(step, action);
+    if (composite_actions_.has_post_stage(step))
+      leave_post_stage(step, Template::expression("always()"));
+    co_return done;
   }
-  if (!definition.pre.empty() && is_local) {
+  if (!definition.pre.empty() && reference.kind == ActionReference::Kind::local) {
     step.log.warning(
         concat("`pre` execution is not supported for local action from '", reference.path, "'"));
   }
-  if (step.effects.begin_action() && !definition.post.empty()) {
-    step.leave_post_stage(definition.post_condition, [this, kept = action](ActiveStep& post) {
-      return run_stage_of(post, kept);
-    });
+  if (!definition.post.empty()) {
+    leave_post_stage(step, definition.post_condition);
+  } else if (step.stage == Stage::post) {
+    co_return input_error(concat("The action ", step.definition.uses, " has no post stage now"),
+                          "A step has changed it since it ran. Keep it until the job ends.");
   }
-  co_return co_await run_stage_of(step, action);
-}
-
-Task<Result<Conclusion>> StepWorks::run_stage_of(ActiveStep& step, const LoadedAction& action) {
-  if (action.definition.kind == workflow::Action::Kind::docker)
-    return run_docker_action(step, action, job_.action_variables, supplies_.programs);
-  return node_actions_.run(step, action);
+  if (definition.kind == Kind::docker)
+    co_return co_await run_docker_action(step, action, job_.action_variables, supplies_.programs);
+  co_return co_await node_actions_.run(step, action);
 }
 
 }  // namespace stoker::worker

@@ -39,15 +39,19 @@ Task<Conclusion> BackgroundSteps::start(const Frame& frame, const Step& step, St
                                         const StepWork& work) {
   auto own_frame = std::make_shared<Frame>(frame);
   own_frame->background = std::make_shared<Background>();
-  auto& entry = entries_.emplace_back();
-  entry.running = runner_.make(std::move(own_frame), step, Stage::main, log);
-  const auto settled = co_await runner_.settle_without_running(*entry.running);
+  auto running = runner_.make(std::move(own_frame), step, Stage::main, log);
+  const auto settled = co_await runner_.settle_without_running(*running);
   if (!settled) {
+    auto& entry = entries_.emplace_back();
+    entry.running = std::move(running);
     tasks_.spawn(run(entry, work));
     co_return Conclusion::success;
   }
-  end(entry, *settled);
-  co_return cover(entry);  // A faulty `env` or `if` counts at once, as it does for any step.
+  // No step can wait for one that never began, so it is never entered in `steps`. A faulty `env`
+  // or `if` counts at once, as it does for any step.
+  if (settled == Conclusion::failure) on_failure_(log);
+  log.end(*settled);
+  co_return *settled;
 }
 
 Task<> BackgroundSteps::run(Entry& entry, const StepWork& work) {
@@ -59,21 +63,31 @@ Task<> BackgroundSteps::run(Entry& entry, const StepWork& work) {
   ++busy_;
   const auto conclusion = co_await runner_.run_due(step, work);
   --busy_;
-  end(entry, conclusion);
-}
-
-void BackgroundSteps::end(Entry& entry, Conclusion conclusion) {
   entry.conclusion = conclusion;
-  entry.running->log.end(conclusion);
+  step.log.end(conclusion);
   changed_.notify();
 }
 
-std::vector<BackgroundSteps::Entry*> BackgroundSteps::targets_of(const Step& control) {
+BackgroundSteps::Entry* BackgroundSteps::entry_for(std::string_view id) {
+  const auto found = std::ranges::find_if(entries_, [&](const Entry& entry) {
+    return equals_ignoring_case(entry.running->definition.id, id);
+  });
+  return found == entries_.end() ? nullptr : &*found;
+}
+
+// In the order in which the step names them, which decides whose variables win.
+std::vector<BackgroundSteps::Entry*> BackgroundSteps::targets_of(const Step& control,
+                                                                 Strings& step_names) {
+  auto ids = control.targets;
+  for (const auto& entry : entries_) {
+    if (control.control == Control::wait_all && !entry.is_covered)
+      ids.push_back(entry.running->definition.id);
+  }
   std::vector<Entry*> targets;
-  for (auto& entry : entries_) {
-    if (control.control == Control::wait_all ? !entry.is_covered
-                                             : names(control, entry.running->definition))
-      targets.push_back(&entry);
+  for (const auto& id : ids) {
+    auto* entry = entry_for(id);
+    step_names.push_back(entry != nullptr ? entry->running->log.name() : id);
+    if (entry != nullptr) targets.push_back(entry);
   }
   return targets;
 }
@@ -84,24 +98,19 @@ Task<> BackgroundSteps::wait_for(const std::vector<Entry*>& entries, Deadline de
   }
 }
 
-// Gives what the step means for the one that waits for it.
-Conclusion BackgroundSteps::cover(Entry& entry) {
-  if (!entry.conclusion) return Conclusion::success;  // It was cancelled, and is slow to end.
-  if (!std::exchange(entry.is_covered, true)) {
-    auto& step = *entry.running;
-    step.effects.reveal(*step.frame->steps, step.definition.id);
-    if (entry.conclusion == Conclusion::failure) on_failure_(step.log);
-  }
-  const bool was_wanted = entry.conclusion == Conclusion::cancelled &&
-                          entry.running->frame->background->cancelled.stop_requested();
-  return was_wanted ? Conclusion::success : *entry.conclusion;
+// As under the official runner, each step that names it sets its variables again.
+void BackgroundSteps::cover(Entry& entry) {
+  if (!entry.conclusion) return;  // It was cancelled, and is slow to end.
+  auto& step = *entry.running;
+  step.effects.reveal(*step.frame->steps, step.definition.id);
+  if (!std::exchange(entry.is_covered, true) && entry.conclusion == Conclusion::failure)
+    on_failure_(step.log);
 }
 
 Task<Result<Conclusion>> BackgroundSteps::control(ActiveStep& step) {
   const auto kind = step.definition.control;
-  const auto targets = targets_of(step.definition);
   Strings step_names;
-  for (const auto* entry : targets) step_names.push_back(entry->running->log.name());
+  const auto targets = targets_of(step.definition, step_names);
   step.log.info(opening_line(kind, step_names));
 
   auto deadline = kNever;
@@ -114,9 +123,10 @@ Task<Result<Conclusion>> BackgroundSteps::control(ActiveStep& step) {
   step.log.info(closing_line(kind));
   auto worst = Conclusion::success;
   for (auto* entry : targets) {
-    worst = worse_of(worst, cover(*entry));
-    step.log.info(concat("  ", entry->running->log.name(), ": ",
-                         word_for(entry->conclusion.value_or(Conclusion::cancelled))));
+    cover(*entry);
+    const auto conclusion = entry->conclusion.value_or(Conclusion::cancelled);
+    worst = worse_of(worst, conclusion);
+    step.log.info(concat("  ", entry->running->log.name(), ": ", word_for(conclusion)));
   }
   co_return kind == Control::cancel ? Conclusion::success : worst;
 }
@@ -124,7 +134,10 @@ Task<Result<Conclusion>> BackgroundSteps::control(ActiveStep& step) {
 Task<Conclusion> BackgroundSteps::finish() {
   co_await tasks_.join();
   bool all_is_well = true;
-  for (auto& entry : entries_) all_is_well = cover(entry) != Conclusion::failure && all_is_well;
+  for (auto& entry : entries_) {
+    if (!entry.is_covered) cover(entry);
+    all_is_well = all_is_well && entry.conclusion != Conclusion::failure;
+  }
   co_return all_is_well ? Conclusion::success : Conclusion::failure;
 }
 

@@ -32,10 +32,10 @@ class BackgroundSteps {
   };
 
   Task<> run(Entry& entry, const StepWork& work);
-  void end(Entry& entry, Conclusion conclusion);
-  [[nodiscard]] std::vector<Entry*> targets_of(const Step& control);
+  [[nodiscard]] Entry* entry_for(std::string_view id);
+  [[nodiscard]] std::vector<Entry*> targets_of(const Step& control, Strings& step_names);
   Task<> wait_for(const std::vector<Entry*>& entries, Deadline deadline);
-  Conclusion cover(Entry& entry);
+  void cover(Entry& entry);
 
   const WorkOrder& order_;
   StepRunner& runner_;

@@ -57,10 +57,10 @@ Result<> set_environment_url(const Job& job, const expression::Scope& scope, Ste
 
 }  // namespace
 
-Result<> evaluate_job_results(const JobView& job, const Value& steps, StepLog& log,
+Result<> evaluate_job_results(const JobView& job, const Object& from_steps, StepLog& log,
                               JobResult& result) {
   auto scope = job.scope();
-  scope.contexts.set("steps", steps);
+  scope.contexts.set_all(from_steps);
   if (const auto set = set_outputs(job.definition, scope, log, result); !set) {
     log.error("Fail to evaluate job outputs");
     return set.error();

@@ -11,6 +11,7 @@
 #include "agent/worker/job/orphans.hpp"
 #include "agent/worker/job/post_mortem.hpp"
 #include "agent/worker/job/workflow_steps.hpp"
+#include "agent/workflow/job_builder.hpp"
 #include "common/async/task_group.hpp"
 
 namespace stoker::worker {
@@ -209,7 +210,9 @@ class JobRunner {
     // A cancellation that comes later than this has nothing left to stop.
     was_cancelled_ = cancellation_.requested();
     auto evaluated =
-        turn.is_admitted ? evaluate_job_results(view_, steps_.context(), log, result_) : success();
+        turn.is_admitted
+            ? evaluate_job_results(view_, steps_.contexts(contexts_.get("github")), log, result_)
+            : success();
     if (!evaluated) log.error(evaluated.error());
     co_await end_all_orphans(log);
     if (runtime_.extras.on_completion) {
@@ -252,7 +255,7 @@ class JobRunner {
                          runtime_.executor, state_,          contexts_};
   Supplies supplies_{runtime_.loop, order_.settings,   runtime_.environment,
                      programs_,     runtime_.supplier, cache_};
-  ActionLibrary library_{supplies_, folders_.places()};
+  ActionLibrary library_{supplies_, folders_.places(), workflow::dialect_of(order_.job)};
   BuiltinActions builtins_{order_.job, contexts_, state_, folders_, supplies_};
   StepWorks works_{order_.job, state_, supplies_, runner_, library_, builtins_};
   HookSteps hooks_{runtime_.hooks, runner_, supplies_, state_};

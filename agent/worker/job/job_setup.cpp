@@ -1,5 +1,7 @@
 #include "agent/worker/job/job_setup.hpp"
 
+#include "agent/job/debug_switch.hpp"
+#include "agent/workflow/job_builder.hpp"
 #include "common/version.hpp"
 #include "platform/system.hpp"
 
@@ -31,7 +33,9 @@ void print_called_workflow(const Job& job, StepLog& log) {
 void register_secrets(const WorkOrder& order, const Environment& runners, journal::Writer& writer) {
   auto& masker = writer.masker();
   const auto& definition = order.job;
-  for (const auto& [name, secret] : definition.secrets) masker.add(trim(secret));
+  for (const auto& [name, secret] : definition.secrets) {
+    if (!is_debug_switch(name)) masker.add(trim(secret));
+  }
   for (const auto& secret : definition.masks) masker.add(trim(secret));
   masker.add(definition.token);
   for (const auto* proxy : {"http_proxy", "HTTP_PROXY", "https_proxy", "HTTPS_PROXY"}) {
@@ -79,6 +83,8 @@ Result<executor::Demands> evaluate_job_settings(const JobView& job, JobState& st
   StringMap defaults;
   for (const auto& mapping : definition.run_defaults) {
     STOKER_LET(values, mapping.evaluate_strings(scope));
+    // On GitHub, a job's replace the workflow's as a whole. Gitea takes each key by itself.
+    if (mapping && workflow::dialect_of(definition) == workflow::Dialect::github) defaults = {};
     defaults.set_all(values);
   }
   state.default_shell = defaults.get("shell");

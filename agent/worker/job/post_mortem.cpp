@@ -68,6 +68,9 @@ Result<std::optional<Diagnosis>> PostMortem::read_back(JobLog& log, Conclusion c
   diagnosis::LogScanner scanner(std::move(rules), diagnosis::LogScanner::Span::step);
   scanner.know_stops(log.stops[step.number]);
   STOKER_TRY(scan(lines_, log.writer.log_size(), step.log, scanner, last_lines_));
+  for (const auto& stop : log.stops[step.number]) {
+    if (!stop.is_in_log) scanner.feed(concat("##[error]", stop.message, "\n"));
+  }
   // Only with a limit does a job have a cgroup, and thus a count, of its own.
   const bool any_was_killed = platform::count_memory_kills() > earlier_memory_kills_;
   const bool memory_ran_out =

@@ -41,6 +41,12 @@ void WorkflowSteps::announce(const Turn& turn) {
       planned.stage == Stage::main ? planned.definition.key : "", planned.is_background()});
 }
 
+Object WorkflowSteps::contexts(const Value& github) const {
+  auto members = github.members();
+  if (!last_action_.empty()) members.set("action", last_action_);
+  return {{"steps", Value(frame_->steps)}, {"github", std::move(members)}};
+}
+
 void WorkflowSteps::end(StepLog& log, Conclusion conclusion) {
   if (conclusion == Conclusion::failure) on_failure_(log);
   log.end(conclusion);
@@ -53,6 +59,7 @@ Task<EndedTurn> WorkflowSteps::run_stage(Turn turn) {
       std::make_unique<StepLog>(log_, turn.number, planned.name(), journal::StepKind::workflow);
   EndedTurn ended{turn, Conclusion::skipped};
   frame_->post_stages = &planned.post_stages;
+  if (definition.control == Step::Control::none) last_action_ = definition.id;
   if (turn.is_admitted && planned.is_background()) {
     ended.conclusion = co_await background_.start(*frame_, definition, *planned.log, work_);
     co_return ended;
@@ -90,6 +97,7 @@ Task<EndedTurn> WorkflowSteps::run_post_stages(Turn turn) {
   }
 
   EndedTurn ended{turn, Conclusion::skipped};
+  last_action_ = first.definition.id;
   for (const auto* post : due) {
     const auto step = runner_.make(post->frame, post->definition, Stage::post, log);
     const auto conclusion = co_await runner_.run(*step, post->work);

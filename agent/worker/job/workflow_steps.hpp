@@ -22,8 +22,8 @@ class WorkflowSteps {
   Task<EndedTurn> end_background(Turn turn);
   Task<EndedTurn> run_post_stages(Turn turn);
 
-  // The `steps` context.
-  [[nodiscard]] Value context() const { return Value(frame_->steps); }
+  // `steps`, and `github` as the last step has left it.
+  [[nodiscard]] Object contexts(const Value& github) const;
 
  private:
   struct PlannedStage {
@@ -50,6 +50,7 @@ class WorkflowSteps {
   BackgroundSteps::OnFailure on_failure_;
   std::shared_ptr<Frame> frame_ = std::make_shared<Frame>();
   std::vector<PlannedStage> stages_;
+  std::string last_action_;  // The id of the last step that was reached, even if it was skipped.
 };
 
 }  // namespace stoker::worker

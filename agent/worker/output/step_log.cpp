@@ -61,6 +61,12 @@ void StepLog::explain_stop(std::string_view message) {
   stops().push_back({last_error_});
 }
 
+void StepLog::annotate_stop(std::string_view message) {
+  info(message);
+  stops().push_back({.message = masked(message), .is_in_log = false});
+  job_.writer.record(journal::Annotated{number_, {.message = masked(message)}});
+}
+
 void StepLog::warning(std::string_view message) {
   annotate({.severity = Severity::warning, .message = std::string(message)});
 }

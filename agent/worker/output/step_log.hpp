@@ -41,6 +41,8 @@ class StepLog final : public executor::Log {
   void error(const Error& failure) { error(failure.one_line()); }
   // An error that says why the runner stops the step. A diagnosis takes no other line for that.
   void explain_stop(std::string_view message);
+  // The same as an annotation, for which the log has only a plain line.
+  void annotate_stop(std::string_view message);
   std::vector<diagnosis::Stop>& stops() { return job_.stops[number_]; }
   void warning(std::string_view message) override;
   // The log shows `line` if one is given, and else the message.

@@ -34,6 +34,7 @@ Task<> Cancellation::watch(Duration job_timeout) {
   const auto timeout = deadline_for(job_timeout);
   while (!finished_ && !requested() && Clock::now() < timeout) co_await changed_.wait(timeout);
   if (finished_) co_return;
+  is_timeout_ = !requested();
   request(concat("The job has exceeded the maximum execution time of ",
                  format_duration(job_timeout), "."));
 

@@ -21,6 +21,7 @@ class Cancellation {
   [[nodiscard]] bool requested() const { return !reason_.empty(); }
   [[nodiscard]] bool forced() const { return forced_.stop_requested(); }
   [[nodiscard]] bool is_failure() const { return is_failure_; }
+  [[nodiscard]] bool is_timeout() const { return is_timeout_; }
   [[nodiscard]] const std::string& reason() const { return reason_; }
 
   StopToken& on_request() { return requested_; }
@@ -41,6 +42,7 @@ class Cancellation {
   Duration limit_;
   std::string reason_;
   bool is_failure_ = false;
+  bool is_timeout_ = false;
   bool held_ = false;
   bool finished_ = false;
   Notifier changed_;

@@ -73,11 +73,10 @@ void StepEffects::record(Object& steps, std::string_view id, Value entry) {
 }
 
 void StepEffects::reveal(Object& steps, std::string_view id) {
-  const auto* held = std::exchange(held_back_, nullptr);
-  if (held == nullptr) return;
-  job_.environment.set_all(held->environment);
-  job_.added_paths = with_folders_first(held->added_paths, job_.added_paths);
-  if (held->record.truthy()) record(steps, id, held->record);
+  if (held_back_ == nullptr) return;
+  job_.environment.set_all(held_back_->environment);
+  job_.added_paths = with_folders_first(held_back_->added_paths, job_.added_paths);
+  if (held_back_->record.truthy()) steps.set(id, held_back_->record);
 }
 
 bool is_blocked_variable(std::string_view name) {

@@ -34,7 +34,7 @@ struct Background {
 struct Frame {
   std::string file;
   std::shared_ptr<Object> steps = std::make_shared<Object>();
-  // Those of one top-level step, the last registered first to run.
+  // Where its steps leave theirs: one top-level step, or those of a composite action.
   std::vector<PostStage>* post_stages = nullptr;
   std::shared_ptr<Background> background;  // In a background step, at any depth.
 

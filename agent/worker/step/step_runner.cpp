@@ -51,7 +51,7 @@ Task<bool> outlives_cancellation(ActiveStep& step) {
 
 // Gives the limit in minutes, as the message about it shows them.
 Task<std::string> arm_timeout(ActiveStep& step) {
-  auto deadline = step.stage == Stage::post ? kNever : step.frame->deadline;
+  auto deadline = step.frame->deadline;
   std::string shown;
   if (step.definition.timeout_minutes) {
     auto evaluator = step.evaluator();
@@ -166,6 +166,8 @@ Task<Conclusion> StepRunner::perform(ActiveStep& step, const StepWork& work) {
   step.files.apply(step.effects, step.log);
 
   if (cause == StopCause::cancellation) {
+    // What a `cancel` step asks for is no error.
+    if (step.frame->background && !cancellation_.requested()) co_return Conclusion::cancelled;
     announce_cancellation(step.log);
     step.log.explain_stop("The operation was canceled.");
     co_return Conclusion::cancelled;
@@ -215,8 +217,12 @@ Task<Conclusion> StepRunner::run(ActiveStep& step, const StepWork& work) {
 }
 
 void StepRunner::announce_cancellation(StepLog& log) {
-  if (cancellation_.requested() && !std::exchange(is_cancellation_announced_, true))
-    log.explain_stop(cancellation_.reason());
+  if (!cancellation_.requested() || std::exchange(is_cancellation_announced_, true)) return;
+  // A server that keeps the time sends a plain cancellation when it is up.
+  const bool may_be_timeout = cancellation_.is_timeout() ||
+                              (job_.definition.timeout == Duration() && !cancellation_.forced());
+  if (may_be_timeout) return log.annotate_stop(cancellation_.reason());
+  log.explain_stop(cancellation_.reason());
 }
 
 std::string display_name(const Step& step) {

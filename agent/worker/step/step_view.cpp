@@ -26,7 +26,8 @@ Object StepView::github_context() const {
   github.set("action_ref", reference ? reference->ref : "");
   if (frame_.is_composite()) {
     github.set("action_path", frame_.action_path.string());
-    github.set("action_status", name_of(status()));
+    const auto own_status = frame_.failed ? Conclusion::failure : Conclusion::success;
+    github.set("action_status", name_of(stage_ == Stage::main ? status() : own_status));
   }
   for (const auto& file : kCommandFiles) github.set(file.key, files_.path_of(file.key).string());
   return github;

@@ -89,7 +89,7 @@ TEST_F(GitHubJobs, ACancellationEndsTheStepAndCleanUpStillRuns) {
   const auto job = completed();
   EXPECT_EQ(job["completion"]["conclusion"].to_string(), "canceled");
   EXPECT_THAT(steps_of(job), HasSubstr("work=canceled|Run echo tidy=succeeded"));
-  EXPECT_THAT(log_of(job), HasSubstr("##[error]The job was cancelled at GitHub."));
+  EXPECT_THAT(log_of(job), HasSubstr("Z The job was cancelled at GitHub."));
 }
 
 TEST_F(GitHubJobs, AResultComesWithinACancellationsTimeoutWhateverStillRuns) {
