@@ -1,3 +1,3 @@
 stoker_library(workflow
-  SOURCES *.cpp
+  SOURCES *.cpp run/*.cpp
   USES stoker_job)

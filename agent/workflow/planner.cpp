@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "agent/workflow/call_arguments.hpp"
-#include "agent/workflow/run_tree.hpp"
+#include "agent/workflow/run/run_tree.hpp"
 #include "common/text/suggestion.hpp"
 
 namespace stoker::workflow {

@@ -2,7 +2,7 @@
 
 #include <memory>
 
-#include "agent/workflow/frame.hpp"
+#include "agent/workflow/run/frame.hpp"
 
 namespace stoker::workflow {
 

@@ -1,4 +1,4 @@
-#include "agent/workflow/instances.hpp"
+#include "agent/workflow/run/instances.hpp"
 
 #include <algorithm>
 #include <cmath>

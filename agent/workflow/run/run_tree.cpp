@@ -1,11 +1,11 @@
-#include "agent/workflow/run_tree.hpp"
+#include "agent/workflow/run/run_tree.hpp"
 
 #include <algorithm>
 #include <set>
 
-#include "agent/workflow/instances.hpp"
 #include "agent/workflow/matrix.hpp"
-#include "agent/workflow/outcome.hpp"
+#include "agent/workflow/run/instances.hpp"
+#include "agent/workflow/run/outcome.hpp"
 
 namespace stoker::workflow {
 namespace {

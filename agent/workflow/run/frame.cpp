@@ -1,4 +1,4 @@
-#include "agent/workflow/frame.hpp"
+#include "agent/workflow/run/frame.hpp"
 
 #include <algorithm>
 
