@@ -50,7 +50,7 @@ class LineSplitter {
   }
 
  private:
-  static constexpr std::size_t kLookahead = Masker::kLongestPattern + 4;
+  static constexpr std::size_t kLookahead = Masker::kLookahead;
 
   template <class OnLine>
   void end_line(std::string_view tail, const OnLine& on_line) {

@@ -1,6 +1,7 @@
 #include "agent/journal/mask_hints.hpp"
 
 #include <algorithm>
+#include <span>
 
 #include "common/text/text.hpp"
 #include "common/text/unicode.hpp"
@@ -91,8 +92,13 @@ const std::vector<MaskHints::Range>& MaskHints::find(std::string_view text) {
   for (std::size_t begin = 0;; begin = character_start(text, begin + kWindow / 2)) {
     const auto end =
         text.size() - begin <= kWindow ? text.size() : character_start(text, begin + kWindow);
+    const auto earlier = found_.size();
     for (auto& hint : hints_) search(hint, text.substr(begin, end - begin), begin);
     if (end == text.size()) break;
+    // The window may have cut a credential short, and the next one may not see its start.
+    for (auto& range : std::span(found_).subspan(earlier)) {
+      if (range.end == end) range.end = std::min(text.find_first_of(" \t\n\"'", end), text.size());
+    }
   }
   std::ranges::sort(found_, {}, &Range::begin);
   return found_;

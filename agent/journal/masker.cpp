@@ -1,37 +1,122 @@
 #include "agent/journal/masker.hpp"
 
 #include <algorithm>
-#include <cstring>
-#include <span>
 
 #include "agent/journal/mask_hints.hpp"
+#include "agent/journal/masking/escaped_secrets.hpp"
+#include "agent/journal/masking/pattern_set.hpp"
+#include "agent/journal/masking/visible_text.hpp"
+#include "agent/journal/masking/wrapped_secrets.hpp"
 #include "agent/journal/secret_forms.hpp"
 #include "common/text/unicode.hpp"
 
 namespace stoker::journal {
 namespace {
 
-constexpr std::size_t kPrefixLength = 4;
-// Of so many positions in a row, a look at the last rules out all, if no pattern is shorter than
-// the span that they cover.
-constexpr std::size_t kStride = 4;
-constexpr std::size_t kStrideSpan = kStride - 1 + kPrefixLength;
-constexpr unsigned kHashBits = 19;
-constexpr std::size_t kOverheadPerPattern = 80;
+using masking::Range;
+using masking::Ranges;
 
-std::uint32_t hash_prefix(const char* bytes) {
-  std::uint32_t prefix = 0;
-  std::memcpy(&prefix, bytes, kPrefixLength);
-  return prefix * 0x9E3779B1U >> (32 - kHashBits);
+std::size_t append_without(std::string& out, std::string_view text, const Ranges& secrets,
+                           std::size_t hidden) {
+  constexpr std::string_view kMask = "***";
+  if (hidden > 0) out += kMask;
+  for (const auto& [begin, end] : secrets) {
+    if (begin >= text.size()) break;
+    if (begin > hidden || hidden == 0)
+      out.append(text.substr(hidden, begin - hidden)).append(kMask);
+    hidden = std::max(hidden, end);
+  }
+  if (hidden >= text.size()) return hidden - text.size();
+  out += text.substr(hidden);
+  return 0;
 }
 
 }  // namespace
 
+struct Masker::State {
+  // What the search of one text leaves to the next, if only so that nothing is allocated again.
+  struct Search {
+    bool goes_on = false;
+    masking::WrappedSecrets wrapped;
+    masking::VisibleText visible;
+    Ranges found;
+    Ranges found_in_visible;
+  };
+
+  masking::PatternSet patterns;
+  masking::EscapedSecrets escaped;
+  std::unique_ptr<MaskHints> hints;  // Null until there is one.
+  Search in_log;
+
+  State() { in_log.goes_on = true; }
+
+  [[nodiscard]] std::size_t memory_used() const {
+    return patterns.memory_used() + escaped.memory_used();
+  }
+
+  void add_piece(std::string_view piece, const SecretForm& form) {
+    const auto kept = patterns.add(piece, form.may_be_wrapped);
+    if (form.may_be_escaped) escaped.add(kept);
+  }
+
+  // Pieces start and end between characters, so that masking cannot break one. The last overlaps
+  // the one before, so that it is never short enough to match by chance. Base64's start with a
+  // group of four.
+  void add(const SecretForm& form) {
+    const auto valid = to_valid_utf8(form.text);  // As the log would show it.
+    const std::string_view text = valid;
+    std::size_t start = 0;
+    while (text.size() - start > kLongestPattern) {
+      const auto end = character_start(text, start + kLongestPattern);
+      add_piece(text.substr(start, end - start), form);
+      const auto last = text.size() - kLongestPattern + 3;
+      start = std::min(end, form.may_be_wrapped ? last / 4 * 4 : character_start(text, last));
+    }
+    add_piece(text.substr(start), form);
+  }
+
+  void find_unwrapped(std::string_view text, Ranges& found) const {
+    found.clear();
+    patterns.find(text, found);
+    escaped.find(text, found);
+    if (!hints) return;
+    for (const auto& range : hints->find(text)) masking::add_range(found, range.begin, range.end);
+  }
+
+  // Sorted by their beginnings. The text is searched as it is too, since a secret may lie within
+  // an escape sequence, as the address of a link does.
+  const Ranges& find(std::string_view text, Search& search) const {
+    auto& found = search.found;
+    find_unwrapped(text, found);
+    if (search.visible.read(text)) {
+      const auto visible = search.visible.text();
+      find_unwrapped(visible, search.found_in_visible);
+      search.wrapped.find(visible, patterns, search.goes_on, search.found_in_visible);
+      for (const auto& range : search.found_in_visible) {
+        if (range.end > range.begin) found.push_back(search.visible.in_original(range));
+      }
+    } else {
+      search.wrapped.find(text, patterns, search.goes_on, found);
+    }
+    if (found.size() > 1) std::ranges::sort(found, {}, &Range::begin);
+    return found;
+  }
+};
+
+Masker::Masker() = default;
+Masker::Masker(Masker&& other) noexcept = default;
+Masker& Masker::operator=(Masker&& other) noexcept = default;
+Masker::~Masker() = default;
+
+Masker::State& Masker::state() {
+  if (!state_) state_ = std::make_unique<State>();
+  return *state_;
+}
+
 bool Masker::add(std::string_view secret, std::size_t memory_limit) {
   const auto add_forms = [&](std::string_view part) {
-    if (memory_used_ > memory_limit) return false;
-    // Each as the log would show it.
-    for (const auto& form : forms_of(part)) add_in_pieces(to_valid_utf8(form));
+    if (state().memory_used() > memory_limit) return false;
+    for (const auto& form : forms_of(part)) state().add(form);
     return true;
   };
   if (trim(secret).empty()) return true;
@@ -43,109 +128,41 @@ bool Masker::add(std::string_view secret, std::size_t memory_limit) {
   return true;
 }
 
+bool Masker::learn(std::string_view secret, std::size_t memory_limit) {
+  const auto before = state().memory_used();
+  const bool is_added = add(secret, memory_limit);
+  if (tell_ && state().memory_used() > before) tell_(secret);
+  return is_added;
+}
+
 Result<> Masker::add_hint(std::string_view pattern) {
   // Most are secrets with escapes, and those are far quicker to find as what they are.
   if (const auto literal = literal_of(pattern)) {
     add(*literal);
     return success();
   }
-  if (!hints_) hints_ = std::make_shared<MaskHints>();
-  return hints_->add(pattern);
-}
-
-// Pieces start and end between characters, so that masking cannot break one. The last overlaps
-// the one before, so that it is never short enough to match by chance.
-void Masker::add_in_pieces(std::string_view form) {
-  std::size_t start = 0;
-  while (form.size() - start > kLongestPattern) {
-    const auto end = character_start(form, start + kLongestPattern);
-    add_pattern(form.substr(start, end - start));
-    start = std::min(end, character_start(form, form.size() - kLongestPattern + 3));
-  }
-  add_pattern(form.substr(start));
-}
-
-void Masker::add_pattern(std::string_view pattern) {
-  if (!patterns_.emplace(pattern).second) return;
-  memory_used_ += pattern.size() + kOverheadPerPattern;
-  prefix_bits_.resize((std::size_t{1} << kHashBits) / 64);
-  shortest_ = std::min(shortest_, pattern.size());
-  if (pattern.size() < kPrefixLength)
-    starts_of_short_patterns_.set(static_cast<unsigned char>(pattern.front()));
-  for (std::size_t at = 0; at < kStride && at + kPrefixLength <= pattern.size(); ++at) {
-    const auto hash = hash_prefix(pattern.data() + at);
-    prefix_bits_[hash / 64] |= std::uint64_t{1} << (hash % 64);
-  }
-}
-
-std::size_t Masker::next_candidate(std::string_view text, std::size_t from, std::size_t end) const {
-  if (patterns_.empty()) return end;
-  const auto has_prefix = [bits = prefix_bits_.data(), bytes = text.data()](std::size_t at) {
-    const auto hash = hash_prefix(bytes + at);
-    return (bits[hash / 64] >> (hash % 64) & 1) != 0;
-  };
-  const auto prefixes_end = std::min(end, text.size() - std::min(text.size(), kPrefixLength - 1));
-  if (shortest_ >= kStrideSpan) {
-    const auto starts_end = std::min(end, text.size() - std::min(text.size(), kStrideSpan - 1));
-    while (from < starts_end && !has_prefix(from + kStride - 1)) from += kStride;
-    if (from >= starts_end) return end;
-  }
-  if (shortest_ >= kPrefixLength) {
-    while (from < prefixes_end && !has_prefix(from)) ++from;
-    return from < prefixes_end ? from : end;
-  }
-  for (; from < end; ++from) {
-    if (starts_of_short_patterns_[static_cast<unsigned char>(text[from])]) break;
-    if (from < prefixes_end && has_prefix(from)) break;
-  }
-  return from;
-}
-
-// The longest pattern that `text` starts with is the last one not after it in sorted order, or
-// else is a prefix of what those two have in common.
-std::size_t Masker::longest_match(std::string_view text) const {
-  while (!text.empty()) {
-    const auto after = patterns_.upper_bound(text);
-    if (after == patterns_.begin()) break;
-    const auto& pattern = *std::prev(after);
-    if (text.starts_with(pattern)) return pattern.size();
-    text = {text.begin(), std::ranges::mismatch(text, pattern).in1};
-  }
-  return 0;
+  auto& hints = state().hints;
+  if (!hints) hints = std::make_unique<MaskHints>();
+  return hints->add(pattern);
 }
 
 std::size_t Masker::append_masked(std::string& out, std::string_view text, std::size_t length,
-                                  std::size_t hidden) const {
-  constexpr std::string_view kMask = "***";
-  if (hidden > 0) out += kMask;
-  const auto hide = [&](std::size_t begin, std::size_t end) {
-    if (begin > hidden || hidden == 0)
-      out.append(text.substr(hidden, begin - hidden)).append(kMask);
-    hidden = std::max(hidden, end);
-  };
-  std::span<const MaskHints::Range> hinted;
-  if (hints_) hinted = hints_->find(text);
-  const auto hide_hinted_before = [&](std::size_t end) {
-    for (; !hinted.empty() && hinted.front().begin < end; hinted = hinted.subspan(1))
-      hide(hinted.front().begin, hinted.front().end);
-  };
-  for (auto at = next_candidate(text, 0, length); at < length;
-       at = next_candidate(text, at + 1, length)) {
-    const auto size = longest_match(text.substr(at));
-    if (size == 0) continue;
-    hide_hinted_before(at);
-    hide(at, at + size);
+                                  std::size_t hidden) {
+  if (state_) {
+    const auto& found = state_->find(text, state_->in_log);
+    if (hidden > 0 || !found.empty())
+      return append_without(out, text.substr(0, length), found, hidden);
   }
-  hide_hinted_before(length);
-  if (hidden >= length) return hidden - length;
-  out += text.substr(hidden, length - hidden);
+  out.append(text.data(), length);
   return 0;
 }
 
 std::string Masker::mask(std::string_view text) const {
-  const auto valid = to_valid_utf8(text);
+  auto valid = to_valid_utf8(text);
+  if (!state_) return valid;
+  State::Search search;
   std::string masked;
-  append_masked(masked, valid, valid.size(), 0);
+  append_without(masked, valid, state_->find(valid, search), 0);
   return masked;
 }
 

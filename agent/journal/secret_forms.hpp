@@ -6,7 +6,13 @@
 
 namespace stoker::journal {
 
-// The secret itself, and what it turns into when programs encode or quote it.
-Strings forms_of(std::string_view secret);
+struct SecretForm {
+  std::string text;
+  bool may_be_escaped = false;  // Look for it with any of its characters escaped or quoted, too.
+  bool may_be_wrapped = false;  // And broken into lines.
+};
+
+// The secret itself, and what it turns into when programs encode or cut it.
+std::vector<SecretForm> forms_of(std::string_view secret);
 
 }  // namespace stoker::journal

@@ -1,4 +1,4 @@
 stoker_library(store
   SOURCES *.cpp
   USES stoker_settings
-  HIDES protozero)
+  HIDES protozero stoker_journal)

@@ -2,6 +2,7 @@
 
 #include "agent/store/call.hpp"
 #include "common/dates.hpp"
+#include "common/text/unicode.hpp"
 
 namespace stoker::store {
 namespace {
@@ -66,6 +67,8 @@ Reply finalize(const Call& call, const Value& request) {
   STOKER_CO_LET(upload, co_await call.storage.ask(
                             [&](Catalog& catalog) { return catalog.upload_of(wanted); }));
   if (!upload) co_return json_refusal(http::kNotFound, "this job is uploading no such artifact");
+  STOKER_CO_LET(masked, co_await off_loop([&] { return call.secrets.masked(wanted.name); }));
+  if (masked != to_valid_utf8(wanted.name)) upload->masked_name = masked;
   const Storage::Claim claim{size, request["hash"].to_string()};
   STOKER_CO_LET(whole, co_await call.storage.finish(*upload, claim));
   if (!whole) co_return name_is_taken();

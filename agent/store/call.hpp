@@ -1,5 +1,6 @@
 #pragma once
 
+#include "agent/store/job_secrets.hpp"
 #include "agent/store/keyring.hpp"
 #include "agent/store/storage.hpp"
 #include "common/http/url.hpp"
@@ -16,6 +17,7 @@ struct Call {
   http::Target target;
   Pass pass;
   Storage& storage;
+  JobSecrets secrets;
 
   [[nodiscard]] const Grant& grant() const { return pass.grant; }
   [[nodiscard]] Task<Result<Value>> read_json() const;

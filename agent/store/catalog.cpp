@@ -14,7 +14,8 @@ constexpr Duration kLongestUpload = std::chrono::hours(24);
 
 // `gone_at` is when a row stops counting, and `expires_at` what a whole entry's will be. A row
 // outlives its folder, so that a crash leaves no files that nothing names.
-constexpr std::array kFormats{R"(
+constexpr std::array kFormats{
+    R"(
   CREATE TABLE entries (
     id INTEGER PRIMARY KEY AUTOINCREMENT,
     kind TEXT NOT NULL,
@@ -35,7 +36,8 @@ constexpr std::array kFormats{R"(
   CREATE INDEX entries_by_name ON entries (scope, name);
   CREATE INDEX entries_by_end ON entries (gone_at);
   CREATE INDEX uploads_by_owner ON entries (owner) WHERE NOT whole;
-)"};
+)",
+    "ALTER TABLE entries ADD COLUMN masked_name TEXT NOT NULL DEFAULT '';"};
 constexpr std::string_view kNeverGone = "never";  // It sorts after every timestamp.
 constexpr std::string_view kSameName =
     "kind = ? AND repository = ? AND scope = ? AND name = ? AND version = ?";
@@ -70,7 +72,8 @@ Entry entry_in(const sqlite::Row& row) {
           .size = static_cast<std::uint64_t>(row.integer(10)),
           .digest = row.text(11),
           .created_at = row.text(12),
-          .expires_at = row.text(13)};
+          .expires_at = row.text(13),
+          .masked_name = row.text(14)};
 }
 
 Error over_limit(Kind kind, std::string_view what, const settings::StoreLimits& limits) {
@@ -136,7 +139,7 @@ Result<std::vector<Entry>> Catalog::select(std::string_view clauses,
   std::vector<Entry> entries;
   const auto statement = concat(
       "SELECT id, kind, repository, scope, name, version, run_id, owner, content_type, whole, size,"
-      " digest, created_at, expires_at FROM entries WHERE gone_at > '",
+      " digest, created_at, expires_at, masked_name FROM entries WHERE gone_at > '",
       in({}), "' AND ", clauses);
   STOKER_TRY(database_.query(statement, parameters,
                              [&](const auto& row) { entries.push_back(entry_in(row)); }));
@@ -225,9 +228,9 @@ Catalog::Found Catalog::publish(Entry entry, const Path& content, LiveRuns& live
     published = entry;
     return database_.execute(
         "UPDATE entries SET whole = 1, size = ?1, digest = ?2, created_at = ?3, used_at = ?3,"
-        " expires_at = ?4, gone_at = ?5 WHERE id = ?6",
+        " expires_at = ?4, gone_at = ?5, masked_name = ?6 WHERE id = ?7",
         {static_cast<std::int64_t>(entry.size), entry.digest, entry.created_at, entry.expires_at,
-         gone_at(entry.expires_at), id});
+         gone_at(entry.expires_at), entry.masked_name, id});
   });
   STOKER_TRY(outcome);
   // The commit is the removal of SQLite's rollback journal, which it does not sync.

@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <string>
 
+#include "common/text/text.hpp"
 #include "common/time.hpp"
 
 namespace stoker::store {
@@ -26,7 +27,18 @@ struct Entry {
   // Timestamps as in the log, which sort by time.
   std::string created_at;
   std::string expires_at;  // Empty if it never does.
+  // If the name holds a secret. Jobs of its run still go by the real one.
+  std::string masked_name;
 
+  [[nodiscard]] const std::string& shown_name() const {
+    return masked_name.empty() ? name : masked_name;
+  }
+  // As people get it. Windows allows no "*" in a file's name, and two may look alike once masked.
+  [[nodiscard]] Entry for_saving() const {
+    auto entry = *this;
+    if (!masked_name.empty()) entry.name = replace_all(masked_name, "***", concat("masked", id));
+    return entry;
+  }
   [[nodiscard]] bool is_zip() const { return content_type == kZipType; }
   [[nodiscard]] std::string file_name() const {
     return is_zip() && !name.ends_with(".zip") ? name + ".zip" : name;

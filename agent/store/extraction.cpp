@@ -90,7 +90,7 @@ Result<std::size_t> extract(const Path& store, const Entry& artifact, const Path
   const auto content = Catalog::content_of(store, artifact.id);
   STOKER_TRY(check_digest(content, artifact));
   if (artifact.is_zip()) return unzip(content, artifact.size, destination);
-  STOKER_LET(path, place_for(artifact.name, destination));
+  STOKER_LET(path, place_for(artifact.for_saving().name, destination));
   STOKER_TRY(platform::make_directory(destination));
   STOKER_TRY(platform::copy_file(content, path));
   return std::size_t{1};

@@ -1,5 +1,7 @@
 #include "agent/store/service.hpp"
 
+#include <map>
+
 #include "agent/store/call.hpp"
 #include "common/crypto/crypto.hpp"
 #include "common/log.hpp"
@@ -55,13 +57,14 @@ class Service::Listener final : public http::Handler {
     return success();
   }
 
-  void admit(const Grant& grant, Job& job) {
+  void admit(const Grant& grant, Job& job, const Path& job_folder) {
     const auto& pass =
         keyring_.issue(grant, server_->port(), job.action_variables.get("ACTIONS_RUNTIME_TOKEN"));
     job.masks.push_back(pass.token);
     job.action_variables.set("ACTIONS_RUNTIME_TOKEN", pass.token);
     job.action_variables.set("ACTIONS_CACHE_URL", url_);
     if (!grant.artifacts) return;
+    secrets_[grant.job] = JobSecrets(job, job_folder);
     job.action_variables.set_all({{"ACTIONS_RUNTIME_URL", url_},
                                   {"ACTIONS_RESULTS_URL", url_},
                                   {"ACTIONS_CACHE_SERVICE_V2", "True"}});
@@ -74,6 +77,7 @@ class Service::Listener final : public http::Handler {
     if (pass == nullptr) co_return success();
     const auto owner = pass->grant.owner();
     keyring_.withdraw(job);
+    secrets_.erase(job);
     const auto saved = co_await keyring_.save();
     STOKER_CO_TRY(co_await storage_.abandon_uploads_of(owner));
     co_return saved;
@@ -94,7 +98,9 @@ class Service::Listener final : public http::Handler {
     const auto* pass = pass_for(request, target);
     if (pass == nullptr)
       co_return refuse(http::kUnauthorized, "the token is wrong, or its job has ended");
-    const Call call{request, caller, std::move(target), *pass, storage_};
+    Call call{request, caller, std::move(target), *pass, storage_};
+    if (const auto found = secrets_.find(pass->grant.job); found != secrets_.end())
+      call.secrets = found->second;
     auto response = co_await route(call);
     if (response) co_return std::move(*response);
     const auto message = response.error().one_line();
@@ -115,6 +121,7 @@ class Service::Listener final : public http::Handler {
   }
 
   Keyring keyring_;
+  std::map<std::string, JobSecrets> secrets_;  // By job.
   Storage storage_;
   std::unique_ptr<http::Server> server_;
   std::string url_;
@@ -123,7 +130,7 @@ class Service::Listener final : public http::Handler {
 Service::Service(EventLoop& loop, Options options) : loop_(loop), options_(std::move(options)) {}
 Service::~Service() = default;
 
-Result<> Service::admit(const Grant& grant, Job& job) {
+Result<> Service::admit(const Grant& grant, Job& job, const Path& job_folder) {
   if (!listener_) {
     STOKER_LET(keyring,
                Keyring::open(options_.survives_restart ? options_.folder / "keyring" : Path()));
@@ -131,7 +138,7 @@ Result<> Service::admit(const Grant& grant, Job& job) {
     STOKER_TRY(listener->listen(loop_, options_.host));
     listener_ = std::move(listener);
   }
-  listener_->admit(grant, job);
+  listener_->admit(grant, job, job_folder);
   return success();
 }
 

@@ -29,7 +29,7 @@ class Service {
 
   // Gives the job a token, and the variables that lead its actions here. A job that an earlier
   // process admitted is given the same again, and all such must be before the first is dismissed.
-  Result<> admit(const Grant& grant, Job& job);
+  Result<> admit(const Grant& grant, Job& job, const Path& job_folder = {});
   // Await it between admitting a job and starting it.
   Task<> save_tokens();
   // The job's token is void from now on, and its unfinished uploads go.

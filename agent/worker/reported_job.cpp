@@ -4,6 +4,7 @@
 
 #include "agent/executor/container/container_executor.hpp"
 #include "agent/executor/host/host_executor.hpp"
+#include "agent/journal/learned_secrets.hpp"
 #include "agent/worker/job/job_runner.hpp"
 #include "common/async/off_loop.hpp"
 
@@ -25,6 +26,7 @@ Result<std::unique_ptr<ReportedJob>> ReportedJob::open(EventLoop& loop,
   // All that one turn of the loop logs goes out in one write, with one ring.
   const auto on_pending = [&loop, self = job.get()] { loop.post([self] { self->pass_on(); }); };
   STOKER_LET(writer, journal::Writer::open(folder, on_pending));
+  STOKER_TRY(journal::share_learned_secrets(folder, writer.masker()));
   STOKER_TRY(job->log_.open());
   STOKER_TRY(job->events_.open());
   job->is_durable_ = durability == platform::Durability::synced;

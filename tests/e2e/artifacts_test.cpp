@@ -227,6 +227,25 @@ TEST_F(Artifacts, CachesOutliveARunAndArtifactsStayWithTheirs) {
   EXPECT_THAT(run({"--artifacts-size", "10B"}).errors(), HasSubstr("the artifact is larger than"));
 }
 
+TEST_F(Artifacts, ASecretInANameIsShownToNobodyButStillFindsTheArtifact) {
+  write_job(R"(
+    steps:
+      - uses: actions/checkout@v4
+      - run: word="late$((6 * 7))word"; echo "::add-mask::$word"; echo "WORD=$word" >> "$GITHUB_ENV"
+      - {uses: ./client, with: {do: upload, name: 'a-${{ secrets.A }}'}}
+      - {uses: ./client, with: {do: upload, name: 'a-${{ env.WORD }}'}}
+      - {uses: ./client, with: {do: download, name: 'a-${{ secrets.A }}'}})");
+  const auto result = run({"--secret", "A=given42word"});
+  EXPECT_EQ(result.seen(), "made for a-***");
+  EXPECT_THAT(result.output, HasSubstr("  a-***  "));
+  EXPECT_THAT(result.output, Not(HasSubstr("42word")));
+  const auto listed = json_of({"artifacts"});
+  ASSERT_EQ(listed.size(), 2U);
+  for (const auto& artifact : listed) EXPECT_EQ(artifact["name"].to_string(), "a-***");
+  EXPECT_THAT(stoker({"artifacts", "--extract", "out"}).output, Not(HasSubstr("42word")));
+  EXPECT_EQ(box_.read("project/out/a-masked2/a-masked2"), "made for a-late42word");
+}
+
 TEST_F(Artifacts, ExtractingUnpacksEveryKindOfEntryAndOverwritesNothing) {
   REQUIRE_TOOL(python_name());
   upload_zip(R"(

@@ -20,6 +20,7 @@ TEST(MaskHints, MergeWithSecretsAndReachFarIntoALongLine) {
     EXPECT_TRUE(masker.mask(filler + "Bearer token é" + filler) == filler + "*** é" + filler)
         << length;
   }
+  EXPECT_TRUE(masker.mask("Bearer " + std::string(20'000, 'x') + " end") == "*** end");
   EXPECT_FALSE(masker.add_hint("(unclosed"));
 }
 

@@ -84,5 +84,74 @@ TEST(Masker, FindsASecretOfAnyLengthAtAnyOffset) {
   }
 }
 
+TEST(Masker, HidesEscapesOfAnyDialectAndOneInsideAnother) {
+  const Strings secret{"a<b \"c'/é😀&z"};
+  for (const auto* form : {
+           R"(a\u003cb \"c'/é😀\u0026z)",                             // Go's JSON
+           R"(a\u003Cb \u0022c\u0027/\u00E9\uD83D\uDE00\u0026z)",     // .NET's
+           R"(a<b \"c'\/\u00e9\ud83d\ude00&z)",                       // PHP's
+           R"(a<b \\\"c'/\\u00e9\\ud83d\\ude00&z)",                   // JSON in JSON
+           R"(a<b \"c\'/\u{e9}\u{1f600}&z)",                          // Rust
+           R"(a<b ""c''/é😀&z)",                                      // PowerShell, CSV, SQL
+           "a%3cb+%22c%27%2f%c3%a9%f0%9f%98%80%26z",                  // .NET's URLs
+           "a%253Cb%2520%2522c'%252F%25C3%25A9😀%2526z",              // A URL in a URL
+           "a%3Cb%20%5C%22c'%2F%5Cu00e9😀%26z",                       // JSON in a URL
+           "a&amp;lt;b &#34;c&#039;&#x2F;&#233;&#x1F600;&amp;amp;z",  // HTML
+       }) {
+    EXPECT_EQ(masked(secret, concat("\"", form, "\"")), "\"***\"") << form;
+  }
+}
+
+TEST(Masker, LeavesWhatIsOnlyLikeASecret) {
+  const Strings secrets{"pass word", "it's-me", "https://example.com/hooks/1234567890", "50%off!"};
+  for (const auto& text :
+       Strings{"pass%21word pass\\tword password pass+wore", "its-me it\"s-me", "50%25of! \\", "&#",
+               "%u12 \\u{ \\x", to_base64("https://example.com/hooks/other-than-that-one"),
+               concat(std::string(60, 'A'), "aHR0\nAAAA"), concat(std::string(60, 'a'), "7061")}) {
+    EXPECT_EQ(masked(secrets, text), text);
+  }
+}
+
+TEST(Masker, SeesThroughColoursAndControlCharacters) {
+  const Strings secret{"hunter 2é"};
+  EXPECT_EQ(masked(secret, "\x1b[1m<hun\x1b[01;31m\x1b[Kter\x1b(B 2é\x1b[0m>"),
+            "\x1b[1m<***\x1b[0m>");
+  EXPECT_EQ(masked(secret, "hunter%20\x1b[32m2%C3%A9"), "***");
+  EXPECT_EQ(masked(secret, concat("hu", '\0', "nt\aer 2\x1b[é")), "***");
+  EXPECT_EQ(masked(secret, "\x1b]8;;http://h/hunter+2é\alink"), "\x1b]8;;http://h/***\alink");
+}
+
+TEST(Masker, FollowsWrappedBase64AtAnyWidthAndAlignment) {
+  std::string secret;
+  for (int i = 0; secret.size() < 300; ++i) secret += sha256_hex(concat(i)).substr(0, 20) + "?";
+  for (const std::size_t size : {12U, 58U, 300U}) {
+    Masker masker;
+    masker.add(secret.substr(0, size));
+    for (std::size_t before = 0; before < 60; ++before) {
+      const auto text = to_base64(concat(std::string(before, '.'), secret.substr(0, size), "\n"));
+      const auto sure = (before + size) * 4 / 3 - (before + 2) / 3 * 4;
+      for (const std::size_t width : {40U, 64U, 76U}) {
+        std::string log;
+        std::string whole;
+        for (std::size_t at = 0; at < text.size(); at += width) {
+          const auto line = concat("| ", text.substr(at, width), " |");
+          masker.append_masked(log, line, line.size(), 0);
+          whole += line + "\n";
+        }
+        for (auto shown : {log, masker.mask(whole)}) {
+          std::erase_if(shown, [](char c) { return contains("| *\n", {&c, 1}); });
+          EXPECT_EQ(shown.size(), text.size() - sure) << size << " " << before << " " << width;
+        }
+      }
+    }
+  }
+}
+
+TEST(Masker, HidesLoneLinesOfBase64AndWhatIsLeftOfAProcessName) {
+  const auto secret = sha256_hex("a") + sha256_hex("b");
+  EXPECT_EQ(masked({secret}, to_base64(secret).substr(76, 76)), "***");
+  EXPECT_EQ(masked({secret}, concat("pid (7) (", secret.substr(0, 15), ")")), "pid (7) ***");
+}
+
 }  // namespace
 }  // namespace stoker::journal

@@ -14,7 +14,7 @@ rc::Gen<std::string> text_of(std::string_view letters) {
 }
 
 // As a step's output goes, from the pipe's pieces to masked lines.
-std::string masked(const journal::Masker& masker, std::string_view stream,
+std::string masked(journal::Masker& masker, std::string_view stream,
                    std::vector<std::size_t> cuts) {
   std::string out;
   std::size_t hidden = 0;

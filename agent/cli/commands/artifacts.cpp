@@ -24,8 +24,10 @@ Result<Artifacts> select(Artifacts artifacts, const Arguments& arguments) {
   if (arguments.operands.empty()) return artifacts;
   const auto& name = arguments.operands.front();
   Strings names;
-  for (const auto& artifact : artifacts) names.push_back(artifact.name);
-  std::erase_if(artifacts, [&](const store::Entry& entry) { return entry.name != name; });
+  for (const auto& artifact : artifacts) names.push_back(artifact.shown_name());
+  std::erase_if(artifacts, [&](const store::Entry& entry) {
+    return entry.name != name && entry.shown_name() != name;
+  });
   if (!artifacts.empty()) return artifacts;
   return input_error(concat("there is no artifact \"", name, '"'),
                      likely_meaning(name, names) != nullptr ? suggest(name, names)
@@ -40,12 +42,13 @@ Result<int> extract(const Path& store, const Artifacts& artifacts, const Argumen
     return input_error("there is no artifact to extract", "Check --run and --dir.");
   for (const auto& artifact : artifacts) {
     if (artifact.scope != artifacts.back().scope) continue;
-    const auto folder = arguments.operands.empty() ? destination / artifact.name : destination;
+    const auto folder =
+        arguments.operands.empty() ? destination / artifact.for_saving().name : destination;
     const auto files = store::extract(store, artifact, folder);
-    if (!files) return files.error().during(concat("cannot extract ", artifact.name));
-    STOKER_TRY(platform::write_output(concat("Extracted ", *files, " file(s) of ", artifact.name,
-                                             " from run ", artifact.run_id, " into ",
-                                             folder.string(), "\n")));
+    if (!files) return files.error().during(concat("cannot extract ", artifact.shown_name()));
+    STOKER_TRY(platform::write_output(concat("Extracted ", *files, " file(s) of ",
+                                             artifact.shown_name(), " from run ", artifact.run_id,
+                                             " into ", folder.string(), "\n")));
   }
   return kExitSuccess;
 }

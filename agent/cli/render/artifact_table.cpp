@@ -17,7 +17,7 @@ std::string artifact_table(const std::vector<store::Entry>& artifacts) {
   std::vector<Strings> rows{{"RUN", "NAME", "SIZE", "EXPIRES", "DIGEST"}};
   for (const auto& artifact : artifacts) {
     const auto day = artifact.expires_at.substr(0, artifact.expires_at.find('T'));
-    rows.push_back({artifact.run_id, artifact.name, format_size(artifact.size),
+    rows.push_back({artifact.run_id, artifact.shown_name(), format_size(artifact.size),
                     day.empty() ? "never" : day, artifact.digest});
   }
   return table_of(rows);

@@ -107,7 +107,7 @@ Json describe(const store::Entry& artifact) {
   return {{"id", artifact.id},
           {"run", parse_integer(artifact.run_id)},
           {"repository", artifact.repository},
-          {"name", artifact.name},
+          {"name", artifact.shown_name()},
           {"size", artifact.size},
           {"digest", artifact.digest},
           {"created_at", artifact.created_at},

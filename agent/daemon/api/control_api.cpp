@@ -253,8 +253,8 @@ ControlApi::Reply ControlApi::download_artifact(const Call& call) {
       http::kOk,
       "application/octet-stream",
       "",
-      {{"Content-Disposition",
-        concat("attachment; filename*=UTF-8''", http::percent_encode(artifact->file_name()))}}};
+      {{"Content-Disposition", concat("attachment; filename*=UTF-8''",
+                                      http::percent_encode(artifact->for_saving().file_name()))}}};
   const auto folder = settings::RunnerFolder(settings_.directory).store();
   const auto all = store::ByteRange::all_of(artifact->size);
   STOKER_CO_TRY(co_await store::send_content(folder, *artifact, all, head, call.caller, disk_));

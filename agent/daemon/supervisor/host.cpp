@@ -135,7 +135,7 @@ Result<> Host::admit(queue::Assignment& assignment) {
   // Repositories of one name at two servers must not share their caches.
   if (!grant.artifacts)
     grant.repository.insert(0, job.contexts["github"]["server_url"].to_string() + "/");
-  return store_.admit(grant, job);
+  return store_.admit(grant, job, jobs_directory_ / assignment.id);
 }
 
 }  // namespace stoker::daemon

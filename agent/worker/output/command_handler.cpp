@@ -27,6 +27,18 @@ Result<Value> load_matcher_file(const Path& file) {
   return document;
 }
 
+// A comma or "::" in a secret ends the property that holds it, and no mask knows the parts.
+bool splits_secret(const WorkflowCommand& command, const WorkflowCommand& masked,
+                   const StepLog& log) {
+  if (masked.name() != command.name()) return false;
+  const auto given = command.properties();
+  const auto safe = masked.properties();
+  const auto differs = [&](std::string_view key) {
+    return safe.contains(key) && log.masked(given.get(key)) != safe.get(key);
+  };
+  return differs("title") || differs("file");
+}
+
 }  // namespace
 
 struct CommandHandler::Entry {
@@ -72,7 +84,11 @@ bool CommandHandler::handle(std::string_view line, bool cut_short) {
       return false;
     }
     if (const auto* entry = entry_named(command->name())) {
-      run(*entry, *command, line, cut_short);
+      const bool is_shown_in_parts = entry->run == &CommandHandler::annotate;
+      const auto masked = is_shown_in_parts ? log_.masked(line) : std::string();
+      const auto safe = form_in(masked);
+      const bool is_split = safe && splits_secret(*command, *safe, log_);
+      run(*entry, is_split ? *safe : *command, line, cut_short);
       return true;
     }
   }
@@ -104,7 +120,7 @@ void CommandHandler::run(const Entry& entry, const WorkflowCommand& command, std
 }
 
 Result<> CommandHandler::register_secret(std::string_view secret) {
-  if (log_.job().writer.masker().add(secret, kMostMaskBytes)) return success();
+  if (log_.job().writer.masker().learn(secret, kMostMaskBytes)) return success();
   log_.job().output_withheld = true;
   return input_error("The job's masks take more than 16 MiB",
                      "The secret cannot be hidden, so the rest of the job's output is withheld.");

@@ -42,14 +42,15 @@ void StepLog::output(const journal::Line& line, std::size_t& hidden) {
 }
 
 void StepLog::debug(std::string_view text) {
-  if (!job_.debug) return;
+  if (!job_.debug || job_.output_withheld) return;
   for (const auto line : split(text, '\n')) write("##[debug]", trim_end(line));
 }
 
 void StepLog::list(std::string_view title, const StringMap& entries) {
   if (entries.empty()) return;
   info(concat(title, ":"));
-  for (const auto& [name, value] : entries) info(concat("  ", name, ": ", value));
+  for (const auto& [name, value] : entries)
+    info(concat("  ", name, ": ", job_.output_withheld ? std::string_view("***") : value));
 }
 
 void StepLog::error(std::string_view message) {
@@ -96,6 +97,7 @@ void StepLog::annotate(Annotation annotation, std::string_view line) {
 }
 
 void StepLog::summarize(std::string_view markdown) {
+  if (job_.output_withheld) return;
   auto text = masked(markdown);
   job_.summary_bytes += text.size();
   job_.writer.record(journal::Summarized{number_, std::move(text)});

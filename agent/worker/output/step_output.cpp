@@ -71,6 +71,10 @@ bool StepOutput::report(const ProblemMatcher::Problem& problem, std::string_view
   if (!severity || trim(problem[kMessage]).empty()) return false;
 
   Annotation annotation{.severity = *severity, .message = problem[kMessage]};
+  // A pattern's group may begin or end inside a secret, and no mask knows that part.
+  if (const auto masked = log_.masked(line);
+      contains(line, annotation.message) && !contains(masked, log_.masked(annotation.message)))
+    annotation.message = masked;
   annotation.line = annotation.end_line = parse_ordinal(problem[kLine]);
   annotation.column = annotation.end_column = parse_ordinal(problem[kColumn]);
   if (!problem[kFile].empty()) {
