@@ -40,6 +40,7 @@ for secret in sys.argv[1:]:
         print(">", "python-" + name, form(secret))
 ' "${secrets[@]}"
 
+# shellcheck disable=SC2016
 node -e '
 const forms = {
   json: JSON.stringify, component: encodeURIComponent, uri: encodeURI, escape,
