@@ -68,6 +68,8 @@ class Supplier {
   // For an archive that has turned out to be damaged: it is fetched anew when next asked for.
   virtual Task<Result<>> distrust_action(const Context& context, const ResolvedAction& action) = 0;
 
+  // Of every git that a checkout would use.
+  virtual Task<Result<>> require_git(const Context& context) = 0;
   // As a whole name.
   virtual Task<Result<std::string>> default_branch(const Context& context,
                                                    const Remote& remote) = 0;

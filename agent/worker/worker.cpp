@@ -1,5 +1,6 @@
 #include "agent/worker/worker.hpp"
 
+#include "agent/fetch/git/certificates.hpp"
 #include "agent/fetch/git/git.hpp"
 #include "agent/job/encoding.hpp"
 #include "agent/worker/fresh/fresh_job.hpp"
@@ -81,6 +82,20 @@ class Worker {
     return std::exchange(is_account_, true) ? success() : drop_privileges(order_.settings);
   }
 
+  // As the account, which owns the work folder. It is for every git, the steps' own too.
+  void have_git_trust_ca_file(executor::fresh::Layout* layout) {
+    const auto& ca_file = order_.settings.network.ca_file;
+    if (ca_file.empty()) return;
+    const auto folder = Path(order_.settings.work_directory) / "_certificates";
+    if (const auto done = fetch::have_git_trust(ca_file, folder, runners_); !done) {
+      order_.job.set_up_notes.push_back(
+          done.error().during("git will not trust ca_file").one_line());
+    } else if (layout != nullptr) {
+      layout->environment.set(fetch::kGitRootsVariable, runners_.get(fetch::kGitRootsVariable));
+      layout->plan.mounts.push_back({platform::Mount::Kind::read_only, folder, {folder}});
+    }
+  }
+
   // For a job that runs in this process.
   template <class Run>
   Result<> run_here(Run run_job) {
@@ -96,6 +111,8 @@ class Worker {
 
   // Also for a job that is refused, of which nothing runs.
   Result<> run_on_host() {
+    STOKER_TRY(become_account());
+    have_git_trust_ca_file(nullptr);
     return run_here([&](JobSite& site) {
       site.places = [this] { return executor::prepare_places(order_); };
       if (order_.settings.isolation.mode == IsolationSettings::Mode::host)
@@ -136,6 +153,7 @@ class Worker {
         platform::as_job_user(stays_root ? settings.job_user : "", [&]() -> Result<> {
           STOKER_LET(made, executor::fresh::lay_out(order_, job_folder_, runners_, *cache));
           layout = std::move(made);
+          have_git_trust_ca_file(&layout);
           return success();
         });
     if (!laid_out) return refuse(laid_out.error());

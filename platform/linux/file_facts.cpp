@@ -2,11 +2,13 @@
 
 #include <fcntl.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 #include <array>
 
 #include "platform/files.hpp"
 #include "platform/linux/descriptor.hpp"
+#include "platform/owner.hpp"
 
 namespace stoker::platform {
 namespace {
@@ -44,6 +46,12 @@ Result<Path> target_of(const Path& link) {
   auto target = std::filesystem::read_symlink(link, error);
   if (error) return file_error("read the link", link, error);
   return target;
+}
+
+bool is_own_temporary_folder(const Path& path) {
+  struct stat status{};
+  return ::lstat(path.c_str(), &status) == 0 && S_ISDIR(status.st_mode) &&
+         status.st_uid == ::geteuid();
 }
 
 }  // namespace stoker::platform

@@ -1,6 +1,7 @@
 #include "platform/file_facts.hpp"
 
 #include "platform/files.hpp"
+#include "platform/owner.hpp"
 #include "platform/windows/entries.hpp"
 
 namespace stoker::platform {
@@ -42,6 +43,11 @@ Result<> apply_facts(const Path& path, const FileFacts& facts) {
 
 Result<Path> target_of(const Path& link) {
   return resolve(link);
+}
+
+// Each account has its own folder for temporary files.
+bool is_own_temporary_folder(const Path& path) {
+  return !is_link(path) && is_folder(path);
 }
 
 }  // namespace stoker::platform

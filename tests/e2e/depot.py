@@ -2,14 +2,16 @@
 
 It prints "ready PORT". The owner "private" wants the token in the file "token". Each request is
 added to the file "requests". For a file that has a twin ending in ".slow", it sends a byte at a time
-until the twin is gone.
+until the twin is gone. Given a file with a certificate and its key, it speaks HTTPS.
 """
 
 import base64
 import gzip
 import json
 import os
+import ssl
 import subprocess
+import sys
 import time
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
@@ -95,5 +97,9 @@ class Call(BaseHTTPRequestHandler):
 
 
 server = ThreadingHTTPServer(("127.0.0.1", 0), Call)
+if sys.argv[1:]:
+    tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    tls.load_cert_chain(sys.argv[1])
+    server.socket = tls.wrap_socket(server.socket, server_side=True)
 print("ready", server.server_port, flush=True)
 server.serve_forever()

@@ -1,19 +1,63 @@
 #include "agent/cli/options/run_folders.hpp"
 
+#include <filesystem>
+
 #include "agent/executor/places.hpp"
+#include "agent/fetch/folders.hpp"
 #include "agent/settings/runner_folder.hpp"
 #include "platform/console.hpp"
+#include "platform/owner.hpp"
 
 namespace stoker::cli {
 namespace {
 
 constexpr int kMostRunsAtOnce = 1000;
+constexpr std::string_view kScratchPrefix = "stoker-";
+// It is written to once it is locked, so an empty one is that of a run that is only starting.
+constexpr std::string_view kScratchLock = "run.lock";
 
 // The lock lasts as long as the file is open. Nothing if another has it.
 Result<std::optional<platform::File>> lock_alone(const Path& path) {
   STOKER_LET(file, platform::File::open(path, platform::File::Mode::append_private));
   STOKER_LET(locked, file.try_lock());
   return locked ? std::optional(std::move(file)) : std::nullopt;
+}
+
+// The lock of a numbered work folder, which is then gone. Nothing if it is in use, or stays.
+Result<std::optional<platform::File>> vacate(const Path& work) {
+  STOKER_LET(lock, lock_alone(Path(work).concat(".lock")));
+  // A worker lives on for a moment after its run is killed.
+  STOKER_LET(no_worker, lock ? lock_alone(executor::workers_lock_of(work)) : std::nullopt);
+  return no_worker && platform::remove_tree(work) ? std::move(lock) : std::nullopt;
+}
+
+// False if one is left.
+bool vacate_all(const Path& runs) {
+  bool are_gone = true;
+  for (const auto& work : fetch::folders_in(runs)) {
+    const auto lock = vacate(work);
+    are_gone = are_gone && lock && *lock;
+  }
+  return are_gone;
+}
+
+bool is_abandoned(const Path& scratch) {
+  if (!platform::is_own_temporary_folder(scratch) || platform::size_of(scratch / kScratchLock) == 0)
+    return false;
+  const auto lock = lock_alone(scratch / kScratchLock);
+  return lock && *lock && vacate_all(scratch / "_work/_run");
+}
+
+// What killed runs have left, which may hold their tokens. What cannot go is left for the next run.
+void sweep(const Path& runs, const Path& temporaries) {
+  vacate_all(runs);
+  std::error_code unreadable;
+  for (std::filesystem::directory_iterator entry(temporaries, unreadable), end;
+       !unreadable && entry != end; entry.increment(unreadable)) {
+    const auto& path = entry->path();
+    if (path.filename().string().starts_with(kScratchPrefix) && is_abandoned(path))
+      static_cast<void>(platform::remove_tree(path));
+  }
 }
 
 }  // namespace
@@ -23,10 +67,8 @@ Result<> RunFolders::claim_work_folder(const Path& usual) {
   STOKER_TRY(platform::make_private_directory(usual / "_run"));
   for (int number = 1; number <= kMostRunsAtOnce; ++number) {
     const auto work = usual / "_run" / concat(number);
-    STOKER_LET(lock, lock_alone(Path(work).concat(".lock")));
-    // A worker lives on for a moment after its run is killed.
-    STOKER_LET(no_worker, lock ? lock_alone(executor::workers_lock_of(work)) : std::nullopt);
-    if (!no_worker || !platform::remove_tree(work)) continue;
+    STOKER_LET(lock, vacate(work));
+    if (!lock) continue;
     work_ = work;
     lock_ = std::move(lock);
     return platform::make_directory(work);
@@ -35,8 +77,10 @@ Result<> RunFolders::claim_work_folder(const Path& usual) {
 }
 
 Result<std::unique_ptr<RunFolders>> RunFolders::make(settings::Settings& settings) {
-  STOKER_LET(temporary, platform::make_temporary_directory("stoker-"));
+  STOKER_LET(temporary, platform::make_temporary_directory(kScratchPrefix));
   auto folders = std::make_unique<RunFolders>(temporary);
+  if (auto lock = lock_alone(temporary / kScratchLock); lock && *lock && (*lock)->write("\n"))
+    folders->scratch_lock_ = std::move(*lock);
   auto& worker = settings.worker;
   Path usual = worker.work_directory;
   // Those of a job user are not for root to touch.
@@ -51,6 +95,8 @@ Result<std::unique_ptr<RunFolders>> RunFolders::make(settings::Settings& setting
     usual = temporary / "_work";
     STOKER_TRY(folders->claim_work_folder(usual));
   }
+  // Beside the run, which need not wait for it to start.
+  folders->sweep_ = std::async(std::launch::async, sweep, usual / "_run", temporary.parent_path());
   worker.work_directory = folders->work_.string();
   worker.isolation.usual_work_directory = usual.string();
   if (!(has_place && platform::make_directory(worker.tool_cache)) &&
@@ -64,6 +110,12 @@ Result<std::unique_ptr<RunFolders>> RunFolders::make(settings::Settings& setting
 }
 
 RunFolders::~RunFolders() {
+  if (sweep_.valid()) sweep_.wait();
+  // The lock goes last, in case we are killed now. Emptied, it invites no other run to help.
+  for (const auto& folder : fetch::folders_in(scratch))
+    static_cast<void>(platform::remove_tree(folder));
+  if (scratch_lock_) static_cast<void>(platform::write_file(scratch / kScratchLock, ""));
+  scratch_lock_.reset();  // Windows removes no open file.
   for (const auto& folder : {work_, scratch}) {
     const auto removed = folder.empty() ? success() : platform::remove_tree(folder);
     if (!removed) platform::write_error(concat("warning: ", removed.error().one_line(), "\n"));

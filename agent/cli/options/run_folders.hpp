@@ -1,5 +1,7 @@
 #pragma once
 
+#include <future>
+
 #include "agent/settings/settings.hpp"
 #include "platform/files.hpp"
 
@@ -21,6 +23,8 @@ class RunFolders {
 
   Path work_;
   std::optional<platform::File> lock_;
+  std::optional<platform::File> scratch_lock_;
+  std::future<void> sweep_;
 };
 
 }  // namespace stoker::cli

@@ -221,6 +221,8 @@ Result<Submissions> submissions_of(const Arguments& arguments, EventLoop& loop) 
   fetch::RemoteFiles remote(runner, server_url, common.secrets.get("GITHUB_TOKEN"));
   const auto fetch = [&](const std::string& reference) -> Result<WorkflowFile> {
     STOKER_LET(address, parse_action_reference(reference));
+    // Whoever submits may not be able to read the settings.
+    if (const auto all = settings_of(arguments)) remote.trust(all->worker.network.ca_file);
     const auto fetched = loop.run(remote.read(address));
     if (!fetched) return input_error(fetched.error().message, fetched.error().advice);
     return WorkflowFile{reference, fetched->commit, decode_text(fetched->bytes)};

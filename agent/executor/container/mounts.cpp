@@ -1,6 +1,6 @@
 #include "agent/executor/container/mounts.hpp"
 
-#include "agent/fetch/git/checkout.hpp"
+#include "agent/fetch/git/config_file.hpp"
 #include "platform/files.hpp"
 #include "platform/programs.hpp"
 

@@ -3,8 +3,9 @@
 #include <algorithm>
 
 #include "agent/fetch/file_work.hpp"
+#include "agent/fetch/git/config_file.hpp"
 #include "agent/fetch/git/kept_checkout.hpp"
-#include "common/http/url.hpp"
+#include "agent/fetch/git/submodules.hpp"
 #include "platform/system.hpp"
 
 namespace stoker::fetch {
@@ -14,9 +15,10 @@ namespace {
 class Checkout {
  public:
   Checkout(const Context& context, const CheckoutRequest& request, const RefPlan& plan)
-      : context_(context), request_(request), plan_(plan), git_(context.runner, request.directory) {
-    git_.set_variable("GIT_LFS_SKIP_SMUDGE", "1");
-  }
+      : context_(context),
+        request_(request),
+        plan_(plan),
+        git_(git_for(context.runner, request, request.directory)) {}
 
   Task<Result<>> take_refs(const LentRepository& source) {
     const bool is_new = !platform::is_folder(request_.directory / ".git");
@@ -36,7 +38,8 @@ class Checkout {
     const auto& commit = wanted().commit;
     Strings target{"--detach", commit.empty() ? local_name_of(ref) : commit};
     if (!commit.empty()) STOKER_CO_TRY(co_await pin(ref));
-    if (ref.starts_with(kHeads)) target = {"-B", ref.substr(kHeads.size()), local_name_of(ref)};
+    if (ref.starts_with(kHeads) && !request_.detaches_head)
+      target = {"-B", ref.substr(kHeads.size()), local_name_of(ref)};
     STOKER_CO_TRY(
         co_await git_.run("-c", "checkout.workers=0", "checkout", "--force", target, "--"));
     co_return co_await git_.run("log", "-1", "--format=%H");
@@ -46,16 +49,17 @@ class Checkout {
   [[nodiscard]] const RefRequest& wanted() const { return request_.wanted; }
 
   Task<Result<>> initialize(bool uses_sha256) {
-    STOKER_CO_TRY(co_await git_.run("init", "--quiet", object_format_option(uses_sha256)));
-    STOKER_CO_TRY(co_await git_.run("remote", "add", "origin", request_.remote.url()));
-    STOKER_CO_TRY(co_await git_.run("config", "--local", "gc.auto", "0"));
-    if (platform::system().is_windows())
-      STOKER_CO_TRY(co_await git_.run("config", "--local", "core.longpaths", "true"));
-    co_return success();
+    git_.choose_object_format(uses_sha256);
+    STOKER_CO_TRY(co_await git_.run("init", "--quiet"));
+    GitSettings settings{{"remote.origin.url", request_.remote.url()},
+                         {"remote.origin.fetch", std::string(kUsualRefspec)},
+                         {"gc.auto", "0"}};
+    if (platform::system().is_windows()) settings.emplace_back("core.longpaths", "true");
+    co_return append_settings(request_.directory / ".git", settings);
   }
 
   [[nodiscard]] Strings fetch_arguments(const Path& from, bool is_mirror) const {
-    Strings arguments{"--quiet", "--prune", "--no-recurse-submodules"};
+    Strings arguments{"--quiet", "--prune", "--no-recurse-submodules", "--no-auto-gc"};
     if (!plan_.follows_tags) arguments.emplace_back("--no-tags");
     arguments.insert(arguments.end(), {"--", from.string()});
     for (const auto& transfer : plan_.transfers)
@@ -74,7 +78,8 @@ class Checkout {
       depth = {"--update-shallow"};  // A working tree may not have all history itself.
     }
     const auto arguments = fetch_arguments(from, is_mirror);
-    const auto fetched = co_await git_.run("-c", "protocol.version=2", "fetch", depth, arguments);
+    const auto fetched =
+        co_await git_.run("-c", "protocol.version=2", "fetch", kQuickPacking, depth, arguments);
     if (fetched) co_return success();
     if (is_mirror) co_return fetched.error();
     co_return fetched.error().advising(std::string(kPartialCloneAdvice));
@@ -101,7 +106,7 @@ class Checkout {
     Git borrowing(git_, request_.directory);
     borrowing.borrow_objects_of(mirror);
     const auto arguments = fetch_arguments(mirror, true);
-    STOKER_CO_TRY(co_await borrowing.run("fetch", "--no-auto-gc", arguments));
+    STOKER_CO_TRY(co_await borrowing.run("fetch", arguments));
     // A commit that gets no ref must be reached too.
     if (plan_.transfers.back().local.empty())
       STOKER_CO_TRY(co_await borrowing.ask("update-ref", "--no-deref", "HEAD", wanted().commit));
@@ -146,47 +151,30 @@ class Checkout {
   Git git_;
 };
 
-Task<Result<>> update_submodules(ProgramRunner& runner, const CheckoutRequest& request) {
-  Git git(runner, request.directory);
-  git.set_variable("GIT_LFS_SKIP_SMUDGE", "1");
-  git.authenticate(request.remote.server_url, request.remote.token);
-  for (const auto& [key, value] : ssh_rewrite_for(request.remote.server_url))
-    git.configure(key, value);
-  Strings nesting;
-  if (request.submodules == Submodules::recursive) nesting = {"--recursive"};
-  auto options = nesting;
-  if (request.wanted.depth > 0) options.push_back(concat("--depth=", request.wanted.depth));
-
-  STOKER_CO_TRY(co_await git.run("submodule", "sync", nesting));
-  STOKER_CO_TRY(co_await git.run("submodule", "update", "--init", "--force", "--jobs=4", options));
-  STOKER_CO_TRY(co_await git.run("submodule", "foreach", nesting, "git config --local gc.auto 0"));
-  co_return success();
-}
-
 // Whatever fails on this machine is mended by starting afresh: first the checkout, then its mirror.
 class Repairer {
  public:
   Repairer(const Context& context, const CheckoutRequest& request, CheckoutFolder& folder)
       : context_(context), request_(request), folder_(folder), plan_(plan_refs(request.wanted)) {}
 
-  Task<Result<std::string>> run() {
+  Task<Result<CheckedOut>> run() {
     const bool reuses = co_await prepare_for_reuse(context_.runner, request_);
     if (!reuses) STOKER_CO_TRY(co_await folder_.make_empty(context_.stop));
-    auto commit = co_await attempt();
-    if (reuses && may_be_damage(commit)) {
-      STOKER_CO_TRY(co_await start_afresh("the workspace", commit.error()));
-      commit = co_await attempt();
+    auto taken = co_await attempt();
+    if (reuses && may_be_damage(taken)) {
+      STOKER_CO_TRY(co_await start_afresh("the workspace", taken.error()));
+      taken = co_await attempt();
     }
-    if (!request_.is_working_tree && !has_commit_ && may_be_damage(commit)) {
-      STOKER_CO_TRY(co_await start_afresh("the mirror", commit.error()));
+    if (is_from_cache_ && !has_commit_ && may_be_damage(taken)) {
+      STOKER_CO_TRY(co_await start_afresh("the mirror", taken.error()));
       distrusts_mirror_ = true;
-      commit = co_await attempt();
+      taken = co_await attempt();
     }
-    co_return commit;
+    co_return taken;
   }
 
  private:
-  [[nodiscard]] bool may_be_damage(const Result<std::string>& outcome) const {
+  [[nodiscard]] bool may_be_damage(const Result<CheckedOut>& outcome) const {
     return !outcome && !server_has_failed_ && outcome.error().fault != Fault::input &&
            !context_.stop.stop_requested();
   }
@@ -202,23 +190,25 @@ class Repairer {
     server_has_failed_ = true;
     const Supplier::Borrower take = [&](const LentRepository& lent) {
       server_has_failed_ = false;
+      is_from_cache_ = !lent.is_working_tree;
       return checkout.take_refs(lent);
     };
     co_return co_await context_.supplier.lend_repository(context_, source, take);
   }
 
-  Task<Result<std::string>> attempt() {
+  Task<Result<CheckedOut>> attempt() {
     has_commit_ = false;
     Checkout checkout(context_, request_, plan_);
     STOKER_CO_TRY(co_await context_.runner.in_group("Fetching the repository", fetch(checkout)));
     STOKER_CO_LET(commit, co_await context_.runner.in_group("Checking out the ref",
                                                             checkout.switch_to_ref()));
     has_commit_ = true;
-    if (request_.submodules != Submodules::none) {
-      STOKER_CO_TRY(co_await context_.runner.in_group(
-          "Fetching submodules", update_submodules(context_.runner, request_)));
-    }
-    co_return commit;
+    CheckedOut taken{request_.wanted.ref, commit};
+    if (request_.submodules == Submodules::none) co_return taken;
+    STOKER_CO_LET(folders, co_await context_.runner.in_group(
+                               "Fetching submodules", update_submodules(context_, request_)));
+    taken.submodules = std::move(folders);
+    co_return taken;
   }
 
   const Context& context_;
@@ -227,6 +217,7 @@ class Repairer {
   RefPlan plan_;
   bool distrusts_mirror_ = false;
   bool server_has_failed_ = false;
+  bool is_from_cache_ = false;
   bool has_commit_ = false;  // What fails after that is not the mirror's fault.
 };
 
@@ -237,8 +228,7 @@ Task<Result<CheckedOut>> check_out_ref(const Context& context, CheckoutRequest r
     request.wanted.ref = branch;
   }
   Repairer repairer(context, request, folder);
-  STOKER_CO_LET(commit, co_await repairer.run());
-  co_return CheckedOut{request.wanted.ref, commit};
+  co_return co_await repairer.run();
 }
 
 }  // namespace
@@ -249,11 +239,35 @@ Task<Result<>> CheckoutFolder::make_empty(const StopToken& stop) {
   co_return emptied;
 }
 
-StringMap ssh_rewrite_for(std::string_view server_url) {
-  const auto url = http::Url::parse(server_url);
-  if (!url) return {};
-  return {{concat("url.", repository_url(server_url, ""), ".insteadOf"),
-           concat("git@", url->host, ":")}};
+Git git_for(ProgramRunner& runner, const CheckoutRequest& request, Path folder) {
+  Git git(runner, std::move(folder));
+  git.set_variable("GIT_LFS_SKIP_SMUDGE", "1");
+  if (!request.global_settings.empty())
+    git.set_variable("GIT_CONFIG_GLOBAL", request.global_settings.string());
+  return git;
+}
+
+Result<> write_safe_directory(const ProgramRunner& runner, const Path& directory,
+                              const Path& file) {
+  Strings usual{runner.variable("GIT_CONFIG_GLOBAL")};
+  if (usual.front().empty()) {
+    usual.clear();
+    const auto folder = runner.variable("XDG_CONFIG_HOME");
+    // Git for Windows works one out.
+    const bool has_home = platform::system().is_windows() || !runner.variable("HOME").empty();
+    if (has_home || !folder.empty())
+      usual.push_back(concat(folder.empty() ? "~/.config" : folder, "/git/config"));
+    if (has_home) usual.emplace_back("~/.gitconfig");
+  }
+  GitSettings settings;
+  for (const auto& path : usual) {
+    // Git passes over global settings that it may not read, but not over an include.
+    const auto whole = path.starts_with('~') ? runner.variable("HOME") + path.substr(1) : path;
+    if (platform::system().is_windows() || platform::File::open(whole, platform::File::Mode::read))
+      settings.emplace_back("include.path", path);
+  }
+  settings.emplace_back("safe.directory", directory.generic_string());
+  return platform::write_file(file, config_text(settings));
 }
 
 Task<Result<CheckedOut>> check_out(const Context& context, const CheckoutRequest& request,

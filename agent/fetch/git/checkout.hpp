@@ -4,8 +4,7 @@
 
 namespace stoker::fetch {
 
-// How the name of a file with a token starts, which a checkout's configuration includes.
-inline constexpr std::string_view kCredentialsFilePrefix = "git-credentials-";
+inline constexpr std::string_view kUsualRefspec = "+refs/heads/*:refs/remotes/origin/*";
 
 enum class Submodules : std::uint8_t { none, direct, recursive };
 
@@ -16,11 +15,16 @@ struct CheckoutRequest {
   bool is_working_tree = false;  // The job's, in place of the remote.
   bool clean = true;
   Submodules submodules = Submodules::none;
+  bool detaches_head = false;    // Also on a branch.
+  bool is_first_of_job = false;  // Whatever is in the directory is then another job's.
+  Path global_settings;          // If set, git reads it in place of the account's.
+  std::string owner_id;          // Of the job's repository, on GitHub.
 };
 
 struct CheckedOut {
   std::string ref;
   std::string commit;
+  std::vector<Path> submodules;
 };
 
 // A request's directory, and whether a checkout has failed because that could not be emptied.
@@ -40,7 +44,10 @@ class CheckoutFolder {
 Task<Result<CheckedOut>> check_out(const Context& context, const CheckoutRequest& request,
                                    CheckoutFolder& folder);
 
-// With it, a submodule that names the server by SSH is fetched over HTTPS, with the token.
-StringMap ssh_rewrite_for(std::string_view server_url);
+// For the request's directory, or a submodule's.
+Git git_for(ProgramRunner& runner, const CheckoutRequest& request, Path folder);
+// Writes global settings that are the account's, and let git work in `directory` whoever owns it.
+// Some versions of git take that from no other place.
+Result<> write_safe_directory(const ProgramRunner& runner, const Path& directory, const Path& file);
 
 }  // namespace stoker::fetch

@@ -1,5 +1,6 @@
 #include "agent/fetch/git/git.hpp"
 
+#include "agent/fetch/tools/version_spec.hpp"
 #include "agent/job/token_login.hpp"
 #include "platform/files.hpp"
 
@@ -45,8 +46,21 @@ Task<Result<std::string>> Git::start(Strings arguments, Echo echo) {
 
 Task<Result<>> Git::init_bare(bool uses_sha256) {
   treat_as_bare();
-  STOKER_CO_TRY(co_await ask("init", "--bare", "--template=", object_format_option(uses_sha256)));
+  choose_object_format(uses_sha256);
+  STOKER_CO_TRY(co_await ask("init", "--bare", "--template="));
   co_return success();
+}
+
+Task<Result<>> check_git(ProgramRunner& runner, Path directory) {
+  const Version oldest{2, 31};  // The first to take settings from the environment.
+  Git git(runner, std::move(directory));
+  STOKER_CO_LET(answer, co_await git.ask("--version"));
+  // Such as "git version 2.47.1.windows.2".
+  const auto number = split_once(answer, "version ").value_or(Halves()).after;
+  auto parts = split(number, '.');
+  parts.resize(oldest.size());
+  if (parse_version(join(parts, ".")) >= oldest) co_return success();
+  co_return machine_error(concat("git ", number, " is older than ", format_version(oldest)));
 }
 
 void add_git_settings(StringMap& environment, std::string_view inherited_count,
@@ -97,10 +111,6 @@ bool is_commit_id(std::string_view text) {
 
 bool is_sha256_id(std::string_view commit) {
   return commit.size() == 64;
-}
-
-std::string_view object_format_option(bool uses_sha256) {
-  return uses_sha256 ? "--object-format=sha256" : "--object-format=sha1";
 }
 
 std::string_view short_name_of(std::string_view ref) {

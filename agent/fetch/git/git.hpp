@@ -6,6 +6,10 @@ namespace stoker::fetch {
 
 using GitSettings = std::vector<std::pair<std::string, std::string>>;
 
+// For a fetch from this machine, where making the pack small takes longer than it saves.
+inline constexpr const char* kQuickPacking =
+    "--upload-pack=git -c pack.window=0 -c pack.compression=1 upload-pack";
+
 // Runs git in one folder. Arguments are strings, or lists of them.
 class Git {
  public:
@@ -21,6 +25,10 @@ class Git {
     environment_.set(name, std::move(value));
   }
   void treat_as_bare() { set_variable("GIT_DIR", "."); }
+  // For "git init". A git that is too old to have the option ignores this.
+  void choose_object_format(bool uses_sha256) {
+    set_variable("GIT_DEFAULT_HASH", uses_sha256 ? "sha256" : "sha1");
+  }
   void borrow_objects_of(const Path& bare_repository);
 
   template <class... Arguments>
@@ -54,6 +62,9 @@ class Git {
   GitSettings settings_;
 };
 
+// Fails if there is no git, or one that is too old for a checkout.
+Task<Result<>> check_git(ProgramRunner& runner, Path directory);
+
 // After those that a program would inherit, whose GIT_CONFIG_COUNT is `inherited_count`.
 void add_git_settings(StringMap& environment, std::string_view inherited_count,
                       const GitSettings& settings);
@@ -82,7 +93,6 @@ bool is_git_progress(std::string_view line);
 
 bool is_commit_id(std::string_view text);
 bool is_sha256_id(std::string_view commit);
-std::string_view object_format_option(bool uses_sha256);
 // "refs/heads/a/b" is "a/b", and so is "a/b".
 std::string_view short_name_of(std::string_view ref);
 

@@ -56,6 +56,7 @@ Task<Result<>> Mirror::create(bool uses_sha256) {
 Task<Result<>> Mirror::fetch(const RefRequest& request, const RefPlan& plan) {
   Strings arguments{"--progress", "--prune", "--no-recurse-submodules", "--no-tags"};
   if (plan.follows_tags) arguments.back() = "--tags";
+  if (request.is_clone) arguments.pop_back();  // It gets the tags that its history reaches.
   if (request.depth > 0 && !platform::path_exists(folder_ / kFullMark)) {
     arguments.push_back(concat("--depth=", request.depth));
   } else if (is_shallow()) {
@@ -68,6 +69,7 @@ Task<Result<>> Mirror::fetch(const RefRequest& request, const RefPlan& plan) {
     arguments.push_back(concat("+", transfer.source, ":", transfer.name));
 
   STOKER_CO_TRY(co_await git_.run_showing(Echo::progress, "fetch", arguments));
+  if (request.is_clone) STOKER_CO_TRY(co_await git_.ask("symbolic-ref", "HEAD", request.ref));
   if (request.depth > 0 || is_shallow()) co_return success();
   co_return platform::write_file(folder_ / kFullMark, "");
 }

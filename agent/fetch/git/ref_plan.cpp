@@ -54,6 +54,8 @@ std::string local_name_of(std::string_view ref) {
 
 RefPlan plan_refs(const RefRequest& request) {
   if (request.depth == 0) return plan_all_history(request);
+  if (request.is_clone)
+    return {{by_name(request.ref), {request.commit, std::string(kLoneCommit), ""}}};
   RefPlan plan{.follows_tags = request.fetch_tags && request.has_old_tag_rules};
   auto& transfers = plan.transfers;
   const auto& ref = request.ref;

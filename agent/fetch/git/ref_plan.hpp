@@ -17,6 +17,8 @@ struct RefRequest {
   // Before 6.0.2, actions/checkout fetched only the tags that its history reached, and made the
   // event's tag from the commit.
   bool has_old_tag_rules = false;
+  // For a submodule: all that a clone takes, and the commit. The ref is the default branch.
+  bool is_clone = false;
 };
 
 // One ref, or all that a pattern with a * at its end matches.

@@ -1,5 +1,6 @@
 #include "agent/fetch/git/remote_files.hpp"
 
+#include "agent/fetch/git/certificates.hpp"
 #include "agent/fetch/git/git.hpp"
 #include "platform/files.hpp"
 
@@ -15,8 +16,13 @@ Task<Result<std::string>> RemoteFiles::fetch(const ActionReference& file) {
     scratch_ = scratch;
     Git creator(runner_, scratch_);
     STOKER_CO_TRY(co_await creator.ask("init", "--bare", "--template="));
+    if (!ca_file_.empty()) {
+      variables_.set(kGitRootsVariable, runner_.variable(kGitRootsVariable));
+      STOKER_CO_TRY(have_git_trust(ca_file_, scratch_, variables_));
+    }
   }
   Git git(runner_, scratch_);
+  for (const auto& [name, value] : variables_) git.set_variable(name, value);
   git.authenticate(server_url_, token_);
   const auto url = repository_url(server_url_, file.repository);
   const auto fetched =

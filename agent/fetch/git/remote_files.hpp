@@ -22,6 +22,8 @@ class RemoteFiles {
   RemoteFiles& operator=(const RemoteFiles&) = delete;
   ~RemoteFiles();
 
+  // Beside the system's roots. It counts if it comes before the first read.
+  void trust(std::string ca_file) { ca_file_ = std::move(ca_file); }
   Task<Result<RemoteFile>> read(ActionReference file);
 
  private:
@@ -30,6 +32,8 @@ class RemoteFiles {
   ProgramRunner& runner_;
   std::string server_url_;
   std::string token_;
+  std::string ca_file_;
+  StringMap variables_;
   Path scratch_;
   std::map<std::string, std::string> commits_;
 };

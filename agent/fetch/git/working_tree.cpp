@@ -9,7 +9,7 @@ Task<Result<>> redirect_committed_links(const Context& context, const CheckoutRe
                                         const Path& tree) {
   Strings options{"-z", "--stage"};
   if (request.submodules != Submodules::none) options.emplace_back("--recurse-submodules");
-  Git git(context.runner, request.directory);
+  auto git = git_for(context.runner, request, request.directory);
   STOKER_CO_LET(index, co_await git.ask("ls-files", options));
   const auto redirect_all = [&]() -> Result<> {
     for (const auto entry : split(index, '\0')) {

@@ -51,6 +51,10 @@ Task<Result<>> DirectSupplier::distrust_action(const Context& context,
   co_return success();
 }
 
+Task<Result<>> DirectSupplier::require_git(const Context& context) {
+  return check_git(context.runner, context.temp);
+}
+
 Task<Result<std::string>> DirectSupplier::default_branch(const Context& context,
                                                          const Remote& remote) {
   auto git = git_for_asking(context, remote);

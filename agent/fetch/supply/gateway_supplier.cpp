@@ -36,6 +36,14 @@ class GatewaySupplier final : public Supplier {
     co_return success();
   }
 
+  // A job may install git in its machine, or put another on its PATH.
+  Task<Result<>> require_git(const Context& context) override {
+    STOKER_CO_TRY(co_await check_git(context.runner, context.temp));
+    const Object message;
+    STOKER_CO_TRY(co_await ask(context, kCheckGit, message));
+    co_return success();
+  }
+
   Task<Result<std::string>> default_branch(const Context& context, const Remote& remote) override {
     const auto message = write_remote(remote);
     STOKER_CO_LET(branch, co_await ask(context, kDefaultBranch, message));

@@ -38,14 +38,18 @@ Result<RefRequest> read_wanted(const Value& request) {
   const auto& depth = request["depth"];
   if (!depth.is(Value::Kind::number) || !(depth.to_number() >= 0))
     return input_error("the depth is not a number from 0");
-  return RefRequest{ref, commit, static_cast<std::int64_t>(std::min(depth.to_number(), kDeepest)),
-                    request["fetch_tags"].truthy(), request["has_old_tag_rules"].truthy()};
+  return RefRequest{ref,
+                    commit,
+                    static_cast<std::int64_t>(std::min(depth.to_number(), kDeepest)),
+                    request["fetch_tags"].truthy(),
+                    request["has_old_tag_rules"].truthy(),
+                    request["is_clone"].truthy()};
 }
 
 // Any other ref of the user's repository is not the job's to see: a stash may hold ignored files.
 Result<> check_submitted(const RefRequest& wanted, const Job& job) {
   const auto ref = job.contexts["github"]["ref"].to_string();
-  if (!job.working_tree.empty() && !wanted.commit.empty() &&
+  if (!job.working_tree.empty() && !wanted.commit.empty() && !wanted.is_clone &&
       wanted.commit == submitted_commit(job) &&
       (wanted.ref == ref || wanted.ref == concat(kHeads, ref)))
     return success();
@@ -101,6 +105,7 @@ Object write_repository_request(const RepositoryRequest& request) {
                   {"depth", static_cast<double>(wanted.depth)},
                   {"fetch_tags", wanted.fetch_tags},
                   {"has_old_tag_rules", wanted.has_old_tag_rules},
+                  {"is_clone", wanted.is_clone},
                   {"is_working_tree", request.is_working_tree},
                   {"distrusts_mirror", request.distrusts_mirror}});
   return object;
@@ -110,7 +115,9 @@ Result<RepositoryRequest> read_repository_request(const Value& request, const Jo
   STOKER_LET(wanted, read_wanted(request));
   if (request["is_working_tree"].truthy()) {
     STOKER_TRY(check_submitted(wanted, job));
-    return RepositoryRequest{.wanted = wanted, .is_working_tree = true};
+    return RepositoryRequest{.wanted = wanted,
+                             .is_working_tree = true,
+                             .distrusts_mirror = request["distrusts_mirror"].truthy()};
   }
   STOKER_LET(remote, read_remote(request, job));
   return RepositoryRequest{remote, wanted, false, request["distrusts_mirror"].truthy()};

@@ -2,6 +2,7 @@
 
 #include <map>
 
+#include "agent/fetch/file_work.hpp"
 #include "agent/fetch/supply/direct_supplier.hpp"
 #include "agent/fetch/supply/requests.hpp"
 #include "agent/fetch/supply/service_runner.hpp"
@@ -29,9 +30,41 @@ Task<Result<>> copy_planned_refs(const Context& context, const RefRequest& wante
   arguments.insert(arguments.end(), {"--", from.folder.string()});
   for (const auto& transfer : plan.transfers)
     arguments.push_back(concat("+", transfer.source, ":", transfer.name));
-  const auto fetched = co_await git.run("fetch", arguments);
+  const auto fetched = co_await git.run("fetch", kQuickPacking, arguments);
   if (!fetched) co_return fetched.error().advising(std::string(kPartialCloneAdvice));
   co_return success();
+}
+
+Task<Result<>> link_mirror(Path from, Path to, const StopToken& stop) {
+  co_return co_await off_loop([&] { return hand_over_repository(from, to, stop); });
+}
+
+// `kept` holds the last commit that was asked for, and no earlier one.
+Task<Result<>> link_kept_commit(const Context& context, const RepositoryRequest& request,
+                                const LentRepository& from, Path kept, const Path& to) {
+  const auto stamp = concat(request.wanted.commit, " ", request.wanted.ref);
+  const auto held = platform::read_file(kept / "stoker-holds", stamp.size());
+  if (!held || *held != stamp || request.distrusts_mirror) {
+    STOKER_CO_TRY(platform::remove_tree(kept / "stoker-holds"));
+    STOKER_CO_TRY(co_await empty_off_loop(kept, context.stop));
+    STOKER_CO_TRY(co_await copy_planned_refs(context, request.wanted, from, kept));
+    STOKER_CO_TRY(platform::write_file(kept / "stoker-holds", stamp));
+  }
+  co_return co_await link_mirror(kept, to, context.stop);
+}
+
+// Most runs of a working tree want one commit, and the same as the last.
+Task<Result<>> lend_working_tree(const Context& context, const RepositoryRequest& request,
+                                 const LentRepository& from, const Path& to) {
+  const auto& wanted = request.wanted;
+  if (wanted.depth != 1 || wanted.fetch_tags || wanted.ref.starts_with(kTags))
+    co_return co_await copy_planned_refs(context, wanted, from, to);
+  const Cache::Key key{"commits",
+                       Cache::name_for(from.folder.filename().string(), from.folder.string())};
+  const Cache::Fill work = [&](const Path& kept) {
+    return link_kept_commit(context, request, from, kept, to);
+  };
+  co_return co_await context.cache.update(key, context.stop, work);
 }
 
 // Copies, not hard links: the user goes on editing.
@@ -97,6 +130,11 @@ class SupplyServer {
     co_return Value();
   }
 
+  Task<Result<Value>> require_git(const Context& context, const Value& /*request*/) {
+    STOKER_CO_TRY(co_await direct_.require_git(context));
+    co_return Value();
+  }
+
   Task<Result<Value>> default_branch(const Context& context, const Value& request) {
     STOKER_CO_LET(remote, read_remote(request, order_.job));
     STOKER_CO_LET(branch, co_await direct_.default_branch(context, remote));
@@ -116,7 +154,7 @@ class SupplyServer {
     bool uses_sha256 = false;
     const Supplier::Borrower take = [&](const LentRepository& lent) {
       uses_sha256 = lent.uses_sha256;
-      return lent.is_working_tree ? copy_planned_refs(context, asked.wanted, lent, parcel.outside)
+      return lent.is_working_tree ? lend_working_tree(context, asked, lent, parcel.outside)
                                   : link_mirror(lent.folder, parcel.outside, context.stop);
     };
     STOKER_CO_TRY(co_await direct_.lend_repository(context, asked, take));
@@ -153,10 +191,6 @@ class SupplyServer {
  private:
   static Strings identity_of(const ActionReference& action, const std::string& commit) {
     return {action.server, action.repository, commit};
-  }
-
-  static Task<Result<>> link_mirror(Path from, Path to, const StopToken& stop) {
-    co_return co_await off_loop([&] { return hand_over_repository(from, to, stop); });
   }
 
   // The cache holds actions that this job's token would not get.
@@ -207,6 +241,7 @@ Gateway::Services supply_services(EventLoop& loop, const WorkOrder& order, Strin
   return {{kResolveActions, service(&SupplyServer::resolve_actions)},
           {kActionArchive, service(&SupplyServer::action_archive)},
           {kDistrustAction, service(&SupplyServer::distrust_action)},
+          {kCheckGit, service(&SupplyServer::require_git)},
           {kDefaultBranch, service(&SupplyServer::default_branch)},
           {kMissingRef, service(&SupplyServer::missing_ref)},
           {kRepository, service(&SupplyServer::repository)},

@@ -6,6 +6,7 @@
 #include "agent/fetch/file_work.hpp"
 #include "agent/fetch/side_by_side.hpp"
 #include "agent/worker/builtin/builtin.hpp"
+#include "agent/worker/builtin/releases.hpp"
 #include "common/crypto/crypto.hpp"
 #include "common/text/unicode.hpp"
 #include "common/yaml.hpp"
@@ -70,8 +71,9 @@ Result<LoadedAction> ActionLibrary::load(const ActionReference& reference) const
 }
 
 bool ActionLibrary::is_remote(const ActionReference& action) const {
+  const auto* builtin = find_builtin(supplies_.settings, action);
   return action.kind == ActionReference::Kind::repository &&
-         find_builtin(supplies_.settings, action) == nullptr;
+         (builtin == nullptr || !find_release(builtin->repository, action.ref));
 }
 
 std::optional<Step> ActionLibrary::pre_stage_of(const Step& step, int depth) const {

@@ -19,6 +19,7 @@ Task<Result<Conclusion>> StepWorks::run_action(ActiveStep& step) {
     step.log.info(concat("Using the real ", builtin->repository, ": ", objection));
     STOKER_CO_TRY(co_await library_.fetch(step, std::vector(1, reference)));
   }
+  STOKER_CO_TRY(co_await builtins_.prepare_for_real(step, reference));
   co_return co_await load_and_run(step);
 }
 

@@ -1,6 +1,7 @@
 #include "agent/worker/actions/builtin_action.hpp"
 
 #include "agent/worker/actions/inputs.hpp"
+#include "agent/worker/builtin/leftover_tokens.hpp"
 #include "agent/worker/output/problem_matcher.hpp"
 
 namespace stoker::worker {
@@ -18,6 +19,9 @@ class BuiltinActions::Adapter final : public BuiltinStep {
   }
   [[nodiscard]] bool shares(const Path& file) const override {
     return programs().executor().surroundings().shares(file);
+  }
+  [[nodiscard]] std::string name_for_programs(const Path& file) const override {
+    return programs().executor().surroundings().paths.inside(file.string());
   }
 
   void info(std::string_view line) override { step_.log.info(line); }
@@ -89,21 +93,42 @@ Task<std::string> BuiltinActions::objection_to(ActiveStep& step, const Builtin& 
   const auto given = co_await evaluator.strings(step.definition.inputs);
   if (!given) co_return "";  // That is reported when it runs.
   const auto scope = step.view.scope();
+  const Adapter adapter(*this, step);
   StringMap defaults;
   for (const auto& input : builtin.inputs) {
-    const auto evaluated = expression::evaluate(input.default_expression, scope);
+    const auto evaluated = expression::evaluate(default_of(adapter, builtin, input), scope);
     defaults.set(input.name, evaluated ? evaluated->to_string() : "");
   }
-  const Adapter adapter(*this, step);
-  co_return objection_to_inputs(adapter, builtin, *given, defaults);
+  const StepTools tools(step, supplies_);
+  const auto objection =
+      co_await objection_to_step(adapter, tools.context(), builtin, *given, defaults);
+  const auto names = [&](std::string_view input) { return !given->get(input).empty(); };
+  if (!objection.empty() && takes_working_tree && !names("repository") && !names("ref") &&
+      !names("github-server-url"))
+    step.log.warning("The real actions/checkout takes the server's copy, not the working tree.");
+  co_return objection;
+}
+
+Task<Result<>> BuiltinActions::prepare_for_real(ActiveStep& step,
+                                                const ActionReference& reference) {
+  // Other servers and owners have copies of it.
+  if (!to_lower(reference.repository).ends_with("/checkout")) co_return success();
+  auto evaluator = step.evaluator();
+  const auto given = co_await evaluator.strings(step.definition.inputs);
+  if (!given) co_return success();  // That is reported when it runs.
+  const auto& paths = supplies_.programs.executor().surroundings().paths;
+  const auto& workspace = step.places.workspace;
+  co_return note_token_in(workspace, workspace / paths.outside(trim(given->get("path"))));
 }
 
 Task<Result<Conclusion>> BuiltinActions::run(ActiveStep& step, const Builtin& builtin) {
   auto& place = supplies_.programs.executor();
   if (&builtin == &builtin_checkout()) co_await place.reclaim_workspace(step.log);
   workflow::Action action;
+  const Adapter asking(*this, step);
   for (const auto& input : builtin.inputs) {
-    action.inputs.set(input.name, {Template::expression(std::string(input.default_expression))});
+    const std::string usual(default_of(asking, builtin, input));
+    action.inputs.set(input.name, {Template::expression(usual)});
   }
   STOKER_CO_LET(inputs, co_await evaluate_inputs(step, action, builtin.repository));
   print_action_header(step, inputs);

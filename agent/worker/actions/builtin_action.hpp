@@ -16,6 +16,8 @@ class BuiltinActions {
   // Why it cannot or may not do what the step asks. Empty if it can.
   Task<std::string> objection_to(ActiveStep& step, const Builtin& builtin);
   Task<Result<Conclusion>> run(ActiveStep& step, const Builtin& builtin);
+  // Before any action that is not built in. Checkouts among them are tidied up after, too.
+  Task<Result<>> prepare_for_real(ActiveStep& step, const ActionReference& reference);
 
  private:
   class Adapter;

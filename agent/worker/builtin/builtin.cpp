@@ -2,6 +2,7 @@
 
 #include <array>
 
+#include "agent/worker/builtin/releases.hpp"
 #include "common/text/unicode.hpp"
 #include "common/yaml.hpp"
 
@@ -17,6 +18,33 @@ StringMap trimmed(const StringMap& inputs) {
   StringMap all;
   for (const auto& [name, value] : inputs) all.set(name, std::string(trim(value)));
   return all;
+}
+
+// Gives `inputs` their defaults.
+std::string objection_to_inputs(const Builtin& builtin, const fetch::Version& release,
+                                StringMap& inputs, const StringMap& defaults) {
+  auto unknown = inputs;
+  for (const auto& input : builtin.inputs) {
+    unknown.erase(input.name);
+    if (!inputs.get(input.name).empty() &&
+        !release_has_input(builtin.repository, release, input.name))
+      return concat("version ", fetch::format_version(release), " has no input '", input.name, "'");
+    const auto& usual = defaults.get(input.name);
+    if (!inputs.contains(input.name)) inputs.set(input.name, usual);
+    const auto& value = inputs.get(input.name);
+    if (input.use == Builtin::Input::Use::default_only && !value.empty() &&
+        !equals_ignoring_case(value, usual))
+      return does_not_support(concat("the input '", input.name, "'"));
+  }
+  for (const auto& [name, value] : unknown) {
+    if (!value.empty()) return concat("the built-in one does not know the input '", name, "'");
+  }
+  return {};
+}
+
+std::string ref_named_by(const BuiltinStep& step) {
+  const auto reference = parse_action_reference(step.uses());
+  return reference ? reference->ref : std::string();
 }
 
 }  // namespace
@@ -36,23 +64,29 @@ std::string does_not_support(std::string_view what) {
   return concat("the built-in one does not support ", what);
 }
 
-std::string objection_to_inputs(const BuiltinStep& step, const Builtin& builtin,
-                                const StringMap& given, const StringMap& defaults) {
+std::optional<fetch::Version> release_of(const BuiltinStep& step, const Builtin& builtin) {
+  return find_release(builtin.repository, ref_named_by(step));
+}
+
+std::string_view default_of(const BuiltinStep& step, const Builtin& builtin,
+                            const Builtin::Input& input) {
+  const auto release = release_of(step, builtin).value_or(fetch::Version());
+  return older_default(builtin.repository, release, input.name).value_or(input.default_expression);
+}
+
+Task<std::string> objection_to_step(const BuiltinStep& step, const fetch::Context& context,
+                                    const Builtin& builtin, const StringMap& given,
+                                    const StringMap& defaults) {
+  const auto release = release_of(step, builtin);
+  if (!release)
+    co_return concat("the built-in one does not know the version '", ref_named_by(step), "'");
   auto inputs = trimmed(given);
-  auto unknown = inputs;
-  for (const auto& input : builtin.inputs) {
-    unknown.erase(input.name);
-    const auto& usual = defaults.get(input.name);
-    if (!inputs.contains(input.name)) inputs.set(input.name, usual);
-    const auto& value = inputs.get(input.name);
-    if (input.use == Builtin::Input::Use::default_only && !value.empty() &&
-        !equals_ignoring_case(value, usual))
-      return does_not_support(concat("the input '", input.name, "'"));
-  }
-  for (const auto& [name, value] : unknown) {
-    if (!value.empty()) return concat("the built-in one does not know the input '", name, "'");
-  }
-  return builtin.objection(step, inputs);
+  auto objection = objection_to_inputs(builtin, *release, inputs, defaults);
+  if (objection.empty()) objection = builtin.objection(step, inputs);
+  if (!objection.empty() || builtin.check_machine == nullptr) co_return objection;
+  const auto checked = co_await builtin.check_machine(step, context, inputs);
+  if (checked || context.stop.stop_requested()) co_return std::string();
+  co_return checked.error().message;
 }
 
 bool is_on(std::string_view input) {

@@ -21,6 +21,7 @@ class BuiltinStep {
   [[nodiscard]] virtual std::string variable(std::string_view name) const = 0;
   // Whether those programs find this machine's `file` under the same name.
   [[nodiscard]] virtual bool shares(const Path& file) const = 0;
+  [[nodiscard]] virtual std::string name_for_programs(const Path& file) const = 0;
 
   virtual void info(std::string_view line) = 0;
   virtual void warning(std::string_view message) = 0;

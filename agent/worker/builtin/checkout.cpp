@@ -1,18 +1,23 @@
 #include "agent/fetch/git/checkout.hpp"
 
+#include <cmath>
+
 #include "agent/fetch/git/working_tree.hpp"
-#include "agent/fetch/tools/version_spec.hpp"
 #include "agent/worker/builtin/builtin.hpp"
 #include "agent/worker/builtin/git_credentials.hpp"
 
 namespace stoker::worker {
 namespace {
 
-// A commit is taken for a recent version.
 bool is_older_than(const BuiltinStep& step, const fetch::Version& release) {
-  const auto ref = parse_action_reference(step.uses())->ref;
-  const auto version = fetch::parse_version(ref.substr(ref.starts_with('v') ? 1 : 0));
-  return version && *version != fetch::Version{release.front()} && *version < release;
+  return release_of(step, builtin_checkout()) < release;
+}
+
+// As JavaScript reads a number. What is none stands for all history.
+std::int64_t depth_in(const std::string& input) {
+  constexpr double kDeepest = 2'147'483'647;
+  const auto depth = input.empty() ? 1 : std::floor(Value(input).to_number());
+  return depth > 0 ? static_cast<std::int64_t>(std::min(depth, kDeepest)) : 0;
 }
 
 fetch::Submodules submodules_in(const std::string& input) {
@@ -48,10 +53,13 @@ Result<fetch::CheckoutRequest> request_from(const StringMap& inputs, const Built
       .remote = {or_else("github-server-url", "server_url"), or_else("repository", "repository"),
                  inputs.get("token")},
       .wanted = {.ref = inputs.get("ref"),
+                 .depth = depth_in(inputs.get("fetch-depth")),
                  .fetch_tags = is_on(inputs.get("fetch-tags")),
                  .has_old_tag_rules = is_older_than(step, {6, 0, 2})},
       .clean = inputs.get("clean").empty() || is_on(inputs.get("clean")),
-      .submodules = submodules_in(inputs.get("submodules"))};
+      .submodules = submodules_in(inputs.get("submodules")),
+      .detaches_head = is_older_than(step, {2}),
+      .owner_id = github["event"]["repository"]["owner"]["id"].to_string()};
 
   if (!is_repository_name(request.remote.repository)) {
     return input_error(concat("Invalid repository '", request.remote.repository, "'"),
@@ -62,8 +70,6 @@ Result<fetch::CheckoutRequest> request_from(const StringMap& inputs, const Built
                               workspace.string(), "'"));
   }
   auto& wanted = request.wanted;
-  if (const auto& depth = inputs.get("fetch-depth"); !depth.empty())
-    wanted.depth = std::max<std::int64_t>(parse_integer(depth).value_or(0), 0);
   if (equals_ignoring_case(request.remote.repository, github["repository"].to_string()))
     aim_at_own_commit(request, step, !inputs.get("github-server-url").empty());
   if (fetch::is_commit_id(wanted.ref)) wanted.commit = std::exchange(wanted.ref, {});
@@ -73,19 +79,32 @@ Result<fetch::CheckoutRequest> request_from(const StringMap& inputs, const Built
   return request;
 }
 
+// A folder of the job's own for each directory, which shows that the job has been there.
+Result<> begin_in_directory(const fetch::Context& context, fetch::CheckoutRequest& request,
+                            bool makes_safe) {
+  const auto notes =
+      context.temp / "_checkouts" / concat(std::hash<std::string>()(request.directory.string()));
+  request.is_first_of_job = !platform::path_exists(notes);
+  STOKER_TRY(platform::make_directory(notes));
+  if (!makes_safe) return success();
+  request.global_settings = notes / "settings";
+  return fetch::write_safe_directory(context.runner, request.directory, request.global_settings);
+}
+
 Task<Result<fetch::CheckedOut>> take(const BuiltinStep& step, const fetch::Context& context,
-                                     const fetch::CheckoutRequest& request,
-                                     fetch::CheckoutFolder& folder) {
-  if (!request.is_working_tree) return fetch::check_out(context, request, folder);
-  return fetch::check_out_working_tree(context, step.job(), request, folder);
+                                     fetch::CheckoutRequest& request, fetch::CheckoutFolder& folder,
+                                     bool makes_safe) {
+  STOKER_CO_TRY(begin_in_directory(context, request, makes_safe));
+  if (!request.is_working_tree) co_return co_await fetch::check_out(context, request, folder);
+  co_return co_await fetch::check_out_working_tree(context, step.job(), request, folder);
 }
 
 // Only a checkout of the whole workspace may move: it would have emptied that anyway. Not if
 // containers have mounted it.
 Task<Result<fetch::CheckedOut>> take_somewhere(BuiltinStep& step, const fetch::Context& context,
-                                               fetch::CheckoutRequest& request) {
+                                               fetch::CheckoutRequest& request, bool makes_safe) {
   fetch::CheckoutFolder usual(request.directory);
-  auto result = co_await take(step, context, request, usual);
+  auto result = co_await take(step, context, request, usual, makes_safe);
   if (result || !usual.has_leftovers() ||
       request.directory != platform::resolve(step.workspace())) {
     co_return result;
@@ -96,7 +115,12 @@ Task<Result<fetch::CheckedOut>> take_somewhere(BuiltinStep& step, const fetch::C
   step.warning(concat("The workspace cannot be emptied, so the job goes on in ",
                       request.directory.string(), ": ", result.error().one_line()));
   fetch::CheckoutFolder spare(request.directory);
-  co_return co_await take(step, context, request, spare);
+  co_return co_await take(step, context, request, spare, makes_safe);
+}
+
+Keeping keeping_for(const BuiltinStep& step) {
+  if (is_older_than(step, {6})) return Keeping::in_configuration;
+  return is_older_than(step, {6, 0, 1}) ? Keeping::apart : Keeping::apart_for_worktrees_too;
 }
 
 Task<Result<>> run_checkout(BuiltinStep& step, const fetch::Context& context,
@@ -105,17 +129,30 @@ Task<Result<>> run_checkout(BuiltinStep& step, const fetch::Context& context,
   const auto& token = request.remote.token;
   if (!token.empty()) step.mask(token);
   step.info(concat("Syncing repository: ", request.remote.repository));
-  const auto taken = co_await take_somewhere(step, context, request);
+  const auto& safety = inputs.get("set-safe-directory");
+  const bool makes_safe = safety.empty() || is_on(safety);
+  const auto taken = co_await take_somewhere(step, context, request, makes_safe);
   remove_credentials_after_job(step, request.directory);
   STOKER_CO_TRY(taken);
 
-  const auto& given = inputs.get("ref");
-  step.set_output("ref", given.empty() || !request.is_working_tree ? taken->ref : given);
-  step.set_output("commit", taken->commit);
+  if (!is_older_than(step, {4, 2})) {
+    const auto& given = inputs.get("ref");
+    step.set_output("ref", given.empty() || !request.is_working_tree ? taken->ref : given);
+    step.set_output("commit", taken->commit);
+  }
   if (!is_on(inputs.get("persist-credentials")) || token.empty() || taken->commit.empty())
     co_return success();
-  const auto keeping = is_older_than(step, {6}) ? Keeping::in_configuration : Keeping::apart;
-  co_return co_await persist_credentials(step, context, request, keeping);
+  co_return persist_credentials(step, context.temp, request, taken->submodules, keeping_for(step));
+}
+
+// The real one makes do with an older git, or downloads the files.
+Task<Result<>> check_for_git(const BuiltinStep& step, const fetch::Context& context,
+                             const StringMap& inputs) {
+  const auto request = request_from(inputs, step);
+  const bool is_plain_copy =
+      request && request->is_working_tree && fetch::submitted_commit(step.job()).empty();
+  if (is_plain_copy) co_return success();
+  co_return co_await context.supplier.require_git(context);
 }
 
 // Whether a fork's code may be checked out with the base's secrets at hand depends on the action's
@@ -161,7 +198,8 @@ const Builtin& builtin_checkout() {
                                   {"github-server-url"},
                                   {"allow-unsafe-pr-checkout"}},
                                  objection_to_checkout,
-                                 run_checkout};
+                                 run_checkout,
+                                 check_for_git};
   return kCheckout;
 }
 

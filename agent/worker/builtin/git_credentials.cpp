@@ -1,86 +1,85 @@
 #include "agent/worker/builtin/git_credentials.hpp"
 
+#include <set>
+
+#include "agent/fetch/git/config_file.hpp"
+#include "agent/fetch/git/submodules.hpp"
+#include "agent/worker/builtin/leftover_tokens.hpp"
 #include "common/crypto/crypto.hpp"
 
 namespace stoker::worker {
 namespace {
 
-// Keys in the step's saved state, for the files.
-constexpr std::string_view kOwnFile = "credentials";
-constexpr std::string_view kSubmodulesFile = "submodule_credentials";
-// And for the setting, if the token is in the configuration itself.
-constexpr std::string_view kOwnKey = "credentials_key";
+// In the step's saved state.
+constexpr std::string_view kCredentialsFile = "credentials";
 
-// For a key such as "http.https://host/.extraheader".
-std::string config_entry(std::string_view key, std::string_view value) {
-  const auto first = key.find('.');
-  const auto last = key.rfind('.');
-  return concat("[", key.substr(0, first), " \"", key.substr(first + 1, last - first - 1),
-                "\"]\n\t", key.substr(last + 1), " = ", value, "\n");
+std::string as_literal_pattern(std::string_view path) {
+  std::string pattern;
+  for (const char c : path) pattern += concat(contains("*?[\\", {&c, 1}) ? "\\" : "", c);
+  return pattern;
 }
 
-Strings config_command(bool in_submodules, const Strings& verb, const std::string& file) {
-  Strings command{"config", "--local"};
-  command.insert(command.end(), verb.begin(), verb.end());
-  command.insert(command.end(), {"include.path", file});
-  if (in_submodules)
-    command.insert(command.begin(), {"submodule", "foreach", "--recursive", "git"});
-  return command;
-}
-
-Task<Result<>> remove_credentials(BuiltinStep& step, const fetch::Context& context,
-                                  Path directory) {
-  fetch::Git git(context.runner, std::move(directory));
-  // The job may have removed the setting, or the whole checkout.
-  if (const auto key = step.state().get(kOwnKey); !key.empty())
-    static_cast<void>(co_await git.ask("config", "--local", "--unset-all", key));
-  for (const auto key : {kOwnFile, kSubmodulesFile}) {
-    const auto file = step.state().get(key);
-    if (file.empty()) continue;
-    STOKER_CO_TRY(platform::remove_tree(file));
-    const auto command =
-        config_command(key == kSubmodulesFile, {"--unset-all", "--fixed-value"}, file);
-    static_cast<void>(co_await git.ask(command));
+// By each name that the repository has: here, in the job's container, and in a Docker action's.
+fetch::GitSettings includes_of(const BuiltinStep& step, const Path& file, const Path& git_folder,
+                               bool with_worktrees) {
+  const auto relative = git_folder.lexically_relative(platform::resolve(step.workspace()));
+  const std::set<std::pair<std::string, std::string>> names{
+      {git_folder.generic_string(), file.string()},
+      {Path(step.name_for_programs(git_folder)).generic_string(), step.name_for_programs(file)},
+      {"/github/workspace/" + relative.generic_string(),
+       "/github/runner_temp/" + file.filename().string()}};
+  fetch::GitSettings includes;
+  for (const auto& [folder, included] : names) {
+    const auto condition = "includeIf.gitdir:" + as_literal_pattern(folder);
+    includes.emplace_back(condition + ".path", included);
+    if (with_worktrees) includes.emplace_back(condition + "/worktrees/*.path", included);
   }
+  return includes;
+}
+
+// As with the real action, trouble here fails no job.
+Task<Result<>> remove_credentials(BuiltinStep& step, Path directory) {
+  auto removed = fetch::remove_tokens(directory / ".git");
+  if (const auto file = step.state().get(kCredentialsFile); !file.empty() && removed)
+    removed = platform::remove_tree(file);
+  if (!removed) step.warning(removed.error().during("The token was not removed").one_line());
   co_return success();
 }
 
 }  // namespace
 
-Task<Result<>> persist_credentials(BuiltinStep& step, const fetch::Context& context,
-                                   const fetch::CheckoutRequest& request, Keeping keeping) {
-  const auto& remote = request.remote;
-  auto config = config_entry(fetch::header_key_for(remote.server_url),
-                             fetch::authorization_header(remote.token));
-  fetch::Git git(context.runner, request.directory);
-  for (const auto key : {kOwnFile, kSubmodulesFile}) {
-    if (key == kOwnFile && keeping == Keeping::in_configuration) {
-      step.state().set(kOwnKey, fetch::header_key_for(remote.server_url));
-      STOKER_CO_LET(file, platform::File::open(request.directory / ".git/config",
-                                               platform::File::Mode::append_private));
-      STOKER_CO_TRY(file.write(config));
-      continue;
-    }
-    if (key == kSubmodulesFile) {
-      if (request.submodules == fetch::Submodules::none) break;
-      for (const auto& [name, value] : fetch::ssh_rewrite_for(remote.server_url))
-        config += config_entry(name, value);
-    }
-    const auto file =
-        (context.temp / concat(fetch::kCredentialsFilePrefix, random_uuid(), ".config")).string();
-    STOKER_CO_TRY(platform::replace_private_file(file, config, platform::Durability::cached));
-    step.state().set(key, file);
-    const auto command = config_command(key == kSubmodulesFile, {"--add"}, file);
-    STOKER_CO_TRY(co_await git.ask(command));
+Result<> persist_credentials(BuiltinStep& step, const Path& temp,
+                             const fetch::CheckoutRequest& request,
+                             const std::vector<Path>& submodules, Keeping keeping) {
+  const fetch::GitSettings header{{fetch::header_key_for(request.remote.server_url),
+                                   fetch::authorization_header(request.remote.token)}};
+  const auto file = temp / concat(fetch::kCredentialsFilePrefix, random_uuid(), ".config");
+  if (keeping == Keeping::in_configuration) {
+    STOKER_TRY(note_token_in(step.workspace(), request.directory));
+  } else {
+    STOKER_TRY(platform::replace_private_file(file, fetch::config_text(header),
+                                              platform::Durability::cached));
+    step.state().set(kCredentialsFile, file.string());
   }
-  co_return success();
+  const auto persist_in = [&](const Path& git_folder, bool with_worktrees) {
+    return fetch::append_settings(git_folder,
+                                  keeping == Keeping::in_configuration
+                                      ? header
+                                      : includes_of(step, file, git_folder, with_worktrees));
+  };
+  STOKER_TRY(persist_in(request.directory / ".git", keeping == Keeping::apart_for_worktrees_too));
+  for (const auto& submodule : submodules) {
+    const auto git_folder = fetch::git_folder_of(submodule);
+    STOKER_TRY(persist_in(git_folder, false));
+    STOKER_TRY(fetch::append_new_settings(git_folder, fetch::ssh_rewrites_for(request)));
+  }
+  return success();
 }
 
 void remove_credentials_after_job(BuiltinStep& step, Path directory) {
-  step.set_post_stage(
-      [checkout = std::move(directory)](BuiltinStep& post, const fetch::Context& context) {
-        return remove_credentials(post, context, checkout);
-      });
+  step.set_post_stage([checkout = std::move(directory)](BuiltinStep& post, const fetch::Context&) {
+    return remove_credentials(post, checkout);
+  });
 }
 
 }  // namespace stoker::worker

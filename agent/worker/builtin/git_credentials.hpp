@@ -9,10 +9,12 @@ namespace stoker::worker {
 enum class Keeping : std::uint8_t {
   in_configuration,
   apart,  // In an included file of the job's temporary folder.
+  apart_for_worktrees_too,
 };
 
-Task<Result<>> persist_credentials(BuiltinStep& step, const fetch::Context& context,
-                                   const fetch::CheckoutRequest& request, Keeping keeping);
+Result<> persist_credentials(BuiltinStep& step, const Path& temp,
+                             const fetch::CheckoutRequest& request,
+                             const std::vector<Path>& submodules, Keeping keeping);
 // Registers the post stage, which a checkout has whether or not it persists any.
 void remove_credentials_after_job(BuiltinStep& step, Path directory);
 

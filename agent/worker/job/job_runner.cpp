@@ -4,6 +4,7 @@
 
 #include "agent/fetch/file_work.hpp"
 #include "agent/worker/actions/action_step.hpp"
+#include "agent/worker/builtin/leftover_tokens.hpp"
 #include "agent/worker/job/hooks.hpp"
 #include "agent/worker/job/housekeeping.hpp"
 #include "agent/worker/job/job_completion.hpp"
@@ -130,6 +131,7 @@ class JobRunner {
     if (!order_.job.refusal.empty()) co_return input_error(order_.job.refusal);
     log.info("Prepare workflow directory");
     STOKER_CO_TRY(co_await make_folders());
+    co_await remove_leftover_tokens(folders_.places().workspace, false, log);
     const auto demands = evaluate_job_settings(view_, state_);
     if (!demands) co_return template_error(demands.error(), order_.job.file);
     STOKER_CO_LET(needs_preparation, runtime_.executor.plan(*demands, log));
@@ -220,6 +222,8 @@ class JobRunner {
       if (!completed) log.error(completed.error());
       if (evaluated) evaluated = completed;
     }
+    co_await remove_leftover_tokens(folders_.places().workspace, !order_.cause_of_death.empty(),
+                                    log);
     TaskGroup closing(runtime_.loop);
     if (runtime_.extras.close_other_caches) closing.spawn(runtime_.extras.close_other_caches(log));
     co_await runtime_.executor.teardown(log);

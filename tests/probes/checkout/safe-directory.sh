@@ -1,0 +1,2 @@
+# shellcheck shell=bash
+((EUID == 0)) || { echo "It needs root"; exit 77; }
