@@ -12,7 +12,9 @@ bool can_lay_over();
 // written there is discarded with the machine. It takes no longer for a large folder. Not every
 // file system can lie under a layer.
 Result<> lay_over(const Path& source, const Path& target);
-// Whether that has been done to `target`.
+// The same, but `target` goes on showing what it holds. Layers can be only two deep.
+Result<> lay_beside(const Path& source, const Path& target);
+// Whether either has been done to `target`.
 bool is_laid_over(const Path& target);
 
 }  // namespace stoker::platform

@@ -83,7 +83,7 @@ set(not_again
   # These choose their own isolation, or run no job.
   Isolation/* FreshRun.* Doctor.* HttpClient.* Registering.* StatedVersion.* GiteaRunners.*
   # These are costly, and another case of the same action or server stays.
-  Conda.Miniconda* Conda.MicromambaTakes* Conda.RunsActivation* FailingTool.Pytest*
+  Conda.InstallsTheWorkspaces* FailingTool.Pytest*
   SetupPython.FetchesOne* SetupPython.ASystemPythons* ServerCheckout.LeavesTheSame*
   GiteaTroubles.* NewerServers.* Listening.* Page.Opens* Page.ShowsWhat*)
 list(JOIN not_again ":" not_again)

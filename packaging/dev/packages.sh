@@ -133,7 +133,7 @@ TEST_CONDA_ENVIRONMENTS=('python=3.10 pytest pip six' conda nodejs=24)
 
 want_conda_channel() {
   local channels=$DEV_CACHE/channels wanted=${TEST_CONDA_ENVIRONMENTS[*]} entry specs
-  if [[ $(cat "$channels/complete" 2>/dev/null) == "$wanted" ]]; then return; fi
+  if [[ $(cat "$channels/complete" 2>/dev/null) == "$wanted" && -x $channels/base/bin/conda ]]; then return; fi
   if ! command -v micromamba >/dev/null; then
     echo "Skipping the tests of conda environments, which need micromamba." >&2
     return
@@ -147,6 +147,9 @@ want_conda_channel() {
     rm -rf "$channels/cache/unused"
   done
   python3 packaging/dev/conda_channel.py "$channels/cache" "$channels/conda-forge"
+  # An installation, for the probes that need a machine with one.
+  CONDA_PKGS_DIRS=$channels/cache micromamba create --yes --quiet --prefix "$channels/base" \
+    --override-channels --channel "file://$channels/conda-forge" conda >/dev/null
   rm -rf "$channels/cache"
   echo "$wanted" >"$channels/complete"
 }

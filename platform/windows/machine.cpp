@@ -30,6 +30,10 @@ Result<> lay_over(const Path& /*source*/, const Path& /*target*/) {
   return machine_error("Windows has no layers");
 }
 
+Result<> lay_beside(const Path& source, const Path& target) {
+  return lay_over(source, target);
+}
+
 bool is_laid_over(const Path& /*target*/) {
   return false;
 }

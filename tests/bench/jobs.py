@@ -1,7 +1,7 @@
 """Usage: jobs.py STOKER [PART...]
 
 Times whole jobs. The parts are "peers" (beside act, if it is installed), "growth" (the usual work and
-ten times that) and "soak" (the daemon over 2,000 jobs, and then with 10,000 of history).
+ten times that), "actions" (a warm checkout, Python and conda) and "soak" (the daemon over 2,000 jobs, and then with 10,000 of history).
 """
 
 import contextlib
@@ -17,6 +17,8 @@ import time
 from pathlib import Path
 
 STOKER = os.path.abspath(sys.argv[1])
+TESTS = Path(__file__).resolve().parent.parent
+CHANNELS = Path(os.environ.get("DEV_CACHE", "/nonexistent"), "channels")
 LINE = "tests/test_boiler.py::TestPressure::test_valve[True-device0-123456] PASSED [ 42%]"
 # On the machine itself, and with no network.
 ACT = ["unshare", "--map-root-user", "--net", "act", "-P", "x=-self-hosted", "--container-daemon-socket", "-", "--no-cache-server", "-W"]
@@ -75,6 +77,44 @@ def growth():
 
 
 @contextlib.contextmanager
+def conda_channels(files):
+    """The URL of a server with the channel of ./dev, and the probes' with a package of that many files."""
+    server = Path(tempfile.mkdtemp(dir="."))
+    subprocess.run([sys.executable, "-B", TESTS / "probes/conda_channels.py", server, str(files)], check=True)
+    (server / "conda-forge").symlink_to(CHANNELS.resolve() / "conda-forge")
+    with subprocess.Popen([sys.executable, "-B", TESTS / "e2e/depot.py"], cwd=server, stdout=subprocess.PIPE, text=True) as depot:
+        try:
+            yield f"http://127.0.0.1:{depot.stdout.readline().split()[-1]}"
+        finally:
+            depot.kill()
+
+
+def actions():
+    if not (CHANNELS / "complete").is_file():
+        print("Skipping the built-in actions, which need the conda channel of ./dev.")
+        return
+    Path("project").mkdir()
+    Path("project/lab.yml").write_text("dependencies: [bulk]")
+    for command in ("init", "add .", "-c user.name=bench -c user.email=bench@example.com commit -m one"):
+        subprocess.run(["git", *command.split()], cwd="project", capture_output=True, check=True)
+    # Python with pytest has about as many files as the smaller.
+    for files in (5_000, 50_000):
+        with conda_channels(files) as url, contextlib.chdir("project"):
+            conda = {"environment-file": "lab.yml", "channels": "one"}
+            steps = [
+                {"uses": "actions/checkout@v4"},
+                {"uses": "actions/setup-python@v5", "with": {"python-version": "3.10"}},
+                {"uses": "conda-incubator/setup-miniconda@v3", "with": conda},
+                {"run": 'python --version; "$CONDA/envs/test/bin/bulk"'},
+            ]
+            job = {"runs-on": "x", "env": {"CONDA_CHANNEL_ALIAS": url, "MAMBA_CHANNEL_ALIAS": url}, "steps": steps}
+            Path("../ci.yml").write_text(json.dumps({"on": "push", "jobs": {"t": job}}))
+            command = [STOKER, "run", "../ci.yml", "--server-url", url, "--python-manifest-url", "none", "--micromamba-url", "none"]
+            cold = timed(command, 1)
+            print(f"checkout, Python and conda with {files} files: {timed(command, 9):.0f} ms; the first time: {cold:.0f} ms")
+
+
+@contextlib.contextmanager
 def daemon(slots):
     with open("daemon.log", "w") as log:
         process = subprocess.Popen([STOKER, "start", "--slots", str(slots)], stderr=log)
@@ -116,6 +156,6 @@ def soak():
 with tempfile.TemporaryDirectory() as folder:
     os.chdir(folder)
     os.environ.update(STOKER_DIR=f"{folder}/runner", ACT_DISABLE_VERSION_CHECK="1")
-    parts = {part.__name__: part for part in (peers, growth, soak)}
+    parts = {part.__name__: part for part in (peers, growth, actions, soak)}
     for wanted in sys.argv[2:] or parts:
         parts[wanted]()

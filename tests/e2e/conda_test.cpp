@@ -3,6 +3,7 @@
 namespace stoker::testing {
 namespace {
 
+// What the real actions leave is compared in tests/probes. These are about what only stoker does.
 class Conda : public WithDepot {
  protected:
   void SetUp() override {
@@ -10,14 +11,9 @@ class Conda : public WithDepot {
     if (IsSkipped()) return;
     REQUIRE_CONDA_FORGE();
     environment_.set("CONDA_SHELF", is_fresh_pass() ? "warm-*/1/cache/conda" : "conda");
-    write("environment.yml", R"(
-      name: lab
-      channels: [conda-forge, nodefaults]
-      dependencies:
-        - python=3.10
-        - pytest
-      variables: {LAB: open})");
-    write("test_it.py", "import sys\ndef test_version(): assert sys.version_info[:2] == (3, 10)");
+    environment_.set("MAMBA_COMPILE_PYC", "false");  // It would take most of the time.
+    environment_.set("PROBES", test_source("probes").string());
+    shell(R"(python3 -B "$PROBES/conda_channels.py" "$BOX/server")");
   }
 
   [[nodiscard]] RunResult run_steps(std::string_view steps, const Strings& options = {}) const {
@@ -34,50 +30,59 @@ class Conda : public WithDepot {
   }
 };
 
-TEST_F(Conda, MinicondaIsActiveInLaterStepsAndTheNextJobGetsItUnchanged) {
-  REQUIRE_TOOL("pwsh");
+TEST_F(Conda, MinicondaIsInstalledOnceAndLeavesTheAccountAndTheNextJobUnchanged) {
+  const auto* profiles =
+      "cd ~; tail -v .profile .bashrc .condarc; ls -A | grep -c -E 'rc$|profile'";
+  shell("cd ~; echo 'export OWN=1' | tee .profile > .bashrc; echo 'quiet: true' > .condarc");
+  const auto before = shell(profiles);
   const auto* steps = R"~(
+    - run: 'echo "{channels: [$DEPOT/one, nodefaults], dependencies: [whereabouts]}" > lab.yml'
     - uses: conda-incubator/setup-miniconda@v3
-      with: {environment-file: environment.yml, activate-environment: lab}
-    - run: |
-        pytest -q; echo "> $LAB ${CONDA_PREFIX#$CONDA}"
-        python -c 'import six' 2>/dev/null || echo "> no six"; test ! -e "$CONDA/envs/other"
-        conda install -q six; python -c 'import six'
-        echo 'raise SystemExit(9)' > "$(python -c 'import pytest; print(pytest.__file__)')"
-        conda create -q -n other; conda activate other; echo "> $CONDA_DEFAULT_ENV"
+      with: {environment-file: lab.yml, activate-environment: lab, auto-activate-base: false}
     - shell: bash -l {0}
-      run: test "$(command -v python)" = "$CONDA/envs/lab/bin/python"; conda activate base; echo "> login $CONDA_DEFAULT_ENV"
-    - shell: pwsh
-      run: python -c "import six"; conda activate other; "> pwsh $env:CONDA_DEFAULT_ENV")~";
+      run: |
+        test "$(whereabouts)" = "$CONDA/envs/lab"; echo "> ${CONDA_PREFIX#"$CONDA"}" $(ls "$CONDA/envs")
+        echo 'exit 9' > "$CONDA_PREFIX/bin/whereabouts"; mkdir "$CONDA/envs/other"
+        echo 'raise SystemExit(9)' > "$CONDA/bin/conda")~";
   for (const auto* work : {"2 solved, 0 reused", "0 solved, 2 reused"}) {
     const auto result = run_steps(steps);
-    EXPECT_EQ(result.seen(), "open /envs/lab|no six|other|login base|pwsh other") << result.output;
+    EXPECT_EQ(result.seen(), "/envs/lab lab") << result.output;
     EXPECT_EQ(work_of(result), work);
   }
-  EXPECT_EQ(shell("ls -A ~ | grep -c -E 'condarc|profile|bashrc' || true"), "0");
+  EXPECT_EQ(shell(profiles), before);
 }
 
-TEST_F(Conda, MicromambaTakesSpecsAndSlotsGetCopiesOfOneSolution) {
-  REQUIRE_TOOL("pwsh");
+TEST_F(Conda, SlotsGetCopiesOfOneSolution) {
   const auto result = run_steps(R"~(
-    - id: env
-      uses: mamba-org/setup-micromamba@v2
-      with: {environment-name: lab, create-args: python=3.10 pytest, cache-environment: true}
-    - run: |
+    - uses: mamba-org/setup-micromamba@v2
+      with: {environment-name: lab, create-args: whereabouts, condarc: 'channels: [${{ env.ONE }}]'}
+    - shell: bash -el {0}
+      run: |
         touch "$CONDA_PREFIX/mark-${{ matrix.n }}"
-        if [[ ${{ matrix.n }} = 1 ]]; then puppet wait; else puppet open; fi
-        pytest -q; micromamba install -qy six; python -c 'import six'
-        grep -qF "$(realpath "$CONDA_PREFIX")/bin/python" "$(command -v pytest)"
-        echo "> $(ls "${{ steps.env.outputs.environment-path }}"/mark-* | wc -l)"
-        conda deactivate; echo "> [$CONDA_PREFIX]"; conda activate lab
-    - {shell: 'micromamba-shell {0}', run: pytest -q}
-    - {shell: 'bash -el {0}', run: pytest -q}
-    - {shell: pwsh, run: 'pytest -q; micromamba deactivate; "> pwsh [$env:CONDA_PREFIX]"'}
-    strategy: {matrix: {n: [1, 2]}})~",
+        if [[ ${{ matrix.n }} = 1 ]]; then "$PUPPET" wait; else "$PUPPET" open; fi
+        test "$(whereabouts)" = "$CONDA_PREFIX"; echo "> $(ls "$CONDA_PREFIX"/mark-* | wc -l)"
+    strategy: {matrix: {n: [1, 2]}}
+    env: )~" + concat("{ONE: '", url_, "/one', PUPPET: '", puppet().string(), "'}"),
                                 {"--slots", "2"});
-  EXPECT_EQ(result.seen(), "1|[]|pwsh []|1|[]|pwsh []") << result.output;
+  EXPECT_EQ(result.seen(), "1|1") << result.output;
   // Fresh jobs that run at once have a cache each.
   EXPECT_EQ(work_of(result), is_fresh_pass() ? "2 solved, 0 reused" : "1 solved, 1 reused");
+}
+
+TEST_F(Conda, KeepsNoSecretInTheCache) {
+  write("lab.yml", "{name: lab, dependencies: [kit], variables: {KEY: hunter2}}");
+  environment_.set("PIP_INDEX_URL", "http://me:hunter2@127.0.0.1/simple");
+  const auto steps = concat(R"~(
+    - uses: mamba-org/setup-micromamba@v2
+      with: {environment-file: lab.yml, condarc: 'channels: []', create-args: '-c )~",
+                            replace_all(url_, "//", "//me:hunter2@"), R"~(/one'}
+    - {shell: 'bash -el {0}', run: 'echo "> $KEY $KIT"; rm "$CONDA_PREFIX/conda-meta/state"'})~");
+  for (const auto* work : {"1 solved, 0 reused", "0 solved, 1 reused"}) {
+    const auto result = run_steps(steps);
+    EXPECT_EQ(result.seen(), "hunter2 kit of lab") << result.output;
+    EXPECT_EQ(work_of(result), work);
+  }
+  EXPECT_EQ(shell(R"(grep -rl hunter2 "$BOX"/runner/_work/_cache/$CONDA_SHELF* || true)"), "");
 }
 
 TEST_F(Conda, OtherInputsOrAgeBringANewSolution) {
@@ -96,22 +101,14 @@ TEST_F(Conda, OtherInputsOrAgeBringANewSolution) {
   EXPECT_EQ(work_for("tzdata"), "1 solved, 0 reused");
 }
 
-TEST_F(Conda, RunsActivationScriptsAndInstallsTheWorkspacesRequirementsForEachJob) {
-  shell(R"(
-    mkdir -p "$BOX/package"/{info,etc/conda/activate.d} "$BOX/server/own/noarch"; cd "$BOX/package"
-    echo 'export KIT="$CONDA_DEFAULT_ENV kit" PATH=/kit:$PATH' > etc/conda/activate.d/kit.sh
-    record='{"name": "kit", "version": "1", "build": "0", "build_number": 0, "depends": [], "noarch": "generic"}'
-    echo "$record" > info/index.json; echo etc/conda/activate.d/kit.sh > info/files
-    python3 -m tarfile -c ../server/own/noarch/kit-1-0.tar.bz2 info etc
-    echo '{"packages": {"kit-1-0.tar.bz2": '"$record}}" > ../server/own/noarch/repodata.json)");
+TEST_F(Conda, InstallsTheWorkspacesRequirementsForEachJob) {
   write("conf/env.yml",
-        concat("name: lab\nchannels: ['", url_ + "/own",
-               "']\ndependencies: [kit, python=3.10, {pip: [--no-index, -r needs.txt]}]"));
+        "name: lab\ndependencies: [python=3.10, {pip: [--no-index, -r needs.txt]}]");
   const auto* steps = R"(
     - {uses: mamba-org/setup-micromamba@v2, with: {environment-file: conf/env.yml}}
-    - run: echo "> $KIT" $(grep -c /kit <<<"$PATH") $(ls conf))";
+    - run: echo ">" $(ls conf))";
   write("conf/needs.txt", "pip");
-  EXPECT_EQ(run_steps(steps).seen(), "lab kit 1 env.yml needs.txt");
+  EXPECT_EQ(run_steps(steps).seen(), "env.yml needs.txt");
   write("conf/needs.txt", "absent-package");
   const auto second = run_steps(steps);
   EXPECT_EQ(work_of(second), "0 solved, 1 reused");
@@ -136,7 +133,9 @@ TEST_F(Conda, DownloadsMicromambaIfThereIsNoneAndChecksIt) {
     ln -s "$(type -P micromamba)" $name; sha256sum $name > right; echo $name | sha256sum > $name.sha256)~");
   restrict_path_to("bash git mv basename");
   environment_.set("STOKER_MICROMAMBA_URL", url_);
-  const auto* steps = "- uses: mamba-org/setup-micromamba@v2\n- run: micromamba --version";
+  const auto* steps =
+      "- uses: mamba-org/setup-micromamba@v2\n- uses: mamba-org/setup-micromamba@v2\n"
+      "- run: micromamba --version";
   EXPECT_THAT(run_steps(steps).errors(),
               HasSubstr("its SHA-256 is not the one that its server lists"));
   shell(R"(cd "$BOX/server"; mv right micromamba*.sha256)");
@@ -149,7 +148,7 @@ TEST_F(Conda, SaysWhatItCouldNotInstallOrRead) {
       "- {uses: mamba-org/setup-micromamba@v2, with: {environment-name: x, create-args: "
       "absent=1}}");
   EXPECT_THAT(missing.errors(), HasSubstr("Cannot install absent=1 from conda-forge"));
-  EXPECT_EQ(shell(R"(ls "$BOX"/runner/_work/_cache/$CONDA_SHELF)"), "");
+  EXPECT_THAT(shell(R"(ls "$BOX"/runner/_work/_cache/$CONDA_SHELF)"), Not(HasSubstr("x-")));
   write("environment.yml", "name: x\ndependencies: python");
   EXPECT_THAT(
       run_steps(

@@ -67,6 +67,24 @@ TEST_F(Caches, AFolderThatAJobHasFilledCountsButAStrangersIsLeftAlone) {
   EXPECT_EQ(box_.read("mine/precious/file"), "x");
 }
 
+TEST_F(Caches, AJobsOwnCacheCountsByItsRecordsButNowAndThenByItsFiles) {
+  const auto evictions_after = [&](std::size_t recorded, std::size_t real) {
+    const auto folder = *one_.claim_folder("warm");
+    box_.write(folder / "cache/conda/lab/file", std::string(real, 'x'));
+    box_.write(folder / "cache/conda/lab.entry", concat("1 ", recorded, " 0"));
+    static_cast<void>(platform::remove_tree(Path(folder).concat(".entry")));
+    return loop_.run(one_.close(stop_)).size();
+  };
+  EXPECT_EQ(evictions_after(2000, 10), 0U);
+  EXPECT_EQ(evictions_after(2000, 10), 1U);
+  EXPECT_EQ(evictions_after(10, 2000), 0U);
+  const auto mark = box_.path() / "_locks/warm.1.counted";
+  auto facts = platform::facts_of(mark).value();
+  facts.modified /= 2;
+  ASSERT_TRUE(platform::apply_facts(mark, facts));
+  EXPECT_EQ(evictions_after(10, 2000), 1U);
+}
+
 TEST(Replica, IsPutBackWhateverAJobHasDone) {
   const Sandbox box;
   const auto original = box.path() / "name0000";

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "common/http/url.hpp"
+
 namespace stoker::executor::fresh {
 namespace {
 
@@ -84,7 +86,14 @@ Strings toolchain_folders_in(const Environment& environment) {
 }
 
 Strings needed_files_in(const Environment& environment) {
-  return values_of(environment, kNeededFiles);
+  auto files = values_of(environment, kNeededFiles);
+  // A mirror of packages may be a folder.
+  for (const auto* name :
+       {"CONDA_CHANNEL_ALIAS", "MAMBA_CHANNEL_ALIAS", "PIP_INDEX_URL", "PIP_EXTRA_INDEX_URL"}) {
+    if (const auto& url = environment.get(name); url.starts_with("file:///"))
+      files.push_back(http::percent_decode(replace_all(url, "file://", "")));
+  }
+  return files;
 }
 
 }  // namespace stoker::executor::fresh

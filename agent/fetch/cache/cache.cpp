@@ -22,6 +22,7 @@ constexpr std::int64_t kFormat = 1;
 constexpr std::size_t kLargestRecord = 256;
 // Nothing announces that a lock is free, and a thread that blocks on one cannot be cancelled.
 constexpr Duration kLockCheck = 20ms;
+constexpr auto kLongestTrust = 1h;
 constexpr int kMostClaims = 2000;
 constexpr std::string_view kLocks = "_locks";
 // Each entry on this shelf has only a file "path", which names the folder that it stands for.
@@ -44,6 +45,38 @@ std::optional<Record> read_record(const Path& file) {
   if (!facts || fields.size() != 3 || parse_integer(fields[0]) != kFormat) return std::nullopt;
   return Record{static_cast<std::uint64_t>(parse_integer(fields[1]).value_or(0)),
                 parse_integer(fields[2]).value_or(0), facts->modified};
+}
+
+// A folder that jobs fill may have a cache of theirs in it, as cache/SHELF/NAME, which has
+// measured its entries already.
+std::uint64_t size_by_records(const Path& path, int depth, const StopToken& stop) {
+  const auto is = [](const Path& entry, platform::FileFacts::Kind kind) {
+    const auto facts = platform::facts_of(entry);
+    return facts && facts->kind == kind;
+  };
+  if (!is(path, platform::FileFacts::Kind::folder)) return tree_size(path, stop);
+  if (depth == 0) {
+    const auto file = Path(path).concat(".entry");
+    const auto record =
+        is(file, platform::FileFacts::Kind::file) ? read_record(file) : std::nullopt;
+    return record && record->size > 0 ? record->size : tree_size(path, stop);
+  }
+  std::uint64_t size = 0;
+  if (const auto entries = platform::list_directory(path)) {
+    for (const auto& entry : *entries) size += size_by_records(entry, depth - 1, stop);
+  }
+  return size;
+}
+
+// A job can write those records, so now and then every file is counted. `mark` notes when.
+std::uint64_t size_of_claimed(const Path& folder, const Path& mark, const StopToken& stop) {
+  constexpr int kDepthOfEntries = 3;
+  const auto last = platform::facts_of(mark);
+  const auto now = std::chrono::nanoseconds(WallClock::now().time_since_epoch());
+  if (last && std::chrono::abs(now - std::chrono::nanoseconds(last->modified)) < kLongestTrust)
+    return size_by_records(folder, kDepthOfEntries, stop);
+  static_cast<void>(platform::write_file(mark, "\n"));
+  return tree_size(folder, stop);
 }
 
 }  // namespace
@@ -227,7 +260,10 @@ Task<Strings> Cache::close(const StopToken& stop) {
   const auto measure_and_trim = [&] {
     for (const auto& held : used) {
       const auto known = held.is_as_measured ? read_record(record_of(held.key)) : std::nullopt;
-      const auto size = known ? known->size : tree_size(trees_of(held.key).front(), stop);
+      const auto tree = trees_of(held.key).front();
+      const auto mark = root_ / kLocks / concat(held.key.shelf, ".", held.key.name, ".counted");
+      auto size = known ? known->size : 0;
+      if (!known) size = held.is_in_use ? tree_size(tree, stop) : size_of_claimed(tree, mark, stop);
       // A record that is not written only makes the entry seem older or smaller.
       if (!stop.stop_requested()) static_cast<void>(write_record(held.key, size));
     }

@@ -19,12 +19,6 @@ using platform::FileFacts;
 
 constexpr std::size_t kPieceSize = std::size_t{256} * 1024;
 
-// Unlikely to stand in any file by chance.
-std::string name_of_copy(const Cache::Key& key, int number) {
-  constexpr int kFourDigits = 10'000;
-  return concat(sha256_hex(key.name).substr(0, 10), concat(kFourDigits + number).substr(1));
-}
-
 class Restorer {
  public:
   // The names are of one length.
@@ -118,6 +112,17 @@ class Restorer {
 
 }  // namespace
 
+// Unlikely to stand in any file by chance.
+std::string name_of_copy(const Cache::Key& key, int number) {
+  constexpr int kFourDigits = 10'000;
+  return concat(sha256_hex(key.name).substr(0, 10), concat(kFourDigits + number).substr(1));
+}
+
+Result<> restore_renamed(const Path& original, const Path& copy, const std::string& old_name,
+                         const std::string& new_name, const StopToken& stop) {
+  return Restorer(old_name, new_name, stop).restore(original, copy);
+}
+
 Result<> restore_replica(const Path& original, const Path& copy, const StopToken& stop) {
   return Restorer(original.filename().string(), copy.filename().string(), stop)
       .restore(original, copy);
@@ -128,8 +133,12 @@ Result<> restore_copy(const Path& original, const Path& copy, const StopToken& s
   return Restorer(name, name, stop).restore(original, copy);
 }
 
+bool can_lend_under_layer(const Context& context) {
+  return platform::can_lay_over() && !context.runner.has_job_container();
+}
+
 bool lend_under_layer(const Context& context, const Path& source, const Path& target) {
-  if (!platform::can_lay_over() || context.runner.has_job_container()) return false;
+  if (!can_lend_under_layer(context)) return false;
   return platform::is_laid_over(target) || platform::lay_over(source, target);
 }
 

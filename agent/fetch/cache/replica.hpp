@@ -17,6 +17,11 @@ Task<Result<Path>> obtain_replica(const Context& context, Cache::Key key,
 Task<Result<Path>> obtain_original(const Context& context, Cache::Key key,
                                    const Cache::Fill& install);
 
+// The name of the original is that of copy 0.
+std::string name_of_copy(const Cache::Key& key, int number);
+
+// Whether the job's steps would see a layer.
+bool can_lend_under_layer(const Context& context);
 // Lets the job's steps use `source` as `target`, which may be the same, and discards what they
 // change. False where that takes a copy. Asked again for one target, it leaves that as it is.
 bool lend_under_layer(const Context& context, const Path& source, const Path& target);
@@ -25,6 +30,9 @@ bool lend_under_layer(const Context& context, const Path& source, const Path& ta
 // compared by size, time and mode, so it writes only what has changed. It may be stopped and called
 // again.
 Result<> restore_replica(const Path& original, const Path& copy, const StopToken& stop);
+// The same with other names, which are of one length.
+Result<> restore_renamed(const Path& original, const Path& copy, const std::string& old_name,
+                         const std::string& new_name, const StopToken& stop);
 // The same with no name replaced.
 Result<> restore_copy(const Path& original, const Path& copy, const StopToken& stop);
 

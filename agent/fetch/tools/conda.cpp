@@ -1,6 +1,6 @@
 #include "agent/fetch/tools/conda.hpp"
 
-#include "agent/fetch/cache/replica.hpp"
+#include "agent/fetch/cache/snapshot.hpp"
 #include "agent/fetch/supplier.hpp"
 #include "common/crypto/crypto.hpp"
 #include "platform/programs.hpp"
@@ -10,9 +10,9 @@ namespace stoker::fetch {
 namespace {
 
 std::string fingerprint_of(const CondaRecipe& recipe) {
-  Strings parts{conda_platform(),         join(recipe.channels, "\n"),
-                join(recipe.specs, "\n"), recipe.explicit_list,
-                recipe.condarc,           join(recipe.pip_requirements, "\n")};
+  // The empty parts keep the names that caches already have.
+  Strings parts{
+      conda_platform(), join(recipe.channels, "\n"), join(recipe.specs, "\n"), "", "", ""};
   for (const auto& [name, value] : recipe.settings) parts.push_back(concat(name, "=", value));
   return join(parts, {"\0", 1});
 }
@@ -28,23 +28,8 @@ Task<Result<>> download_micromamba_into(const Context& context, const Path& fold
   co_return platform::make_executable(file);
 }
 
-// Linux takes a space in a #! line for the end of the path, and installers mend only some scripts.
-Result<> mend_python_scripts(const Path& prefix) {
-  constexpr std::size_t kLargestScript = std::size_t{64} * 1024;
-  if (platform::system().is_windows() || !contains(prefix.string(), " ")) return success();
-  for (const auto* folder : {"bin", "condabin"}) {
-    const auto files = platform::list_directory(prefix / folder);
-    for (const auto& file : files ? *files : std::vector<Path>()) {
-      const auto text =
-          platform::is_link(file) ? std::string() : platform::read_file(file, kLargestScript);
-      if (!text || !text->starts_with(concat("#!", prefix.string(), "/bin/python"))) continue;
-      std::string_view rest = *text;
-      const auto python = take_line(rest).substr(2);
-      STOKER_TRY(platform::write_file(
-          file, concat("#!/bin/sh\n'''exec' \"", python, "\" \"$0\" \"$@\" #'''\n", rest)));
-    }
-  }
-  return success();
+Task<Result<>> make_empty_root(Path root) {
+  co_return platform::make_directory(root / "conda-meta");
 }
 
 Task<Result<Path>> provide_installer(const Context& context) {
@@ -92,38 +77,26 @@ std::optional<Path> find_in_environment(const Path& prefix, std::string_view pro
   return std::nullopt;
 }
 
-Task<Result<>> install_with_pip(const Context& context, const Path& prefix,
-                                const Strings& requirements, const Path& directory) {
-  if (requirements.empty()) co_return success();
-  const auto python = find_in_environment(prefix, "python");
-  if (!python)
-    co_return input_error("The environment has requirements for pip, but no Python",
-                          "Add python and pip to its dependencies.");
-  // In `directory`, since pip reads "-r FILE" from where this file is.
-  const auto file = directory / concat("stoker-", random_hex(4), ".requirements.txt");
-  STOKER_CO_TRY(platform::write_file(file, join(requirements, "\n")));
-  Invocation install{
-      python->string(), {"-m", "pip", "install", "--upgrade", "-r", file.string()}, directory};
-  // A package that is built from source looks for the environment's compilers and libraries.
-  const auto& system = platform::system();
-  std::string path;
-  for (const auto& folder : program_folders_of(prefix))
-    path += folder.string() + system.path_separator;
-  install.environment.set(system.path_variable,
-                          path + context.runner.variable(system.path_variable));
-  install.environment.set("CONDA_PREFIX", prefix.string());
-  const auto installed = co_await context.runner.run(std::move(install));
-  STOKER_CO_TRY(platform::remove_tree(file));
-  co_return installed ? success() : installed.error();
+Result<> mend_python_scripts(const Path& prefix) {
+  constexpr std::size_t kLargestScript = std::size_t{64} * 1024;
+  if (platform::system().is_windows() || !contains(prefix.string(), " ")) return success();
+  for (const auto* folder : {"bin", "condabin"}) {
+    const auto files = platform::list_directory(prefix / folder);
+    for (const auto& file : files ? *files : std::vector<Path>()) {
+      const auto text =
+          platform::is_link(file) ? std::string() : platform::read_file(file, kLargestScript);
+      if (!text || !text->starts_with(concat("#!", prefix.string(), "/bin/python"))) continue;
+      std::string_view rest = *text;
+      const auto python = take_line(rest).substr(2);
+      STOKER_TRY(platform::write_file(
+          file, concat("#!/bin/sh\n'''exec' \"", python, "\" \"$0\" \"$@\" #'''\n", rest)));
+    }
+  }
+  return success();
 }
 
 Task<Result<>> create_environment(const Context& context, const CondaRecipe& recipe,
                                   const Path& prefix) {
-  if (recipe.specs.empty() && recipe.explicit_list.empty()) {
-    STOKER_CO_TRY(platform::make_directory(prefix / "conda-meta"));
-    STOKER_CO_TRY(platform::write_file(prefix / "conda-meta/history", ""));
-    co_return co_await install_with_pip(context, prefix, recipe.pip_requirements, context.temp);
-  }
   STOKER_CO_LET(installer, co_await provide_installer(context));
   const auto scratch = context.temp / concat("conda-", random_hex(4));
   STOKER_CO_TRY(platform::make_directory(scratch));
@@ -131,31 +104,27 @@ Task<Result<>> create_environment(const Context& context, const CondaRecipe& rec
   Invocation create{installer.string(),
                     {"create", "--yes", "--prefix", prefix.string(), "--override-channels"},
                     scratch,
-                    {{"MAMBA_ROOT_PREFIX", scratch.string()}}};
+                    {{"MAMBA_ROOT_PREFIX", scratch.string()},
+                     // The job's own may be for another machine.
+                     {"CONDA_SUBDIR", conda_platform()}}};
   for (const auto& [name, value] : recipe.settings) {
     for (const auto* family : {"CONDA_", "MAMBA_"})
       create.environment.set(family + to_upper(name), value);
-  }
-  if (!recipe.condarc.empty()) {
-    STOKER_CO_TRY(platform::write_file(scratch / ".condarc", recipe.condarc));
-    create.environment.set("CONDARC", (scratch / ".condarc").string());
   }
   auto& arguments = create.arguments;
   for (const auto& channel : recipe.channels)
     arguments.insert(arguments.end(), {"--channel", channel});
   // In a file, because conda on Windows is a batch file, where < and > in arguments redirect.
-  const auto list = recipe.explicit_list.empty() ? join(recipe.specs, "\n") : recipe.explicit_list;
-  STOKER_CO_TRY(platform::write_file(scratch / "specs.txt", list + "\n"));
+  STOKER_CO_TRY(platform::write_file(scratch / "specs.txt", join(recipe.specs, "\n") + "\n"));
   arguments.insert(arguments.end(), {"--file", (scratch / "specs.txt").string()});
 
   if (const auto created = co_await context.runner.run(std::move(create)); !created) {
-    const auto what = recipe.specs.empty() ? "the listed packages" : join(recipe.specs, " ");
+    const auto what = join(recipe.specs, " ");
     co_return created.error()
         .during(concat("Cannot install ", what, " from ", join(recipe.channels, ", ")))
         .advising("The solver's own words are above.");
   }
-  STOKER_CO_TRY(mend_python_scripts(prefix));
-  co_return co_await install_with_pip(context, prefix, recipe.pip_requirements, scratch);
+  co_return mend_python_scripts(prefix);
 }
 
 Task<Result<Path>> obtain_environment(const Context& context, const CondaRecipe& recipe,
@@ -165,18 +134,23 @@ Task<Result<Path>> obtain_environment(const Context& context, const CondaRecipe&
       concat(name, "\n", context.runner.variable("CONDA_CHANNEL_ALIAS"), "\n",
              context.runner.variable("MAMBA_CHANNEL_ALIAS"), "\n", fingerprint_of(recipe));
   const Cache::Key key{"conda", Cache::name_for(name, inputs)};
-  if (const auto age = context.settings.conda_refresh;
-      age > Duration() && recipe.explicit_list.empty())
+  if (const auto age = context.settings.conda_refresh; age > Duration())
     co_await context.cache.expire(key, age, context.stop);
   bool is_new = false;
   const Cache::Fill install = [&](const Path& prefix) {
     is_new = true;
     return create_environment(context, recipe, prefix);
   };
-  STOKER_CO_LET(prefix, co_await obtain_replica(context, key, install));
+  STOKER_CO_LET(prefix, co_await obtain_root(context, key, install));
   context.runner.say(
       concat(is_new ? "Solved" : "Reused", " the environment ", name, " in ", prefix.string()));
   co_return prefix;
+}
+
+Task<Result<Path>> obtain_empty_root(const Context& context, std::string_view name) {
+  const Cache::Key key{"conda", Cache::name_for(name, "root")};
+  const Cache::Fill make = make_empty_root;
+  co_return co_await obtain_root(context, key, make);
 }
 
 Task<Result<Path>> provide_micromamba(const Context& context, std::string version) {

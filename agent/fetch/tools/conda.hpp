@@ -4,14 +4,11 @@
 
 namespace stoker::fetch {
 
-// All that decides what an environment holds.
+// A tool of stoker's own choosing, such as Python or conda itself.
 struct CondaRecipe {
   Strings channels{"conda-forge"};
   Strings specs;
-  std::string explicit_list;  // The text of an @EXPLICIT file, in place of `specs`.
-  std::string condarc;        // Its text.
-  StringMap settings;         // By their names in a condarc, over that text.
-  Strings pip_requirements;   // Only such as do not depend on the workspace.
+  StringMap settings;  // By their names in a condarc.
 };
 
 // Makes an environment at `prefix` with micromamba, mamba or conda from PATH, or else with a
@@ -23,12 +20,14 @@ Task<Result<>> create_environment(const Context& context, const CondaRecipe& rec
 Task<Result<Path>> obtain_environment(const Context& context, const CondaRecipe& recipe,
                                       std::string_view name);
 
+// A folder of this job's own, for environments.
+Task<Result<Path>> obtain_empty_root(const Context& context, std::string_view name);
+
 // An empty version is any.
 Task<Result<Path>> provide_micromamba(const Context& context, std::string version);
 
-// Runs an environment's pip on the lines of a requirements file, in `directory`.
-Task<Result<>> install_with_pip(const Context& context, const Path& prefix,
-                                const Strings& requirements, const Path& directory);
+// Linux takes a space in a #! line for the end of the path, and installers mend only some scripts.
+Result<> mend_python_scripts(const Path& prefix);
 
 // As conda spells this machine's: "linux-64".
 std::string conda_platform();

@@ -1,6 +1,8 @@
 #include "agent/fetch/tools/environment_file.hpp"
 
-#include "common/yaml.hpp"
+#include <functional>
+
+#include "agent/fetch/tools/yaml_edit.hpp"
 
 namespace stoker::fetch {
 namespace {
@@ -68,7 +70,38 @@ Result<EnvironmentFile> parse_yaml(std::string_view text, bool on_windows) {
   return file;
 }
 
+std::string with_dependencies_edited(std::string_view text,
+                                     const std::function<void(std::vector<yaml::Node>&)>& edit) {
+  auto root = yaml::parse(text);
+  if (!root) return std::string(text);
+  auto list = yaml_list({});
+  if (const auto* given = yaml_member(*root, "dependencies")) list.items = given->items;
+  edit(list.items);
+  set_yaml_member(*root, "dependencies", std::move(list));
+  return write_yaml(*root);
+}
+
 }  // namespace
+
+std::string with_python(std::string_view text, const std::string& spec) {
+  return with_dependencies_edited(text, [&](std::vector<yaml::Node>& items) {
+    bool is_replaced = false;
+    for (auto& item : items) {
+      if (!equals_ignoring_case(package_name_of(item.text), "python")) continue;
+      item = yaml_string(spec);
+      is_replaced = true;
+    }
+    if (!is_replaced) items.push_back(yaml_string(spec));
+  });
+}
+
+std::string without_pip_requirements(std::string_view text) {
+  return with_dependencies_edited(text, [](std::vector<yaml::Node>& items) {
+    for (auto& item : items) {
+      if (yaml_member(item, "pip") != nullptr) item = yaml_string("pip");
+    }
+  });
+}
 
 Result<EnvironmentFile> parse_environment_file(std::string_view text, std::string_view file,
                                                bool on_windows) {

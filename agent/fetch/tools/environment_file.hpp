@@ -19,6 +19,11 @@ struct EnvironmentFile {
 Result<EnvironmentFile> parse_environment_file(std::string_view text, std::string_view file,
                                                bool on_windows);
 
+// These two take the text of an environment.yml that has been parsed without error. The first puts
+// `spec` in the place of each dependency on Python, or else adds it.
+std::string with_python(std::string_view text, const std::string& spec);
+std::string without_pip_requirements(std::string_view text);
+
 // The channels that the text of a condarc lists.
 Result<Strings> channels_in_condarc(std::string_view text, std::string_view file);
 

@@ -17,6 +17,11 @@ class BuiltinActions::Adapter final : public BuiltinStep {
   [[nodiscard]] std::string variable(std::string_view name) const override {
     return step_.view.environment_over(programs().base_environment()).get(name);
   }
+  [[nodiscard]] Strings variable_names() const override {
+    auto all = owner_.supplies_.runners;
+    all.set_all(step_.view.declared_environment());
+    return all.keys();
+  }
   [[nodiscard]] bool shares(const Path& file) const override {
     return programs().executor().surroundings().shares(file);
   }

@@ -19,6 +19,8 @@ class BuiltinStep {
   [[nodiscard]] virtual const Path& workspace() const = 0;
   // As the step's own programs would get it, which may be in a container.
   [[nodiscard]] virtual std::string variable(std::string_view name) const = 0;
+  // Of those that the job declares and those that the runner has.
+  [[nodiscard]] virtual Strings variable_names() const = 0;
   // Whether those programs find this machine's `file` under the same name.
   [[nodiscard]] virtual bool shares(const Path& file) const = 0;
   [[nodiscard]] virtual std::string name_for_programs(const Path& file) const = 0;

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "agent/fetch/tools/conda.hpp"
+#include "agent/fetch/cache/snapshot.hpp"
 #include "agent/fetch/tools/environment_file.hpp"
 #include "agent/worker/builtin/builtin_step.hpp"
 
@@ -13,30 +13,33 @@ Result<fetch::EnvironmentFile> read_environment_file(const BuiltinStep& step,
 
 // Each once, in order, and without the word "nodefaults".
 Strings merge_channels(const std::vector<Strings>& lists);
-// A folder's packages can change from job to job while the recipe stays the same.
+// A folder's packages can change from job to job while the inputs stay the same.
 std::string objection_to_channels(const BuiltinStep& step, const StringMap& inputs,
                                   const Strings& given);
 
-// The environment that `recipe` and the rest of `file` describe, as ROOT/envs/NAME. pip finds the
-// files that its requirements name in `pip_directory`.
-Task<Result<Path>> provide_named_environment(const fetch::Context& context,
-                                             fetch::CondaRecipe recipe,
-                                             const fetch::EnvironmentFile& file,
-                                             const Path& pip_directory, Path link);
-
-// Makes it the active one in every later step, as `conda activate` would.
-Task<Result<>> activate(BuiltinStep& step, const fetch::Context& context, const Path& prefix,
-                        const std::string& name, const StringMap& variables);
-
-struct ShellHooks {
-  std::string posix;
-  std::string powershell;
-  // For a login shell, whose profile may have set PATH anew.
-  std::vector<Path> folders;
-  bool makes_login_shells_strict = false;
+// The command by which the real action makes an environment.
+struct EnvironmentRequest {
+  fetch::SnapshotPlace place;
+  Path installation;    // The place's root, unless that could not take the environment.
+  Path program;         // conda, mamba or micromamba.
+  std::string release;  // Whatever tells one build of it from another.
+  // Without the environment's name and file. The second is for one that is there already.
+  Strings create;
+  Strings update;
+  StringMap variables;  // Over the step's.
+  Path file;            // If any.
+  std::string file_text;
+  bool is_file_made_up = false;  // It is there only while the command runs.
+  // For messages.
+  Strings specs;
+  Strings channels;
 };
 
-// Has later scripts read these first, which gives them the functions that `activate` needs.
-Result<> install_shell_hooks(BuiltinStep& step, const Path& temp, const ShellHooks& hooks);
+// Runs that command, or puts in place what it left for an earlier job.
+Task<Result<>> provide_environment(const BuiltinStep& step, const fetch::Context& context,
+                                   const EnvironmentRequest& request);
+
+// Whether the job may keep an environment there. Another that runs beside it may have the name.
+Result<bool> claim_place(const fetch::Context& context, const fetch::SnapshotPlace& place);
 
 }  // namespace stoker::worker

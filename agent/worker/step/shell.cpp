@@ -136,9 +136,10 @@ Result<> Shell::check() const {
 }
 
 void Shell::begin_with(std::string_view hook_file) {
-  const auto quoted =
-      extension == ".sh" ? quote_for_sh(hook_file) : quote_for_powershell(hook_file);
-  prologue.insert(0, concat(". ", quoted, "; "));
+  const auto options = concat(" ", to_lower(argument_template));
+  if (contains(options, is_cmd() ? " /d " : " -nop")) return;
+  prologue.insert(0, is_cmd() ? concat("@call \"", hook_file, "\"\n")
+                              : concat(". ", quote_for_powershell(hook_file), "; "));
 }
 
 std::string Shell::file_content(std::string_view script, bool on_windows) const {

@@ -21,7 +21,8 @@ struct Shell {
   [[nodiscard]] std::string display() const { return concat(program, " ", argument_template); }
   // An error if the template has no place for the script.
   [[nodiscard]] Result<> check() const;
-  // Has the script read that file first, on its first line, so that line numbers stay.
+  // Has cmd or PowerShell read that file first, unless it is told to read no profile. PowerShell's
+  // line numbers stay.
   void begin_with(std::string_view hook_file);
   // What the script's file holds. On Windows, only a shell of Unix gets LF for line endings.
   [[nodiscard]] std::string file_content(std::string_view script, bool on_windows) const;

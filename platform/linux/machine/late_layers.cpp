@@ -41,7 +41,8 @@ Result<> put_rights_in_effect(bool are_wanted) {
   return success();
 }
 
-Result<> mount_late_layer(const Path& source, const Path& target, const Path& scratch) {
+Result<> mount_late_layer(const Path& source, const Path& target, bool keeps_target,
+                          const Path& scratch) {
   const Descriptor lower(::open(source.c_str(), O_PATH | O_DIRECTORY | O_CLOEXEC));
   struct stat status{};
   if (!lower || ::fstat(lower.get(), &status) != 0) return file_error("open", source, last_error());
@@ -49,13 +50,27 @@ Result<> mount_late_layer(const Path& source, const Path& target, const Path& sc
   STOKER_TRY(make_directory(upper));
   STOKER_TRY(make_directory(scratch / "work"));
   ::chmod(upper.c_str(), status.st_mode & ACCESSPERMS);  // It stands for the source's.
-  const StringMap options{{"lowerdir", name_of_open(lower)},
-                          {"upperdir", upper.native()},
-                          {"workdir", (scratch / "work").native()},
-                          {"userxattr", ""},
-                          {"volatile", ""}};
+  const Descriptor below(::open(target.c_str(), O_PATH | O_DIRECTORY | O_CLOEXEC));
+  const StringMap options{
+      {"lowerdir", name_of_open(lower) + (keeps_target ? ":" + name_of_open(below) : "")},
+      {"upperdir", upper.native()},
+      {"workdir", (scratch / "work").native()},
+      {"userxattr", ""},
+      {"volatile", ""}};
   STOKER_LET(mount, new_mount("overlay", options, MOUNT_ATTR_NODEV));
   return attach_mount(mount, target);
+}
+
+Result<> add_late_layer(const Path& source, const Path& target, bool keeps_target) {
+  auto& state = late_layers();
+  if (!state.are_allowed) return machine_error("Only a fresh machine has layers");
+  STOKER_TRY(make_directory(target));
+  if (state.rights_lie_unused) STOKER_TRY(put_rights_in_effect(true));
+  auto mounted =
+      mount_late_layer(source, target, keeps_target, Path(kLateLayers) / concat(++state.attempts));
+  if (state.rights_lie_unused) STOKER_TRY(put_rights_in_effect(false));
+  if (mounted) state.targets.insert(target);
+  return mounted;
 }
 
 }  // namespace
@@ -81,14 +96,11 @@ bool can_lay_over() {
 }
 
 Result<> lay_over(const Path& source, const Path& target) {
-  auto& state = late_layers();
-  if (!state.are_allowed) return machine_error("Only a fresh machine has layers");
-  STOKER_TRY(make_directory(target));
-  if (state.rights_lie_unused) STOKER_TRY(put_rights_in_effect(true));
-  auto mounted = mount_late_layer(source, target, Path(kLateLayers) / concat(++state.attempts));
-  if (state.rights_lie_unused) STOKER_TRY(put_rights_in_effect(false));
-  if (mounted) state.targets.insert(target);
-  return mounted;
+  return add_late_layer(source, target, false);
+}
+
+Result<> lay_beside(const Path& source, const Path& target) {
+  return add_late_layer(source, target, true);
 }
 
 bool is_laid_over(const Path& target) {
