@@ -23,7 +23,7 @@ jobs:
           see top "$("$pythonLocation/python" -c 'import sys; print(sys.prefix)')"
 
           see python3-config $(python3-config --prefix --includes)
-          see pkg-config $(pkg-config --modversion python3) $(pkg-config --cflags --libs python3-embed | grep -o '[^ ]*python[^ ]*')
+          see pkg-config $(pkg-config --modversion python3) $(pkg-config --cflags --libs python3-embed | tr ' ' '\n' | grep '^-[Il].*python')
           printf 'cmake_minimum_required(VERSION 3.20)\nproject(x C)\nfind_package(Python3 COMPONENTS Interpreter Development.Module)
             message("got ${Python3_VERSION} ${Python3_INCLUDE_DIRS}")' > CMakeLists.txt
           see headers "$(echo PY_VERSION | cc -E $(python3-config --includes) -include Python.h - | tail -1)"
