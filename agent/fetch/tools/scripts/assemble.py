@@ -20,6 +20,7 @@ LIBRARY = PREFIX / "Lib" if os.name == "nt" else PREFIX / "lib" / STDLIB.name
 PACKAGES = LIBRARY / "site-packages"
 # Other packages, and how a distribution keeps pip away from its own.
 NOT_STDLIB = ("site-packages", "dist-packages", "EXTERNALLY-MANAGED", "_distutils_system_mod.py")
+NEVER_NEEDED = ("*.opt-?.pyc", "*.pdb")
 
 PATHS_FROM_HERE = """
 
@@ -93,23 +94,30 @@ def matches(path, patterns):
 
 def copy(source, target, left_out=(), linked=()):
     """Follows links. `left_out` counts only for what lies directly in `source`."""
-    if source.is_dir():
+    if source.is_file():
+        target.parent.mkdir(parents=True, exist_ok=True)
+        copy_file(source, target)
+    elif source.is_dir():
         target.mkdir(parents=True, exist_ok=True)
-        for part in source.iterdir():
+        for part in os.scandir(source):
             if matches(part, linked):
-                (target / part.name).symlink_to(part.resolve())
-            elif not matches(part, (*left_out, "*.opt-?.pyc", "*.pdb")):
-                copy(part, target / part.name, linked=linked)
-    elif source.is_file():
-        write_anew(target, source)
+                (target / part.name).symlink_to(Path(part).resolve())
+            elif matches(part, (*left_out, *NEVER_NEEDED)):
+                continue
+            elif part.is_file():
+                copy_file(part, target / part.name)
+            else:
+                copy(Path(part), target / part.name, linked=linked)
 
 
-def write_anew(target, source):
-    if os.path.lexists(target):
-        target.unlink()
-    target.parent.mkdir(parents=True, exist_ok=True)
-    shutil.copy2(source, target)
-    target.chmod(target.stat().st_mode | 0o200)
+def copy_file(source, target):
+    """With its time, on which compiled modules depend. Each further call counts on Windows."""
+    status = source.stat()
+    with open(source, "rb") as old, open(target, "wb") as new:
+        shutil.copyfileobj(old, new, 1 << 20)
+    os.utime(target, ns=(status.st_atime_ns, status.st_mtime_ns))
+    if os.name != "nt" and status.st_mode & 0o100:
+        target.chmod(0o755)
 
 
 def append(file, text):
@@ -118,7 +126,10 @@ def append(file, text):
 
 
 def gather_for_windows():
-    copy(BASE, PREFIX, ("Lib", "Scripts", "Doc", "conda-meta", "condabin", "envs", "pkgs", "python3.exe"))
+    condas = ("Library", "conda-meta", "condabin", "envs", "etc", "pkgs", "share")
+    copy(BASE, PREFIX, ("Lib", "Scripts", "Doc", "Tools", "python3.exe", *condas))
+    for part in (BASE / "Library/bin", BASE / "Library/ssl", *BASE.glob("Library/lib/t[ck]*[0-9]")):
+        copy(part, PREFIX / part.relative_to(BASE), ("demos", "msgs", "tzdata"))
     copy(STDLIB, LIBRARY, (*NOT_STDLIB, "test"))
 
 
@@ -198,7 +209,10 @@ def add_own_files(folder):
     for parent, _, names in os.walk(folder):
         for file in (Path(parent, name) for name in names):
             if not file.is_symlink() and not matches(file, interpreters):
-                write_anew(PREFIX / file.relative_to(folder), file)
+                target = PREFIX / file.relative_to(folder)
+                if target.is_symlink():
+                    target.unlink()
+                copy(file, target)
 
 
 PACKAGES.mkdir(parents=True)
