@@ -3,6 +3,8 @@
 #include <spdlog/logger.h>
 #include <spdlog/sinks/rotating_file_sink.h>
 
+#include <mutex>
+
 namespace stoker::log {
 namespace {
 
@@ -45,6 +47,11 @@ Result<> open(const std::filesystem::path& file, std::string_view level, Mirror 
   logger->set_pattern("%Y-%m-%dT%H:%M:%S.%eZ %-7l %v", spdlog::pattern_time_type::utc);
   logger->set_level(spdlog::level::from_str(std::string(level)));
   logger->flush_on(spdlog::level::trace);
+  // spdlog's own would write to standard error, and block if nobody reads that.
+  logger->set_error_handler([](const std::string& why) {
+    static std::once_flag once;
+    std::call_once(once, the_log().mirror, Level::error, "Cannot write the log's file: " + why);
+  });
   return success();
 }
 

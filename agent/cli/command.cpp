@@ -47,8 +47,9 @@ Result<settings::Settings> settings_of(const Arguments& arguments) {
     if (arguments.has(setting.flag())) flags.set(setting.name, arguments.value(setting.flag()));
   }
   const auto directory = directory_of(arguments);
-  return settings::load(
-      {directory, flags, platform::environment(), queue::registered_work_folder(directory)});
+  return settings::load({directory, flags, platform::environment(),
+                         queue::registered_work_folder(directory),
+                         arguments.value("--started-in")});
 }
 
 Result<std::string> read_named_file(const Path& file) {

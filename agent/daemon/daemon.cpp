@@ -4,11 +4,11 @@
 #include "agent/daemon/api/control_file.hpp"
 #include "agent/daemon/confinement.hpp"
 #include "agent/daemon/isolation.hpp"
+#include "agent/daemon/lost_records.hpp"
 #include "agent/daemon/servers.hpp"
 #include "agent/daemon/slot_limit.hpp"
 #include "agent/daemon/supervisor/host_disks.hpp"
 #include "agent/daemon/supervisor/room_reserve.hpp"
-#include "agent/history/journals.hpp"
 #include "agent/queue/forges/github_forge.hpp"
 #include "agent/settings/runner_folder.hpp"
 #include "agent/settings/runner_variables.hpp"
@@ -25,7 +25,8 @@ namespace stoker::daemon {
 namespace {
 
 constexpr std::size_t kTokenBytes = 32;
-constexpr std::size_t kMostConnections = 256;  // So that jobs never lack descriptors.
+// So that jobs never lack descriptors.
+constexpr std::size_t kMostConnections = ControlApi::kMostFollowers + 64;
 
 // The lock lasts as long as the file stays open.
 Result<platform::File> claim(const Path& lock, std::string advice) {
@@ -148,7 +149,7 @@ Result<> check_start(const settings::Settings& settings) {
   return success();
 }
 
-Result<> serve(settings::Settings settings, bool once, Strings arguments,
+Result<> serve(settings::Settings settings, bool once, Invocation invocation,
                platform::ServiceHost& host) {
   const auto& directory = settings.directory;
   const settings::RunnerFolder folder(directory);
@@ -160,17 +161,18 @@ Result<> serve(settings::Settings settings, bool once, Strings arguments,
   if (!work_lock) return work_lock.error();
   const auto retry_isolation = settle_isolation(settings);
   STOKER_TRY(platform::make_private_directory(folder.log().parent_path()));
-  STOKER_TRY(log::open(folder.log(), settings.log_level,
-                       std::bind_front(&platform::ServiceHost::show, &host)));
+  LogRelay relay(std::bind_front(&platform::ServiceHost::show, &host));
+  STOKER_TRY(log::open(folder.log(), settings.log_level, relay.entrance()));
   for (const auto& ignored : settings::ignored_variables(settings.environment))
     log::warn(concat(ignored.warning(), ". ", ignored.advice));
-
-  if (!platform::path_exists(folder.database()))
-    STOKER_TRY(history::set_aside_local_journals(folder.jobs()));
 
   EventLoop loop;
   STOKER_LET(history, history::History::open(folder.database()));
   queue::LocalQueue queue(*history);
+  const auto jobs_directory = folder.jobs();
+  const Tickets tickets(jobs_directory, Tickets::copies_for(settings));
+  tickets.restore();
+  STOKER_TRY(loop.run(catch_up_with_journals(*history, queue, jobs_directory, tickets)));
   const ServerAccess access(loop, settings);
   STOKER_LET(servers, open_server_queues(access, directory));
   std::vector<queue::Queue*> queues{&queue};
@@ -211,7 +213,7 @@ Result<> serve(settings::Settings settings, bool once, Strings arguments,
   });
 
   const auto token = random_hex(kTokenBytes);
-  Reloader reloader(loop, supervisor, machine, recorder, host, std::move(arguments));
+  Reloader reloader(loop, supervisor, machine, recorder, host, relay, std::move(invocation));
   ControlApi api({*history, queue, servers, supervisor, reloader, recorder.metrics(), settings});
   const auto& host_name = settings.control.host;
   AccessControl door(api, token, host_name);

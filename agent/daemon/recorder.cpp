@@ -33,7 +33,7 @@ void Recorder::began(const queue::Assignment& assignment) {
   const auto& github = assignment.job.contexts["github"];
   const auto repository = github["repository"].to_string();
   running_[assignment.id] = repository;
-  if (assignment.submitter == queue::Submitter::owner) return;
+  if (assignment.submitter != queue::Submitter::server) return;
   const history::JobRecord job{.job_id = github["job"].to_string(),
                                .name = assignment.job.name,
                                .assignment = assignment.id,
@@ -47,7 +47,7 @@ void Recorder::ended(const queue::Assignment& assignment, const JobResult& resul
   if (const auto entry = running_.extract(assignment.id))
     metrics_.count(entry.mapped(), result.conclusion,
                    age_of(journal::JobFolder(jobs_directory() / assignment.id)));
-  if (assignment.submitter == queue::Submitter::server)
+  if (assignment.submitter != queue::Submitter::owner)
     tasks_.spawn(keep(history_.note_end(assignment.id, result)));
   prune_if_due();
 }

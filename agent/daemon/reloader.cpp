@@ -11,12 +11,22 @@ constexpr Duration kLongestCheck = std::chrono::seconds(30);
 
 }  // namespace
 
+// The folder that the daemon was started in may have been removed or renamed since.
+platform::Command Reloader::successor() const {
+  platform::Command command{host_.executable(), invocation_.arguments, invocation_.folder,
+                            platform::environment()};
+  if (const auto here = platform::current_directory(); here && *here == invocation_.folder)
+    return command;
+  command.arguments.insert(command.arguments.end(), {"--started-in", invocation_.folder.string()});
+  command.directory = host_.executable().root_path();
+  return command;
+}
+
 Task<Result<>> Reloader::check() {
-  if (arguments_.empty() || !service_.can_make_way())
+  if (invocation_.arguments.empty() || !service_.can_make_way())
     co_return input_error("this daemon cannot be reloaded",
                           "It is for one job only, or on Windows not a service.");
-  STOKER_CO_LET(here, platform::current_directory());
-  platform::Command command{host_.executable(), arguments_, here, platform::environment()};
+  auto command = successor();
   command.arguments.emplace_back("--check");
   std::string output;
   const platform::OutputHandler keep = [&](platform::Stream, std::string_view bytes) {
@@ -45,9 +55,11 @@ Task<> Reloader::take_over() {
   co_await supervisor_.leave();
   co_await recorder_.flush();
   co_await supervisor_.leave();  // An offer may have come meanwhile.
+  relay_.flush();
+  const auto command = successor();
   // A stop that came meanwhile would be forgotten.
   const auto made =
-      supervisor_.draining() ? success() : service_.make_way(host_.executable(), arguments_);
+      supervisor_.draining() ? success() : service_.make_way(command.program, command.arguments);
   if (!made) log::error(made.error().during("Cannot reload").one_line());
   supervisor_.drain();
 }

@@ -1,7 +1,10 @@
 #pragma once
 
+#include "agent/daemon/daemon.hpp"
+#include "agent/daemon/log_relay.hpp"
 #include "agent/daemon/recorder.hpp"
 #include "agent/daemon/supervisor/host.hpp"
+#include "platform/process.hpp"
 #include "platform/service_host.hpp"
 
 namespace stoker::daemon {
@@ -10,15 +13,16 @@ namespace stoker::daemon {
 // To the jobs that is the same as a crash, which they do not notice.
 class Reloader {
  public:
-  // `arguments` are this daemon's own. With none, it cannot be succeeded.
+  // `invocation` is this daemon's own. With no arguments, it cannot be succeeded.
   Reloader(EventLoop& loop, Supervisor& supervisor, const Host& host, Recorder& recorder,
-           platform::ServiceHost& service, Strings arguments)
+           platform::ServiceHost& service, LogRelay& relay, Invocation invocation)
       : loop_(loop),
         supervisor_(supervisor),
         host_(host),
         recorder_(recorder),
         service_(service),
-        arguments_(std::move(arguments)) {}
+        relay_(relay),
+        invocation_(std::move(invocation)) {}
 
   // Asks the new program whether it could start.
   Task<Result<>> check();
@@ -26,12 +30,15 @@ class Reloader {
   Task<> take_over();
 
  private:
+  [[nodiscard]] platform::Command successor() const;
+
   EventLoop& loop_;
   Supervisor& supervisor_;
   const Host& host_;
   Recorder& recorder_;
   platform::ServiceHost& service_;
-  Strings arguments_;
+  LogRelay& relay_;
+  Invocation invocation_;
 };
 
 }  // namespace stoker::daemon

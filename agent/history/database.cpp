@@ -169,6 +169,11 @@ Result<> Database::start_job(std::int64_t number) {
                            {name_of(JobState::running), timestamp_now(), number});
 }
 
+Result<> Database::requeue_running_jobs() {
+  return database_.execute("UPDATE jobs SET state = ? WHERE state = ? AND assignment IS NULL",
+                           {name_of(JobState::queued), name_of(JobState::running)});
+}
+
 Result<> Database::complete_job(std::int64_t number, const JobResult& result) {
   return database_.execute(
       "UPDATE jobs SET state = ?, result = ?, completed_at = ? WHERE number = ?",
@@ -218,6 +223,10 @@ Result<std::vector<JobRecord>> Database::recent_jobs(std::int64_t limit) {
 
 Result<std::int64_t> Database::count(JobState state) {
   return database_.query_integer("SELECT count(*) FROM jobs WHERE state = ?", {name_of(state)});
+}
+
+Result<std::int64_t> Database::last_job_number() {
+  return database_.query_integer("SELECT seq FROM sqlite_sequence WHERE name = 'jobs'");
 }
 
 Result<bool> Database::has_unfinished_jobs() {

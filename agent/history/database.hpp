@@ -24,6 +24,7 @@ class Database {
   Result<> queue_job(std::int64_t number);
   Result<> start_job(std::int64_t number);
   Result<> complete_job(std::int64_t number, const JobResult& result);
+  Result<> requeue_running_jobs();
   // For a server's job. Neither does anything a second time.
   Result<> note_begin(const JobRecord& job, std::string_view run_key);
   Result<> note_end(std::string_view assignment, const JobResult& result);
@@ -40,6 +41,8 @@ class Database {
   Result<std::vector<JobRecord>> recent_jobs(std::int64_t limit);
   Result<std::int64_t> count(JobState state);
   Result<bool> has_unfinished_jobs();
+  // The highest that was ever given out, or 0.
+  Result<std::int64_t> last_job_number();
 
  private:
   explicit Database(sqlite::Database database) : database_(std::move(database)) {}

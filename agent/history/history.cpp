@@ -22,8 +22,16 @@ Result<std::unique_ptr<History>> History::open(const Path& file) {
   return std::make_unique<History>(std::move(opened), file.empty());
 }
 
+// Hundreds of followers may ask at once. They have a line of their own, so that any other call
+// finds at most one of them ahead of it on the strand.
 Task<Result<JobRecord>> History::job(std::int64_t number) {
-  co_return co_await strand_.run([&] { return require(database_.job(number), "job", number); });
+  Notifier turn;
+  lookups_.push_back(&turn);
+  while (lookups_.front() != &turn) co_await turn.wait();
+  auto found = co_await strand_.run([&] { return require(database_.job(number), "job", number); });
+  lookups_.pop_front();
+  if (!lookups_.empty()) lookups_.front()->notify();
+  co_return found;
 }
 
 Task<Result<RunRecord>> History::run(std::int64_t number, Outputs outputs) {

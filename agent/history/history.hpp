@@ -1,5 +1,6 @@
 #pragma once
 
+#include <deque>
 #include <memory>
 
 #include "agent/history/database.hpp"
@@ -43,6 +44,7 @@ class History {
   Database database_;
   bool is_throw_away_;
   Strand strand_;
+  std::deque<Notifier*> lookups_;  // Of jobs. The first is under way.
   Notifier changed_;
 };
 

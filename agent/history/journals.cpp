@@ -2,27 +2,10 @@
 
 #include <algorithm>
 
-#include "agent/history/records.hpp"
 #include "agent/journal/job_folder.hpp"
-#include "common/crypto/crypto.hpp"
-#include "common/log.hpp"
 #include "platform/file_facts.hpp"
 
 namespace stoker::history {
-
-Result<> set_aside_local_journals(const Path& jobs) {
-  const auto entries = platform::list_directory(jobs);
-  if (!entries) return success();
-  const auto suffix = concat(".old-", random_hex(3));
-  for (const auto& entry : *entries) {
-    if (!is_local_id(entry.filename().string())) continue;
-    const Path aside = entry.string() + suffix;
-    log::warn(concat("The queue's database is gone. Moving an earlier job's journal to ",
-                     aside.string()));
-    STOKER_TRY(platform::move_file(entry, aside));
-  }
-  return success();
-}
 
 Result<int> prune_journals(const Path& jobs, Duration retention, std::uint64_t size,
                            const Strings& running) {

@@ -10,9 +10,6 @@ namespace stoker::history {
 // Those of the last day always stay: a queue may still be reading them.
 inline constexpr Duration kShortestRetention = std::chrono::hours(24);
 
-// A new database numbers its jobs from 1 again, and they must not take over old journals.
-Result<> set_aside_local_journals(const Path& jobs);
-
 // Removes the job folders that are older than `retention`, and then the oldest until the rest fit
 // `size`. Zero is no limit. It blocks, and gives their number.
 Result<int> prune_journals(const Path& jobs, Duration retention, std::uint64_t size,

@@ -27,8 +27,9 @@ std::string local_id(std::int64_t job) {
   return concat(kLocalPrefix, job);
 }
 
-bool is_local_id(std::string_view name) {
-  return name.starts_with(kLocalPrefix) && parse_integer(name.substr(kLocalPrefix.size()));
+std::optional<std::int64_t> number_in_local_id(std::string_view name) {
+  if (!name.starts_with(kLocalPrefix)) return std::nullopt;
+  return parse_integer(name.substr(kLocalPrefix.size()));
 }
 
 std::size_t size_of_outputs(const JobResult& result) {

@@ -19,7 +19,7 @@ JobState state_named(std::string_view name);
 
 // The id of a job of the embedded queue.
 std::string local_id(std::int64_t job);
-bool is_local_id(std::string_view name);
+std::optional<std::int64_t> number_in_local_id(std::string_view name);
 
 // In bytes, names included.
 std::size_t size_of_outputs(const JobResult& result);

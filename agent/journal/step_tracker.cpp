@@ -31,6 +31,7 @@ StepState& StepTracker::reached(int number) {
 }
 
 void StepTracker::begin_stretch(int number, std::uint64_t offset) {
+  offset = std::max(offset, stretches_.back().begin);  // The log may have been cut short.
   if (const auto& last = stretches_.back(); last.step != 0)
     numbered(last.step).log_size += offset - last.begin;
   stretches_.push_back({number, offset});

@@ -14,7 +14,8 @@
 namespace stoker::queue {
 
 // The allow-lists apply to a server's jobs. Whoever can submit on this machine owns the runner.
-enum class Submitter : std::uint8_t { server, owner };
+// It is unknown for a job whose record is lost.
+enum class Submitter : std::uint8_t { server, owner, unknown };
 
 struct Assignment {
   std::string id;  // Unique among all queues and over restarts. It names the job's folder.

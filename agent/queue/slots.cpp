@@ -17,14 +17,19 @@ struct detail::SlotLedger {
   std::function<bool()> may_take_job;
   bool is_paused = false;
   bool is_closed = false;
+  bool is_for_one_job = false;
+  int announced = 0;
   std::uint64_t issued = 0;
   std::vector<Place> line;  // The first `slots` of them have one.
   std::vector<std::weak_ptr<SlotPermit::Watcher>> watchers;
 
   auto place_of(std::uint64_t number) { return std::ranges::find(line, number, &Place::number); }
 
+  [[nodiscard]] bool has_only_job() const { return is_for_one_job && announced > 0; }
+
   [[nodiscard]] Demand demand() const {
     if (is_closed) return Demand::closed;
+    if (has_only_job()) return Demand::none;
     const auto filled = std::ranges::count(line, true, &Place::is_confirmed);
     return is_paused || filled >= slots ? Demand::none : Demand::wanted;
   }
@@ -106,6 +111,20 @@ Reservation SlotPermit::reserve_next() const {
   return Reservation(ledger_);
 }
 
+std::shared_ptr<void> SlotPermit::announce() const {
+  if (!ledger_->is_for_one_job) return nullptr;
+  ++ledger_->announced;
+  ledger_->tell_watchers();
+  return {ledger_.get(), [ledger = ledger_](void* /*same*/) {
+            --ledger->announced;
+            ledger->tell_watchers();
+          }};
+}
+
+bool SlotPermit::has_only_job() const {
+  return ledger_->has_only_job();
+}
+
 SlotPool::SlotPool(int slots, std::function<void()> on_release)
     : ledger_(std::make_shared<detail::SlotLedger>()) {
   ledger_->slots = slots;
@@ -125,6 +144,11 @@ void SlotPool::ask_before_reserving(std::function<bool()> may_take_job) {
 
 void SlotPool::set_paused(bool paused) {
   if (std::exchange(ledger_->is_paused, paused) != paused) ledger_->tell_watchers();
+}
+
+void SlotPool::limit_to_one_job() {
+  ledger_->is_for_one_job = true;
+  ledger_->slots = 1;
 }
 
 void SlotPool::close() {

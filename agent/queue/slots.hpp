@@ -63,6 +63,12 @@ class SlotPermit {
   // taken.
   [[nodiscard]] Reservation reserve_next() const;
 
+  // For a job that is the runner's, or is about to be, and has no lease yet. While the result
+  // lives, a daemon that is for one job wants no other.
+  [[nodiscard]] std::shared_ptr<void> announce() const;
+  // Such a daemon has its job. An offer that can still be turned down must be.
+  [[nodiscard]] bool has_only_job() const;
+
  private:
   friend class SlotPool;
   explicit SlotPermit(std::shared_ptr<detail::SlotLedger> ledger);
@@ -86,6 +92,8 @@ class SlotPool {
   // Neither touches what has been reserved.
   void set_paused(bool paused);
   void close();
+  // Before the first permit.
+  void limit_to_one_job();
 
  private:
   std::shared_ptr<detail::SlotLedger> ledger_;

@@ -183,7 +183,7 @@ Result<Settings> load(const Sources& sources) {
   STOKER_LET(text, read_if_present(file));
   const auto entries = entries_in(text);
   if (!entries) return entries.error().in_file(file, text);
-  STOKER_LET(here, platform::current_directory());
+  STOKER_LET(here, sources.base.empty() ? platform::current_directory() : sources.base);
 
   Settings all{.directory = directory};
   all.worker.runner_directory = directory.string();

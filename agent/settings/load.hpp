@@ -19,6 +19,7 @@ struct Sources {
   StringMap flags;  // By the settings' names.
   StringMap environment;
   std::string registered_work_folder;  // Empty if no registration names one.
+  Path base;  // Of the relative paths in flags and variables. Empty for the current folder.
 };
 
 // Each setting comes from its flag, else the environment, else stoker.yml, else its default.

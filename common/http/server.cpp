@@ -1,5 +1,6 @@
 #include "common/http/server.hpp"
 
+#include <algorithm>
 #include <boost/asio/io_context.hpp>
 #include <boost/asio/ip/tcp.hpp>
 #include <boost/asio/write.hpp>
@@ -50,8 +51,10 @@ class AcceptedConnection final : public Caller {
   Task<> serve(Handler& handler) {
     error_code error;
     stream_.expires_after(kLongestSilence);
+    waiting_since_ = Clock::now();
     while (!error && !parser_.is_header_done())
       co_await beast::http::async_read_some(stream_, buffer_, parser_, into(error));
+    waiting_since_ = kNever;
     Response response{kBadRequest, "text/plain", error.message()};
     if (!error) {
       const auto& message = parser_.get();
@@ -77,7 +80,9 @@ class AcceptedConnection final : public Caller {
     while (room.size > 0 && !parser_.is_done()) {
       error_code error;
       stream_.expires_after(kLongestSilence);
+      waiting_since_ = Clock::now();
       co_await beast::http::async_read_some(stream_, buffer_, parser_, into(error));
+      waiting_since_ = kNever;
       if (error && error != beast::http::error::need_buffer)
         co_return input_error(concat("the request's body is not whole: ", error.message()));
     }
@@ -117,6 +122,8 @@ class AcceptedConnection final : public Caller {
   }
 
   void close() { stream_.close(); }
+  // For its client. kNever while it is the handler's turn.
+  [[nodiscard]] Deadline waiting_since() const { return waiting_since_; }
 
  private:
   enum class Framing : std::uint8_t { undecided, length, chunks };
@@ -124,7 +131,9 @@ class AcceptedConnection final : public Caller {
   Task<bool> send(std::string_view bytes) {
     if (*abandoned_ || bytes.empty()) co_return !*abandoned_;
     error_code error;
+    waiting_since_ = Clock::now();
     co_await asio::async_write(stream_.socket(), asio::buffer(bytes), into(error));
+    waiting_since_ = kNever;
     co_return !error;
   }
 
@@ -144,6 +153,7 @@ class AcceptedConnection final : public Caller {
     stream_.socket().shutdown(tcp::socket::shutdown_send, error);
     piece_.resize(kReadSize);
     stream_.expires_after(kClosingLimit);
+    waiting_since_ = Clock::now();
     while (!error) co_await stream_.async_read_some(asio::buffer(piece_), into(error));
   }
 
@@ -152,6 +162,7 @@ class AcceptedConnection final : public Caller {
   beast::http::request_parser<beast::http::buffer_body> parser_;
   std::string piece_;
   bool awaits_go_ahead_ = false;
+  Deadline waiting_since_ = kNever;
   Framing framing_ = Framing::undecided;
   std::shared_ptr<bool> abandoned_ = std::make_shared<bool>(false);
 };
@@ -181,17 +192,29 @@ class TcpServer final : public Server {
       error_code error;
       tcp::socket socket(acceptor_.get_executor());
       co_await acceptor_.async_accept(socket, into(error));
+      Notifier pause;
       if (!error) {
-        tasks_.spawn(serve(std::move(socket)));
+        while (acceptor_.is_open() && connections_.size() >= most_connections_ && !drop_slowest())
+          co_await pause.wait(after(kAcceptRetry));
+        if (acceptor_.is_open()) tasks_.spawn(serve(std::move(socket)));
       } else if (acceptor_.is_open()) {
-        Notifier pause;  // Out of descriptors, most likely. Trying at once would spin.
+        // Out of descriptors, most likely. Trying at once would spin.
         co_await pause.wait(after(kAcceptRetry));
       }
     }
   }
 
+  // False if none is waiting for its client.
+  bool drop_slowest() {
+    const auto slowest =
+        std::ranges::min_element(connections_, {}, &AcceptedConnection::waiting_since);
+    if (slowest == connections_.end() || (*slowest)->waiting_since() == kNever) return false;
+    (*slowest)->close();
+    connections_.erase(slowest);
+    return true;
+  }
+
   Task<> serve(tcp::socket socket) {
-    if (connections_.size() >= most_connections_) co_return;
     AcceptedConnection connection(std::move(socket));
     connections_.insert(&connection);
     co_await connection.serve(handler_);

@@ -45,7 +45,8 @@ class Server {
     // SO_REUSEADDR, which on Linux lets a restarted server have its port back, and on Windows lets
     // two share one.
     bool reuse = false;
-    std::size_t most_connections = SIZE_MAX;  // One more is closed at once.
+    // One more takes the place of the one whose client has kept it waiting longest.
+    std::size_t most_connections = SIZE_MAX;
   };
 
   static Result<std::unique_ptr<Server>> listen(EventLoop& loop, const Address& address,

@@ -2,6 +2,7 @@
 
 // Stand-ins for all that a supervisor touches. None has a socket, a process or a file.
 
+#include <algorithm>
 #include <deque>
 #include <map>
 #include <set>
@@ -129,6 +130,7 @@ class FakeHost final : public Workers, public Disks, public JobServices {
  public:
   std::map<std::string, Result<std::optional<journal::Ticket>>> tickets;
   std::map<std::string, std::shared_ptr<FakeJob>> jobs;
+  Strings abandoned;
   std::string disk_trouble;
   Obstacle disk_obstacle;
   std::vector<std::vector<int>> evictions;  // The slots that each had to spare.
@@ -144,6 +146,15 @@ class FakeHost final : public Workers, public Disks, public JobServices {
     if (found == tickets.end()) return std::optional<journal::Ticket>();
     return found->second;
   }
+  Strings unfinished_besides(const Strings& known) override {
+    Strings ids;
+    for (const auto& entry : tickets) {
+      if (std::ranges::count(known, entry.first) == 0) ids.push_back(entry.first);
+    }
+    return ids;
+  }
+  void abandon(const std::string& id) override { abandoned.push_back(id); }
+  void forget(const std::string& id) override { tickets.erase(id); }
   std::shared_ptr<ActiveJob> assign(queue::Assignment& assignment, int slot,
                                     std::optional<journal::Ticket> ticket) override {
     auto made = std::make_shared<FakeJob>();

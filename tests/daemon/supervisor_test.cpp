@@ -159,6 +159,40 @@ TEST_F(Supervising, OnceTakesOneJobThoughMoreSlotsAreFree) {
   EXPECT_EQ(first_.untaken(), 1U);
 }
 
+TEST_F(Supervising, OnceTakesNoSecondJobWhileTheFirstWaitsToBegin) {
+  options_.once = true;
+  host_.tickets = {{"forgotten", ticket_in(1)}};
+  start(2);
+  EXPECT_FALSE(supervisor_->draining());
+  deliver(second_, "first");
+  EXPECT_TRUE(supervisor_->draining());
+  add(first_, {"second"});
+  end("forgotten");
+  end("first");
+  EXPECT_TRUE(supervisor_->stopped());
+  EXPECT_EQ(first_.untaken(), 1U);
+}
+
+TEST_F(Supervising, AJobThatNoQueueKnowsIsCancelledAndKeepsItsSlotUntilItHasEnded) {
+  host_.tickets = {{"forgotten", ticket_in(1)}};
+  first_.add(job_named("new"));
+  start(1);
+  EXPECT_EQ(running(), "forgotten@1");
+  EXPECT_THAT(job("forgotten").requests.at(0).reason, ::testing::HasSubstr("lost its record"));
+  end("forgotten");
+  EXPECT_EQ(running(), "new@1");
+  EXPECT_TRUE(host_.tickets.empty());
+}
+
+TEST_F(Supervising, AJobThatComesAsNewIsNotRunIfItMayHaveBegun) {
+  start(1);
+  host_.tickets = {{"begun", ticket_in(1)}, {"unknown", input_error("torn")}};
+  add(first_, {"begun", "unknown", "new"});
+  EXPECT_EQ(running(), "new@1");
+  for (const auto* id : {"begun", "unknown"})
+    EXPECT_THAT(first_.results.at(id).reason, ::testing::HasSubstr("may have run already"));
+}
+
 TEST_F(Supervising, StopsWhenNoJobComes) {
   options_.idle_timeout = 1ms;
   start(1);
@@ -254,6 +288,7 @@ TEST_F(Supervising, AJobWithADamagedTicketFailsAndHoldsNoSlot) {
   host_.tickets = {{"damaged", input_error("torn")}};
   start(1);
   EXPECT_EQ(first_.results.at("damaged").reason, "The job's ticket is damaged: torn");
+  EXPECT_EQ(host_.abandoned, Strings{"damaged"});
   EXPECT_EQ(running(), "unbegun@1");
 }
 

@@ -172,5 +172,37 @@ TYPED_TEST(EveryQueue, FailsAJobWhoseWorkerIsKilled) {
   EXPECT_THAT(this->record().log, HasSubstr("##[error]The job's worker"));
 }
 
+TYPED_TEST(EveryQueue, SaysWhatIsLostAndRunsNothingTwiceOrSideBySide) {
+  if (this->on_windows()) GTEST_SKIP() << "It needs to remove files that are open";
+  const auto runner = this->box_.path() / "runner";
+  auto daemon = this->start_listening();
+  const auto restart_without = [&](const Strings& names) {
+    this->send_signal("KILL", daemon);
+    daemon.wait();
+    for (const auto& name : names) ASSERT_TRUE(platform::remove_tree(runner / name));
+    daemon = this->start_listening();
+  };
+
+  // The gate stays shut, so a second run would never end.
+  this->begin_gated_job();
+  restart_without({"jobs"});
+  const auto without_folder = this->record();
+  EXPECT_EQ(without_folder.conclusion, "failure");
+  EXPECT_THAT(without_folder.log, HasSubstr("The job's folder was lost"));
+
+  this->begin_gated_job();
+  this->shell(R"~(cd "$STOKER_DIR"; truncate -s -9 "jobs/$(ls -t jobs | head -1)/job.log")~");
+  this->open_gate();
+  const auto cut = this->record();
+  EXPECT_EQ(cut.conclusion, "success");
+  EXPECT_THAT(cut.log, HasSubstr("it was cut short on the runner's disk, and at least 9 byte(s)"));
+
+  this->begin_gated_job();
+  restart_without({".job", ".tasks", "queue.db", "queue.db-wal", "queue.db-shm"});
+  EXPECT_TRUE(daemon.wait_for("No queue knows"));
+  EXPECT_TRUE(daemon.wait_for(": cancelled. "));
+  EXPECT_EQ(this->shell(R"(grep -l "Z mark-3" "$STOKER_DIR"/jobs/*/job.log | wc -l)"), "2");
+}
+
 }  // namespace
 }  // namespace stoker::testing

@@ -58,5 +58,19 @@ TEST(Slots, NoneIsGivenWhilePausedNorEverOnceClosed) {
   EXPECT_TRUE(permit.reserve_next().has_slot());
 }
 
+TEST(SlotsForOneJob, AJobThatIsAnnouncedKeepsAllOthersOut) {
+  SlotPool pool(2);
+  const auto permit = pool.permit();
+  const auto without_effect = permit.announce();
+  EXPECT_EQ(permit.free_slots(), 2);
+
+  pool.limit_to_one_job();
+  auto announcement = permit.announce();
+  EXPECT_EQ(permit.demand(), Demand::none);
+  EXPECT_TRUE(permit.has_only_job());
+  announcement.reset();
+  EXPECT_EQ(permit.free_slots(), 1);
+}
+
 }  // namespace
 }  // namespace stoker::queue

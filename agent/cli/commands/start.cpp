@@ -1,16 +1,20 @@
 #include "agent/cli/options/runner_inputs.hpp"
 #include "agent/daemon/daemon.hpp"
+#include "platform/system.hpp"
 #include "service/host.hpp"
 
 namespace stoker::cli {
 namespace {
 
 // What starts this daemon again.
-Strings words_of(const Arguments& arguments) {
-  Strings words{"start"};
-  for (const auto& [flag, values] : arguments.options)
-    words.insert(words.end(), {flag, values.back()});
-  return words;
+Result<daemon::Invocation> invocation_of(const Arguments& arguments) {
+  STOKER_LET(here, arguments.has("--started-in") ? Path(arguments.value("--started-in"))
+                                                 : platform::current_directory());
+  Strings words{"start", "--dir", directory_of(arguments).string()};
+  for (const auto& [flag, values] : arguments.options) {
+    if (flag != "--dir" && flag != "--started-in") words.insert(words.end(), {flag, values.back()});
+  }
+  return daemon::Invocation{std::move(words), here};
 }
 
 Result<int> start(const Arguments& arguments) {
@@ -29,7 +33,8 @@ Result<int> start(const Arguments& arguments) {
                          "Pass it in ACTIONS_RUNNER_INPUT_JITCONFIG instead.");
     const bool once = inputs.is_on("--once");
     const bool is_lasting = !once && inputs.value("--jitconfig").empty();
-    return daemon::serve(settings, once, is_lasting ? words_of(arguments) : Strings(), host);
+    STOKER_LET(invocation, invocation_of(arguments));
+    return daemon::serve(settings, once, is_lasting ? invocation : daemon::Invocation(), host);
   };
   STOKER_TRY(service::run_hosted(arguments.value("--service"), serve));
   return kExitSuccess;
@@ -43,7 +48,8 @@ Command start_command() {
   options.push_back({"--once", "", "Stop after one job"});
   options.push_back(
       {"--jitconfig", "BASE64", "Run one job as the runner that GitHub made just in time"});
-  options.push_back({"--service", "NAME", ""});  // Only the Windows service manager passes it.
+  options.push_back({"--service", "NAME", ""});    // Only the Windows service manager passes it.
+  options.push_back({"--started-in", "DIR", ""});  // Only a reload does.
   return {"start", "Run the daemon, which takes jobs from its servers and its own queue", "",
           std::move(options), start};
 }

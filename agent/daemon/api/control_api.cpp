@@ -16,6 +16,7 @@
 namespace stoker::daemon {
 namespace {
 
+constexpr int kUnavailable = 503;
 constexpr std::int64_t kJobsListed = 50;
 constexpr std::size_t kLargestSubmission = std::size_t{64} * 1024 * 1024;
 constexpr std::string_view kJsonType = "application/json";
@@ -53,6 +54,12 @@ struct ControlApi::Call {
     }
     route = concat(request.method, " /", join(target.segments, "/"));
     query = std::move(target.query);
+  }
+
+  [[nodiscard]] bool follows() const {
+    if (route == "GET /v1/changes") return true;
+    return query.get("follow") == "true" &&
+           (route == "GET /v1/jobs/N/log" || route == "POST /v1/runs");
   }
 };
 
@@ -102,7 +109,16 @@ Task<http::Response> ControlApi::answer(const http::Request& request, Access acc
   }
   if (route == kRoutes.end())
     co_return refusal(http::kNotFound, input_error(concat("there is no route ", call.route)));
+  const bool follows = call.follows();
+  if (follows && followers_ == kMostFollowers) {
+    co_return refusal(
+        kUnavailable,
+        machine_error(concat("the daemon has ", kMostFollowers, " followers, and takes no more"),
+                      "End some \"stoker logs -f\" or close some pages, or do without --follow."));
+  }
+  if (follows) ++followers_;
   auto body = co_await (this->*route->second.handler)(call);
+  if (follows) --followers_;
   log::debug(concat("Answered ", request.method, " ", request.target));
   if (body) co_return http::Response{http::kOk, std::string(route->second.type), std::move(*body)};
   if (body.error().fault != Fault::input) co_return refusal(http::kInternalError, body.error());

@@ -25,6 +25,10 @@ class ControlApi {
     const settings::Settings& settings;
   };
 
+  // Of the requests that last as long as a job or a wait. The server must allow more connections
+  // than that, so that there is always room for the others.
+  static constexpr std::size_t kMostFollowers = 256;
+
   explicit ControlApi(const Parts& parts);
 
   void set_page_address(std::string url) { page_address_ = std::move(url); }
@@ -64,6 +68,7 @@ class ControlApi {
   const settings::Settings& settings_;
   Path jobs_directory_;
   Strand disk_;
+  std::size_t followers_ = 0;
   std::string page_address_;
   std::string started_at_ = timestamp_now();
 };

@@ -1,5 +1,6 @@
 #include "agent/daemon/api/log_follower.hpp"
 
+#include "agent/history/log_loss.hpp"
 #include "agent/journal/reader.hpp"
 
 namespace stoker::daemon {
@@ -25,6 +26,16 @@ Task<Result<bool>> pass_on_while_running(journal::Reader& reader, ActiveJob& job
   co_return true;
 }
 
+Task<> tell_of_loss(const history::JobRecord& job, const journal::JobFolder& folder,
+                    const LogSink& sink) {
+  if (job.started_at.empty()) co_return;
+  const auto conclusion = job.result ? std::optional(job.result->conclusion) : std::nullopt;
+  const auto loss = co_await off_loop([&] { return history::loss_in_log(folder, conclusion); });
+  if (loss.empty()) co_return;
+  const auto line = history::warning_line(loss);
+  co_await sink(line);
+}
+
 }  // namespace
 
 Task<Result<>> stream_log(history::History& history, const Supervisor& supervisor,
@@ -32,7 +43,8 @@ Task<Result<>> stream_log(history::History& history, const Supervisor& superviso
                           const LogSink& sink) {
   STOKER_CO_LET(listed, co_await history.job(job));
   const auto id = listed.id();
-  journal::Reader reader(journal::JobFolder(jobs_directory / id).log());
+  const journal::JobFolder folder(jobs_directory / id);
+  journal::Reader reader(folder.log());
   while (true) {
     const auto seen = history.changed().count();
     const bool stopped = supervisor.stopped();
@@ -42,7 +54,11 @@ Task<Result<>> stream_log(history::History& history, const Supervisor& superviso
       if (!wanted) co_return success();
     }
     STOKER_CO_LET(wanted, co_await pass_on(reader, sink));
-    if (!wanted || !follow || record.result) co_return success();
+    if (!wanted) co_return success();
+    if (!follow || record.result) {
+      co_await tell_of_loss(record, folder, sink);
+      co_return success();
+    }
     if (stopped)
       co_return machine_error(concat("the daemon stopped before job ", job, " had run"),
                               "The job is kept, and runs when the daemon is started again.");

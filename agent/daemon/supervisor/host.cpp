@@ -31,7 +31,9 @@ Host::Host(EventLoop& loop, const settings::Settings& settings, const Options& o
       jobs_directory_(options.jobs_directory),
       launch_{.settings = settings,
               .throw_away = options.throw_away,
-              .strays = [this] { return strays(); }},
+              .strays = [this] { return strays(); },
+              .tickets = Tickets(options.jobs_directory,
+                                 options.throw_away ? Path() : Tickets::copies_for(settings))},
       store_(loop, {.folder = options.store_directory,
                     .limits = settings.store,
                     .survives_restart = !options.throw_away,
@@ -55,7 +57,40 @@ Result<> Host::prepare() {
 }
 
 Result<std::optional<journal::Ticket>> Host::ticket_of(const std::string& id) const {
-  return journal::JobFolder(jobs_directory_ / id).ticket();
+  return launch_.tickets.of(id);
+}
+
+Strings Host::unfinished_besides(const Strings& known) {
+  Strings ids;
+  for (auto& id : launch_.tickets.unsettled()) {
+    if (std::ranges::count(known, id) > 0) continue;
+    const journal::JobFolder folder(jobs_directory_ / id);
+    const auto ticket = ticket_of(id);
+    const bool has_begun = !ticket || ticket->has_value();
+    if (has_begun && !was_seen_to_end(folder)) {
+      log::error(concat("No queue knows ", id,
+                        " any more: its state file or its entry in queue.db is lost. Its result "
+                        "cannot be reported. Its log is ",
+                        folder.log().string()));
+      ids.push_back(std::move(id));
+      continue;
+    }
+    if (has_begun) log::warn(concat("It is not certain that the result of ", id, " was reported"));
+    forget(id);
+  }
+  return ids;
+}
+
+// The bell reaches a worker whoever it is. The request is left, since it may not have been read.
+void Host::abandon(const std::string& id) {
+  const journal::JobFolder folder(jobs_directory_ / id);
+  const auto bell = platform::Doorbell::open(loop_, folder.cancel_bell());
+  if (!bell) return;
+  const journal::CancelRequest request{"The job's ticket is damaged.", true};
+  if (const auto stored = folder.store(request); !stored) log::warn(stored.error().one_line());
+  (*bell)->ring();
+  if (const auto gone = platform::remove_tree(folder.cancel_bell()); !gone)
+    log::warn(gone.error().one_line());
 }
 
 std::shared_ptr<ActiveJob> Host::assign(queue::Assignment& assignment, int slot,

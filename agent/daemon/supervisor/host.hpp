@@ -27,6 +27,9 @@ class Host final : public Workers, public Disks, public JobServices {
   Result<> prepare() override;
   [[nodiscard]] Result<std::optional<journal::Ticket>> ticket_of(
       const std::string& id) const override;
+  Strings unfinished_besides(const Strings& known) override;
+  void abandon(const std::string& id) override;
+  void forget(const std::string& id) override { launch_.tickets.drop_copy(id); }
   std::shared_ptr<ActiveJob> assign(queue::Assignment& assignment, int slot,
                                     std::optional<journal::Ticket> ticket) override;
 

@@ -38,6 +38,12 @@ class Workers {
   // Nothing if no worker was ever told of the job. A damaged one is of Fault::input.
   [[nodiscard]] virtual Result<std::optional<journal::Ticket>> ticket_of(
       const std::string& id) const = 0;
+  // The jobs besides those that an earlier daemon began and did not see to their end.
+  virtual Strings unfinished_besides(const Strings& known) = 0;
+  // For a job whose worker cannot be found, and may yet be running.
+  virtual void abandon(const std::string& id) = 0;
+  // Its queue has its result, and will never hand it out again.
+  virtual void forget(const std::string& id) = 0;
   // Takes the job out of the assignment. With a ticket, it adopts the worker that an earlier daemon
   // started, in the ticket's slot.
   virtual std::shared_ptr<ActiveJob> assign(queue::Assignment& assignment, int slot,

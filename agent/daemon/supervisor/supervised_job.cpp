@@ -7,6 +7,7 @@
 #include "agent/queue/registration_folders.hpp"
 #include "agent/settings/runner_folder.hpp"
 #include "common/async/off_loop.hpp"
+#include "common/async/task_group.hpp"
 #include "common/crypto/crypto.hpp"
 #include "common/log.hpp"
 #include "platform/memory_limit.hpp"
@@ -26,6 +27,11 @@ journal::Ticket new_ticket(int slot, const settings::Settings& settings) {
           .work_directory = settings.worker.work_directory};
 }
 
+// If it is not taken, the worker has died, and that shows next.
+Task<> hand_over(platform::DetachedProcess& worker, std::string order) {
+  co_await worker.send(order);
+}
+
 }  // namespace
 
 SupervisedJob::SupervisedJob(EventLoop& loop, Strand& disk, const WorkerLaunch& launch,
@@ -41,7 +47,12 @@ SupervisedJob::SupervisedJob(EventLoop& loop, Strand& disk, const WorkerLaunch& 
              .settings = launch.settings.worker,
              .slot = ticket_.slot,
              .tracking_id = ticket_.tracking_id,
-             .is_throw_away = launch.throw_away} {
+             .is_throw_away = launch.throw_away},
+      deadlines_(order_.settings, order_.job.timeout, Clock::now()) {
+  if (adopted_) {
+    deadlines_ = deadlines_so_far(folder_, order_);
+    if (const auto stored = folder_.cancel_request()) earlier_request_ = *stored;
+  }
   order_.settings.work_directory = ticket_.work_directory;
   if (!assignment.runner_name.empty()) order_.settings.runner_name = assignment.runner_name;
   if (order_.job.working_tree.empty()) return;
@@ -80,7 +91,10 @@ Result<> SupervisedJob::open_folder() {
   STOKER_LET(cancel_bell, platform::Doorbell::open(loop_, folder_.cancel_bell()));
   journal_bell_ = std::move(journal_bell);
   cancel_bell_ = std::move(cancel_bell);
-  journal_bell_->listen([this] { progress_.notify(); });
+  journal_bell_->listen([this] {
+    deadlines_.note_progress(Clock::now());
+    progress_.notify();
+  });
   progress_.notify();
   if (const auto early = std::exchange(cancel_request_, std::nullopt)) cancel(*early);
   if (!order_.job.awaits_clearance) return success();
@@ -107,17 +121,21 @@ void SupervisedJob::cancel(const journal::CancelRequest& request) {
     return;
   }
   cancel_request_ = request;
+  deadlines_.note_cancellation(Clock::now(), request.force);
   if (!cancel_bell_) return;
-  log::info(concat("Cancelling ", folder_.path().filename().string(), ": ", request.reason));
+  log::info(concat("Cancelling ", name(), ": ", request.reason));
+  // A later daemon counts from the file's time.
+  const bool is_news = !earlier_request_ || (request.force && !earlier_request_->force);
   // The bell alone cancels the job too, so that a full disk cannot keep it running.
-  if (const auto stored = folder_.store(request); !stored) log::warn(stored.error().one_line());
+  if (const auto stored = is_news ? folder_.store(request) : success(); !stored)
+    log::warn(stored.error().one_line());
   cancel_bell_->ring();
 }
 
 Task<Result<JobResult>> SupervisedJob::see_through() {
   const auto opened = open_folder();
   std::optional<int> exit_code;
-  if (adopted_) co_await platform::wait_for_exit(ticket_.worker);
+  if (adopted_) co_await adopt();
   if (!adopted_ || folder_.was_unstarted(ticket_.worker)) {
     STOKER_CO_TRY(opened);
     STOKER_CO_TRY(platform::remove_tree(folder_.worker_output()));
@@ -128,19 +146,49 @@ Task<Result<JobResult>> SupervisedJob::see_through() {
   }
   STOKER_CO_LET(result, co_await stored_result());
   if (result) co_return std::move(*result);
+  co_return co_await clean_up_after(exit_code);
+}
 
-  order_.cause_of_death = cause_of_death(exit_code);
+Task<> SupervisedJob::adopt() {
+  launch_.tickets.keep_copy(name(), ticket_);
+  // All that it writes goes nowhere, and no bell reaches it.
+  if (loss_noted_in(folder_) == kFolderLost && platform::size_of(folder_.events()) == 0)
+    co_await kill_worker(ticket_.worker, deadlines_.patience());
+  co_await await_worker();
+}
+
+Task<> SupervisedJob::await_worker() {
+  const bool has_ended = co_await ends_in_time(ticket_.worker, deadlines_, folder_, disk_);
+  was_overdue_ = !has_ended;
+  if (has_ended) co_return;
+  log::error(concat(name(), ": Its worker is overdue and does not respond. Killing it."));
+  co_await kill_worker(ticket_.worker, deadlines_.patience());
+}
+
+Task<JobResult> SupervisedJob::clean_up_after(std::optional<int> exit_code) {
+  const bool has_folder = platform::is_folder(folder_.path());
+  const auto loss = has_folder ? loss_noted_in(folder_) : std::string(kFolderLost);
+  if (loss == kFolderLost) {
+    order_.cause_of_death = loss;
+  } else {
+    order_.cause_of_death = concat(loss, loss.empty() ? "" : " ", cause_of_death(exit_code));
+  }
+  const bool was_stopped = cancel_request_ || earlier_request_ || was_overdue_;
   order_.strays = launch_.strays();
-  log::error(concat(folder_.path().filename().string(), ": ", order_.cause_of_death));
-  if (const auto cleaned = co_await run_worker(true); !cleaned)
-    log::error(cleaned.error().one_line());
-  co_return JobResult{cancel_request_ ? Conclusion::cancelled : Conclusion::failure,
+  log::error(concat(name(), ": ", order_.cause_of_death));
+  if (const auto opened = has_folder ? success() : open_folder(); !opened)
+    log::error(opened.error().one_line());
+  const auto cleaned = co_await run_worker(true);
+  if (!cleaned) log::error(cleaned.error().one_line());
+  // The next job must not find them in its workspace.
+  if (!cleaned || *cleaned != 0) kill_marked_processes(ticket_.tracking_id);
+  co_return JobResult{was_stopped || cancel_request_ ? Conclusion::cancelled : Conclusion::failure,
                       order_.cause_of_death};
 }
 
-// The ticket is stored before the worker learns what to do. So a job without one has surely not
-// begun, and a later daemon may start it afresh.
-Task<Result<int>> SupervisedJob::run_worker(bool clean_up) {
+// The ticket and its copy are stored before the worker learns what to do. So a job with neither has
+// not begun, and a later daemon may start it afresh.
+Task<Result<std::optional<int>>> SupervisedJob::run_worker(bool clean_up) {
   auto command =
       worker_command(launch_.executable, folder_.path(), launch_.settings.environment, order_);
   using Mode = IsolationSettings::Mode;
@@ -158,14 +206,27 @@ Task<Result<int>> SupervisedJob::run_worker(bool clean_up) {
   ticket_.worker = worker->id();
   const auto durability =
       launch_.throw_away ? platform::Durability::cached : platform::Durability::synced;
-  const auto stored = co_await off_loop([&] { return folder_.store(ticket_, durability); });
+  const auto stored = co_await off_loop([&] {
+    auto outcome = folder_.store(ticket_, durability);
+    if (outcome) launch_.tickets.keep_copy(name(), ticket_);
+    return outcome;
+  });
   if (!stored && !clean_up) co_return stored.error();
 
-  const auto order = encode(order_) + "\n";
-  co_await worker->send(order);  // If it is not taken, the worker has died, and that shows next.
+  if (clean_up) {
+    deadlines_ = WorkerDeadlines::for_clean_up(order_.settings, Clock::now());
+  } else {
+    deadlines_ = WorkerDeadlines(order_.settings, order_.job.timeout, Clock::now());
+    if (cancel_request_) deadlines_.note_cancellation(Clock::now(), cancel_request_->force);
+  }
+  TaskGroup telling(loop_);  // A worker that is stuck does not even read.
+  telling.spawn(hand_over(*worker, encode(order_) + "\n"));
+  co_await await_worker();
+  co_await telling.join();
+  if (was_overdue_) co_return std::optional<int>();
   const int exit_code = co_await worker->wait();
   is_journal_synced_ = exit_code == 0;
-  co_return exit_code;
+  co_return std::optional(exit_code);
 }
 
 Task<Result<std::optional<JobResult>>> SupervisedJob::stored_result() {
@@ -174,9 +235,17 @@ Task<Result<std::optional<JobResult>>> SupervisedJob::stored_result() {
 }
 
 std::string SupervisedJob::cause_of_death(std::optional<int> exit_code) const {
+  if (was_overdue_) {
+    const auto& request = cancel_request_ ? cancel_request_ : earlier_request_;
+    return concat(request ? request->reason
+                          : concat("The job has exceeded the maximum execution time of ",
+                                   format_duration(order_.job.timeout), "."),
+                  " Its worker did not respond, and was killed.");
+  }
   if (cancel_request_ && cancel_request_->force) {
     return concat(cancel_request_->reason, " Its worker was ended before it had cleaned up.");
   }
+  if (exit_code == 0) return "The job's journal was cut short or lost, so its result is not known.";
   std::string cause =
       "The job's worker ended before the job did, as it does when the machine is restarted.";
   if (exit_code) {

@@ -1,6 +1,8 @@
 #pragma once
 
 #include "agent/daemon/supervisor/parts.hpp"
+#include "agent/daemon/supervisor/tickets.hpp"
+#include "agent/daemon/supervisor/worker_watch.hpp"
 #include "agent/settings/settings.hpp"
 #include "common/async/off_loop.hpp"
 #include "platform/doorbell.hpp"
@@ -15,6 +17,7 @@ struct WorkerLaunch {
   bool throw_away = false;
   // This process's descendants that belong to no live worker.
   std::function<std::vector<platform::ProcessId>()> strays;
+  Tickets tickets;
 };
 
 // Sees one job through its worker process to a result, whatever becomes of the worker.
@@ -37,9 +40,15 @@ class SupervisedJob final : public ActiveJob {
  private:
   Result<> open_folder();
   Task<Result<JobResult>> see_through();
-  Task<Result<int>> run_worker(bool clean_up);
+  Task<> adopt();
+  // Gives its exit code, unless it had to be killed.
+  Task<Result<std::optional<int>>> run_worker(bool clean_up);
+  // Kills one that is overdue.
+  Task<> await_worker();
+  Task<JobResult> clean_up_after(std::optional<int> exit_code);
   Task<Result<std::optional<JobResult>>> stored_result();
   [[nodiscard]] std::string cause_of_death(std::optional<int> exit_code) const;
+  [[nodiscard]] std::string name() const { return folder_.path().filename().string(); }
 
   EventLoop& loop_;
   Strand& disk_;
@@ -52,8 +61,11 @@ class SupervisedJob final : public ActiveJob {
   std::unique_ptr<platform::Doorbell> cancel_bell_;
   std::unique_ptr<platform::Doorbell> clearance_bell_;
   std::optional<journal::CancelRequest> cancel_request_;
+  std::optional<journal::CancelRequest> earlier_request_;  // An earlier daemon's.
+  WorkerDeadlines deadlines_;
   Notifier progress_;
   bool is_journal_synced_ = false;  // A worker that ends well has seen to it.
+  bool was_overdue_ = false;
   bool is_cleared_ = false;
   bool ended_ = false;
 };

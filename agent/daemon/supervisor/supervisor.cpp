@@ -4,6 +4,7 @@
 #include <set>
 
 #include "agent/daemon/supervisor/admission.hpp"
+#include "agent/daemon/supervisor/forgotten_job.hpp"
 #include "common/log.hpp"
 
 namespace stoker::daemon {
@@ -37,6 +38,7 @@ Supervisor::Supervisor(EventLoop& loop, Parts parts, const settings::Settings& s
     disk_guard_.glance();
     return pause().empty();
   });
+  if (options_.once) pool_.limit_to_one_job();
 }
 
 Task<Result<>> Supervisor::run() {
@@ -61,6 +63,10 @@ Task<Result<>> Supervisor::resume() {
     STOKER_CO_LET(leases, co_await queue->resume(pool_.permit()));
     unfinished.insert(unfinished.end(), leases.begin(), leases.end());
   }
+  Strings known;
+  for (const auto& lease : unfinished) known.push_back(lease->id());
+  for (auto& id : workers_.unfinished_besides(known))
+    unfinished.push_back(lease_on_forgotten_job(std::move(id), pool_.permit().reserve_next()));
   // No job is touched if a ticket is from a newer version, or is there but cannot be read.
   std::vector<Result<std::optional<journal::Ticket>>> tickets;
   for (const auto& lease : unfinished) {
@@ -71,13 +77,12 @@ Task<Result<>> Supervisor::resume() {
   for (std::size_t i = 0; i < unfinished.size(); ++i) {
     const auto& lease = unfinished[i];
     if (!tickets[i]) {
-      JobResult damaged{.reason =
-                            concat("The job's ticket is damaged: ", tickets[i].error().message)};
-      lease->reservation().release();
-      tasks_.spawn(report(lease, std::move(damaged)));
+      workers_.abandon(lease->id());
+      fail_unrun(lease, concat("The job's ticket is damaged: ", tickets[i].error().message));
     } else if (tickets[i]->has_value()) {
       lease->reservation().move_to_front();
       begin(lease, *tickets[i]);
+      note_taken(lease);
     } else {
       enqueue(lease);
     }
@@ -89,7 +94,7 @@ Task<> Supervisor::take_from(queue::Queue& queue) {
   while (true) {
     auto taken = co_await queue.acquire(pool_.permit());
     if (taken && *taken) {
-      enqueue(*taken);
+      receive(*taken);
       fill_slots();
     } else if (!taken && taken.error().fault != Fault::input && !draining_) {
       log::error(taken.error().during("Cannot take a job").one_line());
@@ -101,8 +106,29 @@ Task<> Supervisor::take_from(queue::Queue& queue) {
   }
 }
 
+// A queue that has lost a part of its records may take a job for new that is not.
+void Supervisor::receive(const queue::LeasePtr& lease) {
+  const auto ticket = workers_.ticket_of(lease->id());
+  if (ticket && !*ticket) return enqueue(lease);
+  fail_unrun(lease, concat("The job is not run, because its folder ", lease->id(),
+                           " shows that it may have run already."));
+}
+
+void Supervisor::fail_unrun(const queue::LeasePtr& lease, std::string reason) {
+  tasks_.spawn(report(lease, {.reason = std::move(reason)}));
+  lease->reservation().release();
+}
+
+// Not only when it begins, which may be much later.
+void Supervisor::note_taken(const queue::LeasePtr& lease) {
+  if (!options_.once || lease->assignment().submitter == queue::Submitter::unknown) return;
+  drain();
+  only_job_ = pool_.permit().announce();
+}
+
 void Supervisor::enqueue(const queue::LeasePtr& lease) {
   waiting_.push_back(lease);
+  note_taken(lease);
   lease->set_holder({.on_cancel = [this, &held = *lease](const journal::CancelRequest& request) {
     withdraw(held, request.reason);
   }});
@@ -173,7 +199,6 @@ void Supervisor::begin(const queue::LeasePtr& lease, std::optional<journal::Tick
   if (cancel_for_all_) job->cancel(*cancel_for_all_);
   lease->set_holder({.on_cancel = std::bind_front(&ActiveJob::cancel, job),
                      .on_clearance = std::bind_front(&ActiveJob::grant_clearance, job)});
-  if (options_.once) drain();
   tasks_.spawn(relay_progress(lease, job));
   tasks_.spawn(supervise(lease, job));
 }
@@ -198,6 +223,8 @@ Task<> Supervisor::report(queue::LeasePtr lease, JobResult result) {
   if (options_.on_end) options_.on_end(lease->assignment(), result);
   while (true) {
     const auto finished = co_await lease->complete(result);
+    // After a forced stop, a queue may have left the job to the next daemon.
+    if (finished && !(cancel_for_all_ && cancel_for_all_->force)) workers_.forget(id);
     if (finished) break;
     log::error(finished.error().during(concat("Cannot report the result of ", id)).one_line());
     if (draining_) break;  // The journal has it, and the next daemon will report it.

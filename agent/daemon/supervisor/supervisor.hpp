@@ -65,6 +65,9 @@ class Supervisor {
   Task<> take_from(queue::Queue& queue);
   Task<> wait_until_draining();
   Task<> wait_until_drained();
+  void receive(const queue::LeasePtr& lease);
+  void fail_unrun(const queue::LeasePtr& lease, std::string reason);
+  void note_taken(const queue::LeasePtr& lease);
   void enqueue(const queue::LeasePtr& lease);
   void withdraw(const queue::Lease& lease, std::string reason);
   void fill_slots();
@@ -86,6 +89,7 @@ class Supervisor {
   std::map<std::string, std::shared_ptr<ActiveJob>> jobs_;
   std::deque<queue::LeasePtr> waiting_;  // They were on their way when the last slot was filled.
   queue::SlotPool pool_;                 // After the leases, so that it does not hear of their end.
+  std::shared_ptr<void> only_job_;       // With `once`, from when it has that.
   Notifier changed_;
   bool resumed_ = false;
   bool draining_ = false;

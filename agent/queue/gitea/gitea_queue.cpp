@@ -44,6 +44,7 @@ Task<Result<std::vector<LeasePtr>>> GiteaQueue::resume(SlotPermit permit) {
     auto& task = hold(std::move(saved), remote::Claim::Standing::unconfirmed);
     if (auto begun = task.resume(permit)) leases.push_back(std::move(begun));
   }
+  announce_tasks(permit);
   co_return leases;
 }
 
@@ -51,11 +52,13 @@ Task<Result<LeasePtr>> GiteaQueue::acquire(SlotPermit permit) {
   permit.watch([this](Demand demand) { set_demand(demand); });
   if (polling_ == Polling::not_yet) start();
   for (sweep(); polling_ != Polling::over || !tasks_.empty(); sweep()) {
+    announce_tasks(permit);
     for (const auto& task : tasks_) {
       if (auto lease = task->take_offer(permit)) co_return lease;
     }
     co_await shared_->changed.wait();
   }
+  announce_tasks(permit);
   co_await running_.join();
   co_return end();
 }
@@ -76,6 +79,7 @@ void GiteaQueue::start() {
 
 HeldTask& GiteaQueue::hold(TaskState saved, remote::Claim::Standing standing) {
   life().begin_job();
+  shared_->changed.notify();
   return *tasks_.emplace_back(std::make_shared<HeldTask>(*shared_, std::move(saved), standing));
 }
 
@@ -87,6 +91,15 @@ void GiteaQueue::sweep() {
     shared_->changed.notify();
     return true;
   });
+}
+
+// A task may take long to give its first lease.
+void GiteaQueue::announce_tasks(const SlotPermit& permit) {
+  if (tasks_.empty()) {
+    announcement_.reset();
+  } else if (!announcement_) {
+    announcement_ = permit.announce();
+  }
 }
 
 Task<> GiteaQueue::poll() {

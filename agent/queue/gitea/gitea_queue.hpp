@@ -36,11 +36,13 @@ class GiteaQueue final : public remote::RemoteQueue {
   void heed(const Answer& answer);
   HeldTask& hold(TaskState saved, remote::Claim::Standing standing);
   void sweep();
+  void announce_tasks(const SlotPermit& permit);
 
   Registration registration_;
   RunnerService service_;
   std::unique_ptr<TaskSurroundings> shared_;
   std::vector<std::shared_ptr<HeldTask>> tasks_;
+  std::shared_ptr<void> announcement_;  // While it has a task.
   TaskGroup running_;
 
   Polling polling_ = Polling::not_yet;

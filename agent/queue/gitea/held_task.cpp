@@ -1,5 +1,6 @@
 #include "agent/queue/gitea/held_task.hpp"
 
+#include "agent/history/log_loss.hpp"
 #include "agent/queue/gitea/called_workflows.hpp"
 #include "common/async/task_group.hpp"
 #include "common/crypto/crypto.hpp"
@@ -59,13 +60,15 @@ Task<> HeldTask::run() {
   } else {
     auto result = plan_->result();
     if (claim_.has_ended()) result = {Conclusion::cancelled, claim_.reason()};
-    reporter_.conclude(std::move(result), plan_->step_count());
+    const auto losses = co_await off_loop([&] { return losses_in_logs(); });
+    reporter_.conclude(std::move(result), plan_->step_count(), losses);
   }
   enter(TaskStage::reporting);
   co_await reporting.join();
   if (settlement_ == remote::Settlement::settled) {
     state_file_.erase();
   } else {
+    if (!saved_.results.empty()) co_await store();
     log::warn(concat("The server has no result for ", saved_.id, ". The next start takes it up."));
   }
   enter(TaskStage::ended);
@@ -93,6 +96,19 @@ Task<> HeldTask::store() {
   return state_file_.store(record_of(saved_), shared_.disk);
 }
 
+Strings HeldTask::losses_in_logs() const {
+  Strings losses;
+  for (const auto& [key, folder] : folders_) {
+    const auto result = saved_.results.find(key);
+    if (result == saved_.results.end()) continue;
+    auto loss = history::loss_in_log(folder, result->second.conclusion);
+    if (loss.empty()) continue;
+    log::warn(concat(folder.path().filename().string(), ": ", loss));
+    losses.push_back(std::move(loss));
+  }
+  return losses;
+}
+
 void HeldTask::make_plan() {
   TaskPlan::Called called = saved_.called;
   if (!saved_.call_error.empty()) called = input_error(saved_.call_error);
@@ -110,6 +126,7 @@ void HeldTask::move_to_next_job() {
     }
     const auto id = ++parts_ == 1 ? saved_.id : concat(saved_.id, "-", parts_);
     section.journal.emplace(shared_.jobs_directory / id);
+    folders_.emplace(part->key, *section.journal);
     reporter_.add(std::move(section));
     if (const auto known = saved_.results.find(part->key); known != saved_.results.end()) {
       plan_->record(part->key, known->second);
@@ -172,6 +189,10 @@ Task<> HeldTask::finish_job(JobResult result) {
   const auto deadline = after(std::chrono::minutes(1));
   while (lease_.lock() == ended && stage_ != TaskStage::ended && Clock::now() < deadline)
     co_await shared_.changed.wait(deadline);
+  if (lease_.lock() != ended || stage_ == TaskStage::ended) co_return;
+  // The daemon now forgets the job, so the loss of its folder must not make it look new.
+  co_await store();
+  if (stage_ == TaskStage::ended && settlement_ == remote::Settlement::settled) state_file_.erase();
 }
 
 void HeldTask::hear_news() {

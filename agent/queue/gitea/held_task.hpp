@@ -45,6 +45,7 @@ class HeldTask : public std::enable_shared_from_this<HeldTask> {
   Task<> finish_job(JobResult result);
   Task<> report();
   Task<> store();
+  [[nodiscard]] Strings losses_in_logs() const;
   void make_plan();
   void move_to_next_job();
   void hear_news();
@@ -61,7 +62,8 @@ class HeldTask : public std::enable_shared_from_this<HeldTask> {
 
   std::optional<TaskPlan> plan_;
   int parts_ = 0;
-  std::string key_;  // Of the current part.
+  std::string key_;                                    // Of the current part.
+  std::map<std::string, journal::JobFolder> folders_;  // By the parts' keys.
   std::optional<Assignment> next_;
   std::weak_ptr<Lease> lease_;  // The latest.
   std::optional<JobResult> result_;

@@ -45,9 +45,13 @@ void TaskReporter::add(Section section) {
   changed_.notify();
 }
 
-void TaskReporter::conclude(JobResult result, std::size_t step_count) {
+void TaskReporter::conclude(JobResult result, std::size_t step_count, const Strings& warnings) {
   add({.is_complete = true});
   const auto now = timestamp_now();
+  for (const auto& warning : warnings) {
+    const auto line = concat("##[warning]", warning);
+    last_rows_.push_back(Row{now, line}.json());
+  }
   for (const auto& [name, value] : std::exchange(result.outputs, {})) {
     if (name.size() <= kLongestOutputName && value.size() <= kLargestOutput) {
       result.outputs.set(name, value);

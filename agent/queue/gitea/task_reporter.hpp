@@ -27,7 +27,8 @@ class TaskReporter {
   // What was added before it is complete.
   void add(Section section);
   void journal_grew() { changed_.notify(); }
-  void conclude(JobResult result, std::size_t step_count);
+  // The warnings come last in the log, before the result.
+  void conclude(JobResult result, std::size_t step_count, const Strings& warnings);
   // Makes run() return, and leaves the task open.
   void abandon();
 

@@ -31,6 +31,12 @@ Path path_aside(const Path& folder, std::string_view id) {
 
 }  // namespace
 
+Result<std::string> assignment_in(const Value& record) {
+  auto id = record["assignment"].to_string();
+  if (id.starts_with("github-") && id.find_first_of("/\\") == std::string::npos) return id;
+  return input_error("it does not name the job's folder");
+}
+
 Result<> set_record_aside(const Path& folder, std::string_view id) {
   STOKER_TRY(platform::make_private_directory(task_state_folder(folder)));
   return platform::rename(job_state_file(folder), path_aside(folder, id));
@@ -49,7 +55,8 @@ Result<std::vector<LeasePtr>> resume_abandoned_jobs(const Path& folder, const Sl
     const auto resume_job = [&](const Value& record) -> Result<> {
       STOKER_LET(message, wire::read(record["message"].to_string()));
       STOKER_LET(address, address_in(message));
-      Assignment assignment{record["assignment"].to_string(), job_in(message, address)};
+      STOKER_LET(id, assignment_in(record));
+      Assignment assignment{id, job_in(message, address)};
       leases.push_back(
           std::make_shared<AbandonedJob>(std::move(assignment), permit.reserve_next(), file));
       return success();

@@ -9,6 +9,9 @@
 // is then set aside, so that a later daemon still knows whose slot and workspace are in use.
 namespace stoker::queue::github {
 
+// The id that a job's record names. It becomes a path, so a damaged one is an error.
+Result<std::string> assignment_in(const Value& record);
+
 // `folder` is the registration's, and `id` the assignment's.
 Result<> set_record_aside(const Path& folder, std::string_view id);
 remote::StateFile record_set_aside(const Path& folder, std::string_view id);

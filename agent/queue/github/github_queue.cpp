@@ -59,9 +59,14 @@ Task<Result<std::vector<LeasePtr>>> GitHubQueue::resume(SlotPermit permit) {
   STOKER_CO_LET(leases, resume_abandoned_jobs(registration_.folder, permit));
   const auto resume_job = [&](const Value& record) -> Result<> {
     STOKER_LET(message, wire::read(record["message"].to_string()));
-    STOKER_LET(job, begin(record["assignment"].to_string(), message, permit.reserve_next()));
+    STOKER_LET(id, assignment_in(record));
+    STOKER_LET(job, begin(id, message, permit.reserve_next()));
     record_ = record.members();
     resume_cancellation(*job, record);
+    if (record["offer"].truthy()) {
+      early_offer_ = Offer::in(record["offer"]);
+      job->make_way();
+    }
     enter(JobStage::running);
     leases.push_back(job);
     return success();
@@ -214,6 +219,11 @@ Task<> GitHubQueue::keep_for_later(Offer offer) {
   if (life().demand() == Demand::closed) co_return;
   const bool should_acknowledge = std::exchange(offer.should_acknowledge, false);
   early_offer_ = offer;
+  // GitHub does not repeat one that is acknowledged, so a later daemon must know of it.
+  if (record_) {
+    record_->set("offer", offer.stored_form());
+    co_await store_record();
+  }
   if (should_acknowledge) co_await session_.acknowledge(offer.request_id, Session::Status::busy);
 }
 
@@ -247,6 +257,8 @@ void GitHubQueue::set_job_aside() {
 }
 
 Task<remote::Attempt<LeasePtr>> GitHubQueue::accept(Offer offer, const SlotPermit& permit) {
+  if (permit.has_only_job()) co_return LeasePtr();  // GitHub offers it to another runner.
+  const auto announcement = permit.announce();
   auto reservation = permit.reserve_next();
   if (!session_.is_open()) {
     StopToken never;

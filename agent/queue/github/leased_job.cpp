@@ -2,7 +2,9 @@
 
 #include <algorithm>
 
+#include "agent/history/log_loss.hpp"
 #include "agent/queue/github/completion.hpp"
+#include "common/async/off_loop.hpp"
 #include "common/dates.hpp"
 #include "common/log.hpp"
 
@@ -199,6 +201,14 @@ Task<> LeasedJob::report_end() {
   const auto result = result_.value_or(JobResult{Conclusion::cancelled, claim_.reason()});
   auto warnings = address_.warnings;
   if (!result_) warnings.emplace_back("The runner was still cleaning up when its time ran out.");
+  const journal::JobFolder folder(queue_.jobs_directory / id());
+  const auto conclusion = result_ ? std::optional(result.conclusion) : std::nullopt;
+  const auto loss = co_await off_loop([&] { return history::loss_in_log(folder, conclusion); });
+  if (!loss.empty()) {
+    log::warn(concat(id(), ": ", loss));
+    warnings.push_back(loss);
+    uploads_.end_with(history::warning_line(loss));
+  }
   journal_grew();
   phase_ = Phase::reporting_end;
   announce(progress_.close());
@@ -207,7 +217,7 @@ Task<> LeasedJob::report_end() {
   co_await reporters_.join();
   stop_reporting();
 
-  if (!stored && !claim_.is_lost()) {
+  if (!stored && !claim_.is_lost() && loss.empty()) {
     warnings.push_back(
         concat("A part of this job's log could not be stored: ", stored.error().message,
                ". All of it is on the runner, in ", progress_.log().string()));

@@ -82,6 +82,8 @@ Task<Result<>> LogUploads::send(Log& log) {
     co_return success();
   }
   STOKER_CO_LET(rest, take_bytes(log, unsent_in(log)));
+  if (log.step == nullptr && !last_line_.empty())
+    rest += concat(rest.empty() || rest.ends_with('\n') ? "" : "\n", last_line_);
   STOKER_CO_TRY(co_await log.blob.finish(std::move(rest)));
   if (log.step == nullptr || log.step->summaries.empty()) co_return success();
 
@@ -97,7 +99,11 @@ Result<std::string> LogUploads::take_bytes(Log& log, std::uint64_t count) const 
   bytes.reserve(count + 3);  // For the byte order mark.
   bytes.resize(count);
   STOKER_LET(file, platform::File::open(progress_.log(), platform::File::Mode::read));
+  const auto cut_short = [&] {
+    return machine_error(concat(progress_.log().string(), " has been cut short"));
+  };
   for (std::span rest(bytes); !rest.empty();) {
+    if (log.stretch == progress_.stretches().size()) return cut_short();
     const auto& stretch = progress_.stretches().at(log.stretch);
     const auto end = progress_.end_of_stretch(log.stretch);
     log.offset = std::max(log.offset, stretch.begin);
@@ -108,8 +114,7 @@ Result<std::string> LogUploads::take_bytes(Log& log, std::uint64_t count) const 
     const auto piece = rest.first(std::min<std::uint64_t>(rest.size(), end - log.offset));
     STOKER_TRY(file.seek(log.offset));
     STOKER_LET(filled, file.read(piece));
-    if (filled != piece.size())
-      return machine_error(concat(progress_.log().string(), " has been cut short"));
+    if (filled != piece.size()) return cut_short();
     log.offset += filled;
     rest = rest.subspan(filled);
   }

@@ -16,6 +16,8 @@ class LogUploads {
 
   // Call it whenever the progress has moved.
   void on_progress(const std::vector<int>& changed);
+  // Before the progress is closed. The job's log gets it as its last line.
+  void end_with(std::string line) { last_line_ = std::move(line); }
   // After the progress is closed and announced. Gives the first failure, if there was one.
   Task<Result<>> join();
 
@@ -40,6 +42,7 @@ class LogUploads {
   ResultsService& results_;
   JobProgress& progress_;
   Log whole_;
+  std::string last_line_;
   std::map<int, Log> steps_;
   std::deque<Log*> ready_;
   std::size_t last_stretch_seen_ = 0;

@@ -28,4 +28,10 @@ Offer Offer::in(const Value& body) {
           body["billing_owner_id"], wire::is_true(body["should_acknowledge"])};
 }
 
+Value Offer::stored_form() const {
+  return Object{{"runner_request_id", request_id},
+                {"run_service_url", run_url},
+                {"billing_owner_id", billing_owner}};
+}
+
 }  // namespace stoker::queue::github

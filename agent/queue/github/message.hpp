@@ -33,6 +33,8 @@ struct Offer {
   bool should_acknowledge = false;
 
   static Offer in(const Value& body);
+  // What in() reads, for one that has been acknowledged.
+  [[nodiscard]] Value stored_form() const;
 };
 
 }  // namespace stoker::queue::github

@@ -10,6 +10,9 @@ namespace {
 
 constexpr int kFormat = 1;
 constexpr std::size_t kLargestStateFile = std::size_t{256} * 1024 * 1024;
+// A disk may be full for a moment only.
+constexpr Duration kLongestStoring = std::chrono::seconds(10);
+constexpr Duration kStoringRetry = std::chrono::milliseconds(200);
 
 }  // namespace
 
@@ -24,8 +27,16 @@ Result<> StateFile::write(const Object& record) const {
 
 Task<> StateFile::store(Object record, Strand& disk) const {
   record.set("format", double{kFormat});
-  const auto stored = co_await disk.run([&] { return write(record); });
-  if (!stored) log::warn(stored.error().during("This job will not survive a restart").one_line());
+  Notifier pause;
+  for (const auto deadline = after(kLongestStoring);;) {
+    const auto stored = co_await disk.run([&] { return write(record); });
+    if (stored) co_return;
+    if (Clock::now() >= deadline) {
+      log::warn(stored.error().during("This job will not survive a restart").one_line());
+      co_return;
+    }
+    co_await pause.wait(after(kStoringRetry));
+  }
 }
 
 void StateFile::erase() const {

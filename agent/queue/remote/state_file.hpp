@@ -14,7 +14,7 @@ class StateFile {
  public:
   explicit StateFile(Path path) : path_(std::move(path)) {}
 
-  // A failure of either is only logged: the job is not held up for it.
+  // A failure of either is only logged: the job is held up for some seconds at most.
   Task<> store(Object record, Strand& disk) const;
   void erase() const;
 

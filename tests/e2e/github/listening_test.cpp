@@ -149,6 +149,18 @@ TEST_F(Listening, AReloadKeepsACancellationsDeadline) {
   EXPECT_TRUE(daemon.wait_for("Finished"));
 }
 
+TEST_F(Listening, AReloadKeepsAnOfferThatWasAcknowledged) {
+  NOT_ON_WINDOWS("a reload");
+  auto daemon = start_listening();
+  queue({script("exec puppet wait")});
+  until("jobs[0]['renewals']");
+  offer_early("{}", "jobs[1].get('acknowledged')");
+  ASSERT_EQ(stoker({"reload"}).exit_code, 0) << daemon.output();
+  open_gate();
+  EXPECT_EQ(completed()["completion"]["conclusion"].to_string(), "succeeded");
+  until("calls.count('acknowledge') == 2 and calls.count('acquire') == 2");
+}
+
 TEST_F(Listening, WithOnceAnOfferDuringTheJobIsLeftAlone) {
   auto daemon = start_listening({"--once"});
   queue({script("exec puppet wait")});

@@ -1,0 +1,45 @@
+#pragma once
+
+#include "agent/journal/job_folder.hpp"
+#include "agent/settings/settings.hpp"
+
+namespace stoker::daemon {
+
+// Knows which jobs may have begun. Until a job's result is with its queue, its ticket has a copy by
+// the work folder. So no one loss lets it run twice, or lets another into its workspace.
+class Tickets {
+ public:
+  // With no folder for copies, none are kept.
+  Tickets(Path jobs_directory, Path copies)
+      : jobs_directory_(std::move(jobs_directory)), copies_(std::move(copies)) {}
+  static Path copies_for(const settings::Settings& settings);
+
+  // Nothing only if no worker was ever told of the job. One that is lost or damaged, and has no
+  // copy, is of Fault::input.
+  [[nodiscard]] Result<std::optional<journal::Ticket>> of(const std::string& id) const;
+  void keep_copy(const std::string& id, const journal::Ticket& ticket) const;
+  void drop_copy(const std::string& id) const;
+  // For a job whose folder has been renamed.
+  void move_copy(const std::string& from, const std::string& to) const;
+
+  // Puts back those that are lost or damaged, and notes that in their folders.
+  void restore() const;
+  // The jobs that no daemon has seen to their end, and those that still have a copy.
+  [[nodiscard]] Strings unsettled() const;
+
+ private:
+  [[nodiscard]] Strings copied() const;
+
+  Path jobs_directory_;
+  Path copies_;
+};
+
+inline constexpr std::string_view kFolderLost =
+    "The job's folder was lost, and with it its log so far and its result.";
+
+// What restore() has found lost, as a sentence. Empty if nothing.
+std::string loss_noted_in(const journal::JobFolder& folder);
+// Whether a daemon has seen the job's last worker end.
+bool was_seen_to_end(const journal::JobFolder& folder);
+
+}  // namespace stoker::daemon
