@@ -51,21 +51,26 @@ Spool::Spool(Target log, Target events)
 // A long log gets more at a time, so that a flood of lines pays for few calls.
 void Spool::Target::top_up_room() {
   constexpr std::uint64_t kParts = 8;
-  if (!room || size + least_room / 2 < room_ends) return;
+  if (!keeps_room || size + least_room / 2 < room_ends) return;
   room_ends = size + std::clamp(size / kParts, least_room, kMostRoom);
   room->hold(size, room_ends);
 }
 
-void Spool::keep_room(const JobFolder& folder) {
+void Spool::prepare_room(const JobFolder& folder) {
   log_.room = platform::HeldRoom::for_file(folder.log());
   events_.room = platform::HeldRoom::for_file(folder.events());
-  log_.top_up_room();
-  events_.top_up_room();
+}
+
+void Spool::keep_room() {
+  for (auto* target : {&log_, &events_}) {
+    target->keeps_room = target->room != nullptr;
+    target->top_up_room();
+  }
 }
 
 void Spool::release_room() {
   for (auto* target : {&log_, &events_}) {
-    if (const auto room = std::exchange(target->room, nullptr)) room->release();
+    if (std::exchange(target->keeps_room, false)) target->room->release();
   }
 }
 

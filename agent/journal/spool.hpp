@@ -23,8 +23,10 @@ class Spool {
   // Appends to what is there, on a new line.
   static Result<Spool> open(const JobFolder& folder);
 
+  // While the folder can be reached.
+  void prepare_room(const JobFolder& folder);
   // From now on each file has room set aside past its end.
-  void keep_room(const JobFolder& folder);
+  void keep_room();
   void release_room();
 
   // Of the backlog too.
@@ -51,6 +53,7 @@ class Spool {
     std::uint64_t size = 0;
     std::uint64_t least_room = 0;
     std::uint64_t room_ends = 0;
+    bool keeps_room = false;
     std::unique_ptr<platform::HeldRoom> room;
 
     void top_up_room();

@@ -7,12 +7,21 @@
 #include "agent/journal/learned_secrets.hpp"
 #include "agent/worker/job/job_runner.hpp"
 #include "common/async/off_loop.hpp"
+#include "platform/health.hpp"
 
 namespace stoker::worker {
 namespace {
 
 // With the time that a sync takes, a power cut costs a log at most its last 5 s.
 constexpr Duration kLongestUnsynced = std::chrono::seconds(2);
+
+// Giving room back can take a trip to the disk, which a short job should not pay for. So it is set
+// aside only at the first sync, unless the disk could be filled before that.
+bool could_fill_at_once(const Path& folder) {
+  constexpr std::uint64_t kAmple = std::uint64_t{8} << 30;
+  const auto space = platform::disk_space(folder);
+  return !space || space->free < kAmple;
+}
 
 }  // namespace
 
@@ -30,11 +39,19 @@ Result<std::unique_ptr<ReportedJob>> ReportedJob::open(EventLoop& loop,
   STOKER_TRY(job->log_.open());
   STOKER_TRY(job->events_.open());
   job->is_durable_ = durability == platform::Durability::synced;
-  if (job->is_durable_) writer.spool().keep_room(folder);
+  if (job->is_durable_) {
+    writer.spool().prepare_room(folder);
+    job->is_journals_disk_tight_ = could_fill_at_once(folder.path());
+  }
   job->so_far_ = std::move(so_far);
   job->bell_ = std::move(bell);
   job->writer_ = std::make_unique<journal::Writer>(std::move(writer));
   return job;
+}
+
+void ReportedJob::set_room_aside() {
+  writer_->spool().keep_room();
+  spare_room_.hold();
 }
 
 void ReportedJob::pass_on() {
@@ -63,6 +80,7 @@ Task<> ReportedJob::keep_synced(StopToken& stop) {
     co_await stop.wait(unsynced_since_ + kLongestUnsynced);
     if (stop.stop_requested()) co_return;
     unsynced_since_ = kNever;
+    set_room_aside();
     const auto outcome = co_await off_loop([&] { return writer_->spool().sync(); });
     if (synced_) synced_ = outcome;  // The system tells of a loss only once.
   }
@@ -91,9 +109,12 @@ Task<Result<>> ReportedJob::run(const WorkOrder& order, JobSite& site) {
                   .supplier = *supplier,
                   .environment = site.environment,
                   .places = site.places,
+                  .spare_room = spare_room_,
                   .log = std::move(log_),
                   .events = std::move(events_),
                   .extras = site.extras};
+  if (is_durable_ && (is_journals_disk_tight_ || could_fill_at_once(order.settings.work_directory)))
+    set_room_aside();
   TaskGroup upkeep(loop_);
   upkeep_ = &upkeep;
   JobResult result;

@@ -34,6 +34,7 @@ class ReportedJob {
  private:
   ReportedJob(EventLoop& loop, const journal::JobFolder& folder, Cancellation& cancellation)
       : loop_(loop), cancellation_(cancellation), log_(folder.log()), events_(folder) {}
+  void set_room_aside();
   void pass_on();
   Task<> retry_backlog(StopToken& stop);
   Task<> keep_synced(StopToken& stop);
@@ -46,7 +47,9 @@ class ReportedJob {
   std::unique_ptr<journal::Writer> writer_;
   journal::Reader log_;
   journal::EventReader events_;
+  SpareRoom spare_room_;
   bool is_durable_ = false;
+  bool is_journals_disk_tight_ = false;
   TaskGroup* upkeep_ = nullptr;  // While the job runs.
   bool is_retrying_ = false;
   bool is_syncing_ = false;

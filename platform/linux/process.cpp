@@ -8,6 +8,7 @@
 #include <boost/asio/write.hpp>
 #include <csignal>
 #include <set>
+#include <thread>
 
 #include "common/async/completion_token.hpp"
 #include "platform/files.hpp"
@@ -29,6 +30,15 @@ const std::string& score_for_trees() {
                                            500, 1000));
   }();
   return kScore;
+}
+
+// When memory runs out, the kernel should end a step before the agent. It is only a hint.
+// The child of a closed worker is closed too until a moment after posix_spawn has returned.
+void offer_to_oom_killer(pid_t pid) {
+  constexpr int kAttempts = 4;
+  const Path file = concat("/proc/", pid, "/oom_score_adj");
+  for (int attempt = 1; !write_file(file, score_for_trees()) && attempt < kAttempts; ++attempt)
+    std::this_thread::sleep_for(std::chrono::microseconds(1));
 }
 
 int number_of(Urgency urgency) {
@@ -152,8 +162,7 @@ Result<std::unique_ptr<ProcessTree>> ProcessTree::start(EventLoop& loop, const C
   STOKER_LET(out, make_pipe());
   STOKER_LET(error, make_pipe());
   STOKER_LET(pid, spawn(command, {input.reader.get(), out.writer.get(), error.writer.get()}));
-  // When memory runs out, the kernel should end a step before the agent. It is only a hint.
-  static_cast<void>(write_file(concat("/proc/", pid, "/oom_score_adj"), score_for_trees()));
+  offer_to_oom_killer(pid);
   auto pump = std::make_shared<OutputPump>(loop, std::move(out.reader), std::move(error.reader),
                                            std::move(on_output), changed);
   return std::make_unique<SessionTree>(reaper.watch(pid, changed), std::move(pump), earlier);

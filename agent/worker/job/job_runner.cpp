@@ -249,7 +249,7 @@ class JobRunner {
 
   JobContexts contexts_{order_};
   JobView view_{order_.job, state_, contexts_, cancellation_};
-  JobFolders folders_{runtime_.places, runtime_.executor, contexts_, !order_.is_throw_away};
+  JobFolders folders_{runtime_.places, runtime_.executor, contexts_, runtime_.spare_room};
   fetch::Cache cache_{order_.settings.cache_directory, order_.settings.cache_size};
   fetch::ToolCache tool_cache_{order_.settings.tool_cache, order_.settings.tool_cache_size};
   PostMortem post_mortem_{order_, runtime_.log, runtime_.events, runtime_.extras.advice_for};

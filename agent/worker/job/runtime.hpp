@@ -30,6 +30,7 @@ struct Runtime {
   Environment environment;  // What steps' variables are added to.
   // Makes the job's folders. It is asked again after executor::give_up_on().
   PlacesSource places;
+  SpareRoom& spare_room;
   // The job's own journal, open already, to be read back for its diagnosis.
   journal::Reader log;
   journal::EventReader events;

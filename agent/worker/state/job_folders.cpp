@@ -9,7 +9,7 @@ namespace stoker::worker {
 Result<> JobFolders::prepare() {
   STOKER_LET(made, source_());
   places_ = std::move(made);
-  spare_room_.prepare(places_.temp, holds_room_);
+  spare_room_.set_folder(places_.temp);
   executor_.set_places(places_);
   contexts_.set_places(places_);
   event_json_ = expression::to_json_text(contexts_.get("github")["event"].members());

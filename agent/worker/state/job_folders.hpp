@@ -13,11 +13,11 @@ using PlacesSource = std::function<Result<executor::Places>()>;
 class JobFolders {
  public:
   JobFolders(PlacesSource source, executor::Executor& executor, JobContexts& contexts,
-             bool holds_room)
+             SpareRoom& spare_room)
       : source_(std::move(source)),
         executor_(executor),
         contexts_(contexts),
-        holds_room_(holds_room) {}
+        spare_room_(spare_room) {}
 
   Result<> prepare();
   // Empty until then.
@@ -33,9 +33,8 @@ class JobFolders {
   PlacesSource source_;
   executor::Executor& executor_;
   JobContexts& contexts_;
-  bool holds_room_;
+  SpareRoom& spare_room_;
   executor::Places places_;
-  SpareRoom spare_room_;
   std::string event_json_;
 };
 

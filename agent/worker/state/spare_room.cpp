@@ -11,10 +11,15 @@ constexpr std::uint64_t kShare = std::uint64_t{32} * 1024;
 
 }  // namespace
 
-void SpareRoom::prepare(const Path& folder, bool holds_room) {
+void SpareRoom::set_folder(const Path& folder) {
   folder_ = folder;
-  if (!holds_room || held_) return;
-  held_ = platform::HeldRoom::for_disk_of(folder);
+  if (is_to_hold_) hold();
+}
+
+void SpareRoom::hold() {
+  is_to_hold_ = true;
+  if (held_ || folder_.empty()) return;
+  held_ = platform::HeldRoom::for_disk_of(folder_);
   held_size_ = kSpareBytes;
   held_->hold(0, held_size_);
 }

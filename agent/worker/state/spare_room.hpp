@@ -11,8 +11,10 @@ namespace stoker::worker {
 // Lets a step begin on a full disk, where its script and command files have no room.
 class SpareRoom {
  public:
-  // `folder` is where those files go. Without `holds_room` it can only wait.
-  void prepare(const Path& folder, bool holds_room);
+  // Where those files go.
+  void set_folder(const Path& folder);
+  // Before or after that. Without it, it can only wait.
+  void hold();
 
   // If `write` fails for want of room, gives it a share of what is held, and then waits out a short
   // spell.
@@ -25,6 +27,7 @@ class SpareRoom {
   Path folder_;
   std::unique_ptr<platform::HeldRoom> held_;
   std::uint64_t held_size_ = 0;
+  bool is_to_hold_ = false;
   bool has_waited_in_vain_ = false;  // So that a disk that stays full does not delay every step.
 };
 
