@@ -69,7 +69,7 @@ TEST_F(Limits, AMemoryLimitThatCannotBeEnforcedIsRefused) {
   REQUIRE_ROOT();
   EXPECT_THAT(
       shell(
-          R"(unshare -m bash -c 'mount -t tmpfs none /sys/fs/cgroup; "$STOKER" start --memory-limit 1GiB; echo $?')"),
+          R"(unshare -m bash -c 'mount -t tmpfs none /sys/fs/cgroup; "$STOKER" start --memory-limit 1GiB 2>&1; echo $?')"),
       AllOf(HasSubstr("memory_limit cannot be enforced: there is no cgroup v2"),
             ::testing::EndsWith("2")));
 }
