@@ -94,6 +94,7 @@ Result<Transcript> read_transcript(EventReader& events, Summaries summaries) {
   Transcript transcript;
   StepTracker tracker;
   std::map<int, std::string> markdown;
+  std::string latest;
   while (true) {
     STOKER_LET(event, events.next());
     if (!event) break;
@@ -103,9 +104,16 @@ Result<Transcript> read_transcript(EventReader& events, Summaries summaries) {
     if (const auto* annotated = std::get_if<Annotated>(&event->what))
       transcript.annotations.push_back(*annotated);
     if (const auto* last = std::get_if<JobEnded>(&event->what)) transcript.result = last->result;
+    latest = event->time;
     tracker.apply(std::move(*event));
   }
   transcript.steps = records_of(tracker, std::move(markdown));
+  // A full disk may have lost their ends.
+  for (auto& step : transcript.steps) {
+    if (!transcript.result || step.conclusion) continue;
+    step.conclusion = Conclusion::failure;
+    step.completed_at = latest;
+  }
   return transcript;
 }
 

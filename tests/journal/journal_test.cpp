@@ -143,6 +143,15 @@ TEST_F(Journal, ASecondWriterGoesOnAfterATornLine) {
   EXPECT_TRUE(read_transcript(folder_)->result);
 }
 
+TEST_F(Journal, NoStepOfAJobThatHasEndedIsStillRunning) {
+  auto writer = open();
+  writer.record(StepBegan{1, "Its end is lost", StepKind::workflow});
+  ASSERT_TRUE(writer.flush());
+  EXPECT_FALSE(read_transcript(folder_)->steps.at(0).conclusion);
+  ASSERT_TRUE(writer.end({}));
+  EXPECT_EQ(read_transcript(folder_)->steps.at(0).conclusion, Conclusion::failure);
+}
+
 TEST_F(Journal, AFolderFromANewerVersionIsRefused) {
   sandbox_.write("ticket.json", R"({"format": 2})");
   const auto ticket = folder_.ticket();
