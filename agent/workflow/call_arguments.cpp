@@ -82,6 +82,17 @@ Result<> check_names(std::string_view kind, const Template& given, const Templat
   return success();
 }
 
+// GitHub looks at them only in a call, and then also at those that the call does not use.
+Result<> check_defaults(const Template& declared) {
+  for (const auto& [name, declaration] : declared.entries()) {
+    const auto& value = declaration["default"];
+    if (value.kind != Template::Kind::literal) continue;
+    const auto typed = typed_input(name.text(), declaration, value.value, Typing::strict);
+    if (!typed) return typed.error().at(value.position);
+  }
+  return success();
+}
+
 }  // namespace
 
 Result<> check_arguments(const JobDefinition& caller, const Workflow& called) {
@@ -91,19 +102,13 @@ Result<> check_arguments(const JobDefinition& caller, const Workflow& called) {
   }
   const auto& trigger = called.document["on"]["workflow_call"];
   const auto typing = typing_of_calls(caller.dialect);
+  if (typing == Typing::strict) {
+    if (const auto checked = check_defaults(trigger["inputs"]); !checked)
+      return called.locate(checked.error());
+  }
   STOKER_TRY(check_names("input", caller.body["with"], trigger["inputs"], typing));
   if (caller.body["secrets"].text() == "inherit") return success();
   return check_names("secret", caller.body["secrets"], trigger["secrets"], typing);
-}
-
-Result<> check_defaults(const Template& declared) {
-  for (const auto& [name, declaration] : declared.entries()) {
-    const auto& value = declaration["default"];
-    if (value.kind != Template::Kind::literal) continue;
-    const auto typed = typed_input(name.text(), declaration, value.value, Typing::strict);
-    if (!typed) return typed.error().at(value.position);
-  }
-  return success();
 }
 
 Typing typing_of_calls(Dialect dialect) {

@@ -8,9 +8,6 @@ namespace stoker::workflow {
 // What can be checked before anything is evaluated. Positions are in the caller's file.
 Result<> check_arguments(const JobDefinition& caller, const Workflow& called);
 
-// Of the inputs of `workflow_call`, as far as they are written out.
-Result<> check_defaults(const Template& declared);
-
 // Whether text is taken for a number or boolean if it reads as one. A command line has only text.
 enum class Typing : std::uint8_t { loose, strict };
 Typing typing_of_calls(Dialect dialect);

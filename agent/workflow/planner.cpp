@@ -85,7 +85,7 @@ Planner::Planner(Planner&&) noexcept = default;
 Planner& Planner::operator=(Planner&&) noexcept = default;
 Planner::~Planner() = default;
 
-Result<Planner> Planner::create(Submission submission, std::string_view runner_os) {
+Result<Planner> Planner::resume(Submission submission, std::string_view runner_os) {
   STOKER_LET(workflows, WorkflowSet::restore(submission.files));
   auto state = std::make_unique<State>();
   state->inputs = {std::move(submission), std::move(workflows), std::string(runner_os)};
@@ -95,8 +95,13 @@ Result<Planner> Planner::create(Submission submission, std::string_view runner_o
   STOKER_LET(frame, root_frame(inputs.submission, root));
   state->root = std::move(frame);
   state->tree = std::make_unique<RunTree>(inputs, state->root);
-  Planner planner(std::move(state));
+  return Planner(std::move(state));
+}
 
+Result<Planner> Planner::create(Submission submission, std::string_view runner_os) {
+  STOKER_LET(planner, resume(std::move(submission), runner_os));
+  const auto& inputs = planner.state_->inputs;
+  const auto& root = inputs.workflows.root();
   const auto first_stage = planner.rehearse(1);
   for (const auto& first : first_stage) {
     if (first.job.error && !follows_others(first.job, root.workflow)) return *first.job.error;
@@ -104,7 +109,7 @@ Result<Planner> Planner::create(Submission submission, std::string_view runner_o
   if (first_stage.empty())
     return input_error("no job has the matrix values that were asked for", "Check --matrix.");
   STOKER_TRY(check_matrix_keys(inputs.submission.only_matrix, root.workflow, first_stage));
-  return planner;
+  return std::move(planner);
 }
 
 Changes Planner::advance(const Progress& progress, const Strings& changed) {

@@ -15,6 +15,8 @@ class Planner {
   // Refuses whatever is known to be wrong before a job has run. Jobs for another system than
   // `runner_os` are skipped, unless that is empty.
   static Result<Planner> create(Submission submission, std::string_view runner_os);
+  // For a run that has been accepted. What is wrong with one job then fails that job alone.
+  static Result<Planner> resume(Submission submission, std::string_view runner_os);
 
   Planner(Planner&&) noexcept;
   Planner& operator=(Planner&&) noexcept;

@@ -5,7 +5,6 @@
 #include <set>
 
 #include "agent/job/action_reference.hpp"
-#include "agent/workflow/call_arguments.hpp"
 #include "agent/workflow/document.hpp"
 #include "agent/workflow/matrix.hpp"
 #include "agent/workflow/steps.hpp"
@@ -124,7 +123,7 @@ Result<JobDefinition> read_job(const Template& id, const Template& body,
   if (body["uses"]) STOKER_TRY(check_call(body["uses"]));
   STOKER_TRY(check_runner_group(body["runs-on"]["group"]));
   STOKER_TRY(check_images(body, dialect));
-  STOKER_TRY(check_group_length(body["concurrency"]));
+  if (dialect == Dialect::github) STOKER_TRY(check_group_length(body["concurrency"]));
   STOKER_LET(rows, count_written_matrix(body["strategy"]["matrix"]));
   STOKER_LET(condition, expression::make_condition(body["if"], job_condition_vocabulary()));
   STOKER_LET(steps, read_steps(body["steps"], StepsOf::job));
@@ -206,9 +205,7 @@ Result<> read_into(Workflow& workflow, Dialect dialect) {
   STOKER_LET(document, read_document(workflow.source, schema_of(dialect)));
   STOKER_TRY(check_depth(document));
   STOKER_TRY(check_triggers(document["on"]));
-  STOKER_TRY(check_group_length(document["concurrency"]));
-  if (dialect == Dialect::github)
-    STOKER_TRY(check_defaults(document["on"]["workflow_call"]["inputs"]));
+  if (dialect == Dialect::github) STOKER_TRY(check_group_length(document["concurrency"]));
   const auto entries = document["jobs"].entries();
   if (entries.empty()) {
     return input_error("the workflow has no jobs", "Add one.").at(document["jobs"].position);
@@ -220,7 +217,8 @@ Result<> read_into(Workflow& workflow, Dialect dialect) {
   for (const auto& entry : entries) {
     STOKER_LET(job, read_job(entry.key, entry.value, ids, dialect));
     rows += job.least_rows;
-    if (rows > kMostJobsInRun) return too_many_jobs_in_run().at(entry.key.position);
+    if (rows > kMostJobsInRun && dialect == Dialect::github)
+      return too_many_jobs_in_run().at(entry.key.position);
     jobs.push_back(std::move(job));
   }
   STOKER_LET(ordered, order_by_needs(std::move(jobs)));

@@ -168,7 +168,7 @@ Type job(Dialect dialect) {
        mapping({{"run", computed("needs strategy matrix env", run_defaults(dialect))}})},
       {"outputs", mapping_of(computed(concat(kAfterSteps, " secrets"), text()))},
       {"steps", steps_schema(StepsOf::job)},
-      {"snapshot", per_job(snapshot())},
+      {"snapshot", per_job(dialect == Dialect::github ? snapshot() : any())},
       {"uses", non_empty_text()},
       {"with", mapping_of(per_job(one_of({boolean(), number(), text()})))},
       {"secrets", one_of({choice({"inherit"}),

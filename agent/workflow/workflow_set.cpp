@@ -79,7 +79,8 @@ Result<> WorkflowSet::add_job(Member& caller, const JobDefinition& job, const Lo
 
   STOKER_LET(called, add_call(caller, job, loader, callers));
   caller.least_jobs += job.least_rows * (called != nullptr ? called->least_jobs : 1);
-  if (caller.least_jobs > kMostJobsInRun) return too_many_jobs_in_run();
+  if (caller.least_jobs > kMostJobsInRun && job.dialect == Dialect::github)
+    return too_many_jobs_in_run();
   if (called == nullptr) return success();
   caller.levels = std::max(caller.levels, called->levels + 1);
   if (caller.levels > kDeepestCall) return too_many_calls();

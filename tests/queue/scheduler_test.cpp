@@ -5,6 +5,7 @@
 #include <random>
 
 #include "agent/queue/local/submission_encoding.hpp"
+#include "common/json.hpp"
 #include "platform/secrets.hpp"
 #include "tests/support/results.hpp"
 #include "tests/workflow/submissions.hpp"
@@ -230,6 +231,60 @@ TEST(Scheduler, ARestartNeverChangesThePlan) {
     for (int run = 1; run <= kRuns; ++run)
       EXPECT_THAT(steady.state_of(run), ::testing::HasSubstr(": ")) << "seed " << seed;
   }
+}
+
+// Puts it in the place of the first run's, in the form that the first release wrote.
+void store_as_first_release(const Bench& context, const workflow::Submission& submission) {
+  auto json = parse_json(encode(submission)).value();
+  ASSERT_EQ(json.erase("is_strict"), 1U);
+  const auto sealed = platform::seal_secret(dump_json(json));
+  ASSERT_TRUE(sqlite::Database::open(context.database())
+                  ->execute("UPDATE runs SET submission = ? WHERE number = 1", {*sealed}));
+}
+
+TEST(Scheduler, ARunOfTheFirstReleaseKeepsTheRulesThatAcceptedIt) {
+  const auto refused_now = submission_of(
+      "a: {RUN, continue-on-error: '${{ matrix.none }}', permissions: {other: read}}\n"
+      "b: {RUN, needs: a, timeout-minutes: '${{ vars.NONE }}', snapshot: {}}",
+      concat("name: On ${{ github.ref }}\nconcurrency: ", std::string(401, 'g')));
+  ASSERT_FALSE(workflow::Planner::create(refused_now, ""));
+  Bench context(true);
+  context.submit(submission_of("a: {RUN}\nb: {RUN, needs: a}", "concurrency: CI"));
+  store_as_first_release(context, refused_now);
+  context.end(1);
+  EXPECT_EQ(context.state_of(1), "a=success b=running");
+  context.end(2);
+  EXPECT_EQ(context.state_of(1), "a=success b=success: success");
+}
+
+TEST(Scheduler, ARunOfTheFirstReleaseWithTooManyWrittenJobsGoesOn) {
+  std::string jobs = concat("a: {RUN}\nj0: &job {RUN, if: false, strategy: {matrix: {n: [",
+                            join(Strings(250, "1"), ","), "]}}}");
+  for (int i = 1; i <= 40; ++i) jobs += concat("\nj", i, ": *job");
+  ASSERT_FALSE(workflow::Planner::create(submission_of(jobs), ""));
+  Bench context(true);
+  context.submit(submission_of("a: {RUN}"));
+  store_as_first_release(context, submission_of(jobs));
+  context.end(1);
+  EXPECT_THAT(context.state_of(1), ::testing::StartsWith("a=success j0=skipped"));
+  EXPECT_THAT(context.state_of(1), ::testing::EndsWith(": success"));
+}
+
+TEST(Scheduler, ARunOfTheFirstReleaseThatCannotBePlannedFailsAndSaysWhy) {
+  Bench context(true);
+  context.submit(submission_of("a: {RUN}"));
+  store_as_first_release(context,
+                         submission_of("a: {RUN, strategy: {matrix: {n: [1], include: [{}]}}}"));
+  context.end(1);
+  EXPECT_EQ(context.state_of(1), "a=failure: failure");
+  EXPECT_THAT(context.reason_of(1), ::testing::HasSubstr("none empty"));
+}
+
+TEST(Scheduler, ARunOfThisReleaseKeepsGitHubsRulesAfterARestart) {
+  Bench context(true);
+  context.submit(submission_of("a: {RUN}\nb: {RUN, needs: a, timeout-minutes: '${{ vars.NO }}'}"));
+  context.end(1);
+  EXPECT_EQ(context.state_of(1), "a=success b=failure: failure");
 }
 
 TEST(Scheduler, ADamagedSubmissionFailsItsRunAndFreesItsGroup) {

@@ -180,6 +180,17 @@ TEST(GitHubsRefusals, OfACallsInputs) {
   EXPECT_EQ(rehearsal_of(with("v: 7", "type: string")), "c / inner");
 }
 
+TEST(GitHubsRefusals, OfAnInputsDefaultComeOnlyWithACall) {
+  const std::string trigger = "{inputs: {v: {type: boolean, default: 'false'}}}";
+  auto pushed = submission_of("");
+  pushed.files = {
+      file_of("ci.yml", concat("on: {push: {}, workflow_call: ", trigger, "}\njobs: {t: {RUN}}"))};
+  EXPECT_EQ(rehearsal_of(pushed), "t");
+  const auto refusal = rehearsal_of(calling("c: {uses: ./called.yml, with: {v: true}}", trigger));
+  EXPECT_THAT(refusal, HasSubstr("called.yml:1:"));
+  EXPECT_THAT(refusal, HasSubstr("must be a boolean"));
+}
+
 TEST(GitHubsRefusals, OfACallThatLacksPermissionsAtAnyDepth) {
   const auto granting = [](std::string_view permissions) {
     auto submission = calling(concat("c: {uses: ./between.yml, permissions: ", permissions, "}"),

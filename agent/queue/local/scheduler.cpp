@@ -28,14 +28,13 @@ Result<RunRecord> existing_run(history::Database& database, std::int64_t number)
   return std::move(*run);
 }
 
-Result<workflow::Planner> planner_for(Result<workflow::Submission> stored, std::int64_t run,
-                                      std::int64_t run_id) {
-  STOKER_LET(submission, std::move(stored));
+workflow::Submission numbered(workflow::Submission submission, std::int64_t run,
+                              std::int64_t run_id) {
   auto github = submission.github.members();
   github.set("run_id", std::to_string(run_id));
   github.set("run_number", std::to_string(run));
   submission.github = std::move(github);
-  return workflow::Planner::create(std::move(submission), platform::system().os);
+  return submission;
 }
 
 }  // namespace
@@ -61,13 +60,12 @@ Scheduler::LiveRun* Scheduler::find_live(std::int64_t run) {
   return found == live_.end() ? nullptr : &*found;
 }
 
-Result<Scheduler::LiveRun*> Scheduler::keep(std::int64_t run,
-                                            Result<workflow::Submission> submission) {
+Result<Scheduler::LiveRun*> Scheduler::keep(std::int64_t run, Result<workflow::Planner> planner) {
   STOKER_LET(stored, existing_run(history_, run));
   STOKER_LET(claims, store_.claims_of(run));
   LiveRun live{.number = run,
                .key = stored.key,
-               .planner = planner_for(std::move(submission), run, run_id_base_ + run),
+               .planner = std::move(planner),
                .progress = {.claims = std::move(claims)}};
   if (!live.planner && live.planner.error().fault != Fault::input) return live.planner.error();
   for (auto& job : stored.jobs) {
@@ -97,7 +95,10 @@ Result<Scheduler::LiveRun*> Scheduler::load(std::int64_t run) {
     return &live_.front();
   }
   STOKER_LET(text, store_.submission_of(run));
-  return keep(run, decode_submission(text));
+  auto stored = decode_stored_submission(text);
+  if (!stored) return keep(run, stored.error());
+  return keep(run, workflow::Planner::resume(numbered(std::move(*stored), run, run_id_base_ + run),
+                                             platform::system().os));
 }
 
 Result<std::vector<RunRecord>> Scheduler::submit(std::vector<workflow::Submission> submissions) {
@@ -105,8 +106,10 @@ Result<std::vector<RunRecord>> Scheduler::submit(std::vector<workflow::Submissio
   STOKER_TRY(transaction([&]() -> Result<> {
     for (auto& submission : submissions) {
       STOKER_LET(number, store_.add_run(encode(submission)));
-      STOKER_LET(run, keep(number, std::move(submission)));
-      if (!run->planner) return run->planner.error();
+      STOKER_LET(planner, workflow::Planner::create(
+                              numbered(std::move(submission), number, run_id_base_ + number),
+                              platform::system().os));
+      STOKER_TRY(keep(number, std::move(planner)));
       stirred_.insert(number);
       records.push_back({.number = number});
     }
@@ -142,9 +145,10 @@ Result<> Scheduler::wind_up_damaged(LiveRun& run) {
     if (!state.released) STOKER_TRY(leave(run, key));
   }
   stirred_.erase(number);
+  const bool is_first_turn = !std::exchange(run.is_winding_up, true);
   bool is_over = true;
   for (const auto& [key, result] : run.progress.jobs) {
-    if (!result) STOKER_TRY(history_.queue_job(run.job_numbers.at(key)));
+    if (!result && is_first_turn) STOKER_TRY(history_.queue_job(run.job_numbers.at(key)));
     is_over = is_over && result;
   }
   if (!is_over) return success();

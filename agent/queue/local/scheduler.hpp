@@ -50,11 +50,12 @@ class Scheduler {
     Strings changed;  // The keys in the progress that the planner has yet to hear of.
     std::size_t output_bytes = 0;
     std::size_t jobs_begun = 0;
+    bool is_winding_up = false;
   };
 
   // Runs `work`, and then advances the runs that it has stirred.
   Result<> transaction(const std::function<Result<>()>& work);
-  Result<LiveRun*> keep(std::int64_t run, Result<workflow::Submission> submission);
+  Result<LiveRun*> keep(std::int64_t run, Result<workflow::Planner> planner);
   void make_room();
   Result<LiveRun*> load(std::int64_t run);
   LiveRun* find_live(std::int64_t run);

@@ -66,10 +66,10 @@ Result<std::optional<Claim>> Frame::claim_of(const Template& written, std::strin
       return wrong("the concurrency group is empty",
                    "Give it a name, as in ${{ a || github.run_id }}.");
     STOKER_TRY(check_value(value, job_key_schema("concurrency"), "concurrency", written.position));
+    if (const auto checked = check_group_name(wanted.group); !checked)
+      return checked.error().at(written.position);
   }
   if (wanted.group.empty()) return std::optional<Claim>();
-  if (const auto checked = check_group_name(wanted.group); !checked)
-    return checked.error().at(written.position);
   if (wanted.cancels_in_progress && wanted.lets_others_wait)
     return wrong("\"queue: max\" cannot go with cancel-in-progress", "Remove one of the two.");
   if (std::ranges::any_of(groups,
