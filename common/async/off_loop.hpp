@@ -9,8 +9,8 @@ Task<> call_on_a_thread(const std::function<void()>& work);
 }  // namespace detail
 
 // The one way to make a call that would stall the loop: hashing, copying, unpacking, deleting,
-// syncing, SQLite. Each gets a thread for as long as it takes, so none waits behind another and an
-// idle process has none. Work that can take long is given a StopToken, and looks at it as it goes.
+// syncing, SQLite. Each has a thread to itself for as long as it takes, so none waits behind
+// another. Work that can take long is given a StopToken, and looks at it as it goes.
 template <class Work>
 Task<std::invoke_result_t<Work>> off_loop(Work work) {
   using Outcome = std::invoke_result_t<Work>;
