@@ -220,7 +220,8 @@ def fill_disk():
         (root / "runner/filler").unlink()
     full_spells.append((begin, time.monotonic()))
     for file in hit + state_files():
-        victims.setdefault(task_of(file), "full disk")
+        if victims.get(task_of(file)) in (None, *HARMLESS):
+            victims[task_of(file)] = "full disk"
     return True
 
 
