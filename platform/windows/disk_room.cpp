@@ -62,9 +62,10 @@ bool is_closed_to(const std::string& /*job_user*/, const Path& /*folder*/) {
 }
 
 bool is_lack_of_room(const std::error_code& error) {
+  constexpr DWORD kDiskQuotaExceeded = 1295;  // MinGW's headers lack its name.
   return error == windows_error(ERROR_DISK_FULL) ||
          error == windows_error(ERROR_HANDLE_DISK_FULL) ||
-         error == windows_error(ERROR_DISK_QUOTA_EXCEEDED);
+         error == windows_error(kDiskQuotaExceeded);
 }
 
 }  // namespace stoker::platform
