@@ -50,9 +50,11 @@ Task<Result<Exit>> run_process(EventLoop& loop, const platform::Command& command
   const auto deadline = after(kOutputGrace);
   while (!tree->output_closed() && !stop.stop_requested() && Clock::now() < deadline)
     co_await changed.wait(deadline);
+  const bool is_left_open = !tree->output_closed() && !stop.stop_requested();
   if (stop.stop_requested()) co_await end_tree(*tree, changed, grace);
   tree->drain_output();
-  co_return Exit{stop.stop_requested() ? std::nullopt : tree->exit_code(), tree->usage()};
+  co_return Exit{stop.stop_requested() ? std::nullopt : tree->exit_code(), tree->usage(),
+                 is_left_open};
 }
 
 }  // namespace stoker::executor

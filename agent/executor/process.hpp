@@ -10,6 +10,7 @@ namespace stoker::executor {
 struct Exit {
   std::optional<int> code;  // None if it was stopped.
   platform::Usage usage;
+  bool leaves_output_open = false;  // What comes through it later is discarded.
 };
 
 struct StopStage {

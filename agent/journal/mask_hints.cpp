@@ -89,6 +89,7 @@ Result<> MaskHints::add(std::string_view pattern) {
 
 const std::vector<MaskHints::Range>& MaskHints::find(std::string_view text) {
   found_.clear();
+  std::size_t word_end = 0;
   for (std::size_t begin = 0;; begin = character_start(text, begin + kWindow / 2)) {
     const auto end =
         text.size() - begin <= kWindow ? text.size() : character_start(text, begin + kWindow);
@@ -97,7 +98,9 @@ const std::vector<MaskHints::Range>& MaskHints::find(std::string_view text) {
     if (end == text.size()) break;
     // The window may have cut a credential short, and the next one may not see its start.
     for (auto& range : std::span(found_).subspan(earlier)) {
-      if (range.end == end) range.end = std::min(text.find_first_of(" \t\n\"'", end), text.size());
+      if (range.end != end) continue;
+      if (word_end < end) word_end = std::min(text.find_first_of(" \t\n\"'", end), text.size());
+      range.end = word_end;
     }
   }
   std::ranges::sort(found_, {}, &Range::begin);

@@ -127,6 +127,9 @@ std::vector<SecretForm> forms_of(std::string_view secret) {
   if (secret.size() <= kLongestInAllForms) {
     add_lone_lines(forms, secret);
     add_hex(forms, secret);
+    // As in a JSON Web Token or a Kubernetes secret.
+    if (const auto in_json = expression::escape_for_json(secret); in_json != secret)
+      add_base64(forms, in_json);
   }
   return forms;
 }

@@ -228,6 +228,7 @@ TEST_F(Artifacts, CachesOutliveARunAndArtifactsStayWithTheirs) {
 }
 
 TEST_F(Artifacts, ASecretInANameIsShownToNobodyButStillFindsTheArtifact) {
+  NOT_ON_WINDOWS("arithmetic in bash");
   write_job(R"(
     steps:
       - uses: actions/checkout@v4

@@ -139,6 +139,21 @@ TEST_F(Masking, ACommandOrAMatcherThatCutsASecretShowsNoPartOfIt) {
   EXPECT_THAT(result.output, Not(HasSubstr("Kw77")));
 }
 
+TEST_F(Masking, AProcessThatIsNamedAfterASecretShowsNoPartOfIt) {
+  NOT_ON_WINDOWS("Linux cuts the name");
+  const auto result = run_job(R"(
+    steps:
+      - env: {A: '${{ secrets.A }}'}
+        run: |
+          mkfifo named never
+          RUNNER_TRACKING_ID= bash -c 'printf %s "$A" > /proc/$$/comm; echo > named; read -t 600 <> never' > /dev/null 2>&1 &
+          read < named)",
+                              {"--secret", "A=Zq81Kw77Zq81Kw77Zq81", "--allow-detached-processes",
+                               is_fresh_pass() ? "true" : "false"});
+  EXPECT_THAT(result.output, HasSubstr(is_fresh_pass() ? "process *** asks to outlive" : ") ***"));
+  EXPECT_THAT(result.output, Not(HasSubstr("Kw77")));
+}
+
 TEST_F(Masking, WhatAJobMaskedStaysMaskedAfterItsWorkerIsKilled) {
   NOT_ON_WINDOWS("a hook in bash");
   box_.write("completed.sh", "echo \"hook sees late$((6 * 7))word\"");

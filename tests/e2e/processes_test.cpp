@@ -64,6 +64,8 @@ TEST_F(Processes, ABackgroundProcessLivesOnMayPrintAndIsReapedWhenKilled) {
           echo > "$BOX/gate"; read < "$BOX/gate"
           kill "$HELPER"; tail --pid "$HELPER" -s 0.01 -f /dev/null; echo "> gone")");
   EXPECT_EQ(result.seen(), "gone");
+  EXPECT_EQ(result.lines_after("A process in the background still holds this step's output. "),
+            "What it prints from now on is not logged: send that to a file.");
 }
 
 TEST_F(Processes, StepsStartWithDefaultSignalsNoInputAndNoStrayDescriptors) {

@@ -46,6 +46,19 @@ class ToolServer final : public http::Handler {
   Strings asked;
 };
 
+// Asks for a login, and notes each request's headers.
+class LockedServer final : public http::Handler {
+ public:
+  Task<http::Response> handle(const http::Request& request, http::Caller& /*caller*/) override {
+    for (const auto& [name, value] : request.headers) heard += concat(value, "\n");
+    http::Response refusal{http::kUnauthorized, "text/plain"};
+    refusal.headers.set("WWW-Authenticate", "Basic realm=\"git\"");
+    co_return refusal;
+  }
+
+  std::string heard;
+};
+
 enum class Supply : std::uint8_t { direct, through_gateway };
 
 // A server that is a folder, with octo/app and octo/other, and a project that is a clone of the
@@ -209,6 +222,22 @@ TEST_P(Supplied, AWorkingTreeComesWithoutWhatIsIgnoredOrPrivate) {
               Not(HasSubstr("hunter2")));
 }
 
+TEST_P(Supplied, ChangesInsideASubmoduleAreSaidToBeLeftOut) {
+  shell(R"(git config --global protocol.file.allow always; cd project
+    for name in clean 'my lib'; do git submodule -q add "$BOX/server/octo/other" "$name"; done
+    git commit -qm 3; echo new | tee file > 'my lib/file')");
+  begin_job();
+  take_working_tree().value();
+  EXPECT_THAT(log_, Not(HasSubstr("##[warning]")));
+  auto request = request_for({"refs/heads/main", github_["sha"].to_string(), 1});
+  request.is_working_tree = true;
+  request.submodules = fetch::Submodules::recursive;
+  fetch::CheckoutFolder folder(request.directory);
+  loop_.run(fetch::check_out_working_tree(*context_, order_.job, request, folder)).value();
+  EXPECT_THAT(log_, HasSubstr("##[warning]The changes to these submodules are left out: my lib."));
+  EXPECT_EQ(box_.read("workspace/my lib/file"), "other 2\n");
+}
+
 TEST_P(Supplied, ALinkIntoTheProjectLeadsIntoTheCopy) {
   shell(R"(ln -s project alias; cd project; mkdir deep; ln -s "$PWD/file" deep/committed
     git add .; git commit -qm 3
@@ -313,6 +342,40 @@ TEST_P(SupplyServices, HandOverLinksToOneRepositoryAndNoToken) {
   EXPECT_EQ(shell("echo $(LC_ALL=C ls handover/*; stat -c %h handover/1/objects/pack/*.pack)"),
             "HEAD config objects refs shallow 2");
   EXPECT_EQ(shell("grep -rilE 'hunter2|authorization' handover || :"), "");
+}
+
+TEST_P(SupplyServices, UseTheAccountsCredentialsOnlyForTheOwnQueue) {
+  LockedServer locked;
+  const auto server = http::Server::listen(loop_, {}, locked);
+  const auto address = concat("127.0.0.1:", server.value()->port());
+  const auto url = concat("http://", address, "/");
+  const auto heard_for = [&](const std::string& working_tree, std::string_view token) {
+    gateway_.services.clear();
+    begin_job();
+    order_.job.working_tree = working_tree;
+    locked.heard.clear();
+    const fetch::Remote remote{url, "octo/app", std::string(token)};
+    EXPECT_FALSE(loop_.run(supplier_->default_branch(*context_, remote)));
+    EXPECT_THAT(locked.heard, HasSubstr(address));
+    return locked.heard;
+  };
+  const auto login = to_base64("me:mine");
+  const StringMap ways{
+      {".netrc", "machine 127.0.0.1 login me password mine"},
+      {".gitconfig", "[credential]\nhelper = \"!echo username=me; echo password=mine; :\""},
+      {".config/git/config", concat("[http \"", url, "octo\"]\nextraHeader = X-Login: ", login)},
+      {"./.gitconfig", concat("[url \"http://me:mine@", address, "/\"]\ninsteadOf = ", url)}};
+  for (const auto& [file, text] : ways) {
+    shell("rm -r home");
+    box_.write("home/" + file, text + "\n");
+    EXPECT_THAT(heard_for(at("project"), ""), HasSubstr(login)) << text;
+    EXPECT_THAT(heard_for("", ""), Not(HasSubstr(login))) << text;
+  }
+  EXPECT_THAT(heard_for("", "hunter2"), HasSubstr(to_base64("x-access-token:hunter2")));
+  // The way to a server is no credential. Only a proxy is sent this header.
+  box_.write("home/.gitconfig", concat("[http]\nproxy = ", url, "\n"));
+  EXPECT_THAT(heard_for("", ""), HasSubstr("Keep-Alive"));
+  loop_.run(server.value()->stop());
 }
 
 TEST_P(SupplyServices, StartNoHookOrFileMonitor) {

@@ -147,6 +147,11 @@ TEST(Masker, FollowsWrappedBase64AtAnyWidthAndAlignment) {
   }
 }
 
+TEST(Masker, HidesBase64OfJsonThatHoldsASecret) {
+  EXPECT_EQ(masked({R"(say "hi"\!!!)"}, to_base64(R"({"pass": "say \"hi\"\\!!!"})")),
+            "eyJwYXNzIjogInNh***SJ9");
+}
+
 TEST(Masker, HidesLoneLinesOfBase64AndWhatIsLeftOfAProcessName) {
   const auto secret = sha256_hex("a") + sha256_hex("b");
   EXPECT_EQ(masked({secret}, to_base64(secret).substr(76, 76)), "***");

@@ -52,6 +52,7 @@ class ChangeLister {
       if (!entry.starts_with("??") || !is_private(path))
         changes_.removed.push_back(std::move(path));
     }
+    if (platform::path_exists(tree_ / ".gitmodules")) co_await note_changed_submodules(git);
     auto listed = changes_.removed;
     while (!listed.empty()) {
       const auto repositories = co_await off_loop([&] { return select(listed); });
@@ -100,6 +101,23 @@ class ChangeLister {
       changes_.copied.push_back(path);
     }
     return repositories;
+  }
+
+  // It is only for a warning, so a damaged submodule does not fail the checkout.
+  Task<> note_changed_submodules(Git& git) {
+    const auto status = co_await git.ask("status", "--porcelain=v2", "-z", "--no-renames",
+                                         "--untracked-files=normal", "--ignore-submodules=none");
+    if (!status) co_return;
+    // "1 XY S... MODE MODE MODE ID ID PATH", with N for the S unless it is a submodule.
+    constexpr std::size_t kPathColumn = 8;
+    Strings paths;
+    for (const auto entry : split(*status, '\0')) {
+      const auto columns = split(entry, ' ');
+      if (columns.size() <= kPathColumn || columns[0] != "1" || !columns[2].starts_with('S'))
+        continue;
+      paths.emplace_back(columns[kPathColumn].data(), entry.data() + entry.size());
+    }
+    changes_.changed_submodules = join(paths, ", ");
   }
 
   // Only its own git knows what it ignores.

@@ -11,6 +11,7 @@ struct TreeChanges {
   // Both are relative. A folder is removed with all that is in it, but copied empty.
   std::vector<Path> removed;
   std::vector<Path> copied;
+  std::string changed_submodules;  // For a warning, since their changes are not among these.
 };
 
 // Empty for a run that was submitted with no commit, whose github.sha is zeros.

@@ -47,6 +47,11 @@ Task<Result<CheckedOut>> check_out_working_tree(const Context& context, const Jo
     context.runner.say(
         concat("Applied uncommitted changes to ", changes.removed.size(), " path(s)"));
   }
+  if (request.submodules != Submodules::none && !changes.changed_submodules.empty()) {
+    context.runner.say(concat(
+        "##[warning]The changes to these submodules are left out: ", changes.changed_submodules,
+        ". Commit and push them there, then commit the submodule here."));
+  }
   co_return result;
 }
 

@@ -75,7 +75,8 @@ class GatewaySupplier final : public Supplier {
     STOKER_CO_LET(removed, read_path_list(folder / kRemovedList));
     STOKER_CO_LET(copied, read_path_list(folder / kCopiedList));
     co_return TreeChanges{folder / kChangedFiles, answer["head_has_moved"].truthy(),
-                          std::move(removed), std::move(copied)};
+                          std::move(removed), std::move(copied),
+                          answer["changed_submodules"].to_string()};
   }
 
   Task<Result<std::string>> download_tool(const Context& context, const ToolRequest& request,

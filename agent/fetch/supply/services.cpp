@@ -1,8 +1,10 @@
 #include "agent/fetch/supply/services.hpp"
 
 #include <map>
+#include <optional>
 
 #include "agent/fetch/file_work.hpp"
+#include "agent/fetch/git/account_credentials.hpp"
 #include "agent/fetch/supply/direct_supplier.hpp"
 #include "agent/fetch/supply/requests.hpp"
 #include "agent/fetch/supply/service_runner.hpp"
@@ -92,7 +94,8 @@ class SupplyServer {
   Task<Result<Value>> serve(Handler handler, Value request, Gateway::Progress progress,
                             StopToken& stop) {
     STOKER_CO_TRY(platform::make_directory(handover_.outside));
-    ServiceRunner runner(loop_, environment_, std::move(progress), stop);
+    STOKER_CO_LET(environment, co_await git_environment(progress, stop));
+    ServiceRunner runner(loop_, environment, std::move(progress), stop);
     http::Client client(loop_, order_.settings.network, platform::system_roots);
     // Git needs a folder to stand in that no job can write.
     const Context context{runner, client,          direct_,          cache_,
@@ -167,8 +170,9 @@ class SupplyServer {
     STOKER_CO_LET(parcel, new_parcel());
     STOKER_CO_TRY(
         co_await off_loop([&] { return take_snapshot(changes, parcel.outside, context.stop); }));
-    co_return Value(
-        Object{{"folder", parcel.inside.string()}, {"head_has_moved", changes.head_has_moved}});
+    co_return Value(Object{{"folder", parcel.inside.string()},
+                           {"head_has_moved", changes.head_has_moved},
+                           {"changed_submodules", changes.changed_submodules}});
   }
 
   // Each repository unpacks its own, so the download is kept for the next.
@@ -189,6 +193,19 @@ class SupplyServer {
   }
 
  private:
+  // Only a job of the own queue has a working tree. Whoever can make a server send a job, as by a
+  // pull request, must not get what this account can read.
+  Task<Result<StringMap>> git_environment(const Gateway::Progress& progress, StopToken& stop) {
+    if (!order_.job.working_tree.empty()) co_return environment_;
+    if (!anonymous_environment_) {
+      ServiceRunner runner(loop_, environment_, progress, stop);
+      auto work = without_account_credentials(runner, environment_, handover_.outside);
+      STOKER_CO_LET(anonymous, co_await std::move(work));
+      anonymous_environment_ = anonymous;
+    }
+    co_return *anonymous_environment_;
+  }
+
   static Strings identity_of(const ActionReference& action, const std::string& commit) {
     return {action.server, action.repository, commit};
   }
@@ -219,6 +236,7 @@ class SupplyServer {
   EventLoop& loop_;
   const WorkOrder& order_;
   StringMap environment_;
+  std::optional<StringMap> anonymous_environment_;
   Cache& cache_;
   Handover handover_;
   DirectSupplier direct_;

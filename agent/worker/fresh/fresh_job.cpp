@@ -58,8 +58,11 @@ Result<> end_survivors() {
   const auto survivors = platform::descendants();
   if (survivors.empty()) return success();
   for (const auto& process : survivors) static_cast<void>(platform::kill_process(process.id));
+  // Linux cuts a name short, and the masker knows what is left of a secret only in brackets.
+  constexpr std::size_t kCutLength = 15;
+  const auto& name = survivors.front().name;
   return input_error(
-      concat("The process ", survivors.front().name,
+      concat("The process ", name.size() == kCutLength ? concat("(", name, ")") : name,
              " asks to outlive the job, but it ends with the job's fresh machine"),
       "To leave processes running on this machine, add \"isolation: host\" to stoker.yml.");
 }

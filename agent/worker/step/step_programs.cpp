@@ -68,6 +68,11 @@ Task<Result<int>> StepPrograms::supervise(StepStop& stop, StepLog& log, const Ex
   co_await watcher.cancel();
   if (!ended) co_return ended.error();
   log.add_usage(ended->usage);
+  if (ended->leaves_output_open) {
+    log.info(
+        "A process in the background still holds this step's output. What it prints from now on is "
+        "not logged: send that to a file.");
+  }
   const auto code = ended->code;
   if (!code || stop.cause() == StopCause::misconduct) co_return executor::was_stopped();
   co_return *code;
