@@ -105,8 +105,10 @@ TEST_F(CheckoutLeftovers, TheNextJobGetsNothingThatOneHasDoneToItsRepositories) 
 }
 
 TEST_F(CheckoutLeftovers, ARunRemovesWhatKilledRunsHaveLeftAndNothingElse) {
-  shell(R"(cd "$BOX"; mkdir -p tmp/stoker-{killed,starting,other}/jobs runner/_work/_run/7/app
-           echo > tmp/stoker-killed/run.lock; touch tmp/stoker-starting/run.lock)");
+  // A run that was killed, one that is starting, and a folder that is no run's.
+  shell(R"(cd "$BOX"; mkdir -p tmp/stoker-{dead,beef,other}/jobs runner/_work/_run/{7,mine}/app
+           echo | tee tmp/stoker-{dead,other}/run.lock; touch tmp/stoker-beef/run.lock
+           for name in stoker-{dead,beef,other}; do printf %s "$BOX/tmp/$name" > runner/_work/_run/$name; done)");
   write_job(concat("steps:\n", kTakeApp, "- run: echo \"ready $((1 + 1))\"; exec puppet wait"));
   auto living = start(with_server({"run", "ci.yml"}));
   ASSERT_TRUE(living.wait_for("ready 2\n")) << living.output();
@@ -116,8 +118,29 @@ TEST_F(CheckoutLeftovers, ARunRemovesWhatKilledRunsHaveLeftAndNothingElse) {
   open_gate();
   EXPECT_EQ(living.wait(), 0) << living.output();
   EXPECT_EQ(count(), "2");
-  EXPECT_FALSE(platform::path_exists(box_.path() / "tmp/stoker-killed"));
+  EXPECT_FALSE(platform::path_exists(box_.path() / "tmp/stoker-dead"));
+  EXPECT_EQ(shell(R"(cd "$BOX/runner/_work/_run"; echo mine/* stoker-*)"),
+            "mine/app stoker-beef stoker-other");
   EXPECT_FALSE(platform::path_exists(box_.path() / "runner/_work/_run/7"));
+}
+
+TEST_F(CheckoutLeftovers, ARunWithoutAWorkFolderSearchesForThem) {
+  shell(R"(cd "$BOX"; mkdir -p tmp/stoker-{dead,other} runner/_work; touch runner/_work/_run
+           echo | tee tmp/stoker-{dead,other}/run.lock)");
+  EXPECT_EQ(run_job("steps: [run: 'true']").conclusion(), "success");
+  EXPECT_EQ(shell(R"(cd "$BOX/tmp"; echo stoker-*)"), "stoker-other");
+}
+
+TEST_F(CheckoutLeftovers, AConfigurationThatIsALinkIsNotWrittenThrough) {
+  const auto daemon = start_daemon();
+  auto first = submit(concat(kTakeApp, R"~(- run: |
+    git config alias.mine status; cp .git/config "$BOX/out/before"
+    mv .git/config "$BOX/out/own"; ln -s "$BOX/out/own" .git/config
+)~"));
+  ASSERT_EQ(first.wait(), 0) << first.output();
+  auto second = submit(std::string(kTakeApp));
+  EXPECT_EQ(second.wait(), 0) << second.output();
+  EXPECT_EQ(box_.read("out/own"), box_.read("out/before"));
 }
 
 TEST_F(CheckoutLeftovers, ASubmoduleComesThroughAMirror) {

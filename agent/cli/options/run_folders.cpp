@@ -15,6 +15,7 @@ constexpr int kMostRunsAtOnce = 1000;
 constexpr std::string_view kScratchPrefix = "stoker-";
 // It is written to once it is locked, so an empty one is that of a run that is only starting.
 constexpr std::string_view kScratchLock = "run.lock";
+constexpr std::size_t kLargestScratchNote = 4096;
 
 // The lock lasts as long as the file is open. Nothing if another has it.
 Result<std::optional<platform::File>> lock_alone(const Path& path) {
@@ -35,28 +36,48 @@ Result<std::optional<platform::File>> vacate(const Path& work) {
 bool vacate_all(const Path& runs) {
   bool are_gone = true;
   for (const auto& work : fetch::folders_in(runs)) {
+    if (!parse_integer(work.filename().string())) continue;
     const auto lock = vacate(work);
     are_gone = are_gone && lock && *lock;
   }
   return are_gone;
 }
 
+// The user may have a folder with the same start, such as stoker-build.
+bool is_named_as_scratch(const Path& path) {
+  const auto name = path.filename().string();
+  return name.starts_with(kScratchPrefix) &&
+         name.find_first_not_of("0123456789abcdef", kScratchPrefix.size()) == std::string::npos;
+}
+
 bool is_abandoned(const Path& scratch) {
-  if (!platform::is_own_temporary_folder(scratch) || platform::size_of(scratch / kScratchLock) == 0)
+  if (!is_named_as_scratch(scratch) || !platform::is_own_temporary_folder(scratch) ||
+      platform::size_of(scratch / kScratchLock) == 0)
     return false;
   const auto lock = lock_alone(scratch / kScratchLock);
   return lock && *lock && vacate_all(scratch / "_work/_run");
 }
 
 // What killed runs have left, which may hold their tokens. What cannot go is left for the next run.
-void sweep(const Path& runs, const Path& temporaries) {
+// The folder for temporary files may be crowded, so each run notes which one there is its own.
+void sweep_noted(const Path& runs) {
   vacate_all(runs);
+  const auto entries = platform::list_directory(runs);
+  for (const auto& note : entries ? *entries : std::vector<Path>()) {
+    if (!is_named_as_scratch(note)) continue;
+    const auto scratch = platform::read_file(note, kLargestScratchNote);
+    if (!scratch || scratch->empty()) continue;
+    if (is_abandoned(*scratch)) static_cast<void>(platform::remove_tree(*scratch));
+    if (!platform::path_exists(*scratch)) static_cast<void>(platform::remove_tree(note));
+  }
+}
+
+// For runs that have no place for a note.
+void sweep_temporaries(const Path& temporaries) {
   std::error_code unreadable;
   for (std::filesystem::directory_iterator entry(temporaries, unreadable), end;
        !unreadable && entry != end; entry.increment(unreadable)) {
-    const auto& path = entry->path();
-    if (path.filename().string().starts_with(kScratchPrefix) && is_abandoned(path))
-      static_cast<void>(platform::remove_tree(path));
+    if (is_abandoned(entry->path())) static_cast<void>(platform::remove_tree(entry->path()));
   }
 }
 
@@ -91,12 +112,16 @@ Result<std::unique_ptr<RunFolders>> RunFolders::make(settings::Settings& setting
   }
   // Nothing is kept where there is no place for it.
   const bool has_place = platform::make_private_directory(settings.directory).has_value();
-  if (!has_place || !folders->claim_work_folder(usual)) {
+  // Either sweep goes on beside the run, which need not wait for it to start.
+  if (has_place && folders->claim_work_folder(usual)) {
+    folders->note_ = usual / "_run" / temporary.filename();
+    static_cast<void>(platform::write_file(folders->note_, temporary.string()));
+    folders->sweep_ = std::async(std::launch::async, sweep_noted, usual / "_run");
+  } else {
     usual = temporary / "_work";
     STOKER_TRY(folders->claim_work_folder(usual));
+    folders->sweep_ = std::async(std::launch::async, sweep_temporaries, temporary.parent_path());
   }
-  // Beside the run, which need not wait for it to start.
-  folders->sweep_ = std::async(std::launch::async, sweep, usual / "_run", temporary.parent_path());
   worker.work_directory = folders->work_.string();
   worker.isolation.usual_work_directory = usual.string();
   if (!(has_place && platform::make_directory(worker.tool_cache)) &&
@@ -116,7 +141,7 @@ RunFolders::~RunFolders() {
     static_cast<void>(platform::remove_tree(folder));
   if (scratch_lock_) static_cast<void>(platform::write_file(scratch / kScratchLock, ""));
   scratch_lock_.reset();  // Windows removes no open file.
-  for (const auto& folder : {work_, scratch}) {
+  for (const auto& folder : {work_, scratch, note_}) {
     const auto removed = folder.empty() ? success() : platform::remove_tree(folder);
     if (!removed) platform::write_error(concat("warning: ", removed.error().one_line(), "\n"));
   }

@@ -22,6 +22,7 @@ class RunFolders {
   Result<> claim_work_folder(const Path& usual);
 
   Path work_;
+  Path note_;  // It names `scratch`, for a later run to remove if this one is killed.
   std::optional<platform::File> lock_;
   std::optional<platform::File> scratch_lock_;
   std::future<void> sweep_;

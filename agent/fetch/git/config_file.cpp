@@ -33,7 +33,8 @@ bool is_token_line(std::string_view line) {
 }
 
 Result<> remove_tokens_from(const Path& file) {
-  if (!platform::is_file(file)) return success();
+  // A link may lead to a file of the user's.
+  if (!platform::is_file(file) || platform::is_link(file)) return success();
   STOKER_LET(before, platform::read_file(file, kLargestConfig));
   const auto after = without_tokens(before);
   // In place it keeps its owner and mode, and needs no room on the disk.

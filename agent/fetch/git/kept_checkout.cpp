@@ -62,7 +62,7 @@ Task<Result<GitSettings>> own_settings_of(Git& git) {
 
 // Leaves the history and the files, and of the rest what a new repository has.
 Result<> strip_git_folder(const Path& git_folder, GitSettings settings, bool is_submodule) {
-  if (std::ranges::any_of(settings, rules_out_reuse) ||
+  if (std::ranges::any_of(settings, rules_out_reuse) || platform::is_link(git_folder / "config") ||
       platform::path_exists(git_folder / "objects/info/alternates"))
     return machine_error(concat(git_folder.string(), " is not a whole repository"));
   // Without it, every file is written again.
