@@ -2,7 +2,9 @@
 
 #include "agent/fetch/tools/python_relocation.hpp"
 #include "agent/fetch/tools/tool_builds.hpp"
+#include "platform/files.hpp"
 #include "platform/system.hpp"
+#include "tests/support/files.hpp"
 
 namespace stoker::testing {
 namespace {
@@ -27,6 +29,20 @@ TEST(PythonScript, ALauncherForWindowsKeepsItsProgramAndItsZip) {
   const Path folder = "new one";
   EXPECT_EQ(fetch::with_python_in("MZ #! code#!C:\\old\\pythonw.exe\r\nPK\3\4zip #!", folder),
             concat("MZ #! code#!\"", (folder / "pythonw.exe").string(), "\"\nPK\3\4zip #!"));
+}
+
+TEST(PythonCopy, IsRelocatedWithoutWritingThroughItsLinks) {
+  if (platform::system().is_windows()) GTEST_SKIP() << "It needs links";
+  const Sandbox box;
+  const auto source = box.path() / "source";
+  const auto text = concat("home=", source.string());
+  box.write("source/lib/pkgconfig/python3.pc", text);
+  box.write("copy/bin/tool", text);
+  ASSERT_TRUE(platform::link_directory(source / "lib", box.path() / "copy/lib"));
+  const fetch::Python copy{.prefix = box.path() / "copy"};
+  ASSERT_TRUE(fetch::relocate_python(copy, source));
+  EXPECT_EQ(box.read("copy/bin/tool"), concat("home=", copy.prefix.string()));
+  EXPECT_EQ(box.read("source/lib/pkgconfig/python3.pc"), text);
 }
 
 TEST(PythonBuild, IsChosenByTheSystemsNameAndRelease) {

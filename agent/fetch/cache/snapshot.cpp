@@ -1,6 +1,7 @@
 #include "agent/fetch/cache/snapshot.hpp"
 
 #include <algorithm>
+#include <span>
 
 #include "agent/fetch/cache/replica.hpp"
 #include "agent/fetch/file_work.hpp"
@@ -22,7 +23,22 @@ Path note_of(const SnapshotPlace& place) {
   return place.root / kSnapshotNotes / place.name;
 }
 
+Path seal_of(const SnapshotPlace& place) {
+  return place.root / kSnapshotNotes / ".seals" / place.name;
+}
+
+// conda only appends to an environment's history, which starts with when and how that was made.
+Result<std::string> start_of_history(const SnapshotPlace& place) {
+  STOKER_LET(file, platform::File::open(place.folder() / "conda-meta/history",
+                                        platform::File::Mode::read));
+  std::string start(kLargestNote, '\0');
+  STOKER_LET(count, file.read(std::span(start)));
+  start.resize(count);
+  return start;
+}
+
 Result<> write_note(const SnapshotPlace& place, std::string_view origin) {
+  STOKER_TRY(platform::remove_tree(seal_of(place)));
   STOKER_TRY(platform::make_directory(place.root / kSnapshotNotes));
   STOKER_TRY(platform::make_directory(place.folder().parent_path()));
   return platform::write_file(note_of(place), origin);
@@ -120,7 +136,17 @@ Task<Result<>> obtain_snapshot(const Context& context, Cache::Key key, const Sna
 }
 
 bool holds_snapshot(const SnapshotPlace& place) {
-  return platform::is_file(note_of(place));
+  if (!platform::is_file(note_of(place))) return false;
+  const auto seal = platform::read_file(seal_of(place), kLargestNote);
+  const auto history = start_of_history(place);
+  return !seal || !history || history->starts_with(*seal);
+}
+
+Result<> seal_snapshot(const SnapshotPlace& place) {
+  if (place.root_is_replica || !platform::is_file(note_of(place))) return success();
+  STOKER_TRY(platform::make_directory(seal_of(place).parent_path()));
+  const auto history = start_of_history(place);
+  return platform::write_file(seal_of(place), history ? *history : std::string("none"));
 }
 
 Task<Result<>> remove_snapshot(const Context& context, const SnapshotPlace& place) {

@@ -20,6 +20,9 @@ Task<Result<>> obtain_snapshot(const Context& context, Cache::Key key, const Sna
 
 // Whether what is in that folder has come from there, in this job or an earlier one.
 bool holds_snapshot(const SnapshotPlace& place);
+// After a job's environment is made, or has failed to be. From then on, one that anybody else makes
+// under that name does not count as a snapshot.
+Result<> seal_snapshot(const SnapshotPlace& place);
 Task<Result<>> remove_snapshot(const Context& context, const SnapshotPlace& place);
 
 // As obtain_replica(). The snapshots that the last job had in the copy are put by, so that the next

@@ -54,10 +54,14 @@ class PythonRelocator {
 
   [[nodiscard]] Result<> relocate() const {
     const auto libraries = python_.prefix / "lib";
-    auto files = entries_starting(python_.scripts(), "");
+    const auto top = platform::resolve(python_.prefix);
+    std::vector<Path> files;
     const auto add = [&](const Path& folder, std::string_view start) {
+      // A link may lead back to the installation that this is a copy of.
+      if (!platform::is_inside(platform::resolve(folder), top)) return;
       for (auto& file : entries_starting(folder, start)) files.push_back(std::move(file));
     };
+    add(python_.scripts(), "");
     add(python_.prefix, "python");
     add(libraries / "pkgconfig", "python");
     for (const auto& library : entries_starting(libraries, "python")) {

@@ -47,8 +47,18 @@ class EnvironmentMaker {
 
   Task<Result<>> provide() {
     STOKER_CO_LET(claim, claim_for(context_, place_));
-    const bool is_left_over = !std::exchange(claim->is_ready, true) && holds_snapshot(place_);
+    const bool is_snapshot = holds_snapshot(place_);
+    const bool is_left_over = !std::exchange(claim->is_ready, true) && is_snapshot;
     const bool is_taken = !is_left_over && platform::path_exists(place_.folder());
+    auto made = co_await make(is_taken);
+    if (is_taken && !is_snapshot) co_return made;
+    const auto sealed = fetch::seal_snapshot(place_);
+    if (made) co_return sealed;
+    co_return made;
+  }
+
+ private:
+  Task<Result<>> make(bool is_taken) {
     if (!is_taken && can_be_cached()) co_return co_await provide_from_cache();
     if (!is_taken && !settings_.moves_environments)
       STOKER_CO_TRY(co_await fetch::remove_snapshot(context_, place_));
@@ -58,7 +68,6 @@ class EnvironmentMaker {
     co_return fetch::mend_python_scripts(place_.folder());
   }
 
- private:
   [[nodiscard]] bool is_conda() const { return request_.program.stem() == "conda"; }
 
   [[nodiscard]] bool can_be_cached() const {
