@@ -19,6 +19,7 @@ class RunnerFolder {
   [[nodiscard]] Path log() const { return path_ / "logs" / "stoker.log"; }
   // For the worker that makes room.
   [[nodiscard]] Path eviction() const { return path_ / "logs" / "eviction"; }
+  [[nodiscard]] Path reserve() const { return path_ / "logs" / "reserve"; }
 
   // The folder, and for when it is a project's own root, the entries in it that are the daemon's.
   [[nodiscard]] std::vector<Path> private_paths() const {
@@ -31,6 +32,8 @@ class RunnerFolder {
             jobs(),
             store(),
             log(),
+            eviction(),
+            reserve(),
             path_ / ".env"};
   }
 

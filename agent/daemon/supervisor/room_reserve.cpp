@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "agent/fetch/cache/free_space.hpp"
+#include "agent/settings/runner_folder.hpp"
 #include "common/text/text.hpp"
 #include "platform/console.hpp"
 #include "platform/disk_room.hpp"
@@ -34,7 +35,7 @@ bool takes_files(const Path& folder) {
 }  // namespace
 
 RoomReserve::RoomReserve(const Path& runner_folder)
-    : runner_folder_(runner_folder), folder_(runner_folder / "logs" / "reserve") {}
+    : runner_folder_(runner_folder), folder_(settings::RunnerFolder(runner_folder).reserve()) {}
 
 void RoomReserve::refill() {
   if (is_whole_ || !has_room_for(runner_folder_, 3 * kReserveFiles) ||
