@@ -10,7 +10,7 @@ stoker_library(platform
     windows/output_pump.cpp windows/pipe.cpp windows/process.cpp windows/process_environment.cpp
     windows/process_list.cpp windows/programs.cpp windows/removal.cpp windows/secrets.cpp
     windows/security.cpp windows/signals.cpp windows/spawn.cpp windows/step_console.cpp
-    windows/system.cpp windows/trust_store.cpp windows/win32.cpp
+    windows/system.cpp windows/trust_store.cpp windows/win32.cpp windows/write_back.cpp
   USES stoker_common
   HIDES "$<$<PLATFORM_ID:Windows>:advapi32;crypt32;ntdll;shell32>")
 

@@ -232,6 +232,9 @@ TEST_F(ServerCheckout, RepairsADamagedWorkspaceOrMirror) {
   Strings damages{"touch .git/{index,HEAD,config,shallow}.lock .git/refs/remotes/origin/main.lock",
                   "rm -f .git/objects/pack/*", "echo garbage > .git/HEAD",
                   "echo garbage > .git/index", "git sparse-checkout set --no-cone /one"};
+  // A power cut leaves files empty.
+  for (const char* files : {"* -type f", ".git/objects -type f", ".git/refs .git/shallow -type f"})
+    damages.push_back(concat("find ", files, " -exec chmod +w {} + -exec truncate -s 0 {} +"));
   const Strings of_mirror{
       "rm -rf .git; touch \"$MIRROR\"/{shallow,packed-refs,refs/heads/main}.lock",
       "rm -rf .git \"$MIRROR\"/objects/pack/*",

@@ -85,6 +85,57 @@ TEST_F(Caches, AJobsOwnCacheCountsByItsRecordsButNowAndThenByItsFiles) {
   EXPECT_EQ(evictions_after(10, 2000), 1U);
 }
 
+TEST_F(Caches, WhatAPowerCutMayHaveCaughtIsFilledAgain) {
+  const auto cut_power = [&](const std::string& entry, const std::string& text) {
+    EXPECT_TRUE(platform::is_file(box_.path() / "_locks/unsynced" / entry)) << entry;
+    box_.write("_locks/unsynced/" + entry, text);
+  };
+  const auto packages = *one_.claim_folder("conda-packages");
+  EXPECT_TRUE(obtain(one_, "a"));
+  box_.write(packages / "file", "x");
+  for (const char* mark : {"boot another;", ""}) {
+    cut_power("shelf/a", mark);
+    EXPECT_TRUE(obtain(other_, "a"));
+    EXPECT_FALSE(obtain(other_, "a"));
+  }
+
+  bool was_empty = false;
+  const Cache::Fill work = [&](const Path& folder) {
+    was_empty = !platform::path_exists(folder / "file");
+    return write_bytes(folder, 1);
+  };
+  const auto starts_anew = [&] {
+    EXPECT_TRUE(loop_.run(one_.update({"git", "b"}, stop_, work)));
+    return was_empty;
+  };
+  EXPECT_TRUE(starts_anew());
+  EXPECT_FALSE(starts_anew());
+  cut_power("git/b", "boot another;");
+  EXPECT_TRUE(starts_anew());
+
+  loop_.run(one_.close(stop_));
+  EXPECT_TRUE(platform::path_exists(packages / "file"));
+  cut_power("conda-packages/1", "boot another;");
+  EXPECT_EQ(*one_.claim_folder("conda-packages"), packages);
+  EXPECT_FALSE(platform::path_exists(packages / "file"));
+}
+
+TEST_F(Caches, ALaterJobFindsAnEntryOnDiskButNotOneOfAnEarlierBoot) {
+  const auto marks = box_.path() / "_locks/unsynced/shelf";
+  Cache cache(box_.path(), 0);
+  for (const char* name : {"kept", "cut"}) EXPECT_TRUE(obtain(cache, name));
+  box_.write(marks / "cut", "boot another;");
+  for (const char* name : {"kept", "cut"}) {
+    auto facts = platform::facts_of(marks / name).value();
+    facts.modified /= 2;
+    ASSERT_TRUE(platform::apply_facts(marks / name, facts));
+  }
+  loop_.run(cache.close(stop_));
+  EXPECT_FALSE(platform::path_exists(marks / "kept"));
+  EXPECT_FALSE(obtain(cache, "kept"));
+  EXPECT_TRUE(obtain(cache, "cut"));
+}
+
 TEST(Replica, IsPutBackWhateverAJobHasDone) {
   const Sandbox box;
   const auto original = box.path() / "name0000";

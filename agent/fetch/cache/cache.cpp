@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <thread>
 
+#include "agent/fetch/cache/unsynced_mark.hpp"
 #include "agent/fetch/file_work.hpp"
 #include "agent/fetch/folders.hpp"
 #include "common/async/off_loop.hpp"
@@ -11,7 +12,8 @@
 #include "platform/file_facts.hpp"
 
 // An entry is the folder SHELF/NAME. It is whole while SHELF/NAME.entry exists, which reads
-// "FORMAT SIZE FILLED_AT" and was last changed when the entry was last used.
+// "FORMAT SIZE FILLED_AT" and was last changed when the entry was last used. Until it is known
+// to be on disk it has the mark _locks/unsynced/SHELF/NAME, and is whole only in that boot.
 namespace stoker::fetch {
 namespace {
 
@@ -27,6 +29,8 @@ constexpr int kMostClaims = 2000;
 constexpr std::string_view kLocks = "_locks";
 // Each entry on this shelf has only a file "path", which names the folder that it stands for.
 constexpr std::string_view kOutside = "workspaces";
+// Environments are filled from the folders on this shelf, so those are marked as entries are.
+constexpr std::string_view kPackageShelf = "conda-packages";
 
 struct Record {
   std::uint64_t size = 0;
@@ -77,6 +81,27 @@ std::uint64_t size_of_claimed(const Path& folder, const Path& mark, const StopTo
     return size_by_records(folder, kDepthOfEntries, stop);
   static_cast<void>(platform::write_file(mark, "\n"));
   return tree_size(folder, stop);
+}
+
+Path unsynced_marks_in(const Path& root) {
+  return root / kLocks / "unsynced";
+}
+
+UnsyncedMark unsynced_mark_of(const Path& root, const Cache::Key& key) {
+  return UnsyncedMark(unsynced_marks_in(root) / key.shelf / key.name);
+}
+
+std::vector<Cache::Key> keys_with_ripe_marks(const Path& root) {
+  std::vector<Cache::Key> keys;
+  for (const auto& shelf : folders_in(unsynced_marks_in(root))) {
+    const auto marks = platform::list_directory(shelf);
+    if (!marks) continue;
+    for (const auto& mark : *marks) {
+      if (UnsyncedMark(mark).is_ripe())
+        keys.push_back({shelf.filename().string(), mark.filename().string()});
+    }
+  }
+  return keys;
 }
 
 }  // namespace
@@ -135,9 +160,35 @@ Result<> Cache::write_record(const Key& key, std::uint64_t size) const {
   return platform::rename(draft, record_of(key));
 }
 
+Result<> Cache::mark_before_filling(const Key& key) const {
+  for (const auto& held : holds_) {
+    if (held.key.shelf == kPackageShelf) STOKER_TRY(unsynced_mark_of(root_, held.key).set());
+  }
+  return unsynced_mark_of(root_, key).set();
+}
+
+void Cache::settle_idle_entries(const StopToken& stop) const {
+  for (const auto& key : keys_with_ripe_marks(root_)) {
+    auto file = open_lock(key, "use");
+    const auto locked = file ? file->try_lock() : Result<bool>(false);
+    const auto mark = unsynced_mark_of(root_, key);
+    if (!locked || !*locked || !mark.is_ripe()) continue;
+    if (platform::path_exists(folder_of(key))) {
+      mark.settle(folder_of(key), stop);
+    } else {
+      mark.clear();
+    }
+  }
+}
+
 Task<Result<Path>> Cache::obtain(Key key, StopToken& stop, const Fill& fill) {
   const auto folder = folder_of(key);
-  const auto is_whole = [&] { return read_record(record_of(key)) && platform::is_folder(folder); };
+  const auto mark = unsynced_mark_of(root_, key);
+  // The mark first: whoever renews it has removed the record by then.
+  const auto is_whole = [&] {
+    return !mark.is_from_earlier_boot() && read_record(record_of(key)) &&
+           platform::is_folder(folder);
+  };
   STOKER_CO_TRY(co_await hold(key, stop));
   if (is_whole()) co_return folder;
 
@@ -147,11 +198,13 @@ Task<Result<Path>> Cache::obtain(Key key, StopToken& stop, const Fill& fill) {
   if (is_whole()) co_return folder;
   STOKER_CO_TRY(platform::remove_tree(record_of(key)));
   STOKER_CO_TRY(co_await remove_off_loop(folder, stop));
+  STOKER_CO_TRY(mark_before_filling(key));
   STOKER_CO_TRY(platform::make_directory(folder));
   if (const auto filled = co_await fill(folder); !filled) {
     static_cast<void>(co_await remove_off_loop(folder, stop));  // Or the next job or eviction does.
     co_return filled.error();
   }
+  STOKER_CO_TRY(mark.set());  // Its age counts from now.
   STOKER_CO_TRY(write_record(key, 0));
   co_return folder;
 }
@@ -162,8 +215,11 @@ Task<Result<>> Cache::update(Key key, StopToken& stop, const Fill& work) {
   const auto turn = co_await lock(key, "fill", File::Sharing::exclusive, stop);
   if (!turn) co_return turn.error();
   const auto folder = folder_of(key);
-  if (!read_record(record_of(key))) {
+  // Later changes are git's, which notices damage to what it has written.
+  if (unsynced_mark_of(root_, key).is_from_earlier_boot() || !read_record(record_of(key))) {
+    STOKER_CO_TRY(platform::remove_tree(record_of(key)));
     STOKER_CO_TRY(co_await remove_off_loop(folder, stop));
+    STOKER_CO_TRY(unsynced_mark_of(root_, key).set());
     STOKER_CO_TRY(platform::make_directory(folder.parent_path()));
     STOKER_CO_TRY(write_record(key, 0));
   }
@@ -190,6 +246,11 @@ Result<Path> Cache::claim_folder(const std::string& shelf) {
     STOKER_LET(file, open_lock(key, "use"));
     STOKER_LET(locked, file.try_lock());
     if (!locked) continue;
+    if (const auto mark = unsynced_mark_of(root_, key); mark.is_from_earlier_boot()) {
+      STOKER_TRY(platform::remove_tree(record_of(key)));
+      STOKER_TRY(platform::remove_tree(folder_of(key)));
+      mark.clear();
+    }
     holds_.push_back({key, std::move(file), false});
     return folder_of(key);
   }
@@ -264,10 +325,13 @@ Task<Strings> Cache::close(const StopToken& stop) {
       const auto mark = root_ / kLocks / concat(held.key.shelf, ".", held.key.name, ".counted");
       auto size = known ? known->size : 0;
       if (!known) size = held.is_in_use ? tree_size(tree, stop) : size_of_claimed(tree, mark, stop);
+      if (held.key.shelf == kPackageShelf)
+        static_cast<void>(unsynced_mark_of(root_, held.key).set());
       // A record that is not written only makes the entry seem older or smaller.
       if (!stop.stop_requested()) static_cast<void>(write_record(held.key, size));
     }
     used.clear();
+    settle_idle_entries(stop);
     return trim([&](std::uint64_t size) { return limit_ > 0 && size > limit_; },
                 concat("to keep the cache within ", format_size(limit_)), stop);
   };

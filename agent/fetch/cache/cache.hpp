@@ -35,7 +35,8 @@ class Cache {
   static std::string name_for(std::string_view label, std::string_view text);
 
   // The entry's folder. If it is absent, `fill` gets that folder empty, while any other job that
-  // wants it waits. An entry whose filling failed or was killed counts as absent.
+  // wants it waits. An entry whose filling failed or was killed counts as absent, and so does
+  // one that was not known to be on disk when the machine went down.
   Task<Result<Path>> obtain(Key key, StopToken& stop, const Fill& fill);
   // For an entry that is changed in place: while `work` runs, no other job's does.
   Task<Result<>> update(Key key, StopToken& stop, const Fill& work);
@@ -75,6 +76,8 @@ class Cache {
                                     platform::File::Sharing sharing, StopToken& stop) const;
   Task<Result<>> hold(const Key& key, StopToken& stop);
   void measure_again(const Key& key);
+  [[nodiscard]] Result<> mark_before_filling(const Key& key) const;
+  void settle_idle_entries(const StopToken& stop) const;
   [[nodiscard]] Result<> write_record(const Key& key, std::uint64_t size) const;
   [[nodiscard]] bool evict(const Key& key, const StopToken& stop) const;
   [[nodiscard]] std::vector<Path> trees_of(const Key& key) const;
