@@ -77,6 +77,8 @@ struct Job {
   std::string token;  // github.token
   Strings masks;      // More text to hide.
   bool debug = false;
+  bool merges_run_defaults = false;        // Key by key. On GitHub a job's replace the workflow's.
+  bool allows_loose_actions = false;       // Whose action.yml GitHub would refuse.
   std::size_t most_background_steps = 10;  // At once.
 
   // If set, a checkout of the job's own repository takes this folder as it stands.

@@ -20,6 +20,7 @@ Job build_job(const JobInstance& instance, const Submission& submission) {
           .token = submission.secrets.get("GITHUB_TOKEN"),
           .working_tree = submission.working_tree,
           .private_paths = submission.private_paths};
+  job.merges_run_defaults = job.allows_loose_actions = workflow.dialect == Dialect::gitea;
 
   auto contexts = instance.contexts.members();
   auto github = contexts.get("github").members();
@@ -49,11 +50,6 @@ Job build_job(const JobInstance& instance, const Submission& submission) {
   job.debug = equals_ignoring_case(
       debug != nullptr ? *debug : submission.variables.get(kStepDebugSwitch), "true");
   return job;
-}
-
-// Only Gitea and Forgejo have second names for a job's variables.
-Dialect dialect_of(const Job& job) {
-  return job.variable_twins.empty() ? Dialect::github : Dialect::gitea;
 }
 
 }  // namespace stoker::workflow

@@ -17,7 +17,4 @@ struct JobInstance {
 
 Job build_job(const JobInstance& instance, const Submission& submission);
 
-// Whose rules hold for the job's steps and actions.
-Dialect dialect_of(const Job& job);
-
 }  // namespace stoker::workflow

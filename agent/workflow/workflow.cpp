@@ -192,12 +192,13 @@ Result<> check_depth(const Template& node, int depth = 1) {
   return success();
 }
 
+// Never destroyed, since that would take a short run longer than reading its workflow.
 const schema::Type& schema_of(Dialect dialect) {
   if (dialect == Dialect::gitea) {
-    static const auto kGiteas = workflow_schema(Dialect::gitea);
+    static const auto& kGiteas = *new auto(workflow_schema(Dialect::gitea));
     return kGiteas;
   }
-  static const auto kGitHubs = workflow_schema(Dialect::github);
+  static const auto& kGitHubs = *new auto(workflow_schema(Dialect::github));
   return kGitHubs;
 }
 

@@ -1,7 +1,6 @@
 #include "agent/worker/job/job_setup.hpp"
 
 #include "agent/job/debug_switch.hpp"
-#include "agent/workflow/job_builder.hpp"
 #include "common/version.hpp"
 #include "platform/system.hpp"
 
@@ -83,8 +82,7 @@ Result<executor::Demands> evaluate_job_settings(const JobView& job, JobState& st
   StringMap defaults;
   for (const auto& mapping : definition.run_defaults) {
     STOKER_LET(values, mapping.evaluate_strings(scope));
-    // On GitHub, a job's replace the workflow's as a whole. Gitea takes each key by itself.
-    if (mapping && workflow::dialect_of(definition) == workflow::Dialect::github) defaults = {};
+    if (mapping && !definition.merges_run_defaults) defaults = {};
     defaults.set_all(values);
   }
   state.default_shell = defaults.get("shell");
