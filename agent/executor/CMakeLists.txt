@@ -1,4 +1,4 @@
 stoker_library(executor
-  SOURCES *.cpp */*.cpp
+  SOURCES *.cpp */*.cpp */*/*.cpp
   HIDES stoker_wire
   USES stoker_fetch stoker_journal)

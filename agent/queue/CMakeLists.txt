@@ -1,4 +1,4 @@
 stoker_library(queue
-  SOURCES *.cpp */*.cpp
+  SOURCES *.cpp */*.cpp */*/*.cpp
   USES stoker_workflow stoker_history stoker_wire
   HIDES OpenSSL::Crypto)

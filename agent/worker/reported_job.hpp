@@ -1,6 +1,6 @@
 #pragma once
 
-#include "agent/executor/container/engine_client.hpp"
+#include "agent/executor/container/engine/engine_client.hpp"
 #include "agent/journal/writer.hpp"
 #include "agent/worker/job/runtime.hpp"
 #include "agent/worker/state/cancellation.hpp"

@@ -1,7 +1,7 @@
 #include <gmock/gmock.h>
 
+#include "agent/executor/container/engine/registry.hpp"
 #include "agent/executor/container/process_listing.hpp"
-#include "agent/executor/container/registry.hpp"
 #include "agent/executor/container/variables.hpp"
 #include "agent/executor/path_map.hpp"
 #include "agent/expression/json_text.hpp"

@@ -1,6 +1,6 @@
 #include <gmock/gmock.h>
 
-#include "agent/queue/github/retirement.hpp"
+#include "agent/queue/github/registering/retirement.hpp"
 #include "agent/queue/github/runner_version.hpp"
 #include "agent/queue/github/wind_down.hpp"
 

@@ -1,6 +1,6 @@
 #include <gtest/gtest.h>
 
-#include "agent/queue/github/registrar.hpp"
+#include "agent/queue/github/registering/registrar.hpp"
 
 namespace stoker::queue::github {
 namespace {

@@ -2,7 +2,7 @@
 
 #include "agent/queue/gitea/gitea_queue.hpp"
 #include "agent/queue/github/github_queue.hpp"
-#include "agent/queue/github/step_updates.hpp"
+#include "agent/queue/github/reporting/step_updates.hpp"
 #include "common/crypto/crypto.hpp"
 #include "platform/files.hpp"
 #include "platform/secrets.hpp"

@@ -3,7 +3,7 @@
 #include <array>
 #include <set>
 
-#include "agent/queue/github/retirement.hpp"
+#include "agent/queue/github/registering/retirement.hpp"
 #include "platform/trust_store.hpp"
 
 namespace stoker::cli::doctor {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "agent/executor/container/engine_client.hpp"
+#include "agent/executor/container/engine/engine_client.hpp"
 #include "agent/executor/executor.hpp"
 
 namespace stoker::executor {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "agent/executor/container/engine.hpp"
+#include "agent/executor/container/engine/engine.hpp"
 
 namespace stoker::executor::containers {
 

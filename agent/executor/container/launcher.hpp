@@ -2,7 +2,7 @@
 
 #include <set>
 
-#include "agent/executor/container/images.hpp"
+#include "agent/executor/container/engine/images.hpp"
 #include "agent/executor/container/mounts.hpp"
 #include "agent/executor/container/network.hpp"
 

@@ -2,7 +2,7 @@
 
 #include <map>
 
-#include "agent/executor/container/job_resources.hpp"
+#include "agent/executor/container/engine/job_resources.hpp"
 #include "agent/executor/container/relay.hpp"
 
 namespace stoker::executor::containers {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "agent/executor/container/job_resources.hpp"
+#include "agent/executor/container/engine/job_resources.hpp"
 
 namespace stoker::executor::containers {
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "agent/executor/container/engine.hpp"
+#include "agent/executor/container/engine/engine.hpp"
 
 // Ending the engine's client leaves its work running, so signals have to be sent inside.
 namespace stoker::executor::containers {

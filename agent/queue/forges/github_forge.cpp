@@ -4,8 +4,8 @@
 
 #include "agent/queue/forges/folder_choice.hpp"
 #include "agent/queue/github/github_queue.hpp"
-#include "agent/queue/github/registrar.hpp"
-#include "agent/queue/github/retirement.hpp"
+#include "agent/queue/github/registering/registrar.hpp"
+#include "agent/queue/github/registering/retirement.hpp"
 #include "agent/queue/github/sign_in.hpp"
 
 namespace stoker::queue {

@@ -4,7 +4,7 @@
 
 #include "agent/queue/github/abandoned_jobs.hpp"
 #include "agent/queue/github/leased_job.hpp"
-#include "agent/queue/github/timeline_refusal.hpp"
+#include "agent/queue/github/reporting/timeline_refusal.hpp"
 #include "common/crypto/crypto.hpp"
 #include "common/log.hpp"
 

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "agent/history/log_loss.hpp"
-#include "agent/queue/github/completion.hpp"
+#include "agent/queue/github/reporting/completion.hpp"
 #include "common/async/off_loop.hpp"
 #include "common/dates.hpp"
 #include "common/log.hpp"

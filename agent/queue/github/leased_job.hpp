@@ -1,8 +1,8 @@
 #pragma once
 
-#include "agent/queue/github/live_feed.hpp"
-#include "agent/queue/github/log_uploads.hpp"
-#include "agent/queue/github/step_updates.hpp"
+#include "agent/queue/github/reporting/live_feed.hpp"
+#include "agent/queue/github/reporting/log_uploads.hpp"
+#include "agent/queue/github/reporting/step_updates.hpp"
 #include "agent/queue/github/wind_down.hpp"
 #include "agent/queue/lease.hpp"
 #include "agent/queue/remote/claim.hpp"

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "agent/queue/github/protocol.hpp"
-#include "agent/queue/github/registration.hpp"
+#include "agent/queue/github/registering/registration.hpp"
 
 namespace stoker::queue::github {
 
