@@ -11,8 +11,8 @@ namespace {
 
 // A job's bells, pipe and log readers, and its connections to a server and to the store.
 constexpr std::uint64_t kDescriptorsForSlot = 8;
-// The daemon's own files, and the clients of the control API.
-constexpr std::uint64_t kDescriptorsForDaemon = 320;
+// The daemon's own files, and the clients of the control API, of which a follower takes two.
+constexpr std::uint64_t kDescriptorsForDaemon = 640;
 
 }  // namespace
 

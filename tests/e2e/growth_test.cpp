@@ -57,7 +57,7 @@ TEST_F(Growth, AJobGetsTheHardLimitOnOpenFilesAndTheUmasksModeForItsTemp) {
   const auto printed =
       shell(R"(ulimit -Sn 256; ulimit -Hn 1000; "$STOKER" run ci.yml --slots 99 2>&1)");
   EXPECT_THAT(printed, HasSubstr("> 1000 1\n"));
-  EXPECT_THAT(printed, HasSubstr("Using 85 of 99 slots"));
+  EXPECT_THAT(printed, HasSubstr("Using 45 of 99 slots"));
 }
 
 TEST_F(Growth, AStepDoesNotLookAtTheMachinesOtherProcesses) {
