@@ -103,7 +103,7 @@ Result<Scheduler::LiveRun*> Scheduler::load(std::int64_t run) {
 
 Result<std::vector<RunRecord>> Scheduler::submit(std::vector<workflow::Submission> submissions) {
   std::vector<RunRecord> records;
-  STOKER_TRY(transaction([&]() -> Result<> {
+  const auto add_all = [&]() -> Result<> {
     for (auto& submission : submissions) {
       STOKER_LET(number, store_.add_run(encode(submission)));
       STOKER_LET(planner, workflow::Planner::create(
@@ -114,7 +114,8 @@ Result<std::vector<RunRecord>> Scheduler::submit(std::vector<workflow::Submissio
       records.push_back({.number = number});
     }
     return success();
-  }));
+  };
+  STOKER_TRY(transaction(add_all));
   for (auto& record : records) {
     STOKER_LET(stored, existing_run(history_, record.number));
     record = std::move(stored);
