@@ -12,7 +12,7 @@ services:
     ports: [6379]
     volumes: ['dump:/data']
     options: --health-cmd "redis-cli ping" --health-interval 500ms --health-retries 200
-  absent: {image: ''}
+  absent: {image: '${{ vars.none }}'}
 )~";
 
 TEST_P(OnBoth, RedisIsReachedByItsNameAndSharesAVolume) {
@@ -118,7 +118,8 @@ TEST_P(OnBoth, APrivateImageTakesTheRightLoginAndKeepsNone) {
   EXPECT_THAT(
       with("/private:1", "guess").errors(),
       ::testing::ContainsRegex("Cannot pull the image .*/private:1 as tester: .*unauthorized"));
-  EXPECT_THAT(with("/private:1", "").errors(), HasSubstr("Cannot pull the image"));
+  EXPECT_THAT(with("/private:1", "${{ secrets.none }}").errors(),
+              HasSubstr("Cannot pull the image"));
   EXPECT_THAT(with("/absent:1", "open sesame").errors(), HasSubstr("manifest unknown"));
   shell("$ENGINE rmi $BED_REGISTRY/private:1");
 }
