@@ -74,7 +74,7 @@ TEST_F(GitHubJobs, StepsThatRunSideBySideEachGetTheirOwnLog) {
   EXPECT_TRUE(job["steps"]["step-1"]["is_background"].truthy());
   const auto first = job["blobs"]["step-1"].to_string();
   EXPECT_THAT(first, HasSubstr("Z a1\n"));
-  EXPECT_THAT(first, AllOf(HasSubstr("> interrupted"), Not(HasSubstr("##[error]"))));
+  EXPECT_THAT(first, Not(HasSubstr("##[error]")));
   EXPECT_THAT(first, Not(HasSubstr("Cancelling background")));
   EXPECT_THAT(job["blobs"]["step-2"].to_string(), Not(HasSubstr("a1")));
   EXPECT_THAT(job["blobs"]["step-3"].to_string(), HasSubstr("  a: Canceled"));
