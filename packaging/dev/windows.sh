@@ -77,7 +77,6 @@ need_wine() {
   need_for_windows powershell powershell
   need_for_windows bash m2-bash
   need_for_windows node nodejs=22
-  need_for_windows conda conda
   need_for_windows python python=3.12 pip
   # A package for every system is laid out as for this one.
   [[ ! -d $WINDOWS_TOOLS/python/lib ]] ||
