@@ -195,11 +195,11 @@ Result<> check_depth(const Template& node, int depth = 1) {
 // Never destroyed, since that would take a short run longer than reading its workflow.
 const schema::Type& schema_of(Dialect dialect) {
   if (dialect == Dialect::gitea) {
-    static const auto& kGiteas = *new auto(workflow_schema(Dialect::gitea));
-    return kGiteas;
+    static const auto* const kGiteas = new auto(workflow_schema(Dialect::gitea));
+    return *kGiteas;
   }
-  static const auto& kGitHubs = *new auto(workflow_schema(Dialect::github));
-  return kGitHubs;
+  static const auto* const kGitHubs = new auto(workflow_schema(Dialect::github));
+  return *kGitHubs;
 }
 
 Result<> read_into(Workflow& workflow, Dialect dialect) {
