@@ -94,7 +94,7 @@ STOKER_JSON_FIELDS(Job, name, file, called_workflow, environment, run_defaults, 
                    allows_loose_actions)
 STOKER_JSON_EVERY_FIELD(ContainerSettings, engine, pull, start_timeout, is_required,
                         shares_engine_socket, allows_privileged, allowed_volumes,
-                        objection_to_actions)
+                        objection_to_actions, gpus)
 STOKER_JSON_EVERY_FIELD(IsolationSettings::SharedPath, path, is_read_only)
 STOKER_JSON_EVERY_FIELD(IsolationSettings, mode, shared_paths, warm_paths, allows_unconfined_forks,
                         layer_size, environment, passed_variables, level, usual_work_directory)
@@ -103,10 +103,12 @@ STOKER_JSON_EVERY_FIELD(WorkerSettings, runner_name, work_directory, tool_cache,
                         allow_detached_processes, network, externals, builtin_actions,
                         cleans_workspace, cache_directory, cache_size, tool_cache_size,
                         conda_refresh, node_url, micromamba_url, python_manifest_url, containers,
-                        failure_rules, job_user, memory_limit, log_size, no_output_timeout,
-                        free_space_floor, isolation, runner_directory)
-STOKER_JSON_EVERY_FIELD(WorkOrder, job, settings, slot, tracking_id, is_throw_away, cause_of_death,
-                        strays, busy_slots, withheld_variables)
+                        failure_rules, job_user, memory_limit, cpu_limit, process_limit, log_size,
+                        no_output_timeout, free_space_floor, isolation, runner_directory)
+STOKER_JSON_EVERY_FIELD(SlotShare, variables, gpus, gpu_uuids, other_gpu_devices, has_cgroup,
+                        network, why_ports_are_shared)
+STOKER_JSON_EVERY_FIELD(WorkOrder, job, settings, slot, share, tracking_id, is_throw_away,
+                        cause_of_death, strays, busy_slots, withheld_variables)
 
 std::string encode(const WorkOrder& order) {
   return encode_versioned(order, kWorkOrderFormat);

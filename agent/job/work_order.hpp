@@ -21,6 +21,7 @@ struct ContainerSettings {
   bool allows_privileged = false;
   Strings allowed_volumes;           // Folders of the host.
   std::string objection_to_actions;  // No setting. If set, why this job may use no Docker action.
+  Strings gpus;                      // No setting. The job's own, if the runner shares any out.
 };
 
 struct IsolationSettings {
@@ -75,6 +76,8 @@ struct WorkerSettings {
   std::string job_user;  // Empty for the daemon's own account.
   // Each is 0 for no limit.
   std::uint64_t memory_limit = 0;
+  std::uint64_t cpu_limit = 0;  // In thousandths of a processor.
+  std::uint64_t process_limit = 0;
   std::uint64_t log_size = 0;
   Duration no_output_timeout{};
   std::uint64_t free_space_floor = 0;
@@ -86,11 +89,23 @@ struct WorkerSettings {
   std::string runner_directory;  // Empty in the order of an older daemon.
 };
 
+// What is one job's own on a machine that slots share.
+struct SlotShare {
+  StringMap variables = StringMap(KeyCase::exact);
+  Strings gpus;               // By the machine's numbers.
+  Strings gpu_uuids;          // Of the same, or empty unless each has one.
+  Strings other_gpu_devices;  // The files in /dev of all the rest.
+  bool has_cgroup = false;    // Even if it has no limit.
+  std::string network;        // What claims a private one. Empty for the machine's.
+  std::string why_ports_are_shared;
+};
+
 // All that a worker reads from its pipe.
 struct WorkOrder {
   Job job;
   WorkerSettings settings;
   int slot = 1;
+  SlotShare share;
   std::string tracking_id;     // Marks the job's processes and names its temporary folder.
   bool is_throw_away = false;  // As with "stoker run", nothing outlasts the daemon.
 

@@ -26,6 +26,23 @@ struct AdmissionSettings {
 struct ConfinementSettings {
   std::string job_user;
   std::uint64_t memory_limit = 0;
+  std::uint64_t cpu_limit = 0;  // In thousandths of a processor.
+  std::uint64_t process_limit = 0;
+  bool gives_cgroups = false;  // No setting. Whether the daemon has prepared one for each job.
+};
+
+// How the machine is shared out between slots.
+struct SharingSettings {
+  struct Variable {
+    int slot = 0;  // 0 for each.
+    std::string name;
+    std::string value;
+  };
+
+  Strings gpus;          // Numbers or UUIDs, or "auto" alone.
+  int gpus_per_job = 0;  // 0 for an even share.
+  std::vector<Variable> variables;
+  bool shares_ports = false;
 };
 
 struct HistorySettings {
@@ -44,6 +61,7 @@ struct Settings {
   SupervisorSettings supervisor;
   AdmissionSettings admission;
   ConfinementSettings confinement;
+  SharingSettings sharing;
   HistorySettings history;
   ControlSettings control;
   StoreLimits store;
