@@ -117,6 +117,10 @@
 #history_retention: 30d
 #history_size: 10GiB
 
+# How long a server's job waits at a step that has failed, so that you can get in with
+# "stoker shell". 0 is not at all.
+#hold_on_failure: 0
+
 # How long a stop waits for running jobs before it cancels them.
 #drain_timeout: 0
 

@@ -21,6 +21,8 @@ enum class Urgency : std::uint8_t { interrupt, terminate, kill };
 // The bytes are valid during the call only.
 using OutputHandler = std::function<void(Stream, std::string_view)>;
 
+struct UserLink;
+
 struct Command {
   Path program;
   Strings arguments;
@@ -28,6 +30,8 @@ struct Command {
   StringMap environment;
   // On Windows, follows the arguments with no quoting added. cmd.exe has rules of its own.
   std::string verbatim_arguments;
+  // The person who gives it its input, if any. An executor heeds it, and a ProcessTree does not.
+  UserLink* user = nullptr;
 };
 
 // A started program and everything that it starts. It has no terminal, and its input is empty.

@@ -138,6 +138,11 @@ Result<> Database::note_begin(const JobRecord& job, std::string_view run_key) {
   });
 }
 
+void Database::note_held(const std::string& id, bool is_held) {
+  held_.erase(id);
+  if (is_held) held_.insert(id);
+}
+
 Result<> Database::note_end(std::string_view assignment, const JobResult& result) {
   STOKER_LET(number,
              database_.query_integer(
@@ -191,6 +196,7 @@ Result<std::vector<JobRecord>> Database::select_jobs(std::string_view clauses,
       clauses);
   STOKER_TRY(database_.query(statement, parameters, [&](const auto& row) {
     jobs.push_back(job_in(row));
+    jobs.back().is_held = !jobs.back().result && held_.contains(jobs.back().id());
     if (outputs == Outputs::some) fit_outputs(jobs.back(), room);
   }));
   return jobs;

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <set>
+
 #include "agent/history/records.hpp"
 #include "common/sqlite.hpp"
 
@@ -28,6 +30,8 @@ class Database {
   // For a server's job. Neither does anything a second time.
   Result<> note_begin(const JobRecord& job, std::string_view run_key);
   Result<> note_end(std::string_view assignment, const JobResult& result);
+  // By the job's id. It is not stored: a later daemon learns it from the journal.
+  void note_held(const std::string& id, bool is_held);
   // Forgets the runs that had ended before that timestamp.
   Result<> prune(std::string_view before);
 
@@ -54,6 +58,7 @@ class Database {
                                            sqlite::Parameters parameters, Outputs outputs);
 
   sqlite::Database database_;
+  std::set<std::string> held_;
 };
 
 }  // namespace stoker::history

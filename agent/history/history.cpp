@@ -67,6 +67,11 @@ Task<Result<>> History::note_end(std::string assignment, JobResult result) {
   co_return noted;
 }
 
+Task<> History::note_held(std::string id, bool is_held) {
+  co_await strand_.run([&] { database_.note_held(id, is_held); });
+  changed_.notify();
+}
+
 Task<Result<>> History::prune(Duration age) {
   const std::string before(TimestampFormatter().format(WallClock::now() - age));
   co_return co_await strand_.run([&] { return database_.prune(before); });

@@ -30,6 +30,7 @@ class History {
   // Lists a server's job. `run_key` is the same for all jobs of its run.
   Task<Result<>> note_begin(JobRecord job, std::string run_key);
   Task<Result<>> note_end(std::string assignment, JobResult result);
+  Task<> note_held(std::string id, bool is_held);
   // Forgets the runs that ended longer ago than that.
   Task<Result<>> prune(Duration age);
 

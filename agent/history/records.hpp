@@ -40,9 +40,12 @@ struct JobRecord {
   std::string assignment;
   std::string origin;          // Its repository's address.
   bool lacks_outputs = false;  // The list that it is in had no room for them.
+  bool is_held = false;        // It is running, and a step that has failed waits for its user.
 
   // Whether it is the embedded queue's.
   [[nodiscard]] bool is_local() const { return assignment.empty(); }
+  // The name of its state, or "held".
+  [[nodiscard]] std::string_view state_name() const { return is_held ? "held" : name_of(state); }
   // Its assignment's, which names its folder.
   [[nodiscard]] std::string id() const;
 };

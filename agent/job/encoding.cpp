@@ -91,7 +91,7 @@ STOKER_JSON_FIELDS(Job, name, file, called_workflow, environment, run_defaults, 
                    debug, working_tree, private_paths, mask_patterns, set_up_notes, step_variables,
                    action_variables, action_service, prefers_node24, refusal, most_background_steps,
                    actions_url, awaits_clearance, variable_twins, prefers_bash, merges_run_defaults,
-                   allows_loose_actions)
+                   allows_loose_actions, holds_on_failure)
 STOKER_JSON_EVERY_FIELD(ContainerSettings, engine, pull, start_timeout, is_required,
                         shares_engine_socket, allows_privileged, allowed_volumes,
                         objection_to_actions, gpus)
@@ -108,7 +108,8 @@ STOKER_JSON_EVERY_FIELD(WorkerSettings, runner_name, work_directory, tool_cache,
 STOKER_JSON_EVERY_FIELD(SlotShare, variables, gpus, gpu_uuids, other_gpu_devices, has_cgroup,
                         network, why_ports_are_shared)
 STOKER_JSON_EVERY_FIELD(WorkOrder, job, settings, slot, share, tracking_id, is_throw_away,
-                        cause_of_death, strays, busy_slots, withheld_variables)
+                        hold_limit, hold_address, cause_of_death, strays, busy_slots,
+                        withheld_variables)
 
 std::string encode(const WorkOrder& order) {
   return encode_versioned(order, kWorkOrderFormat);

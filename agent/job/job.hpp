@@ -98,6 +98,7 @@ struct Job {
   std::string refusal;          // If set, the job fails for this reason, and nothing of it runs.
   // The job is set up at once, but no hook, container or step starts until the daemon clears it.
   bool awaits_clearance = false;
+  bool holds_on_failure = false;  // Whoever submitted it has asked for that.
 };
 
 }  // namespace stoker

@@ -38,6 +38,7 @@ inline void to_json(Json& json, const JobResult& result) {
           {"outputs", result.outputs},
           {"environment_url", result.environment_url},
           {"digest", result.diagnosis}};
+  if (result.passed_after_retry) json["passed_after_retry"] = true;
 }
 inline void from_json(const Json& json, JobResult& result) {
   const JobResult unset;
@@ -45,7 +46,8 @@ inline void from_json(const Json& json, JobResult& result) {
             .reason = json.value("reason", unset.reason),
             .outputs = json.value("outputs", unset.outputs),
             .environment_url = json.value("environment_url", unset.environment_url),
-            .diagnosis = json.value("digest", unset.diagnosis)};
+            .diagnosis = json.value("digest", unset.diagnosis),
+            .passed_after_retry = json.value("passed_after_retry", unset.passed_after_retry)};
 }
 
 namespace platform {

@@ -50,6 +50,7 @@ struct JobResult {
   StringMap outputs;
   std::string environment_url;
   std::optional<Diagnosis> diagnosis;
+  bool passed_after_retry = false;  // Of a step that was held.
 };
 
 }  // namespace stoker

@@ -108,6 +108,9 @@ struct WorkOrder {
   SlotShare share;
   std::string tracking_id;     // Marks the job's processes and names its temporary folder.
   bool is_throw_away = false;  // As with "stoker run", nothing outlasts the daemon.
+  // How long a step that would fail the job waits for its user. 0 if it does not.
+  Duration hold_limit{};
+  std::string hold_address;  // What follows "stoker shell" to reach the job.
 
   // For cleaning up after a worker that died.
   std::string cause_of_death;

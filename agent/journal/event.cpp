@@ -30,14 +30,16 @@ STOKER_JSON_FIELDS(StepBegan, step, name, kind)
 STOKER_JSON_FIELDS(StepEnded, step, name, conclusion, usage)
 STOKER_JSON_FIELDS(Annotated, step, annotation)
 STOKER_JSON_FIELDS(Summarized, step, markdown)
+STOKER_JSON_FIELDS(StepHeld, step, name, limit, port, key)
+STOKER_JSON_FIELDS(StepReleased, step, uncounted)
 STOKER_JSON_FIELDS(JobEnded, result)
 
 namespace {
 
 // In the order of Happening's alternatives.
 constexpr std::array<std::string_view, std::variant_size_v<Happening>> kTypes{
-    "step_began", "step_ended",   "annotation",  "summary",
-    "job_ended",  "step_planned", "step_resumed"};
+    "step_began",   "step_ended",   "annotation", "summary",      "job_ended",
+    "step_planned", "step_resumed", "step_held",  "step_released"};
 
 template <std::size_t kIndex = 0>
 std::optional<Happening> happening_in(const Json& json) {

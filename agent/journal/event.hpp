@@ -56,13 +56,29 @@ struct Summarized {
   std::string markdown;
 };
 
+// The step has failed, and waits for its user. It comes again when the hold is made longer.
+struct StepHeld {
+  int step = 0;
+  std::string name;
+  Duration limit{};  // From now.
+  // Where the worker listens on 127.0.0.1, and what it asks of a caller. The key ends with the
+  // hold.
+  std::uint16_t port = 0;
+  std::string key;
+};
+
+struct StepReleased {
+  int step = 0;
+  Duration uncounted{};  // What the job's time limit has been put off by.
+};
+
 // Always the last event, and nothing is logged after it.
 struct JobEnded {
   JobResult result;
 };
 
-using Happening =
-    std::variant<StepBegan, StepEnded, Annotated, Summarized, JobEnded, StepPlanned, StepResumed>;
+using Happening = std::variant<StepBegan, StepEnded, Annotated, Summarized, JobEnded, StepPlanned,
+                               StepResumed, StepHeld, StepReleased>;
 
 struct Event {
   std::string time;

@@ -15,6 +15,7 @@ class RunnerFolder {
   [[nodiscard]] Path control_file() const { return path_ / "control.json"; }
   [[nodiscard]] Path database() const { return path_ / "queue.db"; }
   [[nodiscard]] Path jobs() const { return path_ / "jobs"; }
+  [[nodiscard]] Path holds() const { return path_ / "holds"; }
   [[nodiscard]] Path store() const { return path_ / "store"; }
   [[nodiscard]] Path log() const { return path_ / "logs" / "stoker.log"; }
   // For the worker that makes room.
@@ -30,6 +31,7 @@ class RunnerFolder {
             database().concat("-wal"),
             database().concat("-shm"),
             jobs(),
+            holds(),
             store(),
             log(),
             eviction(),

@@ -14,6 +14,7 @@ struct SupervisorSettings {
   int slots = 0;  // 0 if it is not set: one for each registration, and at least one.
   Duration drain_timeout{};
   Duration idle_timeout{};
+  Duration hold_on_failure{};
 };
 
 // Each allows all if it is empty.

@@ -20,6 +20,7 @@ Job build_job(const JobInstance& instance, const Submission& submission) {
           .token = submission.secrets.get("GITHUB_TOKEN"),
           .working_tree = submission.working_tree,
           .private_paths = submission.private_paths};
+  job.holds_on_failure = submission.holds_on_failure;
   job.merges_run_defaults = job.allows_loose_actions = workflow.dialect == Dialect::gitea;
 
   auto contexts = instance.contexts.members();

@@ -26,6 +26,7 @@ struct Submission {
   StringMap only_matrix;
   std::string working_tree;
   Strings private_paths;  // The files that the secrets came from.
+  bool holds_on_failure = false;
 };
 
 }  // namespace stoker::workflow

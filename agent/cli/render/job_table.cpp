@@ -19,11 +19,8 @@ std::string time_taken(const Record& job) {
 }
 
 std::string paint_status(std::size_t column, std::string_view cell) {
-  static const StringMap kColours{{"success", "32"},
-                                  {"failure", "1;31"},
-                                  {"cancelled", "33"},
-                                  {"skipped", "2"},
-                                  {"running", "36"}};
+  static const StringMap kColours{{"success", "32"}, {"failure", "1;31"}, {"cancelled", "33"},
+                                  {"skipped", "2"},  {"running", "36"},   {"held", "1;35"}};
   const auto* colour = column <= 2 ? kColours.find(cell) : nullptr;
   return colour != nullptr ? painted(*colour, cell) : std::string(cell);
 }
@@ -31,12 +28,14 @@ std::string paint_status(std::size_t column, std::string_view cell) {
 std::string jobs_in_rows(const std::vector<history::JobRecord>& jobs, bool explains_failures) {
   std::vector<Strings> rows{{"JOB", "RUN", "STATUS", "TIME", "NAME"}};
   for (const auto& job : jobs) {
-    const auto status = job.result ? name_of(job.result->conclusion) : name_of(job.state);
+    const auto status = job.result ? name_of(job.result->conclusion) : job.state_name();
     rows.push_back(
         {concat(job.number), concat(job.run), std::string(status), time_taken(job), job.name});
     if (job.result && !job.result->reason.empty() &&
         (explains_failures || job.result->conclusion == Conclusion::skipped))
       rows.push_back({"", "", "", "", "  " + job.result->reason});
+    if (job.result && job.result->passed_after_retry)
+      rows.push_back({"", "", "", "", "  It passed after a retry."});
   }
   return table_of(rows, paint_status);
 }

@@ -29,8 +29,8 @@ Json describe(const history::JobRecord& job, journal::Transcript transcript, con
   json["id"] = job.job_id;
   json["log"] = log.empty() ? Json() : Json(log.string());
   const auto record = daemon::describe(job);
-  for (const auto* key :
-       {"run", "name", "conclusion", "reason", "digest", "outputs", "started_at", "completed_at"})
+  for (const auto* key : {"run", "name", "conclusion", "reason", "passed_after_retry", "digest",
+                          "outputs", "started_at", "completed_at"})
     json[key] = record.at(key);
   return json;
 }

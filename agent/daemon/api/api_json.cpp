@@ -45,12 +45,14 @@ Json describe(const history::JobRecord& job) {
           {"run", job.run},
           {"job", job.job_id},
           {"name", job.name},
-          {"state", name_of(job.state)},
+          {"state", job.state_name()},
           {"conclusion", or_null(job.result ? name_of(result.conclusion) : "")},
           {"reason", or_null(result.reason)},
+          {"passed_after_retry", result.passed_after_retry},
           {"digest", describe(result.diagnosis)},
           {"outputs", job.lacks_outputs ? Json() : describe(result.outputs)},
           {"origin", or_null(job.origin)},
+          {"folder", job.id()},
           {"queued_at", job.queued_at},
           {"started_at", or_null(job.started_at)},
           {"completed_at", or_null(job.completed_at)}};
@@ -149,8 +151,11 @@ history::JobRecord job_from(const Json& json) {
                          .queued_at = text_in(json, "queued_at"),
                          .started_at = text_in(json, "started_at"),
                          .completed_at = text_in(json, "completed_at")};
+  job.is_held = text_in(json, "state") == "held";
+  if (job.is_held) job.state = history::JobState::running;
   if (const auto conclusion = text_in(json, "conclusion"); !conclusion.empty()) {
     job.result = {.conclusion = conclusion_named(conclusion), .reason = text_in(json, "reason")};
+    job.result->passed_after_retry = member_of(json, "passed_after_retry") == true;
     if (const auto found = convert_json<std::optional<Diagnosis>>(member_of(json, "digest")))
       job.result->diagnosis = *found;
   }

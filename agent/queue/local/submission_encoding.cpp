@@ -6,7 +6,7 @@ namespace stoker::workflow {
 
 STOKER_JSON_FIELDS(WorkflowFile, reference, commit, text)
 STOKER_JSON_FIELDS(Submission, files, github, inputs, variables, secrets, only_job, only_matrix,
-                   working_tree, private_paths)
+                   working_tree, private_paths, holds_on_failure)
 
 }  // namespace stoker::workflow
 

@@ -13,6 +13,7 @@ class EngineClient {
     Strings arguments;
     Environment variables;  // On top of the runner's.
     Duration limit{};       // 0 for none.
+    platform::UserLink* user = nullptr;
   };
 
   virtual ~EngineClient() = default;
