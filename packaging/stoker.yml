@@ -151,3 +151,6 @@
 
 # debug, info, warning or error.
 #log_level: info
+
+# text, or json for one object a line.
+#log_format: text

@@ -162,7 +162,9 @@ Result<> serve(settings::Settings settings, bool once, Invocation invocation,
   const auto retry_isolation = settle_isolation(settings);
   STOKER_TRY(platform::make_private_directory(folder.log().parent_path()));
   LogRelay relay(std::bind_front(&platform::ServiceHost::show, &host));
-  STOKER_TRY(log::open(folder.log(), settings.log_level, relay.entrance()));
+  STOKER_TRY(log::open(folder.log(), settings.log_level,
+                       settings.logs_json ? log::Format::json : log::Format::text,
+                       relay.entrance()));
   for (const auto& ignored : settings::ignored_variables(settings.environment))
     log::warn(concat(ignored.warning(), ". ", ignored.advice));
 

@@ -45,9 +45,10 @@ struct LogRelay::Backlog : std::enable_shared_from_this<Backlog> {
 
   Record take() {
     if (records.empty()) {
-      return {log::Level::warning, concat(std::exchange(left_out, 0),
-                                          " line(s) are left out here, because nobody was reading. "
-                                          "logs/stoker.log in the runner's folder has them.")};
+      const auto note = concat(std::exchange(left_out, 0),
+                               " line(s) are left out here, because nobody was reading. "
+                               "logs/stoker.log in the runner's folder has them.");
+      return {log::Level::warning, log::record_of(log::Level::warning, note)};
     }
     auto first = std::move(records.front());
     records.pop_front();

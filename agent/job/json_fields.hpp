@@ -39,6 +39,7 @@ inline void to_json(Json& json, const JobResult& result) {
           {"environment_url", result.environment_url},
           {"digest", result.diagnosis}};
   if (result.passed_after_retry) json["passed_after_retry"] = true;
+  if (result.blames_machine) json["blames_machine"] = true;
 }
 inline void from_json(const Json& json, JobResult& result) {
   const JobResult unset;
@@ -47,7 +48,8 @@ inline void from_json(const Json& json, JobResult& result) {
             .outputs = json.value("outputs", unset.outputs),
             .environment_url = json.value("environment_url", unset.environment_url),
             .diagnosis = json.value("digest", unset.diagnosis),
-            .passed_after_retry = json.value("passed_after_retry", unset.passed_after_retry)};
+            .passed_after_retry = json.value("passed_after_retry", unset.passed_after_retry),
+            .blames_machine = json.value("blames_machine", false)};
 }
 
 namespace platform {

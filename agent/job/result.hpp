@@ -51,6 +51,8 @@ struct JobResult {
   std::string environment_url;
   std::optional<Diagnosis> diagnosis;
   bool passed_after_retry = false;  // Of a step that was held.
+  // It failed before its first step, as a job of any other workflow would have.
+  bool blames_machine = false;
 };
 
 }  // namespace stoker

@@ -20,6 +20,10 @@ class RunnerFolder {
   [[nodiscard]] Path log() const { return path_ / "logs" / "stoker.log"; }
   // For the worker that makes room.
   [[nodiscard]] Path eviction() const { return path_ / "logs" / "eviction"; }
+  // For the one that runs the health hook.
+  [[nodiscard]] Path health() const { return path_ / "logs" / "health"; }
+  // It is there from "stoker pause" to "stoker resume".
+  [[nodiscard]] Path pause_file() const { return path_ / "paused"; }
   [[nodiscard]] Path reserve() const { return path_ / "logs" / "reserve"; }
 
   // The folder, and for when it is a project's own root, the entries in it that are the daemon's.
@@ -35,6 +39,8 @@ class RunnerFolder {
             store(),
             log(),
             eviction(),
+            health(),
+            pause_file(),
             reserve(),
             path_ / ".env"};
   }

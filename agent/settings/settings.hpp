@@ -56,6 +56,12 @@ struct ControlSettings {
   std::string host;  // Empty to listen on loopback alone.
 };
 
+struct HealthSettings {
+  std::string hook;
+  Duration interval{};
+  int most_failures = 0;  // In a row, before the daemon pauses. 0 for no limit.
+};
+
 struct Settings {
   Path directory;
   WorkerSettings worker;
@@ -69,6 +75,9 @@ struct Settings {
   std::string protocol_version;  // Empty for the one that stoker speaks.
   Duration refusal_timeout{};
   std::string log_level;
+  bool logs_json = false;
+  HealthSettings health;
+  Strings labels;
   // What workers start from.
   StringMap environment;
 };

@@ -189,6 +189,8 @@ constexpr auto kSettings = std::to_array<Setting>({
      kOne<read_ca_file, &Network::ca_file>, daemon_only},
     {"log_level", "LEVEL", "info", "debug, info, warning or error",
      kOne<read_log_level, &Settings::log_level>, daemon_only},
+    {"log_format", "FORMAT", "text", "text, or json for one object a line",
+     kOne<read_log_format, &Settings::logs_json>, daemon_only},
 });
 
 }  // namespace

@@ -112,6 +112,29 @@ Result<std::string> read_log_level(const Written& value) {
   return input_error(concat('"', value.text, "\" is not a level"), suggest(value.text, levels));
 }
 
+Result<bool> read_log_format(const Written& value) {
+  const auto word = to_lower(trim(value.text));
+  if (word == "text" || word == "json") return word == "json";
+  return input_error(concat('"', value.text, "\" is not a format"), "Write text or json.");
+}
+
+Result<Duration> read_interval(const Written& value) {
+  STOKER_LET(interval, parse_duration(value.text));
+  if (interval > Duration::zero()) return interval;
+  return input_error("an interval cannot be 0", "Write one such as 30s.");
+}
+
+Result<Strings> read_labels(const Written& list) {
+  Strings labels;
+  for (const auto& item : list.items) {
+    if (contains(item.text, ","))
+      return input_error("a label cannot have a comma", "Write a list such as [gpu, large].")
+          .at(item.position);
+    if (!item.text.empty()) labels.push_back(item.text);
+  }
+  return labels;
+}
+
 Result<bool> read_workspace_policy(const Written& value) {
   return read_policy<bool>(value, {"keep", "clean"}, "Write keep or clean.");
 }

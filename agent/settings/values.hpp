@@ -44,6 +44,11 @@ Result<std::string> read_download_url(const Written& value);
 Result<std::string> read_protocol_version(const Written& value);
 Result<std::string> read_log_level(const Written& value);
 
+// Whether it is JSON.
+Result<bool> read_log_format(const Written& value);
+Result<Duration> read_interval(const Written& value);
+Result<Strings> read_labels(const Written& list);
+
 // Whether workspaces are cleaned.
 Result<bool> read_workspace_policy(const Written& value);
 Result<ContainerSettings::Pull> read_pull_policy(const Written& value);
