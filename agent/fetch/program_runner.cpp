@@ -72,8 +72,9 @@ std::optional<Path> SilentRunner::find(std::string_view program) const {
 
 Task<Result<int>> SilentRunner::execute(platform::Command command, Echo /*echo*/,
                                         const platform::OutputHandler& on_output) {
-  command.environment.set_all(std::exchange(command.environment, environment_));
+  const auto additions = std::exchange(command.environment, environment_);
   forget_enclosing_repository(command.environment);
+  command.environment.set_all(additions);
   Notifier changed;
   // The program is in a session of its own, where Ctrl-C does not reach it.
 

@@ -80,6 +80,8 @@ class Supplier {
   virtual Task<Result<>> lend_repository(const Context& context, const RepositoryRequest& request,
                                          const Borrower& borrower) = 0;
   virtual Task<Result<TreeChanges>> working_tree_changes(const Context& context) = 0;
+  // Where the job's programs can read its snapshot, until the job ends.
+  virtual Task<Result<Path>> snapshot(const Context& context) = 0;
 
   // Writes the build for this machine to `file`, as its server has it. Gives a Python's version.
   virtual Task<Result<std::string>> download_tool(const Context& context,

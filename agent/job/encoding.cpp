@@ -91,7 +91,7 @@ STOKER_JSON_FIELDS(Job, name, file, called_workflow, environment, run_defaults, 
                    debug, working_tree, private_paths, mask_patterns, set_up_notes, step_variables,
                    action_variables, action_service, prefers_node24, refusal, most_background_steps,
                    actions_url, awaits_clearance, variable_twins, prefers_bash, merges_run_defaults,
-                   allows_loose_actions, holds_on_failure)
+                   allows_loose_actions, snapshot, holds_on_failure)
 STOKER_JSON_EVERY_FIELD(ContainerSettings, engine, pull, start_timeout, is_required,
                         shares_engine_socket, allows_privileged, allowed_volumes,
                         objection_to_actions, gpus)

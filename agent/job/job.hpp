@@ -43,6 +43,16 @@ struct CalledWorkflow {
   std::string commit;
 };
 
+// The user's project as it was when a run was submitted.
+struct ProjectSnapshot {
+  std::string folder;  // Empty if there is none. See fetch/git/snapshot_layout.hpp.
+  std::string commit;  // The project's files. Empty outside git.
+  std::string head;    // The user's own last commit, which a server may have too.
+  // The refs and commits of the event, which a checkout takes from here and not from the server.
+  Strings names;
+  bool has_no_server = false;  // Then it takes every other from here too.
+};
+
 // Where a job learns which commit each action stands for, and whether it may use it.
 struct ActionService {
   std::string url;
@@ -81,9 +91,11 @@ struct Job {
   bool allows_loose_actions = false;       // Whose action.yml GitHub would refuse.
   std::size_t most_background_steps = 10;  // At once.
 
-  // If set, a checkout of the job's own repository takes this folder as it stands.
+  // If set, a checkout of the job's own repository takes the snapshot of this folder, or without
+  // one the folder as it stands.
   std::string working_tree;
   Strings private_paths;  // What that checkout must leave out.
+  ProjectSnapshot snapshot;
 
   // What only a server gives.
   Strings mask_patterns;       // In .NET's syntax.

@@ -3,6 +3,7 @@
 // The JSON forms of the values that other stored formats embed. For source files only.
 
 #include "agent/expression/value.hpp"
+#include "agent/job/job.hpp"
 #include "agent/job/result.hpp"
 #include "common/json.hpp"
 #include "platform/process_id.hpp"
@@ -27,6 +28,7 @@ inline void from_json(const Json& json, Severity& severity) {
   severity = severity_named(json.get<std::string>()).value_or(Severity::error);
 }
 
+STOKER_JSON_FIELDS(ProjectSnapshot, folder, commit, head, names, has_no_server)
 STOKER_JSON_FIELDS(Annotation, severity, message, title, file, line, end_line, column, end_column)
 STOKER_JSON_FIELDS(Diagnosis, step, rule, failure_lines, failure_captures, failure_context,
                    explanation)

@@ -17,6 +17,9 @@ class RunnerFolder {
   [[nodiscard]] Path jobs() const { return path_ / "jobs"; }
   [[nodiscard]] Path holds() const { return path_ / "holds"; }
   [[nodiscard]] Path store() const { return path_ / "store"; }
+  [[nodiscard]] Path snapshots() const { return path_ / "snapshots"; }
+  // Which project has which name, of those that have no remote.
+  [[nodiscard]] Path project_names() const { return path_ / "projects.txt"; }
   [[nodiscard]] Path log() const { return path_ / "logs" / "stoker.log"; }
   // For the worker that makes room.
   [[nodiscard]] Path eviction() const { return path_ / "logs" / "eviction"; }
@@ -37,6 +40,8 @@ class RunnerFolder {
             jobs(),
             holds(),
             store(),
+            snapshots(),
+            project_names(),
             log(),
             eviction(),
             health(),

@@ -19,7 +19,8 @@ Job build_job(const JobInstance& instance, const Submission& submission) {
           .timeout = instance.timeout,
           .token = submission.secrets.get("GITHUB_TOKEN"),
           .working_tree = submission.working_tree,
-          .private_paths = submission.private_paths};
+          .private_paths = submission.private_paths,
+          .snapshot = submission.snapshot};
   job.holds_on_failure = submission.holds_on_failure;
   job.merges_run_defaults = job.allows_loose_actions = workflow.dialect == Dialect::gitea;
 

@@ -1,9 +1,11 @@
 #pragma once
 
+#include <memory>
 #include <string>
 #include <vector>
 
 #include "agent/expression/value.hpp"
+#include "agent/job/job.hpp"
 #include "agent/workflow/dialect.hpp"
 
 namespace stoker::workflow {
@@ -26,6 +28,10 @@ struct Submission {
   StringMap only_matrix;
   std::string working_tree;
   Strings private_paths;  // The files that the secrets came from.
+  ProjectSnapshot snapshot;
+  std::shared_ptr<const void> snapshot_lock;  // It is not stored: a daemon claims the folder.
+  std::string processor;                      // If set, jobs for another are skipped.
+  bool skips_deployments = false;             // Jobs with an `environment`, unless they are named.
   bool holds_on_failure = false;
 };
 

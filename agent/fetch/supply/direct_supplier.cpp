@@ -3,7 +3,9 @@
 #include "agent/fetch/actions/action_fetcher.hpp"
 #include "agent/fetch/git/mirror.hpp"
 #include "agent/fetch/git/server_refs.hpp"
+#include "agent/fetch/supply/handover.hpp"
 #include "agent/fetch/tools/tool_builds.hpp"
+#include "common/async/off_loop.hpp"
 
 namespace stoker::fetch {
 namespace {
@@ -84,6 +86,15 @@ Task<Result<>> DirectSupplier::lend_repository(const Context& context,
 
 Task<Result<TreeChanges>> DirectSupplier::working_tree_changes(const Context& context) {
   return list_tree_changes(context, job_);
+}
+
+Task<Result<Path>> DirectSupplier::snapshot(const Context& context) {
+  const Path folder = job_.snapshot.folder;
+  if (context.settings.job_user.empty() && platform::is_folder(folder)) co_return folder;
+  // The programs of a job user cannot reach the runner's folder.
+  const auto copy = context.temp / "_snapshot";
+  STOKER_CO_TRY(co_await off_loop([&] { return hand_over_snapshot(folder, copy, context.stop); }));
+  co_return copy;
 }
 
 Task<Result<std::string>> DirectSupplier::download_tool(const Context& context,

@@ -21,6 +21,7 @@ class DirectSupplier final : public Supplier {
   Task<Result<>> lend_repository(const Context& context, const RepositoryRequest& request,
                                  const Borrower& borrower) override;
   Task<Result<TreeChanges>> working_tree_changes(const Context& context) override;
+  Task<Result<Path>> snapshot(const Context& context) override;
   Task<Result<std::string>> download_tool(const Context& context, const ToolRequest& request,
                                           const Path& file) override;
 

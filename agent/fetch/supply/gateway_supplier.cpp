@@ -79,6 +79,12 @@ class GatewaySupplier final : public Supplier {
                           answer["changed_submodules"].to_string()};
   }
 
+  Task<Result<Path>> snapshot(const Context& context) override {
+    const Object message;
+    STOKER_CO_LET(folder, co_await ask(context, kSnapshot, message));
+    co_return Path(folder.to_string());
+  }
+
   Task<Result<std::string>> download_tool(const Context& context, const ToolRequest& request,
                                           const Path& file) override {
     const auto message = write_tool_request(request);

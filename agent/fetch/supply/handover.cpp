@@ -28,6 +28,20 @@ Result<> hand_over_repository(const Path& from, const Path& to, const StopToken&
   return platform::remove_tree(to / "objects/info");
 }
 
+Result<> hand_over_snapshot(const Path& from, const Path& to, const StopToken& stop) {
+  if (platform::is_folder(to)) return success();
+  if (!platform::is_folder(from)) {
+    return machine_error(concat("The snapshot of the project is gone from ", from.string()),
+                         "Submit the workflow again.");
+  }
+  const auto draft = platform::draft_of(to);
+  STOKER_TRY(platform::remove_tree(draft));
+  STOKER_TRY(platform::make_directory(draft));
+  STOKER_LET(entries, platform::list_directory(from));
+  for (const auto& entry : entries) STOKER_TRY(hand_over(entry, draft / entry.filename(), stop));
+  return platform::rename(draft, to);
+}
+
 Result<> write_path_list(const Path& file, const std::vector<Path>& paths) {
   std::string bytes;
   for (const auto& path : paths) bytes += concat(path.string(), '\0');

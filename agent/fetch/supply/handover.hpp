@@ -17,6 +17,8 @@ struct Handover {
 Result<> hand_over(const Path& from, const Path& to, const StopToken& stop);
 // A bare repository's objects and refs, without its hooks, logs or any pointer to other objects.
 Result<> hand_over_repository(const Path& from, const Path& to, const StopToken& stop);
+// Whole or not at all, and only once.
+Result<> hand_over_snapshot(const Path& from, const Path& to, const StopToken& stop);
 
 // In a file, because the list may be long and names need not be UTF-8.
 Result<> write_path_list(const Path& file, const std::vector<Path>& paths);

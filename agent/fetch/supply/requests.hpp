@@ -14,6 +14,7 @@ inline constexpr const char* kDefaultBranch = "fetch.default_branch";
 inline constexpr const char* kMissingRef = "fetch.missing_ref";
 inline constexpr const char* kRepository = "fetch.repository";
 inline constexpr const char* kTreeChanges = "fetch.tree_changes";
+inline constexpr const char* kSnapshot = "fetch.snapshot";
 inline constexpr const char* kTool = "fetch.tool";
 
 // In the folder that kTreeChanges answers with.

@@ -175,6 +175,15 @@ class SupplyServer {
                            {"changed_submodules", changes.changed_submodules}});
   }
 
+  Task<Result<Value>> snapshot(const Context& context, const Value& /*request*/) {
+    const Path folder = order_.job.snapshot.folder;
+    if (folder.empty()) co_return input_error("this job has no snapshot");
+    const auto parcel = handover_.outside / "snapshot";
+    STOKER_CO_TRY(
+        co_await off_loop([&] { return hand_over_snapshot(folder, parcel, context.stop); }));
+    co_return Value((handover_.inside / parcel.filename()).string());
+  }
+
   // Each repository unpacks its own, so the download is kept for the next.
   Task<Result<Value>> tool(const Context& context, const Value& request) {
     STOKER_CO_LET(asked, read_tool_request(request));
@@ -264,6 +273,7 @@ Gateway::Services supply_services(EventLoop& loop, const WorkOrder& order, Strin
           {kMissingRef, service(&SupplyServer::missing_ref)},
           {kRepository, service(&SupplyServer::repository)},
           {kTreeChanges, service(&SupplyServer::tree_changes)},
+          {kSnapshot, service(&SupplyServer::snapshot)},
           {kTool, service(&SupplyServer::tool)}};
 }
 

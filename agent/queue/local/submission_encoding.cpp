@@ -6,7 +6,8 @@ namespace stoker::workflow {
 
 STOKER_JSON_FIELDS(WorkflowFile, reference, commit, text)
 STOKER_JSON_FIELDS(Submission, files, github, inputs, variables, secrets, only_job, only_matrix,
-                   working_tree, private_paths, holds_on_failure)
+                   working_tree, private_paths, snapshot, processor, skips_deployments,
+                   holds_on_failure)
 
 }  // namespace stoker::workflow
 
