@@ -86,12 +86,13 @@ STOKER_JSON_FIELDS(Step, id, name, condition, environment, continue_on_error, ti
 STOKER_JSON_FIELDS(CalledWorkflow, reference, commit)
 STOKER_JSON_FIELDS(ActionService, url, token, dependencies, archives_take_bearer)
 STOKER_JSON_FIELDS(VariableTwins, prefix, names)
-STOKER_JSON_FIELDS(Job, name, file, called_workflow, environment, run_defaults, steps, outputs,
-                   environment_url, container, services, timeout, contexts, secrets, token, masks,
-                   debug, working_tree, private_paths, mask_patterns, set_up_notes, step_variables,
-                   action_variables, action_service, prefers_node24, refusal, most_background_steps,
-                   actions_url, awaits_clearance, variable_twins, prefers_bash, merges_run_defaults,
-                   allows_loose_actions, snapshot, holds_on_failure)
+STOKER_JSON_FIELDS(Job, name, file, called_workflow, overrides, environment, run_defaults, steps,
+                   outputs, environment_url, container, services, timeout, contexts, secrets, token,
+                   masks, debug, working_tree, private_paths, mask_patterns, set_up_notes,
+                   step_variables, action_variables, action_service, prefers_node24, refusal,
+                   most_background_steps, actions_url, awaits_clearance, variable_twins,
+                   prefers_bash, merges_run_defaults, allows_loose_actions, snapshot,
+                   holds_on_failure)
 STOKER_JSON_EVERY_FIELD(ContainerSettings, engine, pull, start_timeout, is_required,
                         shares_engine_socket, allows_privileged, allowed_volumes,
                         objection_to_actions, gpus)

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "agent/expression/template.hpp"
+#include "agent/job/overrides.hpp"
 #include "common/time.hpp"
 
 namespace stoker {
@@ -96,6 +97,7 @@ struct Job {
   std::string working_tree;
   Strings private_paths;  // What that checkout must leave out.
   ProjectSnapshot snapshot;
+  Overrides overrides;
 
   // What only a server gives.
   Strings mask_patterns;       // In .NET's syntax.

@@ -30,6 +30,7 @@ inline void from_json(const Json& json, Severity& severity) {
 
 STOKER_JSON_FIELDS(ProjectSnapshot, folder, commit, head, names, has_no_server)
 STOKER_JSON_FIELDS(Annotation, severity, message, title, file, line, end_line, column, end_column)
+STOKER_JSON_FIELDS(Overrides, skipped_steps, action_folders, is_offline)
 STOKER_JSON_FIELDS(Diagnosis, step, rule, failure_lines, failure_captures, failure_context,
                    explanation)
 

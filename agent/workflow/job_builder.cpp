@@ -22,6 +22,8 @@ Job build_job(const JobInstance& instance, const Submission& submission) {
           .private_paths = submission.private_paths,
           .snapshot = submission.snapshot};
   job.holds_on_failure = submission.holds_on_failure;
+  job.overrides = submission.overrides;
+  if (!job.container && !instance.image.empty()) job.container = Template::literal(instance.image);
   job.merges_run_defaults = job.allows_loose_actions = workflow.dialect == Dialect::gitea;
 
   auto contexts = instance.contexts.members();

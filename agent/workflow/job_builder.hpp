@@ -13,6 +13,8 @@ struct JobInstance {
   Value contexts;  // github, inputs, vars, needs, strategy and matrix.
   Value secrets;
   Duration timeout{};
+  Strings labels;     // Of `runs-on`.
+  std::string image;  // What the submission gives one of those.
 };
 
 Job build_job(const JobInstance& instance, const Submission& submission);

@@ -214,6 +214,12 @@ Result<std::size_t> least_product_of(const Template& matrix) {
 
 }  // namespace
 
+std::string label_of(const Value& value) {
+  std::string label;
+  add_to_label(value, label);
+  return label;
+}
+
 Error too_many_jobs_in_run() {
   return input_error(concat("the run has more than ", kMostJobsInRun, " jobs"),
                      "Make its matrices smaller, or split the workflow.");

@@ -16,6 +16,9 @@ struct MatrixRow {
   std::string label;  // What the job's name shows in brackets. A long one is not complete.
 };
 
+// How a name shows a value: the texts in it, with commas between them.
+std::string label_of(const Value& value);
+
 // The rows of an evaluated `matrix`, after `exclude` and `include`. There may be none left.
 Result<std::vector<MatrixRow>> expand_matrix(const Value& matrix);
 

@@ -9,24 +9,6 @@
 namespace stoker::workflow {
 namespace {
 
-// Only where the first stage shows every matrix there will be.
-Result<> check_matrix_keys(const StringMap& wanted, const Workflow& workflow,
-                           const std::vector<Planner::Expected>& first_stage) {
-  const auto comes_later = [](const JobDefinition& job) {
-    return job.called() || (!job.needs.empty() && job.body["strategy"]);
-  };
-  if (std::ranges::any_of(workflow.jobs, comes_later)) return success();
-  Object known;
-  for (const auto& first : first_stage)
-    known.set_all(first.job.instance.contexts["matrix"].members());
-  for (const auto& [key, value] : wanted) {
-    if (known.contains(key)) continue;
-    return input_error(concat("no job that runs has the matrix key \"", key, '"'),
-                       known.empty() ? "Leave --matrix out." : suggest(key, known.keys()));
-  }
-  return success();
-}
-
 // Such a job is in the first stage if those others are skipped.
 bool follows_others(const PlannedJob& job, const Workflow& workflow) {
   const auto outermost =
@@ -34,12 +16,15 @@ bool follows_others(const PlannedJob& job, const Workflow& workflow) {
   return !job.instance.definition->needs.empty() || !outermost->needs.empty();
 }
 
-Result<> check_only_job(const std::string& wanted, const Workflow& workflow) {
+Result<> check_chosen(const ChosenJobs& chosen, const Workflow& workflow) {
   Strings ids;
   for (const auto& job : workflow.jobs) ids.push_back(job.id);
-  if (wanted.empty() || std::ranges::count(ids, wanted) > 0) return success();
-  return workflow.locate(
-      input_error(concat("the workflow has no job \"", wanted, '"'), suggest(wanted, ids)));
+  for (const auto& job : chosen) {
+    if (std::ranges::count(ids, split(job.id, '/').front()) > 0) continue;
+    return workflow.locate(
+        input_error(concat("the workflow has no job \"", job.id, '"'), suggest(job.id, ids)));
+  }
+  return success();
 }
 
 Result<Frame> root_frame(const Submission& submission, const WorkflowSet::Member& root) {
@@ -86,12 +71,12 @@ Planner& Planner::operator=(Planner&&) noexcept = default;
 Planner::~Planner() = default;
 
 Result<Planner> Planner::resume(Submission submission, std::string_view runner_os) {
-  STOKER_LET(workflows, WorkflowSet::restore(submission.files));
+  STOKER_LET(workflows, WorkflowSet::restore(submission.files, !submission.choice.jobs.empty()));
   auto state = std::make_unique<State>();
   state->inputs = {std::move(submission), std::move(workflows), std::string(runner_os)};
   const auto& inputs = state->inputs;
   const auto& root = inputs.workflows.root();
-  STOKER_TRY(check_only_job(inputs.submission.only_job, root.workflow));
+  STOKER_TRY(check_chosen(inputs.submission.choice.jobs, root.workflow));
   STOKER_LET(frame, root_frame(inputs.submission, root));
   state->root = std::move(frame);
   state->tree = std::make_unique<RunTree>(inputs, state->root);
@@ -102,13 +87,12 @@ Result<Planner> Planner::create(Submission submission, std::string_view runner_o
   STOKER_LET(planner, resume(std::move(submission), runner_os));
   const auto& inputs = planner.state_->inputs;
   const auto& root = inputs.workflows.root();
-  const auto first_stage = planner.rehearse(1);
+  const auto first_stage = planner.rehearse(1, nullptr);
   for (const auto& first : first_stage) {
     if (first.job.error && !follows_others(first.job, root.workflow)) return *first.job.error;
   }
   if (first_stage.empty())
     return input_error("no job has the matrix values that were asked for", "Check --matrix.");
-  STOKER_TRY(check_matrix_keys(inputs.submission.only_matrix, root.workflow, first_stage));
   return std::move(planner);
 }
 
@@ -133,8 +117,8 @@ const Submission& Planner::submission() const {
   return state_->inputs.submission;
 }
 
-std::vector<Planner::Expected> Planner::rehearse(int stages) const {
-  RunTree tree(state_->inputs, state_->root);
+std::vector<Planner::Expected> Planner::rehearse(int stages, std::vector<Rows>* matrices) const {
+  RunTree tree(state_->inputs, state_->root, matrices);
   Progress progress;
   Strings changed;
   std::vector<Expected> expected;

@@ -36,13 +36,16 @@ class Planner {
     int stage = 1;  // It comes after jobs of the stage before.
     PlannedJob job;
   };
-  // The run as it would go if every job succeeded, and none set an output.
-  [[nodiscard]] std::vector<Expected> rehearse() const { return rehearse(INT_MAX); }
+  // The run as it would go if every job succeeded, and none set an output. If it is given,
+  // `matrices` gets those that are met on the way, callers' too, with all their rows.
+  [[nodiscard]] std::vector<Expected> rehearse(std::vector<Rows>* matrices = nullptr) const {
+    return rehearse(INT_MAX, matrices);
+  }
 
  private:
   struct State;
   explicit Planner(std::unique_ptr<State> state);
-  [[nodiscard]] std::vector<Expected> rehearse(int stages) const;
+  [[nodiscard]] std::vector<Expected> rehearse(int stages, std::vector<Rows>* matrices) const;
 
   std::unique_ptr<State> state_;
 };

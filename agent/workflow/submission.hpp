@@ -6,6 +6,7 @@
 
 #include "agent/expression/value.hpp"
 #include "agent/job/job.hpp"
+#include "agent/workflow/choice.hpp"
 #include "agent/workflow/dialect.hpp"
 
 namespace stoker::workflow {
@@ -19,13 +20,14 @@ struct WorkflowFile {
 
 // A request to run a workflow, complete in itself: planning it reads no file and asks no server.
 struct Submission {
-  std::vector<WorkflowFile> files;  // The workflow, then all that it calls.
+  std::vector<WorkflowFile> files;  // The workflow, then all that the chosen jobs call.
   Value github;                     // The context, as far as it is the same for every job.
   StringMap inputs;
   StringMap variables;
   StringMap secrets;
-  std::string only_job;  // If set, only this job runs, and those it needs.
-  StringMap only_matrix;
+  Choice choice;
+  Overrides overrides;
+  StringMap images;  // By a label of `runs-on`, for jobs that name no container.
   std::string working_tree;
   Strings private_paths;  // The files that the secrets came from.
   ProjectSnapshot snapshot;

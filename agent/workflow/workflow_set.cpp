@@ -41,14 +41,49 @@ Result<WorkflowSet> WorkflowSet::load(const WorkflowFile& root, const Loader& lo
   return set;
 }
 
-Result<WorkflowSet> WorkflowSet::restore(const std::vector<WorkflowFile>& files) {
+Result<WorkflowSet> WorkflowSet::load(const WorkflowFile& root, const Loader& loader,
+                                      const ChosenJobs& chosen) {
+  if (chosen.empty()) return load(root, loader);
+  // What is wanted of a called workflow shows only once it is read, so each round goes one deeper.
+  std::set<std::string> wanted;
+  const Loader sparing = [&](const std::string& reference) -> Result<std::optional<WorkflowFile>> {
+    if (wanted.contains(reference)) return loader(reference);
+    return std::optional<WorkflowFile>();
+  };
+  while (true) {
+    STOKER_LET(set, load(root, sparing));
+    const auto before = wanted.size();
+    std::set<const Member*> seen_whole;
+    set.collect_calls(set.root(), "", chosen, wanted, seen_whole);
+    if (wanted.size() == before) return std::move(set);
+  }
+}
+
+void WorkflowSet::collect_calls(const Member& caller, const std::string& id_prefix,
+                                const ChosenJobs& chosen, std::set<std::string>& references,
+                                std::set<const Member*>& seen_whole) const {
+  if (chosen.empty() && !seen_whole.insert(&caller).second) return;
+  const auto taken = jobs_taken(caller.workflow, id_prefix, chosen);
+  for (const auto& job : caller.workflow.jobs) {
+    if (!job.called() || !taken.contains(job.id)) continue;
+    references.insert(reference_of(caller.origin, job));
+    const auto* called = called_by(caller, job);
+    if (called == nullptr) continue;
+    const auto id = id_prefix + job.id;
+    const auto& parts = taken.at(job.id);
+    const bool is_whole = std::ranges::count(parts, id, &ChosenJob::id) > 0;
+    collect_calls(*called, id + "/", is_whole ? ChosenJobs() : parts, references, seen_whole);
+  }
+}
+
+Result<WorkflowSet> WorkflowSet::restore(const std::vector<WorkflowFile>& files, bool is_partial) {
   if (files.empty()) return input_error("the submission holds no workflow");
   return load(files.front(),
               [&](const std::string& reference) -> Result<std::optional<WorkflowFile>> {
                 const auto found = std::ranges::find(files, reference, &WorkflowFile::reference);
-                if (found == files.end())
-                  return input_error(concat("the submission lacks ", reference));
-                return std::optional(*found);
+                if (found != files.end()) return std::optional(*found);
+                if (is_partial) return std::optional<WorkflowFile>();
+                return input_error(concat("the submission lacks ", reference));
               });
 }
 
@@ -110,9 +145,10 @@ Result<const WorkflowSet::Member*> WorkflowSet::add_call(const Member& caller,
   return &std::as_const(members_).at(reference);
 }
 
-const WorkflowSet::Member& WorkflowSet::called_by(const Member& caller,
+const WorkflowSet::Member* WorkflowSet::called_by(const Member& caller,
                                                   const JobDefinition& job) const {
-  return members_.at(reference_of(caller.origin, job));
+  const auto found = members_.find(reference_of(caller.origin, job));
+  return found == members_.end() ? nullptr : &found->second;
 }
 
 std::vector<WorkflowFile> WorkflowSet::files() const {

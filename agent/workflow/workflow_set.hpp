@@ -2,6 +2,7 @@
 
 #include <functional>
 #include <map>
+#include <set>
 
 #include "agent/workflow/permissions.hpp"
 #include "agent/workflow/submission.hpp"
@@ -26,11 +27,16 @@ class WorkflowSet {
   using Loader = std::function<Result<std::optional<WorkflowFile>>(const std::string& reference)>;
 
   static Result<WorkflowSet> load(const WorkflowFile& root, const Loader& loader);
-  // From what files() gave.
-  static Result<WorkflowSet> restore(const std::vector<WorkflowFile>& files);
+  // Only what the chosen jobs call, and those that they need.
+  static Result<WorkflowSet> load(const WorkflowFile& root, const Loader& loader,
+                                  const ChosenJobs& chosen);
+  // From what files() gave. Without `is_partial`, none may be missing.
+  static Result<WorkflowSet> restore(const std::vector<WorkflowFile>& files,
+                                     bool is_partial = false);
 
   [[nodiscard]] const Member& root() const { return members_.at(root_); }
-  [[nodiscard]] const Member& called_by(const Member& caller, const JobDefinition& job) const;
+  // Null if that was not loaded.
+  [[nodiscard]] const Member* called_by(const Member& caller, const JobDefinition& job) const;
   [[nodiscard]] std::vector<WorkflowFile> files() const;
 
  private:
@@ -40,6 +46,9 @@ class WorkflowSet {
   // Null if the job calls nothing, or the loader gives nothing.
   Result<const Member*> add_call(const Member& caller, const JobDefinition& job,
                                  const Loader& loader, Strings& callers);
+  // Adds the references of all that the chosen jobs call, as far as their callers are loaded.
+  void collect_calls(const Member& caller, const std::string& id_prefix, const ChosenJobs& chosen,
+                     std::set<std::string>& references, std::set<const Member*>& seen_whole) const;
 
   std::string root_;
   std::map<std::string, Member> members_;

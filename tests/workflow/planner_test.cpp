@@ -51,8 +51,7 @@ TEST(Planner, ExpandsAMatrixWithExcludeAndInclude) {
   auto planner = Planner::create(submission, "Linux");
   EXPECT_EQ(planner->advance({}).jobs.at(1).instance.contexts["matrix"]["gpu"].to_string(), "x");
 
-  submission.only_job = "t";
-  submission.only_matrix = {{"os", "a"}};
+  submission.choice = {.jobs = {{"t", ""}}, .rows = {"os=a"}};
   EXPECT_EQ(plan_of(submission), "t (a, 1); t (a, 2)");
 }
 

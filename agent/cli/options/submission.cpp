@@ -127,14 +127,14 @@ Result<workflow::Submission> common_part_of(const Arguments& arguments,
                                             const StringMap& environment) {
   STOKER_LET(secrets, secrets_of(arguments, environment));
   STOKER_LET(variables, pairs_of(arguments, "--var"));
-  STOKER_LET(only_matrix, pairs_of(arguments, "--matrix"));
+  workflow::Choice choice{.rows = arguments.all("--matrix")};
+  if (arguments.has("--job")) choice.jobs.push_back({arguments.value("--job"), ""});
   Strings secret_files;
   for (const auto& name : arguments.all("--secret-file"))
     secret_files.push_back(platform::resolve(name).string());
   return workflow::Submission{.variables = std::move(variables),
                               .secrets = std::move(secrets),
-                              .only_job = arguments.value("--job"),
-                              .only_matrix = std::move(only_matrix),
+                              .choice = std::move(choice),
                               .private_paths = std::move(secret_files)};
 }
 
@@ -146,7 +146,7 @@ Result<Submissions> triggered_submissions(const Request& request, const Path& he
                       request.arguments.has("--input") ? Strings{"workflow_dispatch"} : likely,
                       request.event));
   STOKER_LET(files, workflow_files(request.project.root, here));
-  const auto& only_job = request.common.only_job;
+  const auto only_job = request.arguments.value("--job");
   Submissions submissions;
   bool any_listens = false;
   for (const auto& file : files) {

@@ -39,6 +39,14 @@ std::string os_named_by(const Value& labels) {
   return word == "ubuntu" || word == "linux" ? "Linux" : "";
 }
 
+Strings labels_in(const Value& runs_on) {
+  if (runs_on.is(Value::Kind::object)) return labels_in(runs_on["labels"]);
+  Strings labels;
+  for (const auto& label : runs_on.items()) labels.push_back(label.to_string());
+  if (runs_on.is(Value::Kind::string)) labels.push_back(runs_on.to_string());
+  return labels;
+}
+
 }  // namespace
 
 Result<Strategy> evaluate_strategy(const JobDefinition& job, const Object& contexts) {
@@ -63,7 +71,7 @@ Result<Strategy> evaluate_strategy(const JobDefinition& job, const Object& conte
                                {"max-parallel", max_parallel}});
     own.set("matrix", row.values.empty() ? Value() : Value(row.values));
     STOKER_LET(name, name_of(job, row, own));
-    strategy.rows.push_back({std::move(name), std::move(own)});
+    strategy.rows.push_back({std::move(name), std::move(own), row.label});
   }
   return strategy;
 }
@@ -75,7 +83,8 @@ Result<JobTerms> evaluate_terms(const JobDefinition& job, const Object& contexts
   const double given = minutes.to_number();
   return JobTerms{.timeout = from_minutes(given > 0 ? given : kDefaultTimeoutMinutes),
                   .may_fail = may_fail.to_string() == "true",
-                  .os = os_named_by(labels)};
+                  .os = os_named_by(labels),
+                  .labels = labels_in(labels)};
 }
 
 }  // namespace stoker::workflow

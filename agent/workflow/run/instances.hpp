@@ -9,6 +9,7 @@ struct Strategy {
   struct Row {
     std::string name;
     Value contexts;
+    std::string label;
   };
 
   std::vector<Row> rows;  // One, if there is no matrix.
@@ -24,6 +25,7 @@ struct JobTerms {
   Duration timeout{};
   bool may_fail = false;
   std::string os;  // If `runs-on` names one.
+  Strings labels;
 };
 
 Result<JobTerms> evaluate_terms(const JobDefinition& job, const Object& contexts);

@@ -18,21 +18,6 @@ struct Orders {
   bool operator==(const Orders&) const = default;
 };
 
-std::set<std::string> with_its_needs(const Workflow& workflow, const std::string& id) {
-  std::set<std::string> wanted{id};
-  for (auto job = workflow.jobs.rbegin(); job != workflow.jobs.rend(); ++job) {
-    if (wanted.contains(job->id)) wanted.insert(job->needs.begin(), job->needs.end());
-  }
-  return wanted;
-}
-
-bool has_values(const Value& matrix, const StringMap& wanted) {
-  return std::ranges::all_of(wanted, [&](const auto& pair) {
-    const auto* value = matrix.members().find(pair.first);
-    return value == nullptr || value->to_string() == pair.second;
-  });
-}
-
 void refuse(PlannedJob& job, const Error& error) {
   const auto& instance = job.instance;
   job.error = instance.owner->workflow.locate(error.at(instance.definition->body.position));
@@ -45,6 +30,7 @@ struct RunTree::Row {
   enum class Told : std::uint8_t { nothing, held, due, verdict };
 
   PlannedJob job;
+  ChosenJobs chosen;  // Inside the workflow that it calls.
   bool started = false;
   bool may_fail = false;
   Told told = Told::nothing;
@@ -63,6 +49,7 @@ struct RunTree::JobNode {
   std::size_t place = 0;
   std::size_t needs_left = 0;
   std::vector<std::size_t> needed_by;
+  ChosenJobs chosen;
   bool started = false;
   expression::Scope scope;
   std::optional<bool> outlives_cancellation;
@@ -76,16 +63,19 @@ struct RunTree::JobNode {
 };
 
 struct RunTree::WorkflowNode {
-  WorkflowNode(Frame own, const std::string& only_job) : frame(std::move(own)) {
+  WorkflowNode(Frame own, const ChosenJobs& chosen) : frame(std::move(own)) {
     const auto& workflow = frame.member->workflow;
-    const auto wanted = with_its_needs(workflow, only_job);
+    const auto taken = jobs_taken(workflow, frame.id_prefix, chosen);
     for (const auto& job : workflow.jobs) {
-      if (!only_job.empty() && !wanted.contains(job.id)) continue;
+      if (!taken.contains(job.id)) continue;
       const auto place = jobs.size();
       index[job.id] = place;
       for (const auto& id : job.needs) jobs[index.at(id)].needed_by.push_back(place);
-      jobs.push_back(
-          {.definition = &job, .parent = this, .place = place, .needs_left = job.needs.size()});
+      jobs.push_back({.definition = &job,
+                      .parent = this,
+                      .place = place,
+                      .needs_left = job.needs.size(),
+                      .chosen = taken.at(job.id)});
       if (job.needs.empty()) stirred.insert(place);
     }
     jobs_left = jobs.size();
@@ -269,15 +259,25 @@ class RunTree::Walk {
     STOKER_TRY(count_in(strategy->rows.size(), has_parts));
     job.max_parallel = strategy->max_parallel;
     job.fails_fast = strategy->has_matrix && strategy->fail_fast;
-    for (std::size_t i = 0; i < strategy->rows.size(); ++i) {
-      const auto& row = strategy->rows[i];
-      if (!has_values(row.contexts["matrix"], tree_.inputs_.submission.only_matrix)) continue;
-      auto& planned = job.rows.emplace_back(Row{whole}).job;
-      if (strategy->has_matrix) planned.key += concat("#", i);
-      planned.instance.name = frame.name_prefix + row.name;
-      planned.instance.contexts = row.contexts;
-    }
+    add_rows(frame, job, *strategy, whole);
     return success();
+  }
+
+  void add_rows(const Frame& frame, JobNode& job, const Strategy& strategy,
+                const PlannedJob& whole) {
+    Rows rows;
+    for (const auto& row : strategy.rows)
+      rows.push_back({frame.name_prefix + row.name, row.label, row.contexts["matrix"]});
+    if (tree_.matrices_ != nullptr && strategy.has_matrix) tree_.matrices_->push_back(rows);
+    const auto taken = rows_taken(rows, whole.id, job.chosen, tree_.inputs_.submission.choice.rows);
+    for (std::size_t i = 0; i < rows.size(); ++i) {
+      const auto& inside = taken[i];
+      if (!inside) continue;
+      auto& planned = job.rows.emplace_back(Row{whole, *inside}).job;
+      if (strategy.has_matrix) planned.key += concat("#", i);
+      planned.instance.name = rows[i].name;
+      planned.instance.contexts = strategy.rows[i].contexts;
+    }
   }
 
   void walk_job(const Frame& frame, JobNode& job, const Orders& outer) {
@@ -326,6 +326,11 @@ class RunTree::Walk {
     STOKER_LET(terms, evaluate_terms(*instance.definition, instance.contexts.members()));
     instance.timeout = terms.timeout;
     row.may_fail = terms.may_fail;
+    instance.labels = terms.labels;
+    for (const auto& label : terms.labels) {
+      if (instance.image.empty()) instance.image = tree_.inputs_.submission.images.get(label);
+    }
+    if (!instance.image.empty()) terms.os.clear();  // The image stands for that machine.
     const auto& os = tree_.inputs_.runner_os;
     if (!os.empty() && !terms.os.empty() && terms.os != os) {
       row.job.verdict = {Conclusion::skipped,
@@ -340,10 +345,11 @@ class RunTree::Walk {
     if (progress_.jobs.contains(job.key)) return success();
     const bool is_begun = has_job_below(job.key + "/");
     if (!is_begun && !orders.cancellation.empty()) return success();
-    const auto& called = tree_.inputs_.workflows.called_by(*frame.member, *job.instance.definition);
-    STOKER_LET(inner, frame.call(called, job, row.claim));
-    STOKER_TRY(count_in(called.workflow.jobs.size(), is_begun));
-    row.called = std::make_unique<WorkflowNode>(std::move(inner), "");
+    const auto* called = tree_.inputs_.workflows.called_by(*frame.member, *job.instance.definition);
+    if (called == nullptr) return input_error("the submission lacks the workflow that it calls");
+    STOKER_LET(inner, frame.call(*called, job, row.claim));
+    STOKER_TRY(count_in(called->workflow.jobs.size(), is_begun));
+    row.called = std::make_unique<WorkflowNode>(std::move(inner), row.chosen);
     row.called->caller = &row;
     return success();
   }
@@ -395,9 +401,10 @@ class RunTree::Walk {
   Changes changes_;
 };
 
-RunTree::RunTree(const RunInputs& inputs, const Frame& root)
+RunTree::RunTree(const RunInputs& inputs, const Frame& root, std::vector<Rows>* matrices)
     : inputs_(inputs),
-      root_(std::make_unique<WorkflowNode>(root, inputs.submission.only_job)),
+      matrices_(matrices),
+      root_(std::make_unique<WorkflowNode>(root, inputs.submission.choice.jobs)),
       jobs_foreseen_(root_->jobs.size()) {}
 
 RunTree::~RunTree() = default;

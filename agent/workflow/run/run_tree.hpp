@@ -17,7 +17,8 @@ struct RunInputs {
 // has changed.
 class RunTree {
  public:
-  RunTree(const RunInputs& inputs, const Frame& root);
+  // If it is given, `matrices` gets each one that is expanded.
+  RunTree(const RunInputs& inputs, const Frame& root, std::vector<Rows>* matrices = nullptr);
   ~RunTree();
 
   Changes advance(const Progress& progress, const Strings& changed);
@@ -34,6 +35,7 @@ class RunTree {
   void stir(std::string_view key);
 
   const RunInputs& inputs_;
+  std::vector<Rows>* matrices_;
   std::unique_ptr<WorkflowNode> root_;
   std::map<std::string, JobInstance> under_way_;
   OpenRows open_rows_;         // By key: those that have been walked and have not ended.
