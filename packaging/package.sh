@@ -23,6 +23,7 @@ copy_notices() {
     package=$(dpkg-query --search "/usr/include/$header" | cut -d: -f1)
     cp "/usr/share/doc/$package/copyright" "$1/$package.txt"
   done
+  cp /usr/share/doc/libjs-marked/copyright "$1/libjs-marked.txt"
 }
 
 make_deb() {

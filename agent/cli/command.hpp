@@ -51,6 +51,7 @@ Command logs_command();
 Command why_command();
 Command cancel_command();
 Command status_command();
+Command page_command();
 Command drain_command();
 Command reload_command();
 Command artifacts_command();

@@ -56,16 +56,22 @@ Path work_lock_of(const settings::Settings& settings) {
   return settings.confinement.job_user.empty() ? Path(work) / "_lock" : Path(work + ".lock");
 }
 
+// Where any port will do, `earlier_port` is tried first.
 Result<std::unique_ptr<http::Server>> listen_for_control(EventLoop& loop,
                                                          const settings::Settings& settings,
-                                                         http::Handler& handler) {
-  auto server =
-      http::Server::listen(loop,
-                           {.host = settings.control.host.empty() ? "127.0.0.1" : "0.0.0.0",
-                            .port = settings.control.port,
-                            .reuse = !platform::system().is_windows(),
-                            .most_connections = kMostConnections},
-                           handler);
+                                                         http::Handler& handler,
+                                                         std::uint16_t earlier_port = 0) {
+  http::Server::Address address{
+      .host = settings.control.host.empty() ? "127.0.0.1" : "0.0.0.0",
+      .port = settings.control.port != 0 ? settings.control.port : earlier_port,
+      .reuse = !platform::system().is_windows(),
+      .most_connections = kMostConnections};
+  auto server = http::Server::listen(loop, address, handler);
+  if (!server && address.port != settings.control.port) {
+    log::warn(concat("The page moves to another port, because stoker ", server.error().message));
+    address.port = 0;
+    server = http::Server::listen(loop, address, handler);
+  }
   if (!server)
     return server.error().advising("Set control_port to another port, or to 0 for a free one.");
   return server;
@@ -216,13 +222,13 @@ Result<> serve(settings::Settings settings, bool once, Invocation invocation,
 
   const auto token = random_hex(kTokenBytes);
   Reloader reloader(loop, supervisor, machine, recorder, host, relay, std::move(invocation));
-  ControlApi api({*history, queue, servers, supervisor, reloader, recorder.metrics(), settings});
-  const auto& host_name = settings.control.host;
-  AccessControl door(api, token, host_name);
-  STOKER_LET(server, listen_for_control(loop, settings, door));
+  PageAddress page(directory, settings.control.host);
+  ControlApi api(
+      {*history, queue, servers, supervisor, reloader, recorder.metrics(), settings, page});
+  AccessControl door(api, token, page);
+  STOKER_LET(server, listen_for_control(loop, settings, door, page.earlier_port()));
   const auto port = server->port();
-  api.set_page_address(concat("http://", host_name.empty() ? "127.0.0.1" : host_name, ":", port,
-                              page_path_for(token)));
+  page.settle(port, settings.control.port != 0);
   auto served = publish_address(directory, {port, token, platform::own_id()});
   if (served) {
     log::info(concat("stoker ", version(), " is serving ", directory.string(), " with ",

@@ -13,6 +13,7 @@ class RunnerFolder {
 
   [[nodiscard]] Path lock() const { return path_ / "daemon.lock"; }
   [[nodiscard]] Path control_file() const { return path_ / "control.json"; }
+  [[nodiscard]] Path page_file() const { return path_ / "page.json"; }
   [[nodiscard]] Path database() const { return path_ / "queue.db"; }
   [[nodiscard]] Path jobs() const { return path_ / "jobs"; }
   [[nodiscard]] Path holds() const { return path_ / "holds"; }
@@ -34,6 +35,7 @@ class RunnerFolder {
     return {path_,
             lock(),
             control_file(),
+            page_file(),
             database(),
             database().concat("-wal"),
             database().concat("-shm"),

@@ -76,6 +76,10 @@ import_headers(protozero protozero/pbf_reader.hpp)
 import_headers(spdlog spdlog/spdlog.h SPDLOG_FMT_EXTERNAL= FMT_HEADER_ONLY
                $<$<PLATFORM_ID:Windows>:SPDLOG_WCHAR_FILENAMES>)
 
+# The page's Markdown parser, which is built in as text. So the build machine's serves every target.
+find_file(MARKED_SCRIPT marked.umd.js PATHS /usr/share/javascript/marked NO_CMAKE_FIND_ROOT_PATH REQUIRED
+          DOC "marked.umd.js of marked 4, from Debian's libjs-marked or npm's marked@4")
+
 file(STRINGS "${boost_INCLUDE_DIR}/boost/version.hpp" boost_version REGEX "^#define BOOST_VERSION ")
 string(REGEX MATCH "[0-9]+" boost_version "${boost_version}")
 if(boost_version LESS 108100)

@@ -7,7 +7,7 @@ BUILD_PACKAGES=(
   g++ cmake=cmake ninja=ninja-build ccache=ccache
   "$BOOST_PACKAGES" 'libboost-url1.81-dev|libboost-url1.83-dev|libboost-url-dev'
   libssl-dev nlohmann-json3-dev libspdlog-dev libcli11-dev libyaml-dev libpcre2-dev libsqlite3-dev
-  zlib1g-dev libutf8proc-dev libtomlplusplus-dev libhowardhinnant-date-dev libprotozero-dev
+  zlib1g-dev libutf8proc-dev libtomlplusplus-dev libhowardhinnant-date-dev libprotozero-dev libjs-marked
   libarchive-dev libbz2-dev liblzma-dev libzstd-dev nettle-dev # Its static reader of zip needs the four.
 )
 DEMO_PACKAGES=(git=git python3=python3 pip3=python3-pip)
@@ -126,6 +126,15 @@ need_node_linters() {
   fi
   export NODE_PATH=$prefix/node_modules
   PATH=$NODE_PATH/.bin:$PATH
+}
+
+# The tests of the page find it through DEV_CACHE.
+need_axe() {
+  local prefix=$DEV_CACHE/tools/axe wanted=axe-core@4.14.1
+  [[ $(cat "$prefix/complete" 2>/dev/null) != "$wanted" ]] || return 0
+  echo "Installing $wanted from npm into $prefix" >&2
+  npm install --silent --ignore-scripts --no-audit --prefix "$prefix" "$wanted"
+  echo "$wanted" >"$prefix/complete"
 }
 
 # The tests install real packages, but from a folder. Each entry is solved by itself.

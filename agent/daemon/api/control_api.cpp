@@ -71,6 +71,7 @@ ControlApi::ControlApi(const Parts& parts)
       reloader_(parts.reloader),
       metrics_(parts.metrics),
       settings_(parts.settings),
+      page_(parts.page),
       jobs_directory_(settings::RunnerFolder(settings_.directory).jobs()) {}
 
 Task<http::Response> ControlApi::answer(const http::Request& request, Access access,
@@ -88,6 +89,7 @@ Task<http::Response> ControlApi::answer(const http::Request& request, Access acc
       {"GET /v1/changes", {Access::viewer, &ControlApi::await_change}},
       {"POST /v1/drain", {Access::owner, &ControlApi::drain}},
       {"POST /v1/reload", {Access::owner, &ControlApi::reload}},
+      {"POST /v1/page/renew", {Access::owner, &ControlApi::renew_page}},
       {"POST /v1/runs", {Access::owner, &ControlApi::submit}},
       {"GET /v1/runs/N", {Access::viewer, &ControlApi::show_run}},
       {"GET /v1/runs/N/artifacts", {Access::viewer, &ControlApi::list_artifacts}},
@@ -105,7 +107,7 @@ Task<http::Response> ControlApi::answer(const http::Request& request, Access acc
         http::kUnauthorized,
         input_error("the control token is missing or wrong",
                     "Send the token from control.json as \"Authorization: Bearer TOKEN\". For the "
-                    "page, open the address that \"stoker status\" prints."));
+                    "page, open the address that \"stoker page\" prints."));
   }
   if (route == kRoutes.end())
     co_return refusal(http::kNotFound, input_error(concat("there is no route ", call.route)));
@@ -161,7 +163,7 @@ ControlApi::Reply ControlApi::status(const Call& /*call*/) {
   auto json = describe(now);
   json["version"] = version();
   json["pid"] = platform::own_id().pid;
-  json["page"] = page_address_;
+  json["page"] = page_.url();
   co_return dump_json(json);
 }
 
@@ -185,6 +187,12 @@ ControlApi::Reply ControlApi::reload(const Call& call) {
   co_await call.caller.write(body);
   co_await reloader_.take_over();
   co_return std::string();
+}
+
+ControlApi::Reply ControlApi::renew_page(const Call& call) {
+  STOKER_CO_TRY(page_.renew());
+  history_.changed().notify();  // So that the pages that are open find out.
+  co_return co_await status(call);
 }
 
 ControlApi::Reply ControlApi::submit(const Call& call) {
@@ -305,11 +313,14 @@ ControlApi::Reply ControlApi::cancel_job(const Call& call) {
 
 ControlApi::Reply ControlApi::show_log(const Call& call) {
   STOKER_CO_TRY(co_await history_.job(call.number));
+  const auto* given = call.query.find("offset");
+  const auto offset = given != nullptr ? parse_integer(*given).value_or(-1) : 0;
+  if (offset < 0) co_return input_error("the offset must be a whole number of bytes, 0 or more");
   co_await begin_stream(call);
   const LogSink sink = [&](std::string_view lines) { return call.caller.write(lines); };
   const bool follow = call.query.get("follow") == "true";
-  STOKER_CO_TRY(
-      co_await stream_log(history_, supervisor_, jobs_directory_, call.number, follow, sink));
+  STOKER_CO_TRY(co_await stream_log(history_, supervisor_, jobs_directory_, call.number, follow,
+                                    sink, static_cast<std::uint64_t>(offset)));
   co_return std::string();
 }
 

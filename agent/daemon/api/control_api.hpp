@@ -1,5 +1,6 @@
 #pragma once
 
+#include "agent/daemon/api/page_address.hpp"
 #include "agent/daemon/reloader.hpp"
 #include "agent/daemon/servers.hpp"
 #include "agent/queue/local/local_queue.hpp"
@@ -23,6 +24,7 @@ class ControlApi {
     Reloader& reloader;
     const Metrics& metrics;
     const settings::Settings& settings;
+    PageAddress& page;
   };
 
   // Of the requests that last as long as a job or a wait. The server must allow more connections
@@ -31,7 +33,6 @@ class ControlApi {
 
   explicit ControlApi(const Parts& parts);
 
-  void set_page_address(std::string url) { page_address_ = std::move(url); }
   Task<http::Response> answer(const http::Request& request, Access access, http::Caller& caller);
 
  private:
@@ -44,6 +45,7 @@ class ControlApi {
   Reply await_change(const Call& call);
   Reply drain(const Call& call);
   Reply reload(const Call& call);
+  Reply renew_page(const Call& call);
   Reply submit(const Call& call);
   Reply show_run(const Call& call);
   Reply list_artifacts(const Call& call);
@@ -66,10 +68,10 @@ class ControlApi {
   Reloader& reloader_;
   const Metrics& metrics_;
   const settings::Settings& settings_;
+  PageAddress& page_;
   Path jobs_directory_;
   Strand disk_;
   std::size_t followers_ = 0;
-  std::string page_address_;
   std::string started_at_ = timestamp_now();
 };
 

@@ -40,11 +40,11 @@ Task<> tell_of_loss(const history::JobRecord& job, const journal::JobFolder& fol
 
 Task<Result<>> stream_log(history::History& history, const Supervisor& supervisor,
                           const Path& jobs_directory, std::int64_t job, bool follow,
-                          const LogSink& sink) {
+                          const LogSink& sink, std::uint64_t offset) {
   STOKER_CO_LET(listed, co_await history.job(job));
   const auto id = listed.id();
   const journal::JobFolder folder(jobs_directory / id);
-  journal::Reader reader(folder.log());
+  journal::Reader reader(folder.log(), offset);
   while (true) {
     const auto seen = history.changed().count();
     const bool stopped = supervisor.stopped();

@@ -9,10 +9,10 @@ namespace stoker::daemon {
 // the follower has woken and caught up.
 using LogSink = std::function<Task<bool>(std::string_view lines)>;
 
-// Passes on what a job has logged. With `follow` it goes on, at the sink's
-// own pace, until the job has a result. The job never waits for it.
+// Passes on what a job has logged, from the byte `offset` on. With `follow` it goes on, at the
+// sink's own pace, until the job has a result. The job never waits for it.
 Task<Result<>> stream_log(history::History& history, const Supervisor& supervisor,
                           const Path& jobs_directory, std::int64_t job, bool follow,
-                          const LogSink& sink);
+                          const LogSink& sink, std::uint64_t offset = 0);
 
 }  // namespace stoker::daemon

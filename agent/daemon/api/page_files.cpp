@@ -5,14 +5,16 @@
 
 namespace stoker::daemon {
 
-std::optional<std::string_view> find_page_file(std::string_view name) {
-  static constexpr auto kFiles = std::to_array<std::pair<std::string_view, std::string_view>>({
+std::optional<std::string> find_page_file(std::string_view name) {
+  static constexpr auto kPieces = std::to_array<std::pair<std::string_view, std::string_view>>({
 #include "page_files.inc"
   });
-  for (const auto& [known, content] : kFiles) {
-    if (known == name) return content;
+  std::string content;
+  for (const auto& [file, piece] : kPieces) {
+    if (file == name) content += piece;
   }
-  return std::nullopt;
+  if (content.empty()) return std::nullopt;
+  return content;
 }
 
 }  // namespace stoker::daemon

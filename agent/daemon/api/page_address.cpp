@@ -1,0 +1,75 @@
+#include "agent/daemon/api/page_address.hpp"
+
+#include "agent/job/json_fields.hpp"
+#include "agent/settings/runner_folder.hpp"
+#include "common/crypto/crypto.hpp"
+#include "common/log.hpp"
+#include "platform/files.hpp"
+
+namespace stoker::daemon {
+
+STOKER_JSON_FIELDS(PageAddress::Lasting, port, token)
+
+namespace {
+
+constexpr int kPageFormat = 1;
+constexpr std::size_t kLargestPageFile = 4096;
+constexpr std::size_t kPageTokenBytes = 16;
+
+Result<PageAddress::Lasting> read_lasting(const Path& file) {
+  STOKER_LET(text, platform::read_file(file, kLargestPageFile));
+  STOKER_LET(lasting, decode_versioned<PageAddress::Lasting>(text, kPageFormat));
+  if (lasting.token.size() != 2 * kPageTokenBytes ||
+      lasting.token.find_first_not_of("0123456789abcdef") != std::string::npos)
+    return machine_error("its token is not 32 hexadecimal digits");
+  return lasting;
+}
+
+// Synced, or a power cut could bring back a token that was given up.
+Result<> write_lasting(const Path& file, const PageAddress::Lasting& lasting) {
+  return platform::replace_private_file(file, encode_versioned(lasting, kPageFormat),
+                                        platform::Durability::synced);
+}
+
+}  // namespace
+
+PageAddress::PageAddress(const Path& directory, std::string host)
+    : file_(settings::RunnerFolder(directory).page_file()),
+      host_(std::move(host)),
+      lasting_{.token = random_hex(kPageTokenBytes)} {
+  if (!platform::path_exists(file_)) return;
+  const auto found = read_lasting(file_);
+  stored_ = found ? Stored::usable : Stored::unusable;
+  if (found) {
+    lasting_ = *found;
+    return;
+  }
+  log::warn(concat("Cannot use ", file_.string(), ": ", found.error().message,
+                   ". The page's address will not last until \"stoker page --renew\" is run."));
+}
+
+void PageAddress::settle(std::uint16_t port, bool is_from_setting) {
+  port_ = port;
+  const bool has_moved = !is_from_setting && std::exchange(lasting_.port, port) != port;
+  if (stored_ == Stored::unusable || (stored_ == Stored::usable && !has_moved)) return;
+  if (const auto written = write_lasting(file_, lasting_); !written)
+    log::warn(written.error().during("The page's address will not last").one_line());
+}
+
+Result<> PageAddress::renew() {
+  Lasting renewed{lasting_.port, random_hex(kPageTokenBytes)};
+  STOKER_TRY(write_lasting(file_, renewed));
+  lasting_ = std::move(renewed);
+  log::info("The page has a new address");
+  return success();
+}
+
+std::string PageAddress::path() const {
+  return concat("/page/", lasting_.token, "/");
+}
+
+std::string PageAddress::url() const {
+  return concat("http://", host_.empty() ? "127.0.0.1" : host_, ":", port_, path());
+}
+
+}  // namespace stoker::daemon
