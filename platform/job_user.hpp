@@ -19,6 +19,9 @@ Result<> make_work_folder_for(const std::string& name, const Path& work_folder);
 Result<> become_job_user(const std::string& name);
 // Only while `work` runs. With no name it just calls it.
 Result<> as_job_user(const std::string& name, const std::function<Result<>()>& work);
+// Before become_job_user(). Gives a name by which this process, and no program that it starts, can
+// go on reading a folder that lies where the account may not go.
+Result<Path> keep_readable(const Path& folder);
 // For a file that is put into such a folder later.
 Result<> let_worker_read(const Path& file);
 

@@ -79,7 +79,13 @@ class Worker {
   }
 
   Result<> become_account() {
-    return std::exchange(is_account_, true) ? success() : drop_privileges(order_.settings);
+    if (std::exchange(is_account_, true)) return success();
+    auto& snapshot = order_.job.snapshot.folder;
+    if (!order_.settings.job_user.empty() && !snapshot.empty()) {
+      // If it is gone, the checkout says so.
+      if (const auto name = platform::keep_readable(snapshot)) snapshot = name->string();
+    }
+    return drop_privileges(order_.settings);
   }
 
   // As the account, which owns the work folder. It is for every git, the steps' own too.

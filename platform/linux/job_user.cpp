@@ -1,5 +1,6 @@
 #include "platform/job_user.hpp"
 
+#include <fcntl.h>
 #include <grp.h>
 #include <pwd.h>
 #include <sys/prctl.h>
@@ -7,6 +8,7 @@
 #include <sys/xattr.h>
 #include <unistd.h>
 #include <algorithm>
+#include <filesystem>
 
 #include "common/text/text.hpp"
 #include "platform/disk_room.hpp"
@@ -133,6 +135,24 @@ Result<> as_job_user(const std::string& name, const std::function<Result<>()>& w
       acts ? work() : machine_error(concat("cannot act as ", name, ": ", last_error().message()));
   if (::seteuid(0) == 0 && ::setegid(0) == 0) return outcome;
   return machine_error(concat("cannot be root again: ", last_error().message()));
+}
+
+Result<Path> keep_readable(const Path& folder) {
+  namespace fs = std::filesystem;
+  std::error_code error;
+  const auto open_up = [&](const fs::directory_entry& entry) {
+    if (entry.is_symlink(error)) return;
+    const auto search = entry.is_directory(error) ? fs::perms::others_exec : fs::perms::none;
+    fs::permissions(entry.path(), fs::perms::others_read | search, fs::perm_options::add, error);
+  };
+  open_up(fs::directory_entry(folder, error));
+  for (fs::recursive_directory_iterator entry(folder, error), end; !error && entry != end;
+       entry.increment(error))
+    open_up(*entry);
+  // It stays open for as long as the process lives.
+  const int descriptor = ::open(folder.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+  if (descriptor < 0) return file_error("open", folder, last_error());
+  return Path(concat("/proc/self/fd/", descriptor));
 }
 
 Result<> let_worker_read(const Path& file) {

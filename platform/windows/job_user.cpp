@@ -26,6 +26,10 @@ Result<> as_job_user(const std::string& name, const std::function<Result<>()>& w
   return name.empty() ? work() : not_on_windows();
 }
 
+Result<Path> keep_readable(const Path& folder) {
+  return folder;
+}
+
 Result<> let_worker_read(const Path& /*file*/) {
   return success();
 }

@@ -5,6 +5,7 @@
 #include "agent/fetch/file_work.hpp"
 #include "agent/fetch/git/config_file.hpp"
 #include "agent/fetch/git/kept_checkout.hpp"
+#include "agent/fetch/git/snapshot_layout.hpp"
 #include "agent/fetch/git/submodules.hpp"
 #include "platform/system.hpp"
 
@@ -21,15 +22,12 @@ class Checkout {
         git_(git_for(context.runner, request, request.directory)) {}
 
   Task<Result<>> take_refs(const LentRepository& source) {
-    const bool is_new = !platform::is_folder(request_.directory / ".git");
-    if (is_new) STOKER_CO_TRY(co_await initialize(source.uses_sha256));
-    if (source.is_working_tree) co_return co_await fetch_from(source.folder, false);
-    // Only at these depths is it plain where history ends.
-    const bool can_copy =
-        wanted().depth == 1 ||
-        (wanted().depth == 0 && !platform::path_exists(source.folder / "shallow"));
-    if (is_new && can_copy && !plan_.follows_tags) co_return co_await copy_from(source.folder);
-    co_return co_await fetch_from(source.folder, true);
+    is_from_mirror_ = !source.is_working_tree && request_.snapshot.empty();
+    const auto taken = co_await take_refs_of(source);
+    const bool may_be_partial =
+        source.is_working_tree || platform::path_exists(source.folder / kSnapshotPartialMark);
+    if (taken || !may_be_partial) co_return taken;
+    co_return taken.error().advising(std::string(kPartialCloneAdvice));
   }
 
   // Gives the commit.
@@ -40,6 +38,7 @@ class Checkout {
     if (!commit.empty()) STOKER_CO_TRY(co_await pin(ref));
     if (ref.starts_with(kHeads) && !request_.detaches_head)
       target = {"-B", ref.substr(kHeads.size()), local_name_of(ref)};
+    if (!request_.sparse_patterns.empty()) STOKER_CO_TRY(co_await narrow());
     STOKER_CO_TRY(
         co_await git_.run("-c", "checkout.workers=0", "checkout", "--force", target, "--"));
     co_return co_await git_.run("log", "-1", "--format=%H");
@@ -47,6 +46,36 @@ class Checkout {
 
  private:
   [[nodiscard]] const RefRequest& wanted() const { return request_.wanted; }
+
+  [[nodiscard]] const std::string& name_of(const Transfer& transfer) const {
+    return is_from_mirror_ ? transfer.name : transfer.source;
+  }
+
+  Task<Result<>> take_refs_of(const LentRepository& source) {
+    const bool is_new = !platform::is_folder(request_.directory / ".git");
+    if (is_new) STOKER_CO_TRY(co_await initialize(source.uses_sha256));
+    if (source.is_working_tree) co_return co_await fetch_from(source.folder);
+    // Only at these depths is it plain where history ends.
+    const bool can_copy =
+        wanted().depth == 1 ||
+        (wanted().depth == 0 && !platform::path_exists(source.folder / "shallow"));
+    if (is_new && can_copy && !plan_.follows_tags) co_return co_await copy_from(source.folder);
+    co_return co_await fetch_from(source.folder);
+  }
+
+  // As the real action does it.
+  Task<Result<>> narrow() {
+    if (request_.is_cone) {
+      STOKER_CO_TRY(co_await git_.run("sparse-checkout", "set", "--", request_.sparse_patterns));
+      co_return success();
+    }
+    const auto git_folder = request_.directory / ".git";
+    STOKER_CO_TRY(platform::make_directory(git_folder / "info"));
+    STOKER_CO_TRY(platform::write_file(git_folder / "info/sparse-checkout",
+                                       join(request_.sparse_patterns, "\n") + "\n"));
+    const GitSettings sparse{{"core.sparseCheckout", "true"}};
+    co_return append_settings(git_folder, sparse);
+  }
 
   Task<Result<>> initialize(bool uses_sha256) {
     git_.choose_object_format(uses_sha256);
@@ -58,17 +87,16 @@ class Checkout {
     co_return append_settings(request_.directory / ".git", settings);
   }
 
-  [[nodiscard]] Strings fetch_arguments(const Path& from, bool is_mirror) const {
+  [[nodiscard]] Strings fetch_arguments(const Path& from) const {
     Strings arguments{"--quiet", "--prune", "--no-recurse-submodules", "--no-auto-gc"};
     if (!plan_.follows_tags) arguments.emplace_back("--no-tags");
     arguments.insert(arguments.end(), {"--", from.string()});
     for (const auto& transfer : plan_.transfers)
-      arguments.push_back(
-          concat("+", is_mirror ? transfer.name : transfer.source, ":", transfer.local));
+      arguments.push_back(concat("+", name_of(transfer), ":", transfer.local));
     return arguments;
   }
 
-  Task<Result<>> fetch_from(Path from, bool is_mirror) {
+  Task<Result<>> fetch_from(Path from) {
     Strings depth;
     if (wanted().depth > 0) {
       depth = {concat("--depth=", wanted().depth)};
@@ -77,19 +105,17 @@ class Checkout {
     } else {
       depth = {"--update-shallow"};  // A working tree may not have all history itself.
     }
-    const auto arguments = fetch_arguments(from, is_mirror);
-    const auto fetched =
-        co_await git_.run("-c", "protocol.version=2", "fetch", kQuickPacking, depth, arguments);
-    if (fetched) co_return success();
-    if (is_mirror) co_return fetched.error();
-    co_return fetched.error().advising(std::string(kPartialCloneAdvice));
+    const auto arguments = fetch_arguments(from);
+    STOKER_CO_TRY(
+        co_await git_.run("-c", "protocol.version=2", "fetch", kQuickPacking, depth, arguments));
+    co_return success();
   }
 
   // The commits that the plan's refs lead to, a line each.
   Task<Result<std::string>> tips_in(const Path& mirror) {
     Strings revisions;
     for (const auto& transfer : plan_.transfers)
-      revisions.push_back(concat(transfer.name.ends_with('*') ? "--glob=" : "", transfer.name));
+      revisions.push_back(concat(transfer.name.ends_with('*') ? "--glob=" : "", name_of(transfer)));
     Git bare(context_.runner, mirror);
     bare.treat_as_bare();
     co_return co_await bare.ask("rev-list", "--no-walk", revisions, "--");
@@ -105,7 +131,7 @@ class Checkout {
     }
     Git borrowing(git_, request_.directory);
     borrowing.borrow_objects_of(mirror);
-    const auto arguments = fetch_arguments(mirror, true);
+    const auto arguments = fetch_arguments(mirror);
     STOKER_CO_TRY(co_await borrowing.run("fetch", arguments));
     // A commit that gets no ref must be reached too.
     if (plan_.transfers.back().local.empty())
@@ -124,6 +150,10 @@ class Checkout {
       const auto name = local_name_of(candidate);
       const auto found = co_await git_.ask("show-ref", "--verify", "--quiet", name);
       if (found) co_return candidate;
+    }
+    if (!request_.snapshot.empty()) {
+      co_return input_error(concat("the project has no branch or tag '", ref, "'"),
+                            "Make it, or give the project a remote named origin.");
     }
     const auto missing =
         co_await context_.supplier.explain_missing_ref(context_, request_.remote, ref);
@@ -149,6 +179,7 @@ class Checkout {
   const CheckoutRequest& request_;
   const RefPlan& plan_;
   Git git_;
+  bool is_from_mirror_ = false;
 };
 
 // Whatever fails on this machine is mended by starting afresh: first the checkout, then its mirror.
@@ -185,6 +216,10 @@ class Repairer {
   }
 
   Task<Result<>> fetch(Checkout& checkout) {
+    if (!request_.snapshot.empty()) {
+      const LentRepository snapshot{request_.snapshot, request_.uses_sha256};
+      co_return co_await checkout.take_refs(snapshot);
+    }
     const RepositoryRequest source{request_.remote, request_.wanted, request_.is_working_tree,
                                    distrusts_mirror_};
     server_has_failed_ = true;

@@ -19,6 +19,10 @@ struct CheckoutRequest {
   bool is_first_of_job = false;  // Whatever is in the directory is then another job's.
   Path global_settings;          // If set, git reads it in place of the account's.
   std::string owner_id;          // Of the job's repository, on GitHub.
+  Path snapshot;                 // If set, it is taken in place of the remote.
+  bool uses_sha256 = false;      // Of the snapshot.
+  Strings sparse_patterns;       // If there are any, only what they match is checked out.
+  bool is_cone = true;           // They are folders.
 };
 
 struct CheckedOut {

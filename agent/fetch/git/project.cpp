@@ -2,12 +2,15 @@
 
 #include <algorithm>
 
-#include "agent/fetch/git/git.hpp"
+#include "agent/fetch/git/config_file.hpp"
 #include "agent/job/action_reference.hpp"
 #include "platform/files.hpp"
 
 namespace stoker::fetch {
 namespace {
+
+constexpr const char* kProjectSettings =
+    R"(^(remote\.origin\.url|user\.(name|email)|init\.defaultbranch|extensions\.objectformat)$)";
 
 std::string name_from_folder(const Path& folder) {
   auto name = folder.filename().string();
@@ -25,6 +28,18 @@ std::string name_from_remote(std::string_view url) {
   return std::string(url.substr(url.find_last_of("/:", slash - 1) + 1));
 }
 
+void take_settings(Project& project, const GitSettings& listed) {
+  StringMap settings;
+  for (const auto& [key, value] : listed) settings.set(key, value);
+  const auto name = name_from_remote(settings.get("remote.origin.url"));
+  project.has_server = is_repository_name(name);
+  if (project.has_server) project.repository = name;
+  project.uses_sha256 = settings.get("extensions.objectformat") == "sha256";
+  project.author_name = settings.get("user.name");
+  project.author_email = settings.get("user.email");
+  project.usual_branch = settings.get("init.defaultbranch");
+}
+
 }  // namespace
 
 Path project_root(const Path& directory) {
@@ -37,20 +52,22 @@ Path project_root(const Path& directory) {
 Task<Project> describe_project(ProgramRunner& runner, Path directory) {
   const auto root = project_root(directory);
   Project project{.root = root, .repository = name_from_folder(root)};
-  if (!platform::path_exists(root / ".git")) co_return project;
+  project.is_in_git = platform::path_exists(root / ".git");
+  if (!project.is_in_git) co_return project;
 
-  // Either question may have no answer: a new repository has neither a commit nor a remote.
+  // Any question may have no answer: a new repository has neither a commit nor a remote.
   Git git(runner, root);
   const auto head = co_await git.ask("rev-parse", "HEAD", "--symbolic-full-name", "HEAD");
   if (const auto lines = head ? split_lines(*head) : std::vector<std::string_view>();
       lines.size() == 2) {
     project.commit = lines[0];
     if (lines[1] != "HEAD") project.ref = lines[1];
+  } else {
+    const auto unborn = co_await git.ask("symbolic-ref", "--quiet", "HEAD");
+    if (unborn) project.ref = *unborn;
   }
-  const auto remote = co_await git.ask("config", "--get", "remote.origin.url");
-  if (const auto name = name_from_remote(remote ? *remote : ""); is_repository_name(name)) {
-    project.repository = name;
-  }
+  const auto listing = co_await git.ask("config", "--null", "--get-regexp", kProjectSettings);
+  if (listing) take_settings(project, parse_settings(*listing));
   co_return project;
 }
 

@@ -10,6 +10,13 @@ struct Project {
   std::string repository;  // "owner/name", from the remote "origin" or else the folder's name.
   std::string ref;         // Empty if HEAD is on no branch.
   std::string commit;      // Empty if there is none.
+  bool is_in_git = false;
+  bool has_server = false;  // Its remote has given it its name.
+  bool uses_sha256 = false;
+  // From git's settings, which may lack them.
+  std::string author_name;
+  std::string author_email;
+  std::string usual_branch;
 };
 
 // The top of the git repository that holds `directory`, or else that folder itself.

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "agent/fetch/git/config_file.hpp"
+#include "agent/fetch/git/snapshot_layout.hpp"
 #include "agent/fetch/side_by_side.hpp"
 #include "common/http/url.hpp"
 
@@ -112,6 +113,11 @@ class SubmoduleLevel {
     if (url.empty() || settings_.get(section + ".update") == "none") co_return success();
     const bool is_there = co_await has_commit(link);
     if (is_there) co_return success();
+    const auto snapshot = request_.snapshot / kSnapshotSubmodules / link.commit;
+    if (!request_.snapshot.empty() && platform::is_folder(snapshot)) {
+      ++mirrored_;
+      co_return co_await update_from(link, url, snapshot);
+    }
     STOKER_CO_LET(rewritten, co_await git_.ask("ls-remote", "--get-url", "--", url));
     const auto remote = remote_at(rewritten, request_.remote);
     if (!remote) co_return success();

@@ -27,19 +27,51 @@ Path listed_path(std::string_view entry) {
   return entry.substr(0, entry.size() - (entry.ends_with('/') ? 1 : 0));
 }
 
-class ChangeLister {
+// What is never copied out of a tree, nor what is inside it.
+class PrivatePaths {
  public:
-  ChangeLister(const Context& context, const Job& job)
-      : context_(context), tree_(job.working_tree), changes_{.folder = tree_} {
-    for (const auto& path : job.private_paths) {
-      if (!platform::is_inside(tree_, path)) private_paths_.emplace_back(path);
+  PrivatePaths(Path tree, const Strings& paths) : tree_(std::move(tree)) {
+    for (const auto& path : paths) {
+      if (!platform::is_inside(tree_, path)) paths_.emplace_back(path);
     }
   }
 
-  Task<Result<TreeChanges>> list_everything() {
-    STOKER_CO_TRY(co_await off_loop([&] { return walk(Path()); }));
-    co_return std::move(changes_);
+  [[nodiscard]] bool hold(const Path& relative) const {
+    const auto holds_it = [&](const Path& path) {
+      return platform::is_inside(tree_ / relative, path);
+    };
+    return relative.filename() == ".git" || std::ranges::any_of(paths_, holds_it);
   }
+
+ private:
+  Path tree_;
+  std::vector<Path> paths_;
+};
+
+bool is_real_folder(const Path& path) {
+  return !platform::is_link(path) && platform::is_folder(path);
+}
+
+Result<> list_below(const Path& relative, const PrivatePaths& hidden, TreeChanges& changes,
+                    const StopToken& stop) {
+  if (stop.stop_requested()) return stopped_at(changes.folder);
+  STOKER_LET(entries, platform::list_directory(changes.folder / relative));
+  for (const auto& entry : entries) {
+    const auto path = relative / entry.filename();
+    if (hidden.hold(path)) continue;
+    changes.copied.push_back(path);
+    if (is_real_folder(entry)) STOKER_TRY(list_below(path, hidden, changes, stop));
+  }
+  return success();
+}
+
+class ChangeLister {
+ public:
+  ChangeLister(const Context& context, const Job& job)
+      : context_(context),
+        tree_(job.working_tree),
+        private_(tree_, job.private_paths),
+        changes_{.folder = tree_} {}
 
   Task<Result<TreeChanges>> list_status() {
     Git git(context_.runner, tree_);
@@ -49,7 +81,7 @@ class ChangeLister {
     for (const auto entry : split(status, '\0')) {
       if (entry.size() <= kCodeLength) continue;
       auto path = listed_path(entry.substr(kCodeLength));
-      if (!entry.starts_with("??") || !is_private(path))
+      if (!entry.starts_with("??") || !private_.hold(path))
         changes_.removed.push_back(std::move(path));
     }
     if (platform::path_exists(tree_ / ".gitmodules")) co_await note_changed_submodules(git);
@@ -64,36 +96,13 @@ class ChangeLister {
   }
 
  private:
-  [[nodiscard]] bool is_private(const Path& relative) const {
-    const auto holds_it = [&](const Path& path) {
-      return platform::is_inside(tree_ / relative, path);
-    };
-    return relative.filename() == ".git" || std::ranges::any_of(private_paths_, holds_it);
-  }
-
-  [[nodiscard]] bool is_real_folder(const Path& relative) const {
-    return !platform::is_link(tree_ / relative) && platform::is_folder(tree_ / relative);
-  }
-
-  Result<> walk(const Path& relative) {
-    if (context_.stop.stop_requested()) return stopped_at(tree_);
-    STOKER_LET(entries, platform::list_directory(tree_ / relative));
-    for (const auto& entry : entries) {
-      const auto path = relative / entry.filename();
-      if (is_private(path)) continue;
-      changes_.copied.push_back(path);
-      if (is_real_folder(path)) STOKER_TRY(walk(path));
-    }
-    return success();
-  }
-
   // Notes those that are to be copied, and gives the repositories among them.
   std::vector<Path> select(const std::vector<Path>& listed) {
     std::vector<Path> repositories;
     for (const auto& path : listed) {
       if (context_.stop.stop_requested()) break;
-      if (is_private(path) || passes_a_link(tree_, path)) continue;
-      if (is_real_folder(path)) {
+      if (private_.hold(path) || passes_a_link(tree_, path)) continue;
+      if (is_real_folder(tree_ / path)) {
         // Of a plain folder, git lists the files that count.
         if (!platform::path_exists(tree_ / path / ".git")) continue;
         repositories.push_back(path);
@@ -138,7 +147,7 @@ class ChangeLister {
 
   const Context& context_;
   Path tree_;
-  std::vector<Path> private_paths_;  // Never copied, nor what is inside them.
+  PrivatePaths private_;
   TreeChanges changes_;
 };
 
@@ -166,14 +175,24 @@ std::string submitted_commit(const Job& job) {
   return commit.find_first_not_of('0') == std::string::npos ? std::string() : commit;
 }
 
+Result<TreeChanges> list_whole_folder(const Path& tree, const Strings& private_paths,
+                                      const StopToken& stop) {
+  TreeChanges changes{.folder = tree};
+  STOKER_TRY(list_below(Path(), PrivatePaths(tree, private_paths), changes, stop));
+  return changes;
+}
+
 Task<Result<TreeChanges>> list_tree_changes(const Context& context, const Job& job) {
   const Path tree = job.working_tree;
   if (!platform::is_folder(tree)) {
     co_return machine_error(concat("The working tree ", tree.string(), " is gone"),
                             "Submit the workflow again from where it is now.");
   }
+  if (!platform::path_exists(tree / ".git")) {
+    co_return co_await off_loop(
+        [&] { return list_whole_folder(tree, job.private_paths, context.stop); });
+  }
   ChangeLister lister(context, job);
-  if (!platform::path_exists(tree / ".git")) co_return co_await lister.list_everything();
 
   const auto project = co_await describe_project(context.runner, tree);
   if (context.stop.stop_requested()) co_return stopped_at(tree);

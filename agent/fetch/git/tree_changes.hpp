@@ -21,6 +21,10 @@ std::string submitted_commit(const Job& job);
 // that is not private. It only reads.
 Task<Result<TreeChanges>> list_tree_changes(const Context& context, const Job& job);
 
+// All that is not private. It blocks.
+Result<TreeChanges> list_whole_folder(const Path& tree, const Strings& private_paths,
+                                      const StopToken& stop);
+
 // Both block. `tree` is the working tree, and `copy` the folder that is to be like it.
 Result<> apply_tree_changes(const TreeChanges& changes, const Path& tree, const Path& copy,
                             const StopToken& stop);

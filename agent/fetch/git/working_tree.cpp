@@ -3,7 +3,6 @@
 #include "common/async/off_loop.hpp"
 
 namespace stoker::fetch {
-namespace {
 
 Task<Result<>> redirect_committed_links(const Context& context, const CheckoutRequest& request,
                                         const Path& tree) {
@@ -20,8 +19,6 @@ Task<Result<>> redirect_committed_links(const Context& context, const CheckoutRe
   };
   co_return co_await off_loop(redirect_all);
 }
-
-}  // namespace
 
 Task<Result<CheckedOut>> check_out_working_tree(const Context& context, const Job& job,
                                                 const CheckoutRequest& request,

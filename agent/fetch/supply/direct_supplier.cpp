@@ -3,6 +3,7 @@
 #include "agent/fetch/actions/action_fetcher.hpp"
 #include "agent/fetch/git/mirror.hpp"
 #include "agent/fetch/git/server_refs.hpp"
+#include "agent/fetch/project/edits.hpp"
 #include "agent/fetch/supply/handover.hpp"
 #include "agent/fetch/tools/tool_builds.hpp"
 #include "common/async/off_loop.hpp"
@@ -85,7 +86,9 @@ Task<Result<>> DirectSupplier::lend_repository(const Context& context,
 }
 
 Task<Result<TreeChanges>> DirectSupplier::working_tree_changes(const Context& context) {
-  return list_tree_changes(context, job_);
+  if (job_.snapshot.folder.empty()) co_return co_await list_tree_changes(context, job_);
+  STOKER_CO_LET(folder, co_await snapshot(context));
+  co_return co_await list_edits(context, job_, folder, last_edit_);
 }
 
 Task<Result<Path>> DirectSupplier::snapshot(const Context& context) {

@@ -27,6 +27,7 @@ class DirectSupplier final : public Supplier {
 
  private:
   const Job& job_;
+  std::string last_edit_;
 };
 
 }  // namespace stoker::fetch

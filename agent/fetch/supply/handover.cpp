@@ -1,19 +1,33 @@
 #include "agent/fetch/supply/handover.hpp"
 
-#include <filesystem>
-
 #include "agent/fetch/folders.hpp"
+#include "agent/fetch/link_or_copy.hpp"
 
 namespace stoker::fetch {
+namespace {
+
+// A link is followed only by the job, and in what the job sees.
+Result<> hand_over_with_links(const Path& folder, const Path& to, const StopToken& stop) {
+  STOKER_TRY(platform::make_directory(to));
+  STOKER_LET(entries, platform::list_directory(folder));
+  for (const auto& entry : entries) {
+    const auto twin = to / entry.filename();
+    if (platform::is_link(entry)) {
+      STOKER_TRY(platform::copy_file(entry, twin));
+    } else {
+      STOKER_TRY(platform::is_folder(entry) ? hand_over_with_links(entry, twin, stop)
+                                            : hand_over(entry, twin, stop));
+    }
+  }
+  return success();
+}
+
+}  // namespace
 
 Result<> hand_over(const Path& from, const Path& to, const StopToken& stop) {
   if (stop.stop_requested()) return stopped_at(to);
   if (platform::is_link(from)) return success();
-  if (platform::is_file(from)) {
-    std::error_code refused;
-    std::filesystem::create_hard_link(from, to, refused);
-    return refused ? platform::copy_file(from, to) : success();
-  }
+  if (platform::is_file(from)) return link_or_copy(from, to);
   if (!platform::is_folder(from)) return success();
   STOKER_TRY(platform::make_directory(to));
   STOKER_LET(entries, platform::list_directory(from));
@@ -36,9 +50,7 @@ Result<> hand_over_snapshot(const Path& from, const Path& to, const StopToken& s
   }
   const auto draft = platform::draft_of(to);
   STOKER_TRY(platform::remove_tree(draft));
-  STOKER_TRY(platform::make_directory(draft));
-  STOKER_LET(entries, platform::list_directory(from));
-  for (const auto& entry : entries) STOKER_TRY(hand_over(entry, draft / entry.filename(), stop));
+  STOKER_TRY(hand_over_with_links(from, draft, stop));
   return platform::rename(draft, to);
 }
 

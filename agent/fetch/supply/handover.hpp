@@ -17,7 +17,7 @@ struct Handover {
 Result<> hand_over(const Path& from, const Path& to, const StopToken& stop);
 // A bare repository's objects and refs, without its hooks, logs or any pointer to other objects.
 Result<> hand_over_repository(const Path& from, const Path& to, const StopToken& stop);
-// Whole or not at all, and only once.
+// With its links. Whole or not at all, and only once.
 Result<> hand_over_snapshot(const Path& from, const Path& to, const StopToken& stop);
 
 // In a file, because the list may be long and names need not be UTF-8.

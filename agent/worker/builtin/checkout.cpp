@@ -1,8 +1,11 @@
 #include "agent/fetch/git/checkout.hpp"
 
+#include <algorithm>
 #include <cmath>
 
 #include "agent/fetch/git/working_tree.hpp"
+#include "agent/fetch/project/snapshot_checkout.hpp"
+#include "agent/fetch/project/snapshot_origin.hpp"
 #include "agent/worker/builtin/builtin.hpp"
 #include "agent/worker/builtin/git_credentials.hpp"
 
@@ -25,21 +28,45 @@ fetch::Submodules submodules_in(const std::string& input) {
   return is_on(input) ? fetch::Submodules::direct : fetch::Submodules::none;
 }
 
+// Whether a step that names this ref means the project on this machine, and not the server's.
+bool is_of_submission(const std::string& ref, const BuiltinStep& step) {
+  const auto& snapshot = step.job().snapshot;
+  const auto is_named = [&](const std::string& name) {
+    return ref == name || ref == fetch::short_name_of(name);
+  };
+  return !snapshot.commit.empty() &&
+         (snapshot.has_no_server || std::ranges::any_of(snapshot.names, is_named));
+}
+
 // Fills in what a checkout of the job's own repository takes by default.
 void aim_at_own_commit(fetch::CheckoutRequest& request, const BuiltinStep& step,
                        bool names_server) {
   const auto& github = step.github();
+  const auto& job = step.job();
   auto& wanted = request.wanted;
   const auto names = [&](std::string_view key) { return wanted.ref == github[key].to_string(); };
-  const auto& working_tree = step.job().working_tree;
-  const bool is_local = !working_tree.empty() && !names_server &&
-                        (wanted.ref.empty() || names("ref") || names("ref_name") || names("sha"));
-  request.is_working_tree = is_local;
-  if (!is_local && !wanted.ref.empty()) return;
+  const bool is_events = wanted.ref.empty() || names("ref") || names("ref_name") || names("sha");
+  request.is_working_tree = !job.working_tree.empty() && !names_server &&
+                            (is_events || is_of_submission(wanted.ref, step));
+  if (!wanted.ref.empty() && !(request.is_working_tree && is_events)) return;
   wanted.ref = github["ref"].to_string();
-  wanted.commit = github["sha"].to_string();
+  // No server has a commit that was made for the snapshot.
+  const bool needs_real_commit = !request.is_working_tree && !job.snapshot.head.empty();
+  wanted.commit = needs_real_commit ? job.snapshot.head : github["sha"].to_string();
   // A merged pull request's event names its branch so.
   if (!wanted.ref.empty() && !wanted.ref.starts_with("refs/")) wanted.ref.insert(0, "refs/heads/");
+}
+
+bool takes_snapshot(const fetch::CheckoutRequest& request, const BuiltinStep& step) {
+  return request.is_working_tree && !step.job().snapshot.folder.empty();
+}
+
+Strings patterns_in(const std::string& input) {
+  Strings patterns;
+  for (const auto line : split_lines(input)) {
+    if (!trim(line).empty()) patterns.emplace_back(trim(line));
+  }
+  return patterns;
 }
 
 Result<fetch::CheckoutRequest> request_from(const StringMap& inputs, const BuiltinStep& step) {
@@ -59,7 +86,10 @@ Result<fetch::CheckoutRequest> request_from(const StringMap& inputs, const Built
       .clean = inputs.get("clean").empty() || is_on(inputs.get("clean")),
       .submodules = submodules_in(inputs.get("submodules")),
       .detaches_head = is_older_than(step, {2}),
-      .owner_id = github["event"]["repository"]["owner"]["id"].to_string()};
+      .owner_id = github["event"]["repository"]["owner"]["id"].to_string(),
+      .sparse_patterns = patterns_in(inputs.get("sparse-checkout")),
+      .is_cone = inputs.get("sparse-checkout-cone-mode").empty() ||
+                 is_on(inputs.get("sparse-checkout-cone-mode"))};
 
   if (!is_repository_name(request.remote.repository)) {
     return input_error(concat("Invalid repository '", request.remote.repository, "'"),
@@ -96,6 +126,8 @@ Task<Result<fetch::CheckedOut>> take(const BuiltinStep& step, const fetch::Conte
                                      bool makes_safe) {
   STOKER_CO_TRY(begin_in_directory(context, request, makes_safe));
   if (!request.is_working_tree) co_return co_await fetch::check_out(context, request, folder);
+  if (takes_snapshot(request, step))
+    co_return co_await fetch::check_out_snapshot(context, step.job(), request, folder);
   co_return co_await fetch::check_out_working_tree(context, step.job(), request, folder);
 }
 
@@ -134,6 +166,13 @@ Task<Result<>> run_checkout(BuiltinStep& step, const fetch::Context& context,
   const auto taken = co_await take_somewhere(step, context, request, makes_safe);
   remove_credentials_after_job(step, request.directory);
   STOKER_CO_TRY(taken);
+  if (!request.snapshot.empty()) {
+    if (is_on(inputs.get("lfs"))) STOKER_CO_TRY(co_await fetch::take_lfs_files(context, request));
+    const fetch::NameForPrograms name = [&](const Path& path) {
+      return step.name_for_programs(path);
+    };
+    STOKER_CO_TRY(co_await fetch::serve_origin_from_snapshot(context, request, name));
+  }
 
   if (!is_older_than(step, {4, 2})) {
     const auto& given = inputs.get("ref");
@@ -155,9 +194,23 @@ Task<Result<>> check_for_git(const BuiltinStep& step, const fetch::Context& cont
   co_return co_await context.supplier.require_git(context);
 }
 
+// Of these a snapshot needs no server's help, and has no use for a filter.
+std::string objection_to_partial_checkout(const BuiltinStep& step, const StringMap& inputs) {
+  const auto request = request_from(inputs, step);
+  if (request && takes_snapshot(*request, step)) return {};
+  for (const std::string_view name : {"filter", "sparse-checkout", "lfs"}) {
+    const auto& value = inputs.get(name);
+    if (!value.empty() && !(name == "lfs" && equals_ignoring_case(value, "false")))
+      return does_not_support(concat("the input '", name, "'"));
+  }
+  return {};
+}
+
 // Whether a fork's code may be checked out with the base's secrets at hand depends on the action's
 // version, so that is left to the action.
 std::string objection_to_checkout(const BuiltinStep& step, const StringMap& inputs) {
+  if (auto objection = objection_to_partial_checkout(step, inputs); !objection.empty())
+    return objection;
   const auto& github = step.github();
   const auto name = github["event_name"].to_string();
   const auto& event = github["event"];
@@ -186,13 +239,13 @@ const Builtin& builtin_checkout() {
                                   {"persist-credentials", "true"},
                                   {"path"},
                                   {"clean", "true"},
-                                  {"filter", "", default_only},
-                                  {"sparse-checkout", "", default_only},
+                                  {"filter"},
+                                  {"sparse-checkout"},
                                   {"sparse-checkout-cone-mode", "true"},
                                   {"fetch-depth", "1"},
                                   {"fetch-tags", "false"},
                                   {"show-progress", "true"},
-                                  {"lfs", "false", default_only},
+                                  {"lfs", "false"},
                                   {"submodules", "false"},
                                   {"set-safe-directory", "true"},
                                   {"github-server-url"},

@@ -69,6 +69,10 @@ Environment StepView::environment_over(Environment base, const StringMap& additi
   if (!job_.definition.action_service && is_artifact_action(step_.uses) &&
       environment.get("GITHUB_SERVER_URL") != "https://github.com")
     environment.set("GITHUB_SERVER_URL", "http://artifacts.localhost");
+  // The real checkout asks the server, which has no commit that was made for a snapshot.
+  if (const auto& head = job_.definition.snapshot.head;
+      !head.empty() && contains(to_lower(step_.uses), "/checkout@"))
+    environment.set("GITHUB_SHA", head);
   environment.set("GITHUB_ACTIONS", "true");
   if (!environment.contains("CI")) environment.set("CI", "true");
   return environment;

@@ -1,0 +1,64 @@
+#include "agent/fetch/project/snapshot_origin.hpp"
+
+#include "agent/fetch/git/config_file.hpp"
+#include "agent/fetch/git/snapshot_layout.hpp"
+#include "agent/fetch/git/tree_changes.hpp"
+#include "common/async/off_loop.hpp"
+
+namespace stoker::fetch {
+namespace {
+
+// A remote helper (gitremote-helpers(7)). It gets the snapshot, the remote's name and its address.
+// Rewriting the address would be simpler, but programs read the repository's name out of it.
+constexpr std::string_view kRemoteHelper = R"~(while read -r command service; do
+  case "$command $service $3" in
+    capabilities*) printf 'connect\noption\npush\n\n' ;;
+    option*) echo unsupported ;;
+    'connect git-upload-pack '*) echo; exec git -c 'safe.directory=*' upload-pack "$1" ;;
+    'connect git-receive-pack http'*) echo fallback; exec git "remote-${3%%:*}" "$2" "$3" ;;
+    'connect git-receive-pack file://'*) echo; exec git receive-pack "${3#file://}" ;;
+    *) exit ;;
+  esac
+done
+)~";
+
+std::string as_shell_word(std::string_view text) {
+  return concat("'", replace_all(text, "'", R"('\'')"), "'");
+}
+
+// Of what lies outside the workspace, a container sees only the job's temporary folder.
+Result<> copy_for_container(const Path& snapshot, const Path& copy, const StopToken& stop) {
+  if (platform::is_folder(copy)) return success();
+  const Strings left_out{(snapshot / kSnapshotLfsObjects).string(),
+                         (snapshot / kSnapshotSubmodules).string()};
+  STOKER_LET(everything, list_whole_folder(snapshot, left_out, stop));
+  return apply_tree_changes(everything, snapshot, copy, stop);
+}
+
+}  // namespace
+
+Task<Result<>> serve_origin_from_snapshot(const Context& context, const CheckoutRequest& request,
+                                          const NameForPrograms& name_for_programs) {
+  // The server has the history that this lacks.
+  if (platform::path_exists(request.snapshot / kSnapshotPartialMark)) co_return success();
+  const auto folder = context.temp / "_checkouts";
+  auto served = request.snapshot;
+  if (context.runner.has_job_container()) {
+    served = folder / "origin.git";
+    STOKER_CO_TRY(co_await off_loop(
+        [&] { return copy_for_container(request.snapshot, served, context.stop); }));
+  }
+  const auto word_for = [&](const Path& path) { return as_shell_word(name_for_programs(path)); };
+  const auto helper = folder / "origin.sh";
+  const GitSettings settings{
+      {"remote.origin.vcs", "stoker"},
+      {"alias.remote-stoker", concat("!sh ", word_for(helper), " ", word_for(served))}};
+  // A workspace may be kept, and git passes over an include that is gone.
+  const auto included = folder / "origin.config";
+  STOKER_CO_TRY(platform::write_file(helper, kRemoteHelper));
+  STOKER_CO_TRY(platform::write_file(included, config_text(settings)));
+  const GitSettings include{{"include.path", name_for_programs(included)}};
+  co_return append_new_settings(request.directory / ".git", include);
+}
+
+}  // namespace stoker::fetch
