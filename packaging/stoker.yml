@@ -85,6 +85,14 @@
 #hook_job_completed:
 #hook_timeout: 10m
 
+# A script that must pass before a job is taken, and how long after its last run it runs again.
+#hook_health:
+#health_interval: 30s
+
+# How many jobs in a row may fail in set-up or the start hook before the daemon pauses, or 0 for
+# no limit.
+#pause_after_failures: 3
+
 # How long an interrupted step has to end by itself, and a cancelled job to clean up.
 #cancel_grace: 7.5s
 #cancel_timeout: 5m

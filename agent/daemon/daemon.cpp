@@ -5,6 +5,7 @@
 #include "agent/daemon/confinement.hpp"
 #include "agent/daemon/isolation.hpp"
 #include "agent/daemon/lost_records.hpp"
+#include "agent/daemon/pause_file.hpp"
 #include "agent/daemon/servers.hpp"
 #include "agent/daemon/slot_limit.hpp"
 #include "agent/daemon/supervisor/host_disks.hpp"
@@ -93,6 +94,27 @@ std::function<platform::IsolationLevel()> settle_isolation(settings::Settings& s
   };
 }
 
+// systemd takes SHELL from the account, and a service's account has none that runs a command.
+// "flock -c", "script" and tmux would all use that.
+void give_jobs_a_shell(StringMap& environment) {
+  const auto name = Path(environment.get("SHELL")).filename();
+  if (platform::system().is_windows() || !(name.empty() || name == "nologin" || name == "false"))
+    return;
+  environment.set("SHELL", platform::is_file("/bin/bash") ? "/bin/bash" : "/bin/sh");
+}
+
+HealthWatch::Check health_check_of(Host& machine, const settings::Settings& settings) {
+  if (settings.health.hook.empty()) return nullptr;
+  return std::bind_front(&HealthHook::run, &machine.health_hook());
+}
+
+Task<std::int64_t> number_in_history(history::History* history, std::string id) {
+  const auto number =
+      co_await history->strand().run([&] { return history->database().number_of(id); });
+  if (!number) co_return 0;
+  co_return *number;
+}
+
 // On the loop itself, so that a watchdog notices when that is stuck.
 Task<> keep_informed(platform::ServiceHost& host, Supervisor& supervisor) {
   using Phase = platform::ServiceHost::Phase;
@@ -163,6 +185,7 @@ Result<> serve(settings::Settings settings, bool once, Invocation invocation,
   const auto lock = claim_folder(directory);
   if (!lock) return lock.error();
   STOKER_TRY(prepare_confinement(settings));
+  give_jobs_a_shell(settings.environment);
   const auto work_lock = claim(work_lock_of(settings), "Give each daemon its own work_dir.");
   if (!work_lock) return work_lock.error();
   const auto retry_isolation = settle_isolation(settings);
@@ -213,7 +236,11 @@ Result<> serve(settings::Settings settings, bool once, Invocation invocation,
                              },
                          .on_begin = std::bind_front(&Recorder::began, &recorder),
                          .on_end = std::bind_front(&Recorder::ended, &recorder),
-                         .on_change = [&] { history->changed().notify(); }});
+                         .on_change = [&] { history->changed().notify(); },
+ .check_health = health_check_of(machine, settings),
+ .number_of = std::bind_front(number_in_history, history.get())});
+  if (auto reason = stored_pause(directory); !reason.empty())
+    supervisor.pause_on_request(std::move(reason));
   int signals_seen = 0;
   const platform::StopSignals signals(loop, [&] {
     supervisor.drain();

@@ -143,6 +143,10 @@ void Database::note_held(const std::string& id, bool is_held) {
   if (is_held) held_.insert(id);
 }
 
+Result<std::int64_t> Database::number_of(std::string_view assignment) {
+  return database_.query_integer("SELECT number FROM jobs WHERE assignment = ?", {assignment});
+}
+
 Result<> Database::note_end(std::string_view assignment, const JobResult& result) {
   STOKER_LET(number,
              database_.query_integer(

@@ -45,6 +45,8 @@ class Database {
   Result<std::vector<JobRecord>> recent_jobs(std::int64_t limit);
   Result<std::int64_t> count(JobState state);
   Result<bool> has_unfinished_jobs();
+  // Of a server's job, or 0.
+  Result<std::int64_t> number_of(std::string_view assignment);
   // The highest that was ever given out, or 0.
   Result<std::int64_t> last_job_number();
 

@@ -169,7 +169,7 @@ Result<> check_open_to_job_user(const Settings& all) {
   const auto& worker = all.worker;
   for (const auto& path :
        {worker.work_directory, worker.tool_cache, worker.cache_directory, worker.hook_job_started,
-        worker.hook_job_completed, worker.network.ca_file}) {
+        worker.hook_job_completed, all.health.hook, worker.network.ca_file}) {
     if (!path.empty() && platform::is_inside(path, all.directory))
       return input_error(
           concat("job_user: jobs need ", path, ", but are shut out of the runner's folder"),

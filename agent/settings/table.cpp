@@ -17,7 +17,7 @@ Type& member_of(Settings& all, Type Part::* member) {
   auto& worker = all.worker;
   return std::get<Part&>(std::tie(all, worker, worker.containers, worker.isolation, worker.network,
                                   all.supervisor, all.admission, all.confinement, all.history,
-                                  all.control, all.store)).*
+                                  all.control, all.health, all.store)).*
          member;
 }
 
@@ -89,6 +89,13 @@ constexpr auto kSettings = std::to_array<Setting>({
      kOne<read_hook, &Worker::hook_job_started>, every_job, "ACTIONS_RUNNER_HOOK_JOB_STARTED"},
     {"hook_job_completed", "FILE", "", "A script to run after each job",
      kOne<read_hook, &Worker::hook_job_completed>, every_job, "ACTIONS_RUNNER_HOOK_JOB_COMPLETED"},
+    {"hook_health", "FILE", "", "A script that must pass before a job is taken",
+     kOne<read_hook, &HealthSettings::hook>, daemon_only},
+    {"health_interval", "DURATION", "30s", "How long after its last run that script runs again",
+     kOne<read_interval, &HealthSettings::interval>, daemon_only},
+    {"pause_after_failures", "N", "3",
+     "How many jobs in a row may fail to be set up before a pause, or 0 for no limit",
+     kOne<read_number<int, 0, INT16_MAX>, &HealthSettings::most_failures>, daemon_only},
     {"hook_timeout", "DURATION", "10m", "How long a hook may take, or 0 for no limit",
      kOne<read_duration, &Worker::hook_timeout>},
     {"cancel_grace", "DURATION", "7.5s", "How long an interrupted step has to end by itself",

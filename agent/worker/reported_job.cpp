@@ -89,6 +89,7 @@ Task<> ReportedJob::keep_synced(StopToken& stop) {
 
 Result<> ReportedJob::end(JobResult result) {
   result.reason = writer_->masker().mask(result.reason);
+  if (blames_machine_) result.blames_machine = true;
   const auto ended = writer_->end(std::move(result));
   bell_->ring();
   if (!is_durable_) return ended;

@@ -29,6 +29,8 @@ class ReportedJob {
                                                    platform::Durability durability,
                                                    Cancellation& cancellation);
 
+  // For a job that is about to be refused through no fault of its workflow.
+  void blame_machine() { blames_machine_ = true; }
   Task<Result<>> run(const WorkOrder& order, JobSite& site);
 
  private:
@@ -48,6 +50,7 @@ class ReportedJob {
   journal::Reader log_;
   journal::EventReader events_;
   SpareRoom spare_room_;
+  bool blames_machine_ = false;
   bool is_durable_ = false;
   bool is_journals_disk_tight_ = false;
   TaskGroup* upkeep_ = nullptr;  // While the job runs.

@@ -5,6 +5,7 @@
 #include "agent/job/encoding.hpp"
 #include "agent/worker/fresh/fresh_job.hpp"
 #include "agent/worker/fresh/outside.hpp"
+#include "agent/worker/job/blame.hpp"
 #include "agent/worker/job/housekeeping.hpp"
 #include "common/async/off_loop.hpp"
 #include "platform/isolation_probe.hpp"
@@ -128,6 +129,7 @@ class Worker {
   }
 
   Result<> refuse(const Error& error) {
+    if (is_machines_fault(error, order_)) job_->blame_machine();
     order_.job.refusal =
         error.during("The job's fresh machine cannot be made")
             .advising("\"stoker doctor\" may say more. \"isolation: host\" does without.")

@@ -1,4 +1,5 @@
 #include "agent/cli/command.hpp"
+#include "agent/cli/commands/pause.hpp"
 
 namespace stoker::cli {
 
@@ -6,7 +7,7 @@ std::vector<Command> all_commands() {
   return {run_command(),     check_command(),  eval_command(),       register_command(),
           remove_command(),  start_command(),  submit_command(),     jobs_command(),
           logs_command(),    why_command(),    cancel_command(),     status_command(),
-          page_command(),    drain_command(),  reload_command(),     artifacts_command(),
+          page_command(),    pause_command(), resume_command(), drain_command(),  reload_command(),     artifacts_command(),
           service_command(), doctor_command(), completion_command(), man_page_command(),
           worker_command()};
 }

@@ -1,6 +1,7 @@
 #include "agent/worker/worker.hpp"
 
 #include "agent/cli/command.hpp"
+#include "agent/worker/health_check.hpp"
 
 namespace stoker::cli {
 
@@ -10,8 +11,10 @@ Command worker_command() {
           "",
           "JOB_FOLDER",
           {{"--cleanup", "", "End what a dead worker has left"},
-           {"--evict", "", "Make room on the disk"}},
+           {"--evict", "", "Make room on the disk"},
+           {"--health", "", "Run the health hook"}},
           [](const Arguments& arguments) -> Result<int> {
+            if (arguments.has("--health")) return worker::check_health();
             auto duty = arguments.has("--cleanup") ? worker::Duty::clean_up : worker::Duty::run_job;
             if (arguments.has("--evict")) duty = worker::Duty::evict;
             STOKER_TRY(worker::run_worker(arguments.operands.front(), duty));

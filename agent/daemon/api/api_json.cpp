@@ -124,10 +124,14 @@ Json describe(const Status& status) {
                              {"state", queue::state_name(one.state)},
                              {"trouble", or_null(one.trouble)},
                              {"version_warning", or_null(one.version_warning)}});
+  auto pauses = Json::array();
+  for (const auto& [cause, reason] : status.pauses)
+    pauses.push_back({{"cause", cause_name(cause)}, {"reason", reason}});
   return {{"name", status.name},
           {"started_at", status.started_at},
           {"state", status.is_draining ? "draining" : "serving"},
-          {"paused", or_null(status.pause)},
+          {"paused", or_null(reasons_of(status.pauses))},
+          {"pauses", std::move(pauses)},
           {"isolation", status.isolation},
           {"slots", status.slots},
           {"running", status.running},

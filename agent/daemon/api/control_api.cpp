@@ -3,6 +3,7 @@
 #include "agent/daemon/api/api_json.hpp"
 #include "agent/daemon/api/log_follower.hpp"
 #include "agent/daemon/isolation.hpp"
+#include "agent/daemon/pause_file.hpp"
 #include "agent/journal/reader.hpp"
 #include "agent/queue/local/submission_encoding.hpp"
 #include "agent/settings/runner_folder.hpp"
@@ -83,11 +84,14 @@ Task<http::Response> ControlApi::answer(const http::Request& request, Access acc
   };
   static const std::map<std::string_view, Route> kRoutes{
       {"GET /healthz", {Access::anyone, &ControlApi::health, "text/plain"}},
+      {"GET /readyz", {Access::anyone, &ControlApi::readiness, "text/plain"}},
       {"GET /metrics",
        {Access::anyone, &ControlApi::metrics, "text/plain; version=0.0.4; charset=utf-8"}},
       {"GET /v1/status", {Access::viewer, &ControlApi::status}},
       {"GET /v1/changes", {Access::viewer, &ControlApi::await_change}},
       {"POST /v1/drain", {Access::owner, &ControlApi::drain}},
+      {"POST /v1/pause", {Access::owner, &ControlApi::pause}},
+      {"POST /v1/resume", {Access::owner, &ControlApi::resume}},
       {"POST /v1/reload", {Access::owner, &ControlApi::reload}},
       {"POST /v1/page/renew", {Access::owner, &ControlApi::renew_page}},
       {"POST /v1/runs", {Access::owner, &ControlApi::submit}},
@@ -134,7 +138,7 @@ Task<Result<Status>> ControlApi::current_status() {
   Status status{.name = settings_.worker.runner_name,
                 .started_at = started_at_,
                 .is_draining = supervisor_.draining(),
-                .pause = supervisor_.pause(),
+                .pauses = supervisor_.pauses(),
                 .isolation = std::string(isolation_name(settings_.worker.isolation)),
                 .slots = supervisor_.slots(),
                 .running = std::ssize(supervisor_.jobs()),
@@ -151,6 +155,19 @@ Task<Result<Status>> ControlApi::current_status() {
 ControlApi::Reply ControlApi::health(const Call& /*call*/) {
   STOKER_CO_LET(now, co_await current_status());
   co_return std::string(now.is_draining ? "draining\n" : "ok\n");
+}
+
+ControlApi::Reply ControlApi::readiness(const Call& call) {
+  STOKER_CO_LET(now, co_await current_status());
+  std::string line;
+  if (!supervisor_.resumed() || supervisor_.leaving()) line = "starting\n";
+  if (!now.pauses.empty()) line = concat("paused: ", reasons_of(now.pauses), "\n");
+  if (now.is_draining) line = "draining\n";
+  if (line.empty()) co_return std::string("ready\n");
+  const http::Response head{kUnavailable, "text/plain; charset=utf-8"};
+  co_await call.caller.begin(head, line.size());
+  co_await call.caller.write(line);
+  co_return std::string();
 }
 
 ControlApi::Reply ControlApi::metrics(const Call& /*call*/) {
@@ -176,6 +193,21 @@ ControlApi::Reply ControlApi::await_change(const Call& call) {
 
 ControlApi::Reply ControlApi::drain(const Call& call) {
   supervisor_.drain();
+  co_return co_await status(call);
+}
+
+ControlApi::Reply ControlApi::pause(const Call& call) {
+  const auto& note = call.query.get("reason");
+  supervisor_.pause_on_request(describe_requested_pause(note));
+  const auto stored = co_await disk_.run([&] { return store_pause(settings_.directory, note); });
+  if (!stored) co_return stored.error().during("the daemon is paused, but only until it restarts");
+  co_return co_await status(call);
+}
+
+ControlApi::Reply ControlApi::resume(const Call& call) {
+  supervisor_.take_jobs_again();
+  const auto erased = co_await disk_.run([&] { return erase_pause(settings_.directory); });
+  if (!erased) co_return erased.error().during("the daemon goes on, but only until it restarts");
   co_return co_await status(call);
 }
 

@@ -40,10 +40,13 @@ class ControlApi {
   using Reply = Task<Result<std::string>>;
 
   Reply health(const Call& call);
+  Reply readiness(const Call& call);
   Reply metrics(const Call& call);
   Reply status(const Call& call);
   Reply await_change(const Call& call);
   Reply drain(const Call& call);
+  Reply pause(const Call& call);
+  Reply resume(const Call& call);
   Reply reload(const Call& call);
   Reply renew_page(const Call& call);
   Reply submit(const Call& call);

@@ -60,8 +60,10 @@ std::string Metrics::render(const Status& status) const {
   out.gauge("start_time_seconds", "When the daemon started, in Unix time.",
             WallClock::to_time_t(start));
   out.gauge("draining", "1 if the daemon takes no more jobs.", status.is_draining ? 1 : 0);
-  out.gauge("paused", "1 if the daemon waits for a disk that is full or cannot be written to.",
-            status.pause.empty() ? 0 : 1);
+  out.gauge("paused", "1 if the daemon takes no jobs for now.", status.pauses.empty() ? 0 : 1);
+  out.family("pause_info", "gauge", "Why it does not.");
+  for (const auto& [cause, reason] : status.pauses)
+    out.sample(1, {{"cause", std::string(cause_name(cause))}, {"reason", reason}});
   out.gauge("slots", "How many jobs can run at once.", status.slots);
   out.gauge("jobs_running", "Jobs that hold a slot.", status.running);
   out.family("jobs_waiting", "gauge", "Jobs of the embedded queue that have not begun.");

@@ -3,6 +3,7 @@
 #include <array>
 #include <map>
 
+#include "agent/daemon/supervisor/pause.hpp"
 #include "agent/job/result.hpp"
 #include "agent/queue/server_state.hpp"
 #include "common/time.hpp"
@@ -22,7 +23,7 @@ struct Status {
   std::string name;
   std::string started_at;
   bool is_draining = false;
-  std::string pause;  // Why it takes no jobs for now.
+  std::vector<Pause> pauses;
   std::string isolation;
   std::int64_t slots = 0;
   std::int64_t running = 0;

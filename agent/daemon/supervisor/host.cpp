@@ -105,6 +105,8 @@ std::shared_ptr<ActiveJob> Host::assign(queue::Assignment& assignment, int slot,
 
 std::vector<platform::ProcessId> Host::strays() const {
   std::set<std::int64_t> accounted_for;
+  if (const auto checker = health_hook_.worker(); checker && platform::is_alive(*checker))
+    accounted_for.insert(checker->pid);
   for (const auto& known : jobs_) {
     const auto job = known.lock();
     if (job && platform::is_alive(job->worker())) accounted_for.insert(job->worker().pid);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "agent/daemon/supervisor/health_hook.hpp"
 #include "agent/daemon/supervisor/room_reserve.hpp"
 #include "agent/daemon/supervisor/supervised_job.hpp"
 #include "agent/store/service.hpp"
@@ -23,6 +24,8 @@ class Host final : public Workers, public Disks, public JobServices {
   [[nodiscard]] const Path& jobs_directory() const { return jobs_directory_; }
   // As it was found by prepare(), since an upgrade may have replaced it.
   [[nodiscard]] const Path& executable() const { return launch_.executable; }
+  // After prepare().
+  HealthHook& health_hook() { return health_hook_; }
 
   Result<> prepare() override;
   [[nodiscard]] Result<std::optional<journal::Ticket>> ticket_of(
@@ -48,6 +51,7 @@ class Host final : public Workers, public Disks, public JobServices {
   EventLoop& loop_;
   Path jobs_directory_;
   WorkerLaunch launch_;
+  HealthHook health_hook_{loop_, launch_.executable, launch_.settings};
   store::Service store_;
   Strand disk_;
   std::vector<std::weak_ptr<SupervisedJob>> jobs_;

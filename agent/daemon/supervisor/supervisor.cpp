@@ -5,6 +5,7 @@
 
 #include "agent/daemon/supervisor/admission.hpp"
 #include "agent/daemon/supervisor/forgotten_job.hpp"
+#include "agent/history/records.hpp"
 #include "common/log.hpp"
 
 namespace stoker::daemon {
@@ -19,6 +20,15 @@ Task<> relay_progress(queue::LeasePtr lease, std::shared_ptr<ActiveJob> job) {
   }
 }
 
+std::string repository_in(const queue::Assignment& assignment) {
+  return assignment.job.contexts["github"]["repository"].to_string();
+}
+
+void name_in_log(const queue::Assignment& assignment) {
+  log::name_job(assignment.id, {history::number_in_local_id(assignment.id).value_or(0),
+                                repository_in(assignment)});
+}
+
 }  // namespace
 
 Supervisor::Supervisor(EventLoop& loop, Parts parts, const settings::Settings& settings,
@@ -31,12 +41,14 @@ Supervisor::Supervisor(EventLoop& loop, Parts parts, const settings::Settings& s
       options_(std::move(options)),
       tasks_(loop),
       disk_guard_(parts.disks, tasks_, {[this] { return busy_slots(); }, [this] { fill_slots(); }}),
+      health_(tasks_, options_.check_health, settings.health.interval, [this] { fill_slots(); }),
+      failures_(settings.health.most_failures),
       pool_(slots(), [this] {
         if (resumed_ && !waiting_.empty()) fill_slots();
       }) {
   pool_.ask_before_reserving([this] {
     disk_guard_.glance();
-    return pause().empty();
+    return pause().empty() && health_.take_pass();
   });
   if (options_.once) pool_.limit_to_one_job();
 }
@@ -45,6 +57,7 @@ Task<Result<>> Supervisor::run() {
   auto resumed = co_await resume();
   resumed_ = resumed.has_value();
   if (resumed) {
+    health_.look_again();
     fill_slots();
     for (auto* queue : queues_) tasks_.spawn(take_from(*queue));
     co_await wait_until_draining();
@@ -76,6 +89,7 @@ Task<Result<>> Supervisor::resume() {
   // Adopted jobs keep their slots, and those that never began wait for one.
   for (std::size_t i = 0; i < unfinished.size(); ++i) {
     const auto& lease = unfinished[i];
+    name_in_log(lease->assignment());
     if (!tickets[i]) {
       workers_.abandon(lease->id());
       fail_unrun(lease, concat("The job's ticket is damaged: ", tickets[i].error().message));
@@ -108,6 +122,7 @@ Task<> Supervisor::take_from(queue::Queue& queue) {
 
 // A queue that has lost a part of its records may take a job for new that is not.
 void Supervisor::receive(const queue::LeasePtr& lease) {
+  name_in_log(lease->assignment());
   const auto ticket = workers_.ticket_of(lease->id());
   if (ticket && !*ticket) return enqueue(lease);
   fail_unrun(lease, concat("The job is not run, because its folder ", lease->id(),
@@ -146,23 +161,66 @@ void Supervisor::withdraw(const queue::Lease& lease, std::string reason) {
 
 void Supervisor::fill_slots() {
   disk_guard_.look();
-  pool_.set_paused(!pause().empty());
-  const bool may_begin = !disk_guard_.bars_jobs() && (!leaving_ || draining_);
-  while (may_begin) {
-    const auto next = std::ranges::find_if(
-        waiting_, [](const auto& lease) { return lease->reservation().has_slot(); });
-    if (next == waiting_.end()) break;
-    const auto lease = *next;
-    waiting_.erase(next);
-    begin(lease, std::nullopt);
-  }
+  if (!disk_guard_.bars_jobs() && (!leaving_ || draining_)) begin_waiting_jobs();
+  pool_.set_paused(!pause().empty() || health_.is_in_doubt());
   idle_deadline_ =
       jobs_.empty() ? std::min(idle_deadline_, deadline_for(options_.idle_timeout)) : kNever;
   notify();
 }
 
+// The embedded queue got its pass before it took a job. A server hands one out unasked, and does
+// not take it back, so that job waits here until the machine is well or the daemon has to stop.
+void Supervisor::begin_waiting_jobs() {
+  while (true) {
+    const auto next = std::ranges::find_if(
+        waiting_, [](const auto& lease) { return lease->reservation().has_slot(); });
+    if (next == waiting_.end()) return;
+    const auto lease = *next;
+    const bool has_pass =
+        lease->assignment().submitter == queue::Submitter::owner && health_.trouble().empty();
+    const bool may_run = has_pass || health_.take_pass();
+    if (!may_run && !(draining_ && health_.has_failed())) return;
+    waiting_.erase(next);
+    if (may_run) {
+      begin(lease, std::nullopt);
+    } else {
+      fail_unrun(lease, concat("The runner is stopping, and cannot run the job. ", health_.trouble()));
+    }
+  }
+}
+
+std::vector<Pause> Supervisor::pauses() const {
+  using enum Pause::Cause;
+  std::vector<Pause> all{{operator_request, requested_pause_},
+                         {disk, disk_guard_.trouble()},
+                         {failures, failures_.trouble()},
+                         {health, health_.trouble()}};
+  std::erase_if(all, [](const Pause& one) { return one.reason.empty(); });
+  return all;
+}
+
+void Supervisor::pause_on_request(std::string reason) {
+  log::info(concat("Taking no jobs. ", reason));
+  requested_pause_ = std::move(reason);
+  if (resumed_) fill_slots();
+}
+
+void Supervisor::take_jobs_again() {
+  if (!requested_pause_.empty() || !failures_.trouble().empty()) log::info("Resumed on request");
+  requested_pause_.clear();
+  failures_.reset();
+  if (!resumed_) return;
+  if (health_.has_failed()) health_.look_again();
+  fill_slots();
+}
+
 Task<> Supervisor::wait_until_draining() {
-  while (!draining_ && Clock::now() < idle_deadline_) co_await changed_.wait(idle_deadline_);
+  while (!draining_ && Clock::now() < idle_deadline_) {
+    co_await changed_.wait(std::min(idle_deadline_, failures_.end()));
+    if (!failures_.expire(Clock::now())) continue;
+    log::info("Trying again whether jobs can be set up");
+    fill_slots();
+  }
   if (!draining_)
     log::info(
         concat("No job has come for ", format_duration(options_.idle_timeout), " (idle_timeout)"));
@@ -170,6 +228,7 @@ Task<> Supervisor::wait_until_draining() {
 }
 
 Task<> Supervisor::wait_until_drained() {
+  if (resumed_ && !waiting_.empty()) fill_slots();  // One may have been waiting for the health hook.
   co_await tasks_.join(drain_deadline_);
   if (Clock::now() >= drain_deadline_) {
     cancel_all({concat("The runner is stopping, and the job did not end within ",
@@ -192,8 +251,14 @@ void Supervisor::begin(const queue::LeasePtr& lease, std::optional<journal::Tick
     assignment.job.set_up_notes.push_back(note);
   }
   const auto name = assignment.job.name;
+  auto repository = repository_in(assignment);
   const auto job = workers_.assign(assignment, free_slot(), std::move(ticket));
-  log::info(concat(verb, lease->id(), " in slot ", job->slot(), ": ", name));
+  auto line = concat(verb, lease->id(), " in slot ", job->slot(), ": ", name);
+  if (options_.number_of && assignment.submitter == queue::Submitter::server) {
+    tasks_.spawn(announce(lease->id(), std::move(repository), std::move(line)));
+  } else {
+    log::info(line);
+  }
   jobs_[lease->id()] = job;
   // It may have been on its way here when the order came.
   if (cancel_for_all_) job->cancel(*cancel_for_all_);
@@ -203,10 +268,21 @@ void Supervisor::begin(const queue::LeasePtr& lease, std::optional<journal::Tick
   tasks_.spawn(supervise(lease, job));
 }
 
+// The job does not wait for its number. Only the line does.
+Task<> Supervisor::announce(std::string id, std::string repository, std::string line) {
+  const auto number = co_await options_.number_of(id);
+  log::name_job(id, {number, std::move(repository)});
+  log::info(line);
+  if (!jobs_.contains(id)) log::forget_job(id);
+}
+
 Task<> Supervisor::supervise(queue::LeasePtr lease, std::shared_ptr<ActiveJob> job) {
   co_await services_.save_tokens();
   auto result = co_await job->run();
   lease->set_holder({});
+  if (failures_.note(result, Clock::now()))
+    log::error(concat("Taking no jobs. ", failures_.trouble()));
+  health_.look_again();  // It may have broken something.
   disk_guard_.job_ended();  // Storing the result may need the room.
   co_await services_.dismiss(lease->id());
   co_await report(lease, std::move(result));
@@ -230,6 +306,7 @@ Task<> Supervisor::report(queue::LeasePtr lease, JobResult result) {
     if (draining_) break;  // The journal has it, and the next daemon will report it.
     co_await changed_.wait(after(options_.retry_delay));
   }
+  log::forget_job(id);
 }
 
 void Supervisor::drain() {
@@ -238,6 +315,7 @@ void Supervisor::drain() {
       concat("Draining: taking no more jobs, and waiting for ", jobs_.size() + waiting_.size()));
   drain_deadline_ = deadline_for(settings_.drain_timeout);
   disk_guard_.stop();
+  health_.stop();
   pool_.close();
   if (leaving_) fill_slots();
   notify();
@@ -248,6 +326,7 @@ Task<> Supervisor::leave() {
   leaving_ = true;
   pool_.close();
   disk_guard_.stop();
+  health_.stop();
   fill_slots();
   // The queues' calls have time limits of their own.
   while (!draining_ && std::ranges::any_of(queues_, &queue::Queue::is_receiving))

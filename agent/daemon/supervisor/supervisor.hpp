@@ -5,6 +5,8 @@
 #include <map>
 
 #include "agent/daemon/supervisor/disk_guard.hpp"
+#include "agent/daemon/supervisor/health_watch.hpp"
+#include "agent/daemon/supervisor/pause.hpp"
 #include "agent/queue/queue.hpp"
 #include "agent/settings/settings.hpp"
 #include "common/async/task_group.hpp"
@@ -32,6 +34,9 @@ class Supervisor {
     std::function<void(const queue::Assignment&)> on_begin;
     std::function<void(const queue::Assignment&, const JobResult&)> on_end;
     std::function<void()> on_change;  // With changed().
+    HealthWatch::Check check_health;
+    // The number under which on_begin has listed a server's job, or 0.
+    std::function<Task<std::int64_t>(std::string id)> number_of;
   };
 
   Supervisor(EventLoop& loop, Parts parts, const settings::Settings& settings, Options options);
@@ -39,6 +44,9 @@ class Supervisor {
   // First takes over what an earlier daemon left. Returns when it has drained.
   Task<Result<>> run();
 
+  // Asks for no jobs until take_jobs_again(), which also forgets the failures so far.
+  void pause_on_request(std::string reason);
+  void take_jobs_again();
   // Asks for no more jobs. Running ones are cancelled after the setting drain_timeout.
   void drain();
   // Asks for no more jobs and begins none. Returns when a later daemon would find all that it has.
@@ -54,7 +62,8 @@ class Supervisor {
   [[nodiscard]] bool draining() const { return draining_; }
   [[nodiscard]] bool leaving() const { return leaving_; }
   // Why it takes no jobs for now. Empty if it does.
-  [[nodiscard]] const std::string& pause() const { return disk_guard_.trouble(); }
+  [[nodiscard]] std::vector<Pause> pauses() const;
+  [[nodiscard]] std::string pause() const { return reasons_of(pauses()); }
   [[nodiscard]] bool stopped() const { return stopped_; }
   [[nodiscard]] int slots() const { return std::max(settings_.slots, 1); }
   [[nodiscard]] const auto& jobs() const { return jobs_; }
@@ -71,6 +80,8 @@ class Supervisor {
   void enqueue(const queue::LeasePtr& lease);
   void withdraw(const queue::Lease& lease, std::string reason);
   void fill_slots();
+  void begin_waiting_jobs();
+  Task<> announce(std::string id, std::string repository, std::string line);
   void begin(const queue::LeasePtr& lease, std::optional<journal::Ticket> ticket);
   Task<> supervise(queue::LeasePtr lease, std::shared_ptr<ActiveJob> job);
   Task<> report(queue::LeasePtr lease, JobResult result);
@@ -86,6 +97,9 @@ class Supervisor {
   Options options_;
   TaskGroup tasks_;
   DiskGuard disk_guard_;
+  HealthWatch health_;
+  FailureStreak failures_;
+  std::string requested_pause_;
   std::map<std::string, std::shared_ptr<ActiveJob>> jobs_;
   std::deque<queue::LeasePtr> waiting_;  // They were on their way when the last slot was filled.
   queue::SlotPool pool_;                 // After the leases, so that it does not hear of their end.

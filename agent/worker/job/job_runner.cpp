@@ -5,6 +5,7 @@
 #include "agent/fetch/file_work.hpp"
 #include "agent/worker/actions/action_step.hpp"
 #include "agent/worker/builtin/leftover_tokens.hpp"
+#include "agent/worker/job/blame.hpp"
 #include "agent/worker/job/hooks.hpp"
 #include "agent/worker/job/housekeeping.hpp"
 #include "agent/worker/job/job_completion.hpp"
@@ -45,6 +46,7 @@ class JobRunner {
     if (was_cancelled_) {
       result_.conclusion = cancellation_.is_failure() ? Conclusion::failure : Conclusion::cancelled;
       result_.reason = cancellation_.reason();
+      result_.blames_machine = false;
     }
     co_return result_;
   }
@@ -129,7 +131,11 @@ class JobRunner {
     introduce_runner(order_, runtime_.extras.set_up_notes, log);
     if (!order_.job.refusal.empty()) co_return input_error(order_.job.refusal);
     log.info("Prepare workflow directory");
-    STOKER_CO_TRY(co_await make_folders());
+    const auto made = co_await make_folders();
+    // A fresh machine's were made outside.
+    if (!made && order_.settings.isolation.mode == IsolationSettings::Mode::host)
+      result_.blames_machine = is_machines_fault(made.error(), order_);
+    STOKER_CO_TRY(made);
     co_await remove_leftover_tokens(folders_.places().workspace, false, log);
     const auto demands = evaluate_job_settings(view_, state_);
     if (!demands) co_return template_error(demands.error(), order_.job.file);
@@ -171,6 +177,8 @@ class JobRunner {
     StepLog log(log_, turn.number, is_first ? "Set up runner" : "Complete runner",
                 is_first ? StepKind::job_started_hook : StepKind::job_completed_hook);
     const auto conclusion = co_await hooks_.run(hook, log);
+    if (is_first && conclusion == Conclusion::failure)
+      result_.blames_machine = start_hook_speaks_of_machine(order_.job);
     co_return end(turn, log, conclusion);
   }
 
