@@ -5,6 +5,10 @@
 # The runner's name. Empty means the host's.
 #name:
 
+# The labels for "stoker register", as in [gpu, large]. Gitea and Forgejo are also told them at each
+# start. GitHub takes a change only through "stoker register --replace".
+#labels:
+
 # How many jobs run at once. Empty means the sum of what was registered, or 1.
 #slots:
 

@@ -9,7 +9,7 @@ namespace stoker::daemon {
 
 ServerAccess::ServerAccess(EventLoop& loop, const settings::Settings& settings)
     : client_(loop, settings.worker.network, platform::system_roots),
-      forges_(client_, {settings.protocol_version, settings.refusal_timeout}) {}
+      forges_(client_, {settings.protocol_version, settings.refusal_timeout, settings.labels}) {}
 
 Result<ServerQueues> open_server_queues(const ServerAccess& access, const Path& directory) {
   const auto jobs = settings::RunnerFolder(directory).jobs();

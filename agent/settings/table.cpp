@@ -59,6 +59,8 @@ using enum Setting::Reach;
 constexpr auto kSettings = std::to_array<Setting>({
     {"name", "NAME", "", "The runner's name (default: the host's)",
      kOne<read_runner_name, &Worker::runner_name>},
+    {"labels", "LIST", "", "The labels to register with, which Gitea is also told at each start",
+     kList<read_labels, &Settings::labels>, daemon_only},
     {"slots", "N", "", "How many jobs run at once (default: what was registered, or 1)",
      kOne<read_slots, &SupervisorSettings::slots>},
     {"job_user", "NAME", "", "The account that jobs run as, if the daemon is root",

@@ -12,7 +12,10 @@ namespace stoker::cli {
 namespace {
 
 Result<queue::RunnerWish> wish_in(const RunnerInputs& inputs, const settings::Settings& given) {
-  STOKER_LET(labels, inputs.labels());
+  const auto listed = inputs.labels();
+  const auto& labels = listed.empty() ? given.labels : listed;
+  if (labels.empty() && inputs.is_on("--no-default-labels"))
+    return input_error("with --no-default-labels the runner would have no label", "Add --labels.");
   const auto name = inputs.value("--name");
   const auto work = inputs.value("--work");
   return queue::RunnerWish{
@@ -24,10 +27,12 @@ Result<queue::RunnerWish> wish_in(const RunnerInputs& inputs, const settings::Se
       .work_folder = work.empty() ? queue::registered_work_folder(given.directory) : work,
       .slots = std::max(given.supervisor.slots, 1),
       .is_ephemeral = inputs.is_on("--ephemeral"),
-      .replaces = inputs.is_on("--replace")};
+      .replaces = inputs.is_on("--replace"),
+      .are_labels_settings = listed.empty() && !labels.empty(),
+      .are_slots_settings = inputs.value("--slots").empty() && given.supervisor.slots > 0};
 }
 
-Result<int> run_as_service(const RunnerInputs& inputs, const Path& directory) {
+Result<int> run_as_service(const RunnerInputs& inputs, const Path& directory, bool is_changed) {
   STOKER_LET(instance, service::Instance::named("", service::Instance::Owner::system));
   STOKER_LET(executable, platform::own_executable());
   STOKER_LET(present, service::status_of(instance));
@@ -40,7 +45,7 @@ Result<int> run_as_service(const RunnerInputs& inputs, const Path& directory) {
   if (const auto password = inputs.value("--windowslogonpassword"); !password.empty())
     wanted.password = password;
   STOKER_TRY(service::install(instance, wanted));
-  STOKER_TRY(service::stop(instance));
+  if (is_changed) STOKER_TRY(service::stop(instance));
   STOKER_TRY(service::start(instance));
   return print("The service stoker is running.\n");
 }
@@ -58,9 +63,10 @@ Result<int> register_runners(const Arguments& arguments) {
   STOKER_LET(url, inputs.url());
   STOKER_LET(request, inputs.request(directory, url));
   STOKER_LET(wish, wish_in(inputs, settings));
-  STOKER_TRY(loop.run(access.forges().add(kind, request, wish)));
+  STOKER_LET(is_changed, loop.run(access.forges().add(kind, request, wish)));
 
-  if (inputs.is_on("--runasservice")) return run_as_service(inputs, directory);
+  if (inputs.is_on("--runasservice")) return run_as_service(inputs, directory, is_changed);
+  if (!is_changed) return kExitSuccess;
   const auto running = daemon::find_daemon(directory);
   if (running && *running)
     return print(
@@ -79,7 +85,7 @@ Command register_command() {
       {"--uuid", "UUID", "For a runner that was made on Forgejo's page, with its own --token"},
       {"--name", "NAME", "The runner's name (default: the host's)"},
       {"--slots", "N", "Run N jobs at once. At GitHub that takes N runners, NAME-1 to NAME-N"},
-      {"--labels", "A,B", "Labels. For Gitea also NAME:docker://IMAGE", true},
+      {"--labels", "A,B", "Labels, for Gitea also NAME:docker://IMAGE (default: the setting)", true},
       {"--no-default-labels", "",
        "At GitHub, leave out self-hosted, the system's and the processor's"},
       {"--runnergroup", "NAME", "The runner group (default: the default one)"},

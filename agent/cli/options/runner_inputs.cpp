@@ -44,15 +44,13 @@ Result<std::string> RunnerInputs::url() const {
   return text;
 }
 
-Result<Strings> RunnerInputs::labels() const {
+Strings RunnerInputs::labels() const {
   const auto text =
       arguments_.has("--labels") ? join(arguments_.all("--labels"), ",") : value("--labels");
   Strings labels;
   for (const auto label : split(text, ',')) {
     if (!trim(label).empty()) labels.emplace_back(trim(label));
   }
-  if (labels.empty() && is_on("--no-default-labels"))
-    return input_error("with --no-default-labels the runner would have no label", "Add --labels.");
   return labels;
 }
 

@@ -14,7 +14,7 @@ class RunnerInputs {
   [[nodiscard]] std::string value(std::string_view flag) const;
   [[nodiscard]] bool is_on(std::string_view flag) const;
   [[nodiscard]] Result<std::string> url() const;
-  [[nodiscard]] Result<Strings> labels() const;
+  [[nodiscard]] Strings labels() const;
   [[nodiscard]] bool forces_enterprise_server() const;
   // With the token. What the forge tells is printed.
   [[nodiscard]] Result<queue::ForgeRequest> request(const Path& directory,

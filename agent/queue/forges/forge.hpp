@@ -44,6 +44,13 @@ struct RunnerWish {
   int slots = 1;
   bool is_ephemeral = false;
   bool replaces = false;
+  // They come from the settings, which a daemon reads too, and not from the command line.
+  bool are_labels_settings = false;
+  bool are_slots_settings = false;
+
+  [[nodiscard]] bool has_work_folder(std::string_view folder) const {
+    return (folder.empty() ? "_work" : folder) == (work_folder.empty() ? "_work" : work_folder);
+  }
 };
 
 // One kind of server.
@@ -75,6 +82,12 @@ class Forge {
   [[nodiscard]] virtual Task<Result<>> add(const Server& server, const ForgeRequest& request,
                                            const RunnerWish& wish,
                                            const std::vector<Registered>& earlier) const = 0;
+  // In what `runners`, which are all that a folder holds of a server, are not as add() would make
+  // them, such as "labels". Empty if they are.
+  [[nodiscard]] virtual Result<Strings> differences(const std::vector<Registered>& runners,
+                                                    const Server& server,
+                                                    const ForgeRequest& request,
+                                                    const RunnerWish& wish) const = 0;
   // `runners` are all of one server. Each is forgotten once it is gone there.
   [[nodiscard]] virtual Task<Result<>> remove(const std::vector<Registered>& runners,
                                               const ForgeRequest& request) const = 0;

@@ -8,10 +8,46 @@
 #include "agent/queue/registration_folders.hpp"
 
 namespace stoker::queue {
+namespace {
+
+// Signing in shows that the server has not dropped them since.
+Task<Result<>> confirm_present(const std::vector<Registered>& runners, const ForgeRequest& request) {
+  for (const auto& runner : runners) {
+    STOKER_CO_TRY(co_await runner.forge->probe(runner.folder));
+    STOKER_CO_TRY(request.tell(
+        concat(runner.name, " is already registered with ", runner.url, ". Nothing was changed.")));
+  }
+  co_return success();
+}
+
+Task<Result<bool>> add_unless_present(const Forge& forge, const Forge::Server& server,
+                                      const ForgeRequest& request, const RunnerWish& wish,
+                                      const std::vector<Registered>& present) {
+  auto same_server = present;
+  std::erase_if(same_server, [&](const Registered& one) {
+    return one.unusable || one.forge != &forge || !equals_ignoring_case(one.url, server.url);
+  });
+  if (!wish.replaces && !same_server.empty()) {
+    STOKER_CO_LET(differences, forge.differences(same_server, server, request, wish));
+    if (!differences.empty()) {
+      co_return input_error(
+          concat(request.directory.string(), " is already registered as ", same_server.front().name,
+                 " with ", server.url, ", and differs in: ", join(differences, ", ")),
+          "Add --replace to register it anew, or choose another --dir.");
+    }
+    STOKER_CO_TRY(co_await confirm_present(same_server, request));
+    co_return false;
+  }
+  STOKER_CO_LET(earlier, make_room(request.directory, present, server.url, wish.replaces));
+  STOKER_CO_TRY(co_await forge.add(server, request, wish, earlier));
+  co_return true;
+}
+
+}  // namespace
 
 // They are asked in this order. GitHub comes last, since it takes whatever no other does.
 Forges::Forges(http::Client& client, const ForgeSettings& settings) {
-  all_.push_back(gitea_forge(client));
+  all_.push_back(gitea_forge(client, settings.labels));
   all_.push_back(github_forge({client, settings.protocol_version, settings.refusal_timeout}));
 }
 
@@ -46,16 +82,15 @@ std::vector<const Forge*> Forges::candidates(std::string_view kind, const ForgeR
   return possible;
 }
 
-Task<Result<>> Forges::add(std::string_view kind, const ForgeRequest& request,
+Task<Result<bool>> Forges::add(std::string_view kind, const ForgeRequest& request,
                            const RunnerWish& wish) const {
   std::optional<Error> refusal;
   for (const auto* forge : candidates(kind, request, wish)) {
     const auto found = co_await forge->find(request);
     if (!found) co_return found.error().during("cannot register");
     if (const auto& server = *found) {
-      STOKER_CO_LET(earlier, make_room(request.directory, registered_in(request.directory),
-                                       server->url, wish.replaces));
-      co_return co_await forge->add(*server, request, wish, earlier);
+      const auto present = registered_in(request.directory);
+      co_return co_await add_unless_present(*forge, *server, request, wish, present);
     }
     const auto mismatch = forge->mismatch(request);
     if (refusal) {

@@ -8,6 +8,7 @@ namespace stoker::queue {
 struct ForgeSettings {
   std::string protocol_version;
   Duration refusal_timeout{};
+  Strings labels;  // For a server that lets a runner state them anew at each start.
 };
 
 // Every kind of server, and the choice among them.
@@ -17,8 +18,9 @@ class Forges {
 
   [[nodiscard]] Strings kinds() const;
   [[nodiscard]] std::vector<Registered> registered_in(const Path& directory) const;
-  // An empty `kind` is found out.
-  [[nodiscard]] Task<Result<>> add(std::string_view kind, const ForgeRequest& request,
+  // An empty `kind` is found out. False if the folder was registered that way already, and nothing
+  // has changed.
+  [[nodiscard]] Task<Result<bool>> add(std::string_view kind, const ForgeRequest& request,
                                    const RunnerWish& wish) const;
 
  private:

@@ -18,7 +18,7 @@ Result<Strings> placed_labels(Strings labels) {
   for (auto& text : labels) {
     const auto label = gitea::Label::parse(text);
     if (label.name.empty() || label.place == gitea::Label::Place::unsupported)
-      return input_error(concat("--labels cannot take \"", text, '"'),
+      return input_error(concat("a runner cannot have the label \"", text, '"'),
                          "Write NAME, NAME:host or NAME:docker://IMAGE.");
     // Without it, forgejo-runner's files mean a container.
     if (label.place == gitea::Label::Place::unnamed && !contains(text, ":")) text += ":host";
@@ -55,7 +55,7 @@ std::string owner_in(std::string_view url, std::string_view instance) {
 
 class GiteaForge final : public Forge {
  public:
-  explicit GiteaForge(http::Client& client) : client_(client) {}
+  GiteaForge(http::Client& client, Strings labels) : client_(client), labels_(std::move(labels)) {}
 
   [[nodiscard]] Strings kinds() const override { return {"gitea", "forgejo"}; }
 
@@ -88,6 +88,27 @@ class GiteaForge final : public Forge {
     const auto made = co_await std::move(making);
     if (!made) co_return made.error().during(concat("cannot register with ", server.url));
     co_return keep(*made, server, request, wish, earlier);
+  }
+
+  // The daemon takes labels and slots from the settings, whatever was registered.
+  [[nodiscard]] Result<Strings> differences(const std::vector<Registered>& runners,
+                                            const Server& server, const ForgeRequest& request,
+                                            const RunnerWish& wish) const override {
+    STOKER_LET(wanted, registration_for(wish, server));
+    STOKER_LET(runner, gitea::load_registration(runners.front().folder));
+    Strings found;
+    if (wish.uuid.empty() && runner.name != wanted.name) found.emplace_back("name");
+    if (!wish.uuid.empty() &&
+        (!equals_ignoring_case(runner.uuid, wish.uuid) || runner.token != request.token))
+      found.emplace_back("UUID or token");
+    if (!wish.are_labels_settings && !std::ranges::is_permutation(runner.labels, wanted.labels))
+      found.emplace_back("labels");
+    if (!wish.are_slots_settings && runner.slots != wanted.slots) found.emplace_back("slots");
+    // One that was made at the server is ephemeral or not as it was made there.
+    if (wish.uuid.empty() && runner.is_ephemeral != wanted.is_ephemeral)
+      found.emplace_back("--ephemeral");
+    if (!wish.has_work_folder(runner.work_folder)) found.emplace_back("work folder");
+    return found;
   }
 
   [[nodiscard]] Task<Result<>> remove(const std::vector<Registered>& runners,
@@ -126,6 +147,10 @@ class GiteaForge final : public Forge {
   [[nodiscard]] Result<std::unique_ptr<ServerQueue>> open(const Path& folder,
                                                           const Path& jobs) const override {
     STOKER_LET(runner, gitea::load_registration(folder));
+    if (!labels_.empty()) {
+      STOKER_LET(placed, placed_labels(labels_));
+      runner.labels = std::move(placed);
+    }
     return std::unique_ptr<ServerQueue>(
         std::make_unique<gitea::GiteaQueue>(client_, std::move(runner), jobs));
   }
@@ -152,12 +177,13 @@ class GiteaForge final : public Forge {
   }
 
   http::Client& client_;
+  Strings labels_;
 };
 
 }  // namespace
 
-std::unique_ptr<Forge> gitea_forge(http::Client& client) {
-  return std::make_unique<GiteaForge>(client);
+std::unique_ptr<Forge> gitea_forge(http::Client& client, Strings labels) {
+  return std::make_unique<GiteaForge>(client, std::move(labels));
 }
 
 }  // namespace stoker::queue

@@ -5,7 +5,7 @@
 
 namespace stoker::queue {
 
-// Also for Forgejo.
-std::unique_ptr<Forge> gitea_forge(http::Client& client);
+// Also for Forgejo. If there are `labels`, its queues have those and not their registration's.
+std::unique_ptr<Forge> gitea_forge(http::Client& client, Strings labels);
 
 }  // namespace stoker::queue

@@ -1,12 +1,14 @@
 #include "agent/queue/forges/github_forge.hpp"
 
 #include <algorithm>
+#include <set>
 
 #include "agent/queue/forges/folder_choice.hpp"
 #include "agent/queue/github/github_queue.hpp"
 #include "agent/queue/github/registering/registrar.hpp"
 #include "agent/queue/github/registering/retirement.hpp"
 #include "agent/queue/github/sign_in.hpp"
+#include "platform/system.hpp"
 
 namespace stoker::queue {
 namespace {
@@ -40,6 +42,16 @@ Result<std::vector<github::NewRunner>> runners_for(const RunnerWish& wish) {
   return runners;
 }
 
+// GitHub minds neither their order nor their case.
+Strings label_set_of(const RunnerWish& wish) {
+  const auto& system = platform::system();
+  std::set<std::string> labels;
+  if (wish.has_default_labels)
+    labels = {"self-hosted", to_lower(system.os), to_lower(system.architecture)};
+  for (const auto& label : wish.labels) labels.insert(to_lower(label));
+  return Strings(labels.begin(), labels.end());
+}
+
 // Every name is checked before the first runner is made.
 Task<Result<>> find_places(github::Registrar& registrar, const RunnerWish& wish,
                            std::vector<github::NewRunner>& runners) {
@@ -67,6 +79,7 @@ Task<Result<>> add_all(github::Registrar& registrar, const ForgeRequest& request
     STOKER_CO_LET(made, co_await registrar.add(runners[i]));
     made.folder = folders[i];
     made.work_folder = wish.work_folder.empty() ? "_work" : wish.work_folder;
+    made.labels = label_set_of(wish);
     STOKER_CO_TRY(github::save(made));
     STOKER_CO_TRY(request.tell(concat("Registered ", made.name, " with ", made.url,
                                       " in the group ", runners[i].group.name, ".")));
@@ -121,6 +134,31 @@ class GitHubForge final : public Forge {
     const auto added = co_await add_all(registrar, request, wish, std::move(runners), earlier);
     if (!added) co_return added.error().during(concat("cannot register with ", server.url));
     co_return success();
+  }
+
+  [[nodiscard]] Result<Strings> differences(const std::vector<Registered>& runners,
+                                            const Server& /*server*/, const ForgeRequest& request,
+                                            const RunnerWish& wish) const override {
+    STOKER_LET(wanted, runners_for(wish));
+    STOKER_LET(first, github::load_registration(runners.front().folder));
+    Strings found;
+    if (runners.size() != wanted.size()) {
+      found.emplace_back("slots");
+    } else if (!std::ranges::is_permutation(runners, wanted, {}, &Registered::name,
+                                            &github::NewRunner::name)) {
+      found.emplace_back("name");
+    }
+    if (!first.labels.empty() && first.labels != label_set_of(wish)) found.emplace_back("labels");
+    if (!wish.group.empty() && !equals_ignoring_case(first.group_name, wish.group))
+      found.emplace_back("runner group");
+    if (first.is_ephemeral != wish.is_ephemeral) found.emplace_back("--ephemeral");
+    if (!wish.has_work_folder(first.work_folder)) found.emplace_back("work folder");
+    if (found.empty() && first.labels.empty()) {
+      STOKER_TRY(request.tell(
+          "warning: this registration has no record of its labels, so they were not compared. "
+          "--replace sets them."));
+    }
+    return found;
   }
 
   [[nodiscard]] Task<Result<>> remove(const std::vector<Registered>& runners,

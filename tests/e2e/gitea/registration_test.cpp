@@ -43,6 +43,13 @@ TEST_F(GiteaRunners, AreRegisteredCheckedAndRemoved) {
   EXPECT_EQ(runners(), "box:big,jammy");
   EXPECT_EQ(shell("stat -c %a ../runner/.runner"), "600");
   expect_end(register_runner(), 2, "is already registered as box");
+  expect_end(register_runner({"--labels", "jammy:docker://ubuntu:22.04,big"}), 0,
+             "Nothing was changed");
+  box_.write("runner/stoker.yml", "labels: [small]");
+  expect_end(register_runner(), 0, "Nothing was changed");
+  auto daemon = start_listening();
+  EXPECT_EQ(runners(), "box:small");
+  ASSERT_EQ(stoker({"drain", "--wait"}).exit_code, 0);
   EXPECT_THAT(stoker({"doctor"}).output, HasSubstr(concat("box of ", url, " can sign in")));
 
   expect_end(stoker({"remove", "--token", gitea_->fact("runner_token")}), 2,

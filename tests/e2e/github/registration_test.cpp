@@ -105,6 +105,23 @@ TEST_F(Registering, ANameOrAFolderThatIsTakenNeedsReplace) {
   expect_refusal(stoker({"start", "--refusal-timeout", "0"}), 2,
                  "GitHub no longer knows the runner box");
   expect_refusal(stoker({"doctor"}), 1, "stoker register --replace");
+  expect_refusal(register_runner(), 2, "stoker register --replace");
+}
+
+TEST_F(Registering, AgainWithTheSameSettingsChangesNothing) {
+  const auto settings = box_.read("runner/stoker.yml") + "\nslots: 2\n";
+  box_.write("runner/stoker.yml", settings + "labels: [gpu, big]");
+  ASSERT_EQ(register_runner().exit_code, 0);
+  EXPECT_THAT(runners("labels"), HasSubstr(" gpu big|"));
+  const auto key = box_.read("runner/.credentials_rsaparams");
+  const auto again = register_runner({"--token", "expired", "--labels", "BIG,gpu"});
+  EXPECT_EQ(again.exit_code, 0);
+  EXPECT_THAT(again.output, HasSubstr(concat("box-2 is already registered with ", kUrl,
+                                             ". Nothing was changed.")));
+  box_.write("runner/stoker.yml", settings + "labels: [gpu]");
+  expect_refusal(register_runner({"--slots", "3"}), 2, "differs in: slots, labels");
+  EXPECT_EQ(box_.read("runner/.credentials_rsaparams"), key);
+  EXPECT_EQ(runners(), "box-1|box-2");
 }
 
 TEST_F(Registering, AnOfficialRunnersFolderIsTakenOverAsItStands) {

@@ -26,6 +26,7 @@ Result<Registration> registration_in(const Value& runner, const Value& credentia
       .authorization_url = data["authorizationUrl"].to_string(),
       .token_url = data["oauthEndpointUrl"].to_string(),
       .signs_with_pss = wire::is_true(fips)};
+  for (const auto& label : runner["labels"].items()) found.labels.push_back(label.to_string());
   if (found.token_url.empty()) found.token_url = found.authorization_url;
   if (found.id == 0 ||
       !http::Url::parse(found.broker_url.empty() ? found.pipelines_url : found.broker_url))
@@ -92,7 +93,8 @@ Result<> save(const Registration& registration) {
                                     {"useRunnerAdminFlow", registration.uses_admin_flow},
                                     {"workFolder", registration.work_folder},
                                     {"ephemeral", registration.is_ephemeral},
-                                    {"disableUpdate", true}})));
+                                    {"labels", Array(registration.labels.begin(), registration.labels.end())},
+{"disableUpdate", true}})));
 }
 
 Result<Registration> decode_jit_configuration(std::string_view encoded, const Path& folder) {

@@ -20,6 +20,7 @@ struct Registration {
   std::string work_folder;
   bool is_ephemeral = false;
   bool uses_admin_flow = false;
+  Strings labels;  // As it was registered. The official runner keeps no record of them.
 
   std::string client_id;
   std::string authorization_url;
