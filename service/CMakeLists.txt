@@ -7,7 +7,7 @@ stoker_library(service
   SOURCES instance.cpp
   LINUX
     linux/account.cpp linux/host.cpp linux/install.cpp linux/manager.cpp linux/systemctl.cpp
-    linux/take_over.cpp linux/unit.cpp
+    linux/rootless_podman.cpp linux/take_over.cpp linux/unit.cpp
   WINDOWS
     windows/account.cpp windows/event_log.cpp windows/host.cpp windows/install.cpp
     windows/manager.cpp windows/scm.cpp

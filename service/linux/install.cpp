@@ -4,6 +4,7 @@
 #include "platform/job_user.hpp"
 #include "platform/system.hpp"
 #include "service/linux/account.hpp"
+#include "service/linux/rootless_podman.hpp"
 #include "service/linux/systemctl.hpp"
 #include "service/linux/take_over.hpp"
 #include "service/linux/unit.hpp"
@@ -144,6 +145,16 @@ Result<> write_unit(const Systemctl& systemctl, const std::string& text, UndoLis
   return systemctl.reload();
 }
 
+// A home that is the runner's folder is left as it is, for a later install to take over.
+Strings prepare_jobs_account(const Instance& instance, const Installation& chosen) {
+  const bool has_job_user = !chosen.job_user.empty();
+  const auto account = find_account(has_job_user ? chosen.job_user : chosen.account);
+  if (instance.is_users() || !account || account->user == 0 ||
+      account->home == platform::resolve(chosen.directory))
+    return {};
+  return prepare_for_rootless_podman(*account, has_job_user);
+}
+
 }  // namespace
 
 Path default_directory(const Instance& instance) {
@@ -171,6 +182,7 @@ Result<Strings> install(const Instance& instance, const Installation& wanted) {
   STOKER_TRY(systemctl.unit("enable"));
   undo.keep();
 
+  for (auto& note : prepare_jobs_account(instance, chosen)) notes.push_back(std::move(note));
   notes.push_back(concat("Its log: ", systemctl.journal_command()));
   if (!instance.is_users() && chosen.job_user.empty() && account.user != 0) {
     notes.push_back(

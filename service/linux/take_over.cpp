@@ -47,7 +47,8 @@ Result<> check_idle(const Account& account) {
   if (!pid) return success();
   return machine_error(
       concat("the account ", account.name, " is still running a process (pid ", *pid, ")"),
-      "Run \"stoker service stop\" for each service that uses it, and end what jobs have left.");
+      concat("Run \"stoker service stop\" for each service that uses it, and end what jobs have "
+             "left. If it lingers, run \"loginctl disable-linger ", account.name, "\"."));
 }
 
 Result<> check_written_by_root(const Path& file) {

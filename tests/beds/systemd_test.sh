@@ -57,6 +57,12 @@ after_each() {
     systemctl disable --now "$unit"
   done
   dpkg --purge stoker
+  for unit in stoker guest builder; do
+    loginctl disable-linger $unit
+    loginctl terminate-user $unit
+  done
+  systemctl stop 'user@*.service'
+  systemctl stop 'user-runtime-dir@*.service'
   rm -rf /etc/systemd/system/stoker* /etc/sudoers.d/stoker /var/lib/stoker*
   systemctl daemon-reload
   systemctl reset-failed
@@ -158,6 +164,48 @@ test_the_deb_and_the_tarball_run_their_example() {
   expect_same "$(ldd "$unpacked" | grep -vE 'linux-vdso|/ld-linux|lib[cm]\.so')" ''
   expect 0 '' dpkg --install /mnt/stoker_*.deb
   expect 0 'Z Hello from Linux' stoker run /usr/share/doc/stoker/examples/hello.yml
+}
+
+expect_ready_for_podman() {
+  expect_same "$(grep -hE '^stoker:[0-9]+:65536$' /etc/subuid /etc/subgid | wc -l)" 2
+  expect_same "$(cut -d: -f2 /etc/subuid | sort | uniq -d)" ''
+  expect 0 'cgroup_manager = "cgroupfs"' runuser -u stoker -- cat /var/lib/stoker-home/.config/containers/containers.conf.d/50-stoker.conf
+  expect_same "$(find /var/lib/stoker-home ! -user stoker)" ''
+  expect 0 '' test -e /var/lib/systemd/linger/stoker
+}
+
+test_the_deb_prepares_for_rootless_podman_once() {
+  install_deb
+  install_deb
+  expect_ready_for_podman
+  expect 0 '' dpkg --purge stoker
+  expect 1 '' test -e /var/lib/systemd/linger/stoker
+}
+
+test_an_install_prepares_for_rootless_podman_once() {
+  for _ in 1 2; do expect 0 'with jobs as stoker' "$unpacked" service install; done
+  expect_ready_for_podman
+}
+
+test_jobs_of_an_account_without_a_shell_get_one() {
+  expect 0 'It runs as stoker' "$unpacked" service install --account stoker
+  expect 1 '' test -e /var/lib/systemd/linger/stoker
+  expect 0 'is running' "$unpacked" service start
+  echo '{on: push, jobs: {j: {runs-on: x, steps: [{run: flock . -c "echo under $SHELL"}]}}}' >flock.yml
+  expect 0 'Z under /bin/bash' "$unpacked" submit -f flock.yml --dir /var/lib/stoker
+}
+
+test_a_pause_outlasts_a_restart_and_the_health_hook_runs_as_the_job_user() {
+  install_deb
+  expect 0 'New fans' stoker pause --reason 'New fans'
+  expect 0 '' systemctl restart stoker
+  expect 0 'New fans' stoker status
+  expect 0 'is serving' stoker resume
+  echo 'echo "sick as $(id -un)"; exit 1' >/srv/shared/health.sh
+  configure 'hook_health: /srv/shared/health.sh'
+  follow_journal 'exit code 1: sick as stoker' stoker
+  expect 0 'sick as stoker' stoker status
+  expect 0 stopped stoker service stop
 }
 
 test_a_job_can_use_sudo() {
