@@ -4,7 +4,7 @@ set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS linux/stoker.serv
 file(CONFIGURE OUTPUT unit_template.inc CONTENT "R\"unit(@UNIT_TEMPLATE@)unit\"\n" @ONLY)
 
 stoker_library(service
-  SOURCES instance.cpp
+  SOURCES instance.cpp program_files.cpp
   LINUX
     linux/account.cpp linux/host.cpp linux/install.cpp linux/manager.cpp linux/systemctl.cpp
     linux/rootless_podman.cpp linux/take_over.cpp linux/unit.cpp

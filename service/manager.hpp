@@ -21,6 +21,7 @@ struct Status {
   std::string account;
   std::string job_user;
   std::string detail;
+  Path executable;  // Only on Windows.
 };
 // Nothing if it is not installed.
 Result<std::optional<Status>> status_of(const Instance& instance);

@@ -1,5 +1,6 @@
 #include "common/http/connection.hpp"
 
+#include <algorithm>
 #include <boost/asio/io_context.hpp>
 #include <boost/asio/ip/tcp.hpp>
 #include <boost/asio/ssl.hpp>
@@ -7,6 +8,7 @@
 #include <boost/asio/steady_timer.hpp>
 
 #include "common/async/completion_token.hpp"
+#include "common/async/off_loop.hpp"
 
 namespace stoker::http {
 namespace {
@@ -23,12 +25,6 @@ void trust(SSL_CTX* context, const TrustedRoots& roots) {
   if (!roots.hashed_folder.empty())
     SSL_CTX_load_verify_dir(context, roots.hashed_folder.string().c_str());
   if (!roots.bundle.empty()) SSL_CTX_load_verify_file(context, roots.bundle.string().c_str());
-  for (const auto& der : roots.certificates) {
-    const auto* bytes = reinterpret_cast<const unsigned char*>(der.data());
-    X509* certificate = d2i_X509(nullptr, &bytes, static_cast<long>(der.size()));
-    if (certificate != nullptr) X509_STORE_add_cert(SSL_CTX_get_cert_store(context), certificate);
-    X509_free(certificate);
-  }
   ERR_clear_error();
 }
 
@@ -46,19 +42,61 @@ Error certificate_error(long verdict, const std::string& host) {
       "Otherwise install the system's root certificates.");
 }
 
+Strings chain_sent_in(const SSL* session) {
+  Strings chain;
+  auto* sent = SSL_get_peer_cert_chain(session);
+  for (int i = 0; i < sk_X509_num(sent); ++i) {
+    unsigned char* der = nullptr;
+    const int size = i2d_X509(sk_X509_value(sent, i), &der);
+    chain.emplace_back(der, der + std::max(size, 0));
+    OPENSSL_free(der);
+  }
+  return chain;
+}
+
+// For a handshake that was let through whatever the certificate. OpenSSL has then had only the
+// roots of ca_file, and the system judges what those do not vouch for.
+Task<Result<>> verify_with_system(const SSL* session, const std::string& host, bool is_address,
+                                  const decltype(TrustedRoots::verify)& verify) {
+  X509* own = SSL_get0_peer_certificate(session);
+  if (own == nullptr) co_return machine_error(concat(host, " has sent no certificate"));
+  const auto verdict = SSL_get_verify_result(session);
+  if (verdict == X509_V_OK) co_return success();
+  if (is_address && X509_check_ip_asc(own, host.c_str(), 0) != 1)
+    co_return certificate_error(X509_V_ERR_IP_ADDRESS_MISMATCH, host);
+  if (!is_address && X509_check_host(own, host.data(), host.size(),
+                                     X509_CHECK_FLAG_NO_PARTIAL_WILDCARDS, nullptr) != 1)
+    co_return certificate_error(X509_V_ERR_HOSTNAME_MISMATCH, host);
+  if (X509_cmp_current_time(X509_get0_notAfter(own)) < 0)
+    co_return certificate_error(X509_V_ERR_CERT_HAS_EXPIRED, host);
+  if (X509_cmp_current_time(X509_get0_notBefore(own)) > 0)
+    co_return certificate_error(X509_V_ERR_CERT_NOT_YET_VALID, host);
+  const auto chain = chain_sent_in(session);
+  const auto name = is_address ? std::string() : host;
+  const auto judged = co_await off_loop([&] { return verify(chain, name); });
+  if (judged) co_return success();
+  co_return judged.error()
+      .during(concat("the certificate of ", host, " is refused"))
+      .advising("If a private authority or a proxy issued it, name that root in the setting ca_file.");
+}
+
 }  // namespace
 
 struct TlsContext::State {
   std::string ca_file;
   std::function<TrustedRoots()> system_roots;
   std::optional<asio::ssl::context> context;
+  decltype(TrustedRoots::verify) verify;
 
   Result<> prepare() {
     if (context) return success();
     asio::ssl::context made(asio::ssl::context::tls_client);
     SSL_CTX_set_min_proto_version(made.native_handle(), TLS1_2_VERSION);
-    made.set_verify_mode(asio::ssl::verify_peer);
-    trust(made.native_handle(), system_roots());
+    const auto roots = system_roots();
+    verify = roots.verify;
+    // The system may go to the network, which must not happen inside a handshake on the loop.
+    made.set_verify_mode(verify ? asio::ssl::verify_none : asio::ssl::verify_peer);
+    if (!verify) trust(made.native_handle(), roots);
     if (!ca_file.empty() && SSL_CTX_load_verify_file(made.native_handle(), ca_file.c_str()) != 1)
       return input_error(concat("ca_file: ", ca_file, " holds no certificate"),
                          "It must be in PEM form.");
@@ -155,7 +193,8 @@ Task<Result<>> Connection::start_tls(TlsContext& context, const std::string& hos
   STOKER_CO_TRY(context.state_->prepare());
   auto& tls = state_->tls.emplace(state_->socket, *context.state_->context);
   SSL* session = tls.native_handle();
-  if (X509_VERIFY_PARAM_set1_ip_asc(SSL_get0_param(session), host.c_str()) != 1) {
+  const bool is_address = X509_VERIFY_PARAM_set1_ip_asc(SSL_get0_param(session), host.c_str()) == 1;
+  if (!is_address) {
     auto name = host;
     SSL_ctrl(session, SSL_CTRL_SET_TLSEXT_HOSTNAME, TLSEXT_NAMETYPE_host_name, name.data());
     SSL_set_hostflags(session, X509_CHECK_FLAG_NO_PARTIAL_WILDCARDS);
@@ -164,8 +203,10 @@ Task<Result<>> Connection::start_tls(TlsContext& context, const std::string& hos
   }
   error_code error;
   co_await tls.async_handshake(asio::ssl::stream_base::client, into(error));
+  const auto& verify = context.state_->verify;
+  if (!error && verify) co_return co_await verify_with_system(session, host, is_address, verify);
   if (!error) co_return success();
-  if (const auto verdict = SSL_get_verify_result(session); verdict != X509_V_OK)
+  if (const auto verdict = SSL_get_verify_result(session); !verify && verdict != X509_V_OK)
     co_return certificate_error(verdict, host);
   co_return state_->failure(error).during(concat("TLS with ", host, " failed"));
 }

@@ -5,9 +5,11 @@
 #include "platform/windows/job_object.hpp"
 
 #include <tlhelp32.h>
+#include <winternl.h>
 
 #include <algorithm>
 #include <boost/asio/io_context.hpp>
+#include <cstring>
 #include <map>
 
 namespace stoker::platform {
@@ -53,6 +55,39 @@ std::vector<Found> live_processes(const std::function<bool(DWORD pid)>& is_wante
     if (parent == births.end() || parent->second > one.entry.id.birth) one.entry.parent = 0;
   }
   return found;
+}
+
+// The system's list has each process's birth, and needs no right to any. After a restart, the pid
+// that a file names may well be that of another account's service.
+bool is_listed(const ProcessId& id) {
+  constexpr auto kTooSmall = static_cast<NTSTATUS>(0xC0000004);
+  constexpr std::size_t kBirthOffset = 32;  // Microsoft's header has no name for that member.
+  std::vector<std::byte> list;
+  NTSTATUS status = kTooSmall;
+  for (ULONG size = 1 << 18; status == kTooSmall && size != 0; size *= 2) {
+    list.resize(size);
+    status = ::NtQuerySystemInformation(SystemProcessInformation, list.data(), size, nullptr);
+  }
+  if (status < 0) return false;
+  for (const auto* entry = list.data();;) {
+    const auto* process = reinterpret_cast<const SYSTEM_PROCESS_INFORMATION*>(entry);
+    ProcessId listed{reinterpret_cast<std::intptr_t>(process->UniqueProcessId)};
+    std::memcpy(&listed.birth, entry + kBirthOffset, sizeof(listed.birth));
+    if (listed == id) return process->NumberOfThreads > 0;
+    if (process->NextEntryOffset == 0) return false;
+    entry += process->NextEntryOffset;
+  }
+}
+
+// Without a handle there is nothing to wait on.
+Task<bool> poll_for_exit(ProcessId id, Deadline deadline) {
+  constexpr Duration kInterval = std::chrono::milliseconds(250);
+  Notifier never;
+  while (is_alive(id)) {
+    if (Clock::now() >= deadline) co_return false;
+    co_await never.wait(std::min(deadline, after(kInterval)));
+  }
+  co_return true;
 }
 
 }  // namespace
@@ -105,10 +140,10 @@ ProcessId own_id() {
   return id_of(open_process(::GetCurrentProcessId()));
 }
 
-// Another account's process may not be opened. It is then taken to be the one that was meant.
+// Another account's process may not be opened.
 bool is_alive(const ProcessId& id) {
   const auto process = open_process(id);
-  return process ? !has_ended(process) : ::GetLastError() == ERROR_ACCESS_DENIED;
+  return process ? !has_ended(process) : ::GetLastError() == ERROR_ACCESS_DENIED && is_listed(id);
 }
 
 Result<> kill_process(const ProcessId& id) {
@@ -122,7 +157,7 @@ Result<> kill_process(const ProcessId& id) {
 
 Task<bool> wait_for_exit(ProcessId id, Deadline deadline) {
   const auto process = open_process(id);
-  if (!process) co_return true;
+  if (!process) co_return co_await poll_for_exit(id, deadline);
   const auto executor = co_await asio::this_coro::executor;
   auto& context = static_cast<asio::io_context&>(asio::query(executor, asio::execution::context));
   Notifier exited;

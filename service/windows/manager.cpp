@@ -62,6 +62,7 @@ Result<std::optional<Status>> status_of(const Instance& instance) {
                 .pid = now.dwCurrentState == SERVICE_STOPPED ? 0 : now.dwProcessId,
                 .account = platform::narrow(configuration->lpServiceStartName)};
   const auto words = platform::words_of(platform::narrow(configuration->lpBinaryPathName));
+  if (!words.empty()) status.executable = words.front();
   if (const auto flag = std::ranges::find(words, "--dir"); words.end() - flag > 1)
     status.directory = flag[1];
   if (status.state == Status::State::failed) status.detail = where_to_look(instance);

@@ -11,6 +11,7 @@
 #include "platform/files.hpp"
 #include "platform/system.hpp"
 #include "service/manager.hpp"
+#include "service/program_files.hpp"
 
 namespace stoker::cli {
 namespace {
@@ -127,6 +128,29 @@ Result<int> reload_service(const Arguments& /*arguments*/, const Instance& insta
   return reload_daemon(status->directory, [&] { return service::start(instance); });
 }
 
+Result<int> upgrade_service(const Arguments& arguments, const Instance& instance) {
+  if (!platform::system().is_windows())
+    return input_error("only on Windows is a running program hard to replace",
+                       concat("Install the new one, and run ", instance.command("reload"), "."));
+  STOKER_LET(status, service::status_of(instance));
+  if (!status) return instance.not_installed();
+  STOKER_LET(own, platform::own_executable());
+  const auto& installed = status->executable;
+  if (platform::resolve(own) == platform::resolve(installed))
+    return input_error("this is the program that the service runs",
+                       "Unpack the new one elsewhere, and run this with its stoker.exe.");
+  auto outcome = [&]() -> Result<> {
+    service::UndoList undo;
+    STOKER_TRY(service::replace_program(own, installed, undo));
+    if (status->pid != 0) STOKER_TRY(reload_service(arguments, instance));
+    undo.keep();
+    return success();
+  }();
+  if (outcome) return print(concat("Upgraded ", installed.string(), ".\n"));
+  if (status->pid != 0) static_cast<void>(service::start(instance));  // It may have made way.
+  return outcome.error().during("the old program stays");
+}
+
 Result<int> show_service(const Arguments& arguments, const Instance& instance) {
   STOKER_LET(found, service::status_of(instance));
   const auto status = found.value_or(service::Status());
@@ -192,6 +216,8 @@ Command service_command() {
           subcommand("stop", "Stop the service once its running jobs have ended", {}, stop),
           subcommand("reload", "Take up new settings or a new program without disturbing a job", {},
                      reload_service),
+          subcommand("upgrade", "On Windows, put this program in the service's place and reload", {},
+                     upgrade_service),
           subcommand("status", "Show whether the service is running", {json_option()},
                      show_service)}};
 }

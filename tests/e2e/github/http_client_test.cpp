@@ -36,6 +36,29 @@ TEST_F(HttpClient, NamesTheHostAndKeepsItsConnection) {
   EXPECT_FALSE(by_address["name"].truthy());
 }
 
+TEST_F(HttpClient, LeavesToASystemThatJudgesChainsWhatCaFileDoesNotCover) {
+  Strings asked;
+  Result<> answer;
+  const auto roots = [&] {
+    return http::TrustedRoots{.verify = [&](const Strings& chain, const std::string& name) {
+      EXPECT_FALSE(chain.at(0).empty());
+      asked.push_back(name);
+      return answer;
+    }};
+  };
+  const auto fetch = [&](std::string_view host, const Path& ca_file) {
+    client_.emplace(test_loop(), http::NetworkSettings{.ca_file = ca_file.string()}, roots);
+    const auto reply = get(host, "peer");
+    return reply ? "fine" : reply.error().message;
+  };
+  EXPECT_EQ(fetch("localhost", {}), "fine");
+  EXPECT_EQ(fetch("127.0.0.1", {}), "fine");
+  answer = machine_error("its root is not trusted");
+  EXPECT_THAT(fetch("localhost", {}), HasSubstr("localhost is refused: its root is not trusted"));
+  EXPECT_EQ(fetch("localhost", root_), "fine");
+  EXPECT_THAT(asked, ::testing::ElementsAre("localhost", "", "localhost"));
+}
+
 TEST_F(HttpClient, ReachesAnIpv6Address) {
   const auto url = wire::body_of(get("localhost", "ipv6"))["url"].to_string();
   const http::Call call{"GET", url};

@@ -136,5 +136,28 @@ TEST_F(WindowsService, IsReloadedWhileAJobRunsOn) {
   EXPECT_EQ(stoker({"submit", "-f", "ci.yml"}).exit_code, 0);
 }
 
+TEST_F(WindowsService, IsUpgradedWhileAJobRunsOn) {
+  const auto installed = box_.path() / "installed" / "stoker.exe";
+  const auto beside = platform::list_directory(library_path());
+  for (const auto& file : *beside) {
+    if (file.extension() != ".dll" && file.filename() != installed.filename()) continue;
+    ASSERT_TRUE(platform::copy_file(file, installed.parent_path() / file.filename()));
+  }
+  const Strings words{"service", "install",        "--instance", instance_,
+                      "--dir",   folder_.string(), "--account",  "LocalSystem"};
+  ASSERT_EQ(Program(installed, words, project_, environment_).wait(), 0);
+  ASSERT_EQ(service("start").exit_code, 0);
+  write_job("steps: [{run: \"echo ready\\npuppet wait\\necho done\"}]");
+  auto submitted = start({"submit", "-f", "ci.yml"});
+  ASSERT_TRUE(submitted.wait_for("Z ready"));
+  box_.write(folder_ / "stoker.yml", "solts: 3");
+  EXPECT_THAT(service("upgrade").output, HasSubstr("the old program stays"));
+  box_.write(folder_ / "stoker.yml", "slots: 3");
+  ASSERT_THAT(service("upgrade").output, HasSubstr("Upgraded " + installed.string()));
+  EXPECT_THAT(stoker({"status"}).output, HasSubstr("1 of 3 slot(s) busy"));
+  open_gate();
+  EXPECT_THAT(stoker({"logs", "-f", "1"}).output, HasSubstr("Z done"));
+}
+
 }  // namespace
 }  // namespace stoker::testing
