@@ -237,8 +237,8 @@ Result<> serve(settings::Settings settings, bool once, Invocation invocation,
                          .on_begin = std::bind_front(&Recorder::began, &recorder),
                          .on_end = std::bind_front(&Recorder::ended, &recorder),
                          .on_change = [&] { history->changed().notify(); },
- .check_health = health_check_of(machine, settings),
- .number_of = std::bind_front(number_in_history, history.get())});
+                         .check_health = health_check_of(machine, settings),
+                         .number_of = std::bind_front(number_in_history, history.get())});
   if (auto reason = stored_pause(directory); !reason.empty())
     supervisor.pause_on_request(std::move(reason));
   int signals_seen = 0;

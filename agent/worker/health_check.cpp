@@ -50,7 +50,8 @@ Task<Result<std::string>> verdict_of_hook(EventLoop& loop, const WorkOrder& orde
   if (!outcome) co_return outcome.error();
   if (outcome->code == 0) co_return std::string();
 
-  auto verdict = concat("The health hook has not ended within ", format_duration(settings.hook_timeout));
+  auto verdict =
+      concat("The health hook has not ended within ", format_duration(settings.hook_timeout));
   if (outcome->code) verdict = concat("The health hook has failed with exit code ", *outcome->code);
   const auto line = last_line_of_hook(output);
   co_return concat(verdict, line.empty() ? "." : ": ", line);
@@ -78,10 +79,12 @@ Result<int> check_health() {
   StopToken hung_up;
   const platform::InputWatch daemon(loop, [&] { hung_up.request_stop(); });
   const auto verdict = loop.run(verdict_of_hook(loop, order, hung_up));
-  for (const auto& left : platform::descendants()) static_cast<void>(platform::kill_process(left.id));
+  for (const auto& left : platform::descendants())
+    static_cast<void>(platform::kill_process(left.id));
   if (verdict && verdict->empty()) return 0;
   platform::write_error(concat(
-      verdict ? *verdict : verdict.error().during("The health hook cannot be run").one_line(), "\n"));
+      verdict ? *verdict : verdict.error().during("The health hook cannot be run").one_line(),
+      "\n"));
   loop.run(outlast_health_hook(hung_up));
   return 1;
 }

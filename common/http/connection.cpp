@@ -77,7 +77,8 @@ Task<Result<>> verify_with_system(const SSL* session, const std::string& host, b
   if (judged) co_return success();
   co_return judged.error()
       .during(concat("the certificate of ", host, " is refused"))
-      .advising("If a private authority or a proxy issued it, name that root in the setting ca_file.");
+      .advising(
+          "If a private authority or a proxy issued it, name that root in the setting ca_file.");
 }
 
 }  // namespace

@@ -44,7 +44,8 @@ Result<> choose_cgroup_manager(const Account& account) {
     const auto folder = account.home / ".config/containers";
     const auto file = folder / "containers.conf.d/50-stoker.conf";
     const auto own = platform::read_file(folder / "containers.conf", kLargestConfiguration);
-    if (platform::path_exists(file) || (own && contains(*own, "\ncgroup_manager"))) return success();
+    if (platform::path_exists(file) || (own && contains(*own, "\ncgroup_manager")))
+      return success();
     STOKER_TRY(platform::make_directory(file.parent_path()));
     return platform::write_file(file, "[engine]\ncgroup_manager = \"cgroupfs\"\n");
   });
@@ -68,7 +69,8 @@ Strings prepare_for_rootless_podman(const Account& account, bool is_job_user) {
     outcomes.push_back(let_linger(account));
   Strings notes;
   for (const auto& outcome : outcomes) {
-    if (!outcome) notes.push_back(outcome.error().during("Rootless Podman may not work").one_line());
+    if (!outcome)
+      notes.push_back(outcome.error().during("Rootless Podman may not work").one_line());
   }
   return notes;
 }

@@ -48,7 +48,8 @@ Result<> check_idle(const Account& account) {
   return machine_error(
       concat("the account ", account.name, " is still running a process (pid ", *pid, ")"),
       concat("Run \"stoker service stop\" for each service that uses it, and end what jobs have "
-             "left. If it lingers, run \"loginctl disable-linger ", account.name, "\"."));
+             "left. If it lingers, run \"loginctl disable-linger ",
+             account.name, "\"."));
 }
 
 Result<> check_written_by_root(const Path& file) {

@@ -167,7 +167,7 @@ test_the_deb_and_the_tarball_run_their_example() {
 }
 
 expect_ready_for_podman() {
-  expect_same "$(grep -hE '^stoker:[0-9]+:65536$' /etc/subuid /etc/subgid | wc -l)" 2
+  expect_same "$(cat /etc/sub{u,g}id | grep -cE '^stoker:[0-9]+:65536$')" 2
   expect_same "$(cut -d: -f2 /etc/subuid | sort | uniq -d)" ''
   expect 0 'cgroup_manager = "cgroupfs"' runuser -u stoker -- cat /var/lib/stoker-home/.config/containers/containers.conf.d/50-stoker.conf
   expect_same "$(find /var/lib/stoker-home ! -user stoker)" ''

@@ -58,7 +58,8 @@ TEST_F(Pausing, ByHandOutlastsTheDaemon) {
     EXPECT_THAT(box_.read("runner/logs/stoker.log"), HasSubstr(concat("\n", line, "\n")));
     EXPECT_TRUE(record["time"].truthy() && record["level"].truthy()) << line;
     if (record["job"].to_number() == 1)
-      of_job.push_back(concat(record["repository"].to_string(), " ", record["message"].to_string()));
+      of_job.push_back(
+          concat(record["repository"].to_string(), " ", record["message"].to_string()));
   }
   EXPECT_THAT(of_job, ::testing::ElementsAre("local/project Starting local-1 in slot 1: t",
                                              "local/project Finished local-1: success"));
@@ -109,7 +110,8 @@ TEST_F(Pausing, AStopDoesNotWaitForTheHealthHook) {
 
 TEST_F(Pausing, FollowsFailuresOfTheStartHookButNotOfAWorkflow) {
   box_.write("started.sh", kFailsWhileSick);
-  auto daemon = start_daemon({"--hook-job-started", "../started.sh", "--pause-after-failures", "2"});
+  auto daemon =
+      start_daemon({"--hook-job-started", "../started.sh", "--pause-after-failures", "2"});
   write("missing.yml", "{on: push, jobs: {t: {runs-on: x, steps: [{uses: no/such@v1}]}}}");
   const auto nowhere = file_url(box_.path() / "nowhere");
   for (int i = 0; i < 2; ++i)
@@ -148,7 +150,8 @@ TEST_F(PausingAtGitHub, AJobThatHasComeWaitsForTheHealthHook) {
   ASSERT_EQ(stoker({"resume"}).exit_code, 0);
   EXPECT_EQ(completed()["completion"]["conclusion"].to_string(), "succeeded");
   ASSERT_TRUE(daemon.wait_for(": success [job 1 of octo/app]"));
-  EXPECT_THAT(daemon.output(), ::testing::ContainsRegex("Starting github-[^\n]* .job 1 of octo/app.\n"));
+  EXPECT_THAT(daemon.output(),
+              ::testing::ContainsRegex("Starting github-[^\n]* .job 1 of octo/app.\n"));
 }
 
 }  // namespace

@@ -14,14 +14,16 @@ TEST(ProgramFiles, AreSwappedPutBackAndTidied) {
   for (const auto* name : {"old/runner.exe", "old/a.dll"}) box.write(name, "old");
   const auto replace = [&](bool keeps) {
     UndoList undo;
-    EXPECT_TRUE(replace_program(box.path() / "new/stoker.exe", box.path() / "old/runner.exe", undo));
+    EXPECT_TRUE(
+        replace_program(box.path() / "new/stoker.exe", box.path() / "old/runner.exe", undo));
     if (keeps) undo.keep();
   };
   replace(false);
   EXPECT_EQ(box.read("old/runner.exe") + box.read("old/a.dll"), "oldold");
   EXPECT_FALSE(platform::path_exists(box.path() / "old/b.DLL"));
   replace(true);
-  EXPECT_EQ(box.read("old/runner.exe") + box.read("old/a.dll") + box.read("old/b.DLL"), "newnewnew");
+  EXPECT_EQ(box.read("old/runner.exe") + box.read("old/a.dll") + box.read("old/b.DLL"),
+            "newnewnew");
   // Those three, and the two that have just been set aside.
   EXPECT_EQ(platform::list_directory(box.path() / "old")->size(), 5U);
 }

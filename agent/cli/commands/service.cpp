@@ -216,8 +216,8 @@ Command service_command() {
           subcommand("stop", "Stop the service once its running jobs have ended", {}, stop),
           subcommand("reload", "Take up new settings or a new program without disturbing a job", {},
                      reload_service),
-          subcommand("upgrade", "On Windows, put this program in the service's place and reload", {},
-                     upgrade_service),
+          subcommand("upgrade", "On Windows, put this program in the service's place and reload",
+                     {}, upgrade_service),
           subcommand("status", "Show whether the service is running", {json_option()},
                      show_service)}};
 }

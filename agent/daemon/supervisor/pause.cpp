@@ -30,9 +30,9 @@ bool FailureStreak::note(const JobResult& result, Deadline now) {
   if (++count_ < limit_) return false;
   length_ = std::clamp<Duration>(2 * length_, kFirstPause, kLongestPause);
   end_ = now + length_;
-  trouble_ = concat(count_, " job(s) in a row could not be set up, so it waits for ",
-                    format_duration(length_), ", or for \"stoker resume\". The last: ",
-                    result.reason);
+  trouble_ =
+      concat(count_, " job(s) in a row could not be set up, so it waits for ",
+             format_duration(length_), ", or for \"stoker resume\". The last: ", result.reason);
   return true;
 }
 

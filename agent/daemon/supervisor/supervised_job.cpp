@@ -83,7 +83,7 @@ Task<JobResult> SupervisedJob::run() {
   progress_.notify();
   if (result) co_return *result;
   co_return JobResult{.reason = result.error().one_line(),
-.blames_machine = !adopted_ && platform::size_of(folder_.events()) == 0};
+                      .blames_machine = !adopted_ && platform::size_of(folder_.events()) == 0};
 }
 
 Result<> SupervisedJob::open_folder() {

@@ -184,7 +184,8 @@ void Supervisor::begin_waiting_jobs() {
     if (may_run) {
       begin(lease, std::nullopt);
     } else {
-      fail_unrun(lease, concat("The runner is stopping, and cannot run the job. ", health_.trouble()));
+      fail_unrun(lease,
+                 concat("The runner is stopping, and cannot run the job. ", health_.trouble()));
     }
   }
 }
@@ -228,7 +229,8 @@ Task<> Supervisor::wait_until_draining() {
 }
 
 Task<> Supervisor::wait_until_drained() {
-  if (resumed_ && !waiting_.empty()) fill_slots();  // One may have been waiting for the health hook.
+  if (resumed_ && !waiting_.empty())
+    fill_slots();  // One may have been waiting for the health hook.
   co_await tasks_.join(drain_deadline_);
   if (Clock::now() >= drain_deadline_) {
     cancel_all({concat("The runner is stopping, and the job did not end within ",
@@ -282,7 +284,7 @@ Task<> Supervisor::supervise(queue::LeasePtr lease, std::shared_ptr<ActiveJob> j
   lease->set_holder({});
   if (failures_.note(result, Clock::now()))
     log::error(concat("Taking no jobs. ", failures_.trouble()));
-  health_.look_again();  // It may have broken something.
+  health_.look_again();     // It may have broken something.
   disk_guard_.job_ended();  // Storing the result may need the room.
   co_await services_.dismiss(lease->id());
   co_await report(lease, std::move(result));

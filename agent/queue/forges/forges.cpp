@@ -11,7 +11,8 @@ namespace stoker::queue {
 namespace {
 
 // Signing in shows that the server has not dropped them since.
-Task<Result<>> confirm_present(const std::vector<Registered>& runners, const ForgeRequest& request) {
+Task<Result<>> confirm_present(const std::vector<Registered>& runners,
+                               const ForgeRequest& request) {
   for (const auto& runner : runners) {
     STOKER_CO_TRY(co_await runner.forge->probe(runner.folder));
     STOKER_CO_TRY(request.tell(
@@ -83,7 +84,7 @@ std::vector<const Forge*> Forges::candidates(std::string_view kind, const ForgeR
 }
 
 Task<Result<bool>> Forges::add(std::string_view kind, const ForgeRequest& request,
-                           const RunnerWish& wish) const {
+                               const RunnerWish& wish) const {
   std::optional<Error> refusal;
   for (const auto* forge : candidates(kind, request, wish)) {
     const auto found = co_await forge->find(request);

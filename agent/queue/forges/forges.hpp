@@ -21,7 +21,7 @@ class Forges {
   // An empty `kind` is found out. False if the folder was registered that way already, and nothing
   // has changed.
   [[nodiscard]] Task<Result<bool>> add(std::string_view kind, const ForgeRequest& request,
-                                   const RunnerWish& wish) const;
+                                       const RunnerWish& wish) const;
 
  private:
   [[nodiscard]] std::vector<const Forge*> candidates(std::string_view kind,

@@ -86,7 +86,7 @@ void LeasedJob::start() {
 void LeasedJob::journal_grew() {
   if (phase_ != Phase::following) return;
   const auto changed = progress_.catch_up();
-  if (!changed) log::warn(changed.error().one_line());
+  if (!changed) log::warn(changed.error().during(id()).one_line());
   announce(changed ? *changed : std::vector<int>());
 }
 
@@ -168,7 +168,8 @@ Task<> LeasedJob::keep_lease() {
       co_return lose(
           concat("The job's lease at GitHub has run out: ", wire::failure_of(reply).one_line()));
     } else {
-      log::warn(wire::failure_of(reply).during("Cannot renew a job's lease").one_line());
+      log::warn(
+          wire::failure_of(reply).during(concat("Cannot renew the lease of ", id())).one_line());
     }
     next_renewal_ = std::min(next_renewal_, after(pause));
     while (is_before(next_renewal_)) co_await changed_.wait(next_renewal_);
@@ -242,7 +243,7 @@ Task<remote::Settlement> LeasedJob::send_result(const JobResult& result, const S
     // "Gone" is also the answer when an earlier try got through.
     if (reply && (reply->ok() || says_gone(reply))) break;
     const auto failure = wire::failure_of(reply).during("Cannot report the job's result");
-    log::error(failure.one_line());
+    log::error(failure.during(id()).one_line());
     if (wire::status_of(reply) == http::kUnauthorized) break;
     if (objects_to_content(reply)) {
       if (std::exchange(is_bare, true)) break;

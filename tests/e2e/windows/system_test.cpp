@@ -12,7 +12,9 @@ using WindowsSystem = EndToEnd;
 
 TEST_F(WindowsSystem, JudgesAChainAndTheNameInIt) {
   const auto roots = platform::system_roots();
-  const auto is_trusted = [&](const std::string& der) { return roots.verify({der}, "").has_value(); };
+  const auto is_trusted = [&](const std::string& der) {
+    return roots.verify({der}, "").has_value();
+  };
   const auto trusted = std::ranges::find_if(roots.certificates, is_trusted);
   ASSERT_TRUE(trusted != roots.certificates.end());
   EXPECT_FALSE(roots.verify({*trusted}, "other.invalid"));

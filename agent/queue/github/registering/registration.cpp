@@ -82,19 +82,20 @@ Result<> save(const Registration& registration) {
       wire::write(Object{{"scheme", "OAuth"}, {"data", without_defaults(data)}})));
   return write_registration_file(
       folder / kRunnerFile,
-      wire::write(without_defaults({{"agentId", static_cast<double>(registration.id)},
-                                    {"agentName", registration.name},
-                                    {"poolId", static_cast<double>(registration.group_id)},
-                                    {"poolName", registration.group_name},
-                                    {"gitHubUrl", registration.url},
-                                    {"serverUrl", registration.pipelines_url},
-                                    {"serverUrlV2", registration.broker_url},
-                                    {"useV2Flow", !registration.broker_url.empty()},
-                                    {"useRunnerAdminFlow", registration.uses_admin_flow},
-                                    {"workFolder", registration.work_folder},
-                                    {"ephemeral", registration.is_ephemeral},
-                                    {"labels", Array(registration.labels.begin(), registration.labels.end())},
-{"disableUpdate", true}})));
+      wire::write(without_defaults(
+          {{"agentId", static_cast<double>(registration.id)},
+           {"agentName", registration.name},
+           {"poolId", static_cast<double>(registration.group_id)},
+           {"poolName", registration.group_name},
+           {"gitHubUrl", registration.url},
+           {"serverUrl", registration.pipelines_url},
+           {"serverUrlV2", registration.broker_url},
+           {"useV2Flow", !registration.broker_url.empty()},
+           {"useRunnerAdminFlow", registration.uses_admin_flow},
+           {"workFolder", registration.work_folder},
+           {"ephemeral", registration.is_ephemeral},
+           {"labels", Array(registration.labels.begin(), registration.labels.end())},
+           {"disableUpdate", true}})));
 }
 
 Result<Registration> decode_jit_configuration(std::string_view encoded, const Path& folder) {
