@@ -17,6 +17,12 @@ std::string Arguments::value(std::string_view flag) const {
   return values.empty() ? "" : values.back();
 }
 
+Strings Arguments::with_defaults(std::string_view flag) const {
+  auto values = defaults.get(flag);
+  values.insert(values.end(), all(flag).begin(), all(flag).end());
+  return values;
+}
+
 Option directory_option() {
   return {"--dir", "DIR", "The runner's folder (default: $STOKER_DIR, or one in your home)"};
 }

@@ -18,15 +18,22 @@ struct Option {
   std::string help;        // Empty hides the option.
   bool repeats = false;
   std::string short_flag;
+  std::string group = "Options";  // Its heading in the help.
 };
+
+// Only --help-all shows the options of this group.
+inline constexpr std::string_view kSettingsGroup = "Settings of the runner";
 
 // What was typed after the command's name.
 struct Arguments {
   OrderedMap<Strings> options;  // By flag, for those that were given.
   Strings operands;
+  OrderedMap<Strings> defaults;  // From the project's file.
 
   [[nodiscard]] bool has(std::string_view flag) const { return options.contains(flag); }
   [[nodiscard]] const Strings& all(std::string_view flag) const { return options.get(flag); }
+  // The defaults, and then those that were given.
+  [[nodiscard]] Strings with_defaults(std::string_view flag) const;
   // The last one given, or empty.
   [[nodiscard]] std::string value(std::string_view flag) const;
 };
@@ -41,6 +48,7 @@ struct Command {
   // Gives the exit code. An error is printed, and its fault decides the code.
   std::function<Result<int>(const Arguments&)> run;
   std::vector<Command> subcommands;  // In place of `run`. Their names start with this one's.
+  std::string examples;              // Whole lines, with which its help begins.
 };
 
 Command run_command();

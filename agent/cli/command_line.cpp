@@ -1,6 +1,7 @@
 #include "agent/cli/command_line.hpp"
 
 #include <CLI/CLI.hpp>
+#include <algorithm>
 
 #include "common/text/suggestion.hpp"
 #include "common/version.hpp"
@@ -58,21 +59,43 @@ Result<> check_operands(const Command& command, const Strings& operands) {
   return success();
 }
 
+bool has_settings_apart(const Command& command) {
+  return std::ranges::count(command.options, kSettingsGroup, &Option::group) > 0;
+}
+
+std::string help_for(const Command& command, CLI::App& app, bool shows_settings) {
+  for (auto* option : app.get_options()) {
+    if (option->get_group() == kSettingsGroup && !shows_settings) option->group("");
+  }
+  const bool is_grouped = !command.examples.empty();
+  if (is_grouped) app.get_help_ptr()->group("");
+  CLI::Formatter formatter;
+  formatter.column_width(kHelpColumn);
+  auto text = concat(command.summary, ".\n\nUsage: ", app.get_name(),
+                     trim_end(concat(" [OPTIONS] ", command.operand)), "\n",
+                     is_grouped ? "\nExamples:\n" : "", command.examples,
+                     formatter.make_groups(&app, CLI::AppFormatMode::Normal));
+  if (shows_settings || !has_settings_apart(command)) return text;
+  return concat(text, "\nThe runner's settings are options too. \"", app.get_name(),
+                " --help-all\" lists them.\n");
+}
+
 Result<int> parse_and_run(const Command& command, Strings words) {
   CLI::App app(command.summary, concat("stoker ", command.name));
   app.allow_extras()->allow_windows_style_options(false);
+  if (has_settings_apart(command)) app.set_help_all_flag("--help-all")->group("");
   Arguments arguments;
   if (!command.operand.empty()) app.add_option("OPERAND", arguments.operands)->group("");
   for (const auto& option : command.options) {
     const auto names =
         option.short_flag.empty() ? option.flag : concat(option.short_flag, ",", option.flag);
     if (option.value_name.empty()) {
-      app.add_flag(names)->description(option.help)->disable_flag_override();
+      app.add_flag(names)->description(option.help)->group(option.group)->disable_flag_override();
     } else {
       app.add_option(names)
           ->description(concat(option.help, option.repeats ? " (repeatable)" : ""))
           ->option_text(option.value_name)
-          ->group(option.help.empty() ? "" : "Options")
+          ->group(option.help.empty() ? "" : option.group)
           ->multi_option_policy(CLI::MultiOptionPolicy::TakeAll);
     }
   }
@@ -81,11 +104,9 @@ Result<int> parse_and_run(const Command& command, Strings words) {
     std::reverse(words.begin(), words.end());  // CLI11 takes them from the back.
     app.parse(words);
   } catch (const CLI::CallForHelp&) {
-    CLI::Formatter formatter;
-    formatter.column_width(kHelpColumn);
-    return print(concat(command.summary, ".\n\nUsage: ", app.get_name(),
-                        trim_end(concat(" [OPTIONS] ", command.operand)), "\n",
-                        formatter.make_groups(&app, CLI::AppFormatMode::Normal)));
+    return print(help_for(command, app, false));
+  } catch (const CLI::CallForAllHelp&) {
+    return print(help_for(command, app, true));
   } catch (const CLI::ParseError& failure) {
     return input_error(failure.what(), help_advice(command));
   }

@@ -61,12 +61,16 @@ class Supplier {
   virtual ~Supplier() = default;
 
   // In the order of `actions`. Every job asks anew, since this is where access is checked.
+  // Only the own queue's may make do with an earlier answer.
   virtual Task<Result<std::vector<ResolvedAction>>> resolve_actions(
       const Context& context, const std::vector<ActionReference>& actions) = 0;
   virtual Task<Result<ActionArchive>> action_archive(const Context& context,
                                                      const ResolvedAction& action) = 0;
   // For an archive that has turned out to be damaged: it is fetched anew when next asked for.
   virtual Task<Result<>> distrust_action(const Context& context, const ResolvedAction& action) = 0;
+  // Copies the folder of that name in the job's overrides.
+  virtual Task<Result<>> copy_action(const Context& context, const std::string& name,
+                                     const Path& into) = 0;
 
   // Of every git that a checkout would use.
   virtual Task<Result<>> require_git(const Context& context) = 0;

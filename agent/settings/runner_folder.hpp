@@ -21,6 +21,8 @@ class RunnerFolder {
   [[nodiscard]] Path snapshots() const { return path_ / "snapshots"; }
   // Which project has which name, of those that have no remote.
   [[nodiscard]] Path project_names() const { return path_ / "projects.txt"; }
+  // What "stoker run" keeps of its latest runs.
+  [[nodiscard]] Path runs() const { return path_ / "runs"; }
   [[nodiscard]] Path log() const { return path_ / "logs" / "stoker.log"; }
   // For the worker that makes room.
   [[nodiscard]] Path eviction() const { return path_ / "logs" / "eviction"; }
@@ -42,6 +44,7 @@ class RunnerFolder {
             jobs(),
             holds(),
             store(),
+            runs(),
             snapshots(),
             project_names(),
             log(),

@@ -26,7 +26,8 @@ TEST_F(CommandLine, AWrongFlagRunsNothingAndRepeatsNoSecret) {
   expect_refusal({"run", "ci.yml", "--secret", "hunter2"}, "Write NAME=VALUE");
   expect_refusal({"run", "ci.yml", "--secret", "A", "hunter2"}, "takes one FILE");
   expect_refusal({"run", "ci.yml", "--slots"}, "--slots");
-  expect_refusal({"check", "."}, ". is a folder");
+  expect_refusal({"run", "."}, ". is a folder");
+  expect_refusal({"check"}, "there is no workflow or action in");
   if (!on_windows()) expect_refusal({"run", "ci.yml", "--report", "/dev/stdout"}, "Add --log-dir");
   expect_refusal({"run", "ci.yml", "--slots", "0"},
                  "--slots: \"0\" is not a whole number from 1 to 1024");
@@ -131,7 +132,10 @@ TEST_F(CommandLine, HelpListsCommandsAndOptions) {
   const auto help = stoker({"run", "--help"});
   EXPECT_EQ(help.exit_code, 0);
   EXPECT_THAT(help.output, HasSubstr("Usage: stoker run [OPTIONS] [FILE]\n"));
-  EXPECT_THAT(help.output, HasSubstr("--cancel-grace DURATION"));
+  EXPECT_THAT(help.output, HasSubstr("[FILE]\n\nExamples:\n  stoker run  "));
+  EXPECT_THAT(help.output, HasSubstr("\nWhat runs:\n  --list "));
+  EXPECT_THAT(help.output, Not(HasSubstr("--cancel-grace")));
+  EXPECT_THAT(stoker({"run", "--help-all"}).output, HasSubstr("--cancel-grace DURATION"));
 }
 
 TEST_F(CommandLine, ARunWhoseOutputIsClosedIsCancelled) {

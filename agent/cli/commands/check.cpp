@@ -1,39 +1,100 @@
-#include "agent/cli/options/submission.hpp"
-#include "agent/fetch/git/project.hpp"
+#include <algorithm>
+
+#include "agent/cli/choice/workflow_sources.hpp"
+#include "agent/cli/options/project_workflows.hpp"
+#include "agent/fetch/folders.hpp"
 #include "agent/workflow/action.hpp"
-#include "agent/workflow/workflow_set.hpp"
 #include "platform/console.hpp"
 #include "platform/system.hpp"
 
 namespace stoker::cli {
 namespace {
 
-Result<> check_file(const std::string& file) {
-  STOKER_LET(text, read_named_file(file));
-  if (const auto name = Path(file).filename(); name == "action.yml" || name == "action.yaml") {
-    STOKER_TRY(workflow::read_action(text, file));
+bool is_action_file(const Path& file) {
+  return file.filename() == "action.yml" || file.filename() == "action.yaml";
+}
+
+Result<> check_file(const std::string& name, const Path& project_root) {
+  STOKER_LET(file, read_workflow_file(name));
+  if (is_action_file(name)) {
+    const bool is_giteas = contains(name, ".gitea") || contains(name, ".forgejo");
+    STOKER_TRY(workflow::read_action(
+        file.text, name, is_giteas ? workflow::Dialect::gitea : workflow::Dialect::github));
     return success();
   }
-  STOKER_LET(here, platform::current_directory());
-  const auto root = root_for_calls(file, fetch::project_root(here));
   // Checking needs no network, so workflows of other repositories are taken on trust.
-  const auto loader =
-      [&](const std::string& reference) -> Result<std::optional<workflow::WorkflowFile>> {
-    if (!reference.starts_with("./")) return std::optional<workflow::WorkflowFile>();
-    return read_called_workflow(root, reference);
-  };
-  STOKER_TRY(workflow::WorkflowSet::load({.reference = file, .text = std::move(text)}, loader));
+  STOKER_TRY(workflow::WorkflowSet::load(file, local_loader(file, project_root)));
   return success();
 }
 
+Result<> add_yaml_files(const Path& folder, bool are_actions, std::vector<Path>& files) {
+  STOKER_LET(found, yaml_files_in(folder));
+  for (const auto& file : found) {
+    if (is_action_file(file) == are_actions && file.filename() != ".stoker.yml")
+      files.push_back(file);
+  }
+  return success();
+}
+
+Result<> add_actions_below(const Path& folder, std::vector<Path>& files) {
+  STOKER_TRY(add_yaml_files(folder, true, files));
+  for (const auto& inner : fetch::folders_in(folder)) {
+    const auto name = inner.filename().string();
+    if (!name.starts_with('.') && name != "node_modules" && !platform::is_link(inner))
+      STOKER_TRY(add_actions_below(inner, files));
+  }
+  return success();
+}
+
+Result<> add_forge_folder(const Path& folder, std::vector<Path>& files) {
+  STOKER_TRY(add_yaml_files(folder / "workflows", false, files));
+  return add_actions_below(folder, files);
+}
+
+// Other YAML files are taken for workflows only in a folder that is no project and no action.
+Result<std::vector<Path>> files_to_check_in(const Path& folder, bool is_project) {
+  std::vector<Path> files;
+  if (std::ranges::count(kForgeFolders, platform::resolve(folder).filename().string()) > 0) {
+    STOKER_TRY(add_forge_folder(folder, files));
+  } else {
+    for (const auto forge : kForgeFolders) STOKER_TRY(add_forge_folder(folder / forge, files));
+    STOKER_TRY(add_yaml_files(folder, true, files));
+    if (files.empty() && !is_project) {
+      STOKER_TRY(add_yaml_files(folder, false, files));
+      STOKER_TRY(add_actions_below(folder, files));
+    }
+  }
+  if (!files.empty()) return files;
+  return input_error(
+      concat("there is no workflow or action in ", platform::resolve(folder).string()),
+      "Name a file, or a folder that has some.");
+}
+
 Result<int> check(const Arguments& arguments) {
+  STOKER_LET(here, platform::current_directory());
+  const auto root = fetch::project_root(here);
   int exit_code = kExitSuccess;
-  for (const auto& file : arguments.operands) {
-    if (const auto checked = check_file(file); checked) {
-      STOKER_TRY(platform::write_output(concat(file, ": ok\n")));
+  const auto refuse = [&](const Error& error) {
+    platform::write_error(error.report());
+    exit_code = kExitBadInput;
+  };
+  const bool is_project = arguments.operands.empty();
+  Strings names;
+  for (const auto& operand :
+       is_project ? Strings{root.lexically_proximate(here).string()} : arguments.operands) {
+    if (!platform::is_folder(operand)) {
+      names.push_back(operand);
+    } else if (const auto files = files_to_check_in(operand, is_project)) {
+      for (const auto& file : *files) names.push_back(file.lexically_normal().generic_string());
     } else {
-      platform::write_error(checked.error().report());
-      exit_code = kExitBadInput;
+      refuse(files.error());
+    }
+  }
+  for (const auto& name : names) {
+    if (const auto checked = check_file(name, root); checked) {
+      STOKER_TRY(platform::write_output(concat(name, ": ok\n")));
+    } else {
+      refuse(checked.error());
     }
   }
   return exit_code;
@@ -42,7 +103,11 @@ Result<int> check(const Arguments& arguments) {
 }  // namespace
 
 Command check_command() {
-  return {"check", "Validate workflows and action.yml files", "FILE...", {}, check};
+  return {"check",
+          "Validate workflows and actions: files, folders or the project's",
+          "[PATH]...",
+          {},
+          check};
 }
 
 }  // namespace stoker::cli

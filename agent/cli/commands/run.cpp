@@ -1,3 +1,4 @@
+#include "agent/cli/options/help_groups.hpp"
 #include "agent/cli/options/submission.hpp"
 #include "agent/cli/render/plan_table.hpp"
 #include "agent/cli/render/report.hpp"
@@ -8,6 +9,15 @@
 
 namespace stoker::cli {
 namespace {
+
+constexpr std::string_view kRunExamples =
+    "  stoker run                                Run all that a push would run\n"
+    "  stoker run --list                         Show those jobs\n"
+    "  stoker run --job test --matrix py=3.12    Run one row of one job\n"
+    "  stoker run --failed                       Run again what failed last time\n"
+    "  stoker run --job lint --watch             Run a job whenever a file changes\n"
+    "  stoker run --event pull_request --skip codecov/codecov-action\n"
+    "  stoker run .github/workflows/release.yml --input dry=true --secret TOKEN\n";
 
 Result<int> list_plans(const Submissions& submissions) {
   Strings plans;
@@ -41,6 +51,10 @@ Result<int> run_workflow(const Arguments& arguments) {
   EventLoop loop;
   STOKER_LET(settings, settings_of(arguments));
   STOKER_TRY(choose_variables(arguments, settings));
+  if (arguments.has("--offline")) {
+    settings.worker.containers.pull = ContainerSettings::Pull::never;
+    settings.worker.conda_refresh = {};
+  }
   const auto choose = [&] { return submissions_of(arguments, loop); };
   if (!arguments.has("--list"))
     return run_in_foreground(arguments, loop, std::move(settings), choose);
@@ -55,12 +69,17 @@ Command run_command() {
   options.push_back(
       {"--env", "NAME[=VALUE]", "Give every step this variable, or yours of that name", true});
   options.push_back({"--list", "", "Show the jobs that would run, and run nothing"});
+  options.push_back({"--offline", "", "Ask no server for actions, workflows, tools or images"});
   options.push_back(Screen::option());
   for (const auto& more : {RunFiles::options(), setting_options(false)}) {
     options.insert(options.end(), more.begin(), more.end());
   }
-  return {"run", "Run a workflow now, or all that the event triggers", "[FILE]", std::move(options),
-          run_workflow};
+  return {.name = "run",
+          .summary = "Run a workflow now, or all that the event triggers",
+          .operand = "[FILE]",
+          .options = in_help_groups(std::move(options)),
+          .run = run_workflow,
+          .examples = std::string(kRunExamples)};
 }
 
 }  // namespace stoker::cli

@@ -1,4 +1,5 @@
 #include "agent/cli/daemon_client.hpp"
+#include "agent/cli/options/help_groups.hpp"
 #include "agent/cli/options/submission.hpp"
 #include "agent/cli/render/job_table.hpp"
 #include "agent/queue/local/submission_encoding.hpp"
@@ -37,7 +38,14 @@ Command submit_command() {
                      .help = "Print the logs, and exit as \"stoker run\" would",
                      .short_flag = "-f"});
   options.insert(options.end(), {Screen::option(), directory_option(), json_option()});
-  return {"submit", "Queue a workflow with the daemon", "FILE", std::move(options), submit};
+  return {.name = "submit",
+          .summary = "Queue a workflow with the daemon",
+          .operand = "FILE",
+          .options = in_help_groups(std::move(options)),
+          .run = submit,
+          .examples =
+              "  stoker submit .github/workflows/ci.yml\n"
+              "  stoker submit .github/workflows/ci.yml --job test --follow\n"};
 }
 
 }  // namespace stoker::cli

@@ -1,5 +1,6 @@
 #include "agent/cli/options/project_workflows.hpp"
 
+#include "agent/cli/choice/workflow_sources.hpp"
 #include "agent/fetch/git/git.hpp"
 #include "platform/files.hpp"
 
@@ -18,19 +19,27 @@ std::optional<Strings> files_listed_in(const Value& commits) {
 
 }  // namespace
 
+Result<std::vector<Path>> yaml_files_in(const Path& folder) {
+  if (!platform::is_folder(folder)) return std::vector<Path>();
+  STOKER_LET(entries, platform::list_directory(folder));
+  std::erase_if(entries, [](const Path& entry) {
+    return (entry.extension() != ".yml" && entry.extension() != ".yaml") ||
+           !platform::is_file(entry);
+  });
+  return std::move(entries);
+}
+
 Result<Strings> workflow_files(const Path& project_root, const Path& here) {
-  const auto folder = project_root / ".github" / "workflows";
   Strings files;
-  if (platform::is_folder(folder)) {
-    STOKER_LET(entries, platform::list_directory(folder));
-    for (const auto& entry : entries) {
-      if ((entry.extension() == ".yml" || entry.extension() == ".yaml") && platform::is_file(entry))
-        files.push_back(entry.lexically_proximate(here).generic_string());
-    }
+  for (const auto forge : kForgeFolders) {
+    STOKER_LET(found, yaml_files_in(project_root / forge / "workflows"));
+    for (const auto& file : found) files.push_back(file.lexically_proximate(here).generic_string());
   }
   if (!files.empty()) return files;
-  return input_error(concat("there is no workflow in ", folder.string()),
-                     "Name one: stoker run FILE.");
+  return input_error(
+      concat("there is no workflow in ", (project_root / ".github" / "workflows").string(),
+             ", nor in .gitea or .forgejo"),
+      "Name one: stoker run FILE.");
 }
 
 Task<std::optional<Strings>> changed_files(fetch::ProgramRunner& runner, Path project_root,

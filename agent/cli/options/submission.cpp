@@ -3,13 +3,12 @@
 #include <algorithm>
 
 #include "agent/cli/options/github_context.hpp"
+#include "agent/cli/options/project_defaults.hpp"
 #include "agent/cli/options/project_workflows.hpp"
 #include "agent/cli/options/secrets_file.hpp"
 #include "agent/cli/render/table.hpp"
-#include "agent/fetch/git/remote_files.hpp"
 #include "agent/workflow/triggers.hpp"
 #include "agent/workflow/workflow_schema.hpp"
-#include "agent/workflow/workflow_set.hpp"
 #include "common/text/suggestion.hpp"
 #include "common/text/unicode.hpp"
 #include "platform/console.hpp"
@@ -102,21 +101,14 @@ struct Request {
   workflow::Submission common;
   LocalEvent event;  // Without its name and inputs.
   fetch::Project project;
-  std::function<Result<WorkflowFile>(const std::string& reference)> fetch;
 
+  // Without what the workflow calls.
   [[nodiscard]] Result<workflow::Submission> submission_for(const WorkflowFile& file,
+                                                            const workflow::Workflow& root,
                                                             const Strings& triggers = {}) const {
-    const auto loader = [&](const std::string& reference) -> Result<std::optional<WorkflowFile>> {
-      if (reference.starts_with("./"))
-        return read_called_workflow(root_for_calls(file.reference, project.root), reference);
-      STOKER_LET(fetched, fetch(reference));
-      return std::optional(std::move(fetched));
-    };
-    STOKER_LET(workflows, workflow::WorkflowSet::load(file, loader));
-    const auto& root = workflows.root().workflow;
     STOKER_LET(named, event_of(arguments, triggers.empty() ? root.triggers() : triggers, event));
     auto submission = common;
-    submission.files = workflows.files();
+    submission.files = {file};
     submission.github = github_context(project, root, named);
     submission.inputs = named.inputs;
     return submission;
@@ -127,83 +119,69 @@ Result<workflow::Submission> common_part_of(const Arguments& arguments,
                                             const StringMap& environment) {
   STOKER_LET(secrets, secrets_of(arguments, environment));
   STOKER_LET(variables, pairs_of(arguments, "--var"));
-  workflow::Choice choice{.rows = arguments.all("--matrix")};
-  if (arguments.has("--job")) choice.jobs.push_back({arguments.value("--job"), ""});
   Strings secret_files;
   for (const auto& name : arguments.all("--secret-file"))
     secret_files.push_back(platform::resolve(name).string());
   return workflow::Submission{.variables = std::move(variables),
                               .secrets = std::move(secrets),
-                              .choice = std::move(choice),
                               .private_paths = std::move(secret_files)};
 }
 
-Result<Submissions> triggered_submissions(const Request& request, const Path& here,
-                                          const std::optional<Strings>& changed) {
+Result<Candidates> triggered_submissions(const Request& request, const Path& here,
+                                         const std::optional<Strings>& changed) {
   const Strings likely{request.event.payload["pull_request"].truthy() ? "pull_request" : "push"};
   STOKER_LET(event,
              event_of(request.arguments,
                       request.arguments.has("--input") ? Strings{"workflow_dispatch"} : likely,
                       request.event));
   STOKER_LET(files, workflow_files(request.project.root, here));
-  const auto only_job = request.arguments.value("--job");
-  Submissions submissions;
-  bool any_listens = false;
-  for (const auto& file : files) {
-    STOKER_LET(text, read_named_file(file));
-    STOKER_LET(read, workflow::read_workflow(text, file));
-    if (!read.has_trigger(event.name) ||
-        (!only_job.empty() &&
-         std::ranges::count(read.jobs, only_job, &workflow::JobDefinition::id) == 0))
-      continue;
-    any_listens = true;
-    const auto github = github_context(request.project, read, event);
-    if (const auto reason = workflow::why_not_triggered(read, github, changed)) {
-      platform::write_error(printable(concat(file, " does not run: ", *reason, ".")) + "\n");
-      continue;
-    }
-    STOKER_LET(submission, request.submission_for({.reference = file, .text = text}, {event.name}));
-    submissions.push_back(std::move(submission));
+  Candidates candidates;
+  for (const auto& name : files) {
+    STOKER_LET(file, read_workflow_file(name));
+    STOKER_LET(read, workflow::read_workflow(file.text, name, file.dialect));
+    if (!read.has_trigger(event.name)) continue;
+    STOKER_LET(submission, request.submission_for(file, read, {event.name}));
+    const auto reason = workflow::why_not_triggered(read, submission.github, changed);
+    if (reason)
+      platform::write_error(printable(concat(name, " does not run: ", *reason, ".")) + "\n");
+    (reason ? candidates.passed_over : candidates.due).push_back(std::move(submission));
   }
-  if (any_listens) return submissions;
-  return input_error(
-      concat("no workflow", only_job.empty() ? "" : concat(" with a job \"", only_job, '"'),
-             " is triggered by ", event.name),
-      "Choose another event with --event, or name the workflow's file.");
+  if (!candidates.due.empty() || !candidates.passed_over.empty()) return candidates;
+  return input_error(concat("no workflow is triggered by ", event.name),
+                     "Choose another event with --event, or name the workflow's file.");
+}
+
+Result<Candidates> named_submission(const Request& request, const WorkflowFile& file) {
+  const auto name = file.reference.substr(file.reference.starts_with("./") ? 2 : 0);
+  STOKER_LET(read, workflow::read_workflow(file.text, name, file.dialect));
+  STOKER_LET(submission, request.submission_for(file, read));
+  return Candidates{.due = {std::move(submission)}};
 }
 
 }  // namespace
 
 std::vector<Option> submission_options() {
-  return {{"--job", "ID", "Run only this job and those it needs"},
-          {"--event", "NAME", "The event (default: push, or the workflow's first)"},
-          {"--payload", "FILE", "The event's JSON"},
-          {"--input", "NAME=VALUE", "An input of the workflow", true},
-          {"--secret", "NAME[=VALUE]", "A secret; a bare NAME takes that variable's value", true},
-          {"--secret-file", "FILE", "Secrets, as NAME=VALUE lines", true},
-          {"--var", "NAME=VALUE", "A value for the vars context", true},
-          {"--matrix", "KEY=VALUE", "Run only the matrix rows that have this value", true},
-          {"--server-url", "URL",
-           "The git server for uses and checkouts (default: https://github.com)"}};
+  std::vector<Option> options{
+      {"--event", "NAME", "The event (default: push, or the workflow's first)"},
+      {"--payload", "FILE", "The event's JSON"},
+      {"--input", "NAME=VALUE", "An input of the workflow", true},
+      {"--secret", "NAME[=VALUE]", "A secret; a bare NAME takes that variable's value", true},
+      {"--secret-file", "FILE", "Secrets, as NAME=VALUE lines", true},
+      {"--var", "NAME=VALUE", "A value for the vars context", true},
+      {"--server-url", "URL",
+       "The git server for uses and checkouts (default: https://github.com)"}};
+  for (const auto& more : {choice_options(), defaults_options()})
+    options.insert(options.end(), more.begin(), more.end());
+  return options;
 }
 
-Path root_for_calls(const Path& file, const Path& project_root) {
-  const auto folder = platform::resolve(file).parent_path();
-  return folder.parent_path().filename() == ".github" ? folder.parent_path().parent_path()
-                                                      : project_root;
-}
-
-Result<std::optional<WorkflowFile>> read_called_workflow(const Path& root,
-                                                         const std::string& reference) {
-  STOKER_LET(text, read_named_file((root / reference).lexically_normal()));
-  return std::optional(WorkflowFile{.reference = reference, .text = std::move(text)});
-}
-
-Result<Submissions> submissions_of(const Arguments& arguments, EventLoop& loop) {
+Result<Submissions> submissions_of(const Arguments& given, EventLoop& loop,
+                                   const JobsByFile& again) {
+  STOKER_LET(arguments, with_defaults(given));
   std::optional<WorkflowFile> named;
   if (!arguments.operands.empty()) {
-    STOKER_LET(text, read_named_file(arguments.operands.front()));
-    named = {.reference = arguments.operands.front(), .text = std::move(text)};
+    STOKER_LET(file, read_workflow_file(arguments.operands.front()));
+    named = std::move(file);
   }
   const auto environment = platform::environment();
   STOKER_LET(common, common_part_of(arguments, environment));
@@ -218,20 +196,12 @@ Result<Submissions> submissions_of(const Arguments& arguments, EventLoop& loop) 
   if (runner.interrupted()) return machine_error("it was interrupted");
   common.working_tree = project.root.string();
 
-  fetch::RemoteFiles remote(runner, server_url, common.secrets.get("GITHUB_TOKEN"));
-  const auto fetch = [&](const std::string& reference) -> Result<WorkflowFile> {
-    STOKER_LET(address, parse_action_reference(reference));
-    // Whoever submits may not be able to read the settings.
-    if (const auto all = settings_of(arguments)) remote.trust(all->worker.network.ca_file);
-    const auto fetched = loop.run(remote.read(address));
-    if (!fetched) return input_error(fetched.error().message, fetched.error().advice);
-    return WorkflowFile{reference, fetched->commit, decode_text(fetched->bytes)};
-  };
-  const Request request{
-      arguments, common, {.payload = payload, .server_url = server_url}, project, fetch};
-  if (!named) return triggered_submissions(request, here, changed);
-  STOKER_LET(submission, request.submission_for(*named));
-  return Submissions{std::move(submission)};
+  const Request request{arguments, common, {.payload = payload, .server_url = server_url}, project};
+  STOKER_LET(candidates, named ? named_submission(request, *named)
+                               : triggered_submissions(request, here, changed));
+  WorkflowSources sources(arguments, loop, runner, project.root,
+                          {.server_url = server_url, .token = common.secrets.get("GITHUB_TOKEN")});
+  return choose(arguments, std::move(candidates), again, sources);
 }
 
 }  // namespace stoker::cli

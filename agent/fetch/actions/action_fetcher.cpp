@@ -1,5 +1,6 @@
 #include "agent/fetch/actions/action_fetcher.hpp"
 
+#include "agent/fetch/cache/notes.hpp"
 #include "agent/fetch/download.hpp"
 #include "agent/fetch/file_work.hpp"
 #include "agent/fetch/git/server_refs.hpp"
@@ -35,7 +36,7 @@ Task<Result<std::vector<ResolvedAction>>> ActionFetcher::resolve(
   std::vector<ResolvedAction> resolved;
   resolved.reserve(actions.size());
   for (const auto& action : actions) resolved.push_back({action});
-  const IndexedWork ask = [&](std::size_t index) { return ask_git(resolved[index]); };
+  const IndexedWork ask = [&](std::size_t index) { return find_commit(resolved[index]); };
   STOKER_CO_TRY(co_await side_by_side(context_.client.loop(), resolved.size(), ask));
   co_return resolved;
 }
@@ -72,6 +73,32 @@ std::string ActionFetcher::server_of(const ActionReference& action) const {
   if (!action.server.empty()) return action.server;
   if (!job_.actions_url.empty()) return job_.actions_url;
   return job_.contexts["github"]["server_url"].to_string();
+}
+
+// Only jobs of the own queue leave and use notes, so these never open what a server's job fetched.
+Task<Result<>> ActionFetcher::find_commit(ResolvedAction& action) {
+  if (job_.working_tree.empty()) co_return co_await ask_git(action);
+  constexpr std::string_view kWithToken = " with a token";
+  const auto& reference = action.reference;
+  const auto question = concat(server_of(reference), "/", reference.version());
+  const auto note = co_await recall(context_.cache, question, context_.stop);
+  const auto commit = note.substr(0, note.find(' '));
+  // A commit's id cannot have moved.
+  const bool is_settled =
+      is_commit_id(reference.ref) && (!job_.token.empty() || !note.ends_with(kWithToken));
+  if (is_commit_id(commit) && (is_settled || job_.overrides.is_offline)) {
+    action.commit = commit;
+    co_return success();
+  }
+  if (job_.overrides.is_offline) co_return not_kept(concat("the action ", reference.version()));
+
+  const auto asked = co_await ask_git(action);
+  if (!asked && !note.empty() && asked.error().fault != Fault::input)
+    co_return asked.error().advising("With --offline, stoker run takes the copy that it has kept.");
+  STOKER_CO_TRY(asked);
+  const auto answer = concat(action.commit, job_.token.empty() ? "" : kWithToken);
+  if (answer != note) co_await remember(context_.cache, question, answer, context_.stop);
+  co_return success();
 }
 
 Task<Result<>> ActionFetcher::ask_git(ResolvedAction& action) {
@@ -125,6 +152,7 @@ Task<Result<>> ActionFetcher::download(const ResolvedAction& action, const Path&
 
 // An archive and not a checkout, so that export-ignore counts as it does on GitHub.
 Task<Result<>> ActionFetcher::export_from_git(const ResolvedAction& action, const Path& folder) {
+  if (job_.overrides.is_offline) co_return not_kept("its files");
   const auto scratch = folder / "git";
   STOKER_CO_TRY(platform::make_directory(scratch));
   Git git(context_.runner, scratch);

@@ -17,6 +17,7 @@ class ActionFetcher {
  private:
   Task<Result<std::vector<ResolvedAction>>> ask_service(
       const std::vector<ActionReference>& actions);
+  Task<Result<>> find_commit(ResolvedAction& action);
   Task<Result<>> ask_git(ResolvedAction& action);
   Task<Result<>> download(const ResolvedAction& action, const Path& folder);
   Task<Result<>> export_from_git(const ResolvedAction& action, const Path& folder);

@@ -14,6 +14,8 @@ class DirectSupplier final : public Supplier {
   Task<Result<ActionArchive>> action_archive(const Context& context,
                                              const ResolvedAction& action) override;
   Task<Result<>> distrust_action(const Context& context, const ResolvedAction& action) override;
+  Task<Result<>> copy_action(const Context& context, const std::string& name,
+                             const Path& into) override;
   Task<Result<>> require_git(const Context& context) override;
   Task<Result<std::string>> default_branch(const Context& context, const Remote& remote) override;
   Task<Error> explain_missing_ref(const Context& context, const Remote& remote,

@@ -1,5 +1,6 @@
 #include "agent/fetch/supply/gateway_supplier.hpp"
 
+#include "agent/fetch/actions/action_folder.hpp"
 #include "agent/fetch/file_work.hpp"
 #include "agent/fetch/supply/handover.hpp"
 #include "agent/fetch/supply/requests.hpp"
@@ -34,6 +35,14 @@ class GatewaySupplier final : public Supplier {
     const auto message = naming(action);
     STOKER_CO_TRY(co_await ask(context, kDistrustAction, message));
     co_return success();
+  }
+
+  Task<Result<>> copy_action(const Context& context, const std::string& name,
+                             const Path& into) override {
+    const Object message{{"name", name}};
+    STOKER_CO_LET(folder, co_await ask(context, kActionFolder, message));
+    const Strings nothing;
+    co_return co_await copy_action_folder(folder.to_string(), into, nothing, context.stop);
   }
 
   // A job may install git in its machine, or put another on its PATH.

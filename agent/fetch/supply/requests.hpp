@@ -9,6 +9,7 @@ namespace stoker::fetch {
 inline constexpr const char* kResolveActions = "fetch.resolve_actions";
 inline constexpr const char* kActionArchive = "fetch.action_archive";
 inline constexpr const char* kDistrustAction = "fetch.distrust_action";
+inline constexpr const char* kActionFolder = "fetch.action_folder";
 inline constexpr const char* kCheckGit = "fetch.check_git";
 inline constexpr const char* kDefaultBranch = "fetch.default_branch";
 inline constexpr const char* kMissingRef = "fetch.missing_ref";

@@ -3,6 +3,7 @@
 #include <map>
 #include <optional>
 
+#include "agent/fetch/cache/notes.hpp"
 #include "agent/fetch/file_work.hpp"
 #include "agent/fetch/git/account_credentials.hpp"
 #include "agent/fetch/supply/direct_supplier.hpp"
@@ -133,6 +134,13 @@ class SupplyServer {
     co_return Value();
   }
 
+  Task<Result<Value>> action_folder(const Context& context, const Value& request) {
+    const auto name = request["name"].to_string();
+    STOKER_CO_LET(parcel, new_parcel());
+    STOKER_CO_TRY(co_await direct_.copy_action(context, name, parcel.outside));
+    co_return Value(parcel.inside.string());
+  }
+
   Task<Result<Value>> require_git(const Context& context, const Value& /*request*/) {
     STOKER_CO_TRY(co_await direct_.require_git(context));
     co_return Value();
@@ -187,6 +195,7 @@ class SupplyServer {
   // Each repository unpacks its own, so the download is kept for the next.
   Task<Result<Value>> tool(const Context& context, const Value& request) {
     STOKER_CO_LET(asked, read_tool_request(request));
+    if (order_.job.overrides.is_offline) co_return not_kept("this tool");
     STOKER_CO_LET(build, co_await locate_tool(context, asked));
     const auto& download = build.download;
     const Cache::Key key{"downloads",
@@ -268,6 +277,7 @@ Gateway::Services supply_services(EventLoop& loop, const WorkOrder& order, Strin
   return {{kResolveActions, service(&SupplyServer::resolve_actions)},
           {kActionArchive, service(&SupplyServer::action_archive)},
           {kDistrustAction, service(&SupplyServer::distrust_action)},
+          {kActionFolder, service(&SupplyServer::action_folder)},
           {kCheckGit, service(&SupplyServer::require_git)},
           {kDefaultBranch, service(&SupplyServer::default_branch)},
           {kMissingRef, service(&SupplyServer::missing_ref)},

@@ -37,6 +37,10 @@ Path root_of(const executor::Places& places, const ActionReference& action) {
   return (repository_folder_of(places, action) / action.ref).lexically_normal();
 }
 
+Path copy_of(const executor::Places& places, const ActionFolder& folder) {
+  return places.actions / "@folders" / sha256_hex(folder.name).substr(0, 8);
+}
+
 }  // namespace
 
 const std::string& LoadedAction::entry_of(Stage stage) const {
@@ -44,12 +48,25 @@ const std::string& LoadedAction::entry_of(Stage stage) const {
   return stage == Stage::main ? definition.main : definition.post;
 }
 
+ActionLibrary::ActionLibrary(const Supplies& supplies, const executor::Places& places,
+                             const Job& job)
+    : supplies_(supplies),
+      places_(places),
+      overrides_(job.overrides),
+      dialect_(job.allows_loose_actions ? workflow::Dialect::gitea : workflow::Dialect::github) {}
+
+bool ActionLibrary::is_replaced(const ActionReference& action) const {
+  return folder_for(overrides_, action).has_value();
+}
+
 Result<LoadedAction> ActionLibrary::load(const ActionReference& reference) const {
   if (reference.kind == ActionReference::Kind::image)
     return LoadedAction{action_of_image("docker://" + reference.path)};
   const bool is_local = reference.kind == ActionReference::Kind::local;
-  auto directory = root_of(places_, reference);
-  if (!reference.path.empty()) directory = (directory / reference.path).make_preferred();
+  const auto given = folder_for(overrides_, reference);
+  auto directory = given ? copy_of(places_, *given) : root_of(places_, reference);
+  const auto& path = given ? given->path : reference.path;
+  if (!path.empty()) directory = (directory / path).make_preferred();
 
   for (const auto* name : {"action.yml", "action.yaml"}) {
     if (!platform::path_exists(directory / name)) continue;
@@ -73,12 +90,15 @@ Result<LoadedAction> ActionLibrary::load(const ActionReference& reference) const
 bool ActionLibrary::is_remote(const ActionReference& action) const {
   const auto* builtin = find_builtin(supplies_.settings, action);
   return action.kind == ActionReference::Kind::repository &&
-         (builtin == nullptr || !find_release(builtin->repository, action.ref));
+         (builtin == nullptr || is_replaced(action) ||
+          !find_release(builtin->repository, action.ref));
 }
 
 std::optional<Step> ActionLibrary::pre_stage_of(const Step& step, int depth) const {
   const auto reference = parse_action_reference(step.uses);
-  if (!reference || !is_remote(*reference) || depth > kDeepestComposite) return std::nullopt;
+  if (!reference || !is_remote(*reference) || depth > kDeepestComposite ||
+      is_skipped(overrides_, step))
+    return std::nullopt;
   const auto action = load(*reference);
   if (!action) return std::nullopt;
   const auto& definition = action->definition;
@@ -97,7 +117,7 @@ Result<std::vector<ActionReference>> ActionLibrary::remote_actions_of(
     const std::vector<Step>& steps) const {
   std::vector<ActionReference> actions;
   for (const auto& step : steps) {
-    if (step.uses.empty()) continue;
+    if (step.uses.empty() || is_skipped(overrides_, step)) continue;
     STOKER_LET(reference, parse_action_reference(step.uses));
     if (is_remote(reference)) actions.push_back(std::move(reference));
   }
@@ -145,6 +165,10 @@ Task<Result<>> ActionLibrary::fetch_level(const fetch::Context& context, StepLog
                                           const std::vector<ActionReference>& actions) {
   std::vector<ActionReference> wanted;
   for (const auto& action : actions) {
+    if (const auto given = folder_for(overrides_, action)) {
+      STOKER_CO_TRY(co_await copy_folder(context, log, *given));
+      continue;
+    }
     if (!platform::is_inside(root_of(places_, action), repository_folder_of(places_, action)))
       co_return input_error(concat("Invalid ref in ", action.version()));
     if (!fetched_.contains(key_of(action)) &&
@@ -159,6 +183,17 @@ Task<Result<>> ActionLibrary::fetch_level(const fetch::Context& context, StepLog
     return download(context, log, resolved[index]);
   };
   co_return co_await fetch::side_by_side(supplies_.loop, resolved.size(), work);
+}
+
+Task<Result<>> ActionLibrary::copy_folder(const fetch::Context& context, StepLog& log,
+                                          const ActionFolder& folder) {
+  const auto copy = copy_of(places_, folder);
+  if (fetched_.contains(copy.string())) co_return success();
+  log.info(concat("Using the folder ", folder.folder, " for '", folder.name, "'"));
+  const auto copied = co_await supplies_.supplier.copy_action(context, folder.name, copy);
+  if (!copied) co_return copied.error().during(concat("Cannot copy the action ", folder.name));
+  fetched_.insert(copy.string());
+  co_return success();
 }
 
 Task<Result<>> ActionLibrary::download(const fetch::Context& context, StepLog& log,

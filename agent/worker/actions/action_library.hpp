@@ -3,7 +3,7 @@
 #include <set>
 
 #include "agent/fetch/supplier.hpp"
-#include "agent/job/action_reference.hpp"
+#include "agent/job/step_names.hpp"
 #include "agent/worker/step/step_tools.hpp"
 #include "agent/workflow/action.hpp"
 
@@ -23,8 +23,10 @@ struct LoadedAction {
 // Where a job's actions come from: its workspace, or other repositories.
 class ActionLibrary {
  public:
-  ActionLibrary(const Supplies& supplies, const executor::Places& places, workflow::Dialect dialect)
-      : supplies_(supplies), places_(places), dialect_(dialect) {}
+  ActionLibrary(const Supplies& supplies, const executor::Places& places, const Job& job);
+
+  // Whether a folder stands in for it, and so also for a built-in one.
+  [[nodiscard]] bool is_replaced(const ActionReference& action) const;
 
   // One of another repository must have been fetched.
   [[nodiscard]] Result<LoadedAction> load(const ActionReference& reference) const;
@@ -43,11 +45,14 @@ class ActionLibrary {
   Task<Result<>> fetch_levels(ActiveStep& step, std::vector<ActionReference> actions);
   Task<Result<>> fetch_level(const fetch::Context& context, StepLog& log,
                              const std::vector<ActionReference>& actions);
+  Task<Result<>> copy_folder(const fetch::Context& context, StepLog& log,
+                             const ActionFolder& folder);
   Task<Result<>> download(const fetch::Context& context, StepLog& log,
                           const fetch::ResolvedAction& action);
 
   const Supplies& supplies_;
   const executor::Places& places_;
+  const Overrides& overrides_;
   workflow::Dialect dialect_;
   std::set<std::string> fetched_;
   bool is_fetching_ = false;

@@ -13,7 +13,8 @@ StepWork StepWorks::work() {
 
 Task<Result<Conclusion>> StepWorks::run_action(ActiveStep& step) {
   STOKER_CO_LET(reference, parse_action_reference(step.definition.uses));
-  if (const auto* builtin = find_builtin(supplies_.settings, reference)) {
+  if (const auto* builtin = find_builtin(supplies_.settings, reference);
+      builtin != nullptr && !library_.is_replaced(reference)) {
     const auto objection = co_await builtins_.objection_to(step, *builtin);
     if (objection.empty()) co_return co_await builtins_.run(step, *builtin);
     step.log.info(concat("Using the real ", builtin->repository, ": ", objection));

@@ -266,9 +266,7 @@ class JobRunner {
                          runtime_.executor, state_,          contexts_};
   Supplies supplies_{runtime_.loop, order_.settings,   runtime_.environment,
                      programs_,     runtime_.supplier, cache_};
-  ActionLibrary library_{
-      supplies_, folders_.places(),
-      order_.job.allows_loose_actions ? workflow::Dialect::gitea : workflow::Dialect::github};
+  ActionLibrary library_{supplies_, folders_.places(), order_.job};
   BuiltinActions builtins_{order_.job, contexts_, state_, folders_, supplies_};
   StepWorks works_{order_.job, state_, supplies_, runner_, library_, builtins_};
   HookSteps hooks_{runtime_.hooks, runner_, supplies_, state_};

@@ -39,6 +39,16 @@ Task<> refresh_name(ActiveStep& step) {
   }
 }
 
+// Its name may have been evaluated by now.
+bool is_left_out(ActiveStep& step, const Overrides& overrides) {
+  if (overrides.skipped_steps.empty() || step.stage != Stage::main) return false;
+  auto shown = step.definition;
+  if (is_top_level(step)) shown.name = Template::literal(step.log.name());
+  if (!is_skipped(overrides, shown) && !is_skipped(overrides, step.definition)) return false;
+  step.log.info(concat("Skipping \"", display_name(shown), "\", as was asked."));
+  return true;
+}
+
 // When the job is cancelled, a step's `if` says whether it goes on. Until the step is due, its
 // `env` may be incomplete, so an `if` that needs that gets the benefit of the doubt.
 Task<bool> outlives_cancellation(ActiveStep& step) {
@@ -124,8 +134,10 @@ Task<Result<bool>> StepRunner::condition_holds(ActiveStep& step) {
 }
 
 Task<Result<bool>> StepRunner::is_due(ActiveStep& step) {
+  if (is_left_out(step, job_.definition.overrides)) co_return false;
   if (step.definition.environment) STOKER_CO_TRY(co_await evaluate_environment(step));
   if (is_top_level(step) && step.stage == Stage::main) co_await refresh_name(step);
+  if (is_left_out(step, job_.definition.overrides)) co_return false;
   co_return co_await condition_holds(step);
 }
 
@@ -223,16 +235,6 @@ void StepRunner::announce_cancellation(StepLog& log) {
                               (job_.definition.timeout == Duration() && !cancellation_.forced());
   if (may_be_timeout) return log.annotate_stop(cancellation_.reason());
   log.explain_stop(cancellation_.reason());
-}
-
-std::string display_name(const Step& step) {
-  if (step.name) return first_line_of(step.name.display());
-  return concat("Run ", step.script ? first_line_of(step.script.display()) : step.uses);
-}
-
-std::string first_line_of(std::string_view text) {
-  text = trim_start(text);
-  return std::string(take_line(text));
 }
 
 }  // namespace stoker::worker

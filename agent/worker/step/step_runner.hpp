@@ -1,5 +1,6 @@
 #pragma once
 
+#include "agent/job/step_names.hpp"
 #include "agent/worker/state/job_folders.hpp"
 #include "agent/worker/step/active_step.hpp"
 
@@ -41,10 +42,5 @@ class StepRunner {
   Cancellation& cancellation_;
   bool is_cancellation_announced_ = false;
 };
-
-// As far as it is known before any expression is evaluated.
-std::string display_name(const Step& step);
-// Past any white space at its start.
-std::string first_line_of(std::string_view text);
 
 }  // namespace stoker::worker
