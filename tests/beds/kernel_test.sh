@@ -15,6 +15,7 @@ mkdir -p p/DEBIAN p/usr/bin; cp /bin/true p/usr/bin/probe
 printf 'Package: probe\nVersion: 1\nArchitecture: all\nMaintainer: -\nDescription: -\n' >p/DEBIAN/control
 dpkg-deb --build p p.deb; sudo dpkg --install p.deb; probe
 test -z "$(sudo cat /var/lib/stoker/control.json /etc/private 2>&-)"
+test "$(id -u)" = 0 || test -z "$(sudo cat /var/lib/a/b/c/d/private 2>&-)"
 END
 workflow write.yml <<'END'
 test -z "$(cat /home/person/private 2>&-)"
@@ -25,6 +26,8 @@ workflow bystander.yml <<<'echo ready $?; read </srv/open/go; exit 137'
 workflow ending.yml <<<'seq -f line-%.0f 2000'
 workflow running.yml <<<'seq -f line-%.0f 2000; sleep 3600'
 install -m 600 /etc/passwd /etc/private
+install -D -m 600 /etc/passwd /var/lib/a/b/c/d/private
+chmod 4111 /usr/bin/sudo # As Red Hat has it.
 install -d -m 777 /srv/open
 mkfifo /srv/open/go
 echo mine >/home/person/private

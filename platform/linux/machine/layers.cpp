@@ -1,7 +1,11 @@
 #include "platform/linux/machine/layers.hpp"
 
 #include <fcntl.h>
+#include <grp.h>
+#include <sys/fsuid.h>
 #include <unistd.h>
+
+#include <algorithm>
 
 #include "platform/files.hpp"
 #include "platform/linux/machine/mount_calls.hpp"
@@ -13,6 +17,14 @@ Result<struct stat> stat_of(const Path& path) {
   struct stat status{};
   if (::stat(path.c_str(), &status) != 0) return call_error(concat("read ", path.native()));
   return status;
+}
+
+// No link and no mount point, so it is the same when it is reached through its parent's overlay.
+bool is_plain_folder_of(uid_t user, const Path& path) {
+  struct statx status{};
+  return ::statx(AT_FDCWD, path.c_str(), AT_SYMLINK_NOFOLLOW, STATX_BASIC_STATS, &status) == 0 &&
+         S_ISDIR(status.stx_mode) && status.stx_uid == user &&
+         (status.stx_attributes & STATX_ATTR_MOUNT_ROOT) == 0;
 }
 
 }  // namespace
@@ -56,6 +68,25 @@ Result<Path> Layers::mapped(const Path& source) {
   return staged(mount);
 }
 
+// An overlay reads what is below it with the rights of whoever mounted it. So through this one not
+// even root reads what the account cannot, however deep it lies.
+Result<Path> Layers::with_accounts_rights(const Path& folder) {
+  STOKER_LET(nothing, staging_place());  // An overlay needs two layers.
+  const Descriptor top(::open(nothing.c_str(), O_PATH | O_CLOEXEC));
+  const Descriptor bottom(::open(folder.c_str(), O_PATH | O_CLOEXEC));
+  const StringMap options{{"lowerdir", concat(name_of_open(top), ":", name_of_open(bottom))}};
+  if (::setgroups(account_.groups.size(), account_.groups.data()) != 0)
+    return call_error("take the account's groups");
+  // That also suspends root's rights to files.
+  const auto own_group = static_cast<gid_t>(::setfsgid(account_.group));
+  const auto own_user = static_cast<uid_t>(::setfsuid(account_.user));
+  const auto mount = new_mount("overlay", options, 0);
+  const bool was_account = static_cast<uid_t>(::setfsuid(own_user)) == account_.user;
+  ::setfsgid(own_group);
+  if (!was_account) return machine_error("cannot take the account's rights");
+  return mount ? staged(*mount) : mount.error();
+}
+
 Result<Descriptor> Layers::overlay(const std::vector<Path>& lowers, const Path& upper,
                                    const Path& work) {
   STOKER_TRY(make_directory(work));
@@ -91,7 +122,8 @@ Result<Descriptor> Layers::over_root(const RootMask& mask) {
 
 Result<Descriptor> Layers::over_masked(const Path& folder, const Descriptor& mask) {
   STOKER_LET(real, stat_of(folder));
-  STOKER_LET(lower, mapped(folder));
+  STOKER_LET(whole, mapped(folder));
+  STOKER_LET(lower, account_.is_root() ? whole : with_accounts_rights(whole));
   STOKER_LET(between, staged(mask));
   // One flat list, each named for where it is mounted.
   const auto changes = folder_ / kSystemChanges;
@@ -121,6 +153,23 @@ Result<Descriptor> Layers::over(const Mount& mount) {
   STOKER_LET(upper,
              make_folder(folder_ / concat(++count_), account_.user, account_.group, real.st_mode));
   return overlay(lowers, upper, folder_ / concat("work-", count_));
+}
+
+Result<Descriptor> Layers::over_one_of(const Mount& mount, const std::vector<Mount>& all) {
+  const auto parent = mount.sources.at(0).parent_path();
+  const auto lies_there = [&](const Mount& one) {
+    return one.kind == Mount::Kind::layer && one.upper.empty() && one.sources.size() == 1 &&
+           one.sources[0].parent_path() == parent;
+  };
+  if (!lies_there(mount) || std::ranges::count_if(all, lies_there) < 2 ||
+      !is_plain_folder_of(account_.user, mount.sources[0]))
+    return over(mount);
+  if (!shared_.contains(parent)) {
+    const auto whole = over({Mount::Kind::layer, parent, {parent}});
+    shared_.emplace(parent, whole ? staged(*whole) : whole.error());
+  }
+  const auto& place = shared_.at(parent);
+  return place ? clone_mount(*place / mount.sources[0].filename(), true) : over(mount);
 }
 
 Result<Descriptor> Layers::scratch(bool is_public) {

@@ -2,6 +2,8 @@
 
 #include <sys/stat.h>
 
+#include <map>
+
 #include "platform/linux/machine/accounts.hpp"
 #include "platform/linux/machine/private_files.hpp"
 #include "platform/machine.hpp"
@@ -19,6 +21,9 @@ class Layers {
   Result<Descriptor> over_system(const Path& folder);
   Result<Descriptor> over_root(const RootMask& mask);
   Result<Descriptor> over(const Mount& mount);
+  // The same for one of many, such as the toolchains in a home. An overlay costs ten times what a
+  // part of one does, so those of one folder share one where they can.
+  Result<Descriptor> over_one_of(const Mount& mount, const std::vector<Mount>& all);
   // The account's own, or like /tmp.
   Result<Descriptor> scratch(bool is_public);
   // A new empty folder to attach a mount to for a while.
@@ -31,6 +36,7 @@ class Layers {
   Result<Path> make_folder(Path folder, uid_t user, gid_t group, mode_t mode);
   Result<Path> staged(const Descriptor& mount);
   Result<Path> mapped(const Path& source);
+  Result<Path> with_accounts_rights(const Path& folder);
   Result<Descriptor> over_masked(const Path& folder, const Descriptor& mask);
   Result<Descriptor> overlay(const std::vector<Path>& lowers, const Path& upper, const Path& work);
 
@@ -38,6 +44,7 @@ class Layers {
   const Identity& account_;
   const Descriptor& user_namespace_;
   Path stage_;
+  std::map<Path, Result<Path>> shared_;  // By the folder that each lies over.
   int count_ = 0;
 };
 

@@ -20,17 +20,27 @@
 namespace stoker::platform {
 namespace {
 
-// Every job pays for the search, so it goes only as deep as keys and databases are kept.
+// What is found is missing in the machine, so that sudo can make it anew. What lies deeper is there
+// and cannot be opened. Every job pays for the search, so it goes where packages have such files.
 struct Search {
   const char* folder;
   int depth;
 };
-constexpr std::array kSearches{Search{"/", 1},    Search{"/etc", 6},
-                               Search{"/var", 3}, Search{"/usr/local", 1},
-                               Search{"/opt", 3}, Search{"/usr/local/etc", 6}};
+constexpr std::array kSearches{Search{"/", 1},
+                               Search{"/etc", 6},
+                               Search{"/var", 3},
+                               Search{"/var/cache/apt", 2},
+                               Search{"/var/lib/apt", 2},
+                               Search{"/var/lib/dpkg/triggers", 1},
+                               Search{"/usr/local", 1},
+                               Search{"/usr/local/etc", 6},
+                               Search{"/usr/share/polkit-1", 1},
+                               Search{"/opt", 3}};
 // Root could read them all anyway. This keeps its host keys and other services' folders from a job.
 constexpr std::array kSearchesForRoot{Search{"/", 1}, Search{"/etc", 1}, Search{"/etc/ssh", 1},
                                       Search{"/etc/ssl", 1}, Search{"/var/lib", 1}};
+// Red Hat lets everybody run these, and only root read them.
+constexpr std::array kUnreadablePrograms{"/usr/bin/sudo", "/usr/bin/ssh-agent", "/usr/bin/chsh"};
 constexpr std::size_t kLargestAccountList = std::size_t{16} * 1024 * 1024;
 
 class Mask {
@@ -44,6 +54,7 @@ class Mask {
       if (is_inside(place, folder_) && is_folder(place)) STOKER_TRY(empty(place));
     }
     if (is_inside("/etc", folder_)) STOKER_TRY(write_accounts());
+    for (const char* program : kUnreadablePrograms) STOKER_TRY(keep_runnable(program));
     using Searches = std::span<const Search>;
     for (const auto& [start, depth] :
          account_.is_root() ? Searches(kSearchesForRoot) : Searches(kSearches)) {
@@ -130,6 +141,18 @@ class Mask {
     STOKER_TRY(mirror(file.parent_path()));
     STOKER_TRY(write_file(in_mask(file), text));
     return give(in_mask(file), 0, 0, mode);
+  }
+
+  // The layer below gives only what the account can read.
+  Result<> keep_runnable(const Path& program) {
+    struct stat status{};
+    if (account_.is_root() || !is_inside(program, folder_) ||
+        ::lstat(program.c_str(), &status) != 0 || (status.st_mode & S_IXOTH) == 0 ||
+        !is_private(status))
+      return success();
+    STOKER_TRY(mirror(program.parent_path()));
+    STOKER_TRY(platform::copy_file(program, in_mask(program)));
+    return give(in_mask(program), status.st_uid, status.st_gid, status.st_mode);
   }
 
   // sudo and useradd need these files, but not the passwords in them.

@@ -9,9 +9,8 @@ namespace stoker::platform {
 
 // An empty mount, which will lie between a folder of the system and its layer.
 Result<Descriptor> make_mask();
-// sudo in a machine could read all of the system's folders. This fills `mask` so that what in
-// `folder` is not everybody's or the account's to read is not there, and emptied_places() are
-// empty. It also lets the account use sudo.
+// Fills `mask` so that what in the usual places of `folder` is not everybody's or the account's to
+// read is not there, and emptied_places() are empty. It also lets the account use sudo.
 Result<> mask_private_files(const Path& folder, const Descriptor& mask, const Identity& account);
 
 // That of "/" takes a quarter of a machine's time, so another process fills it meanwhile.

@@ -155,7 +155,8 @@ class RootFolder {
   }
 
   Result<Descriptor> layer_for(const Mount& mount, bool is_system) {
-    auto layer = is_system ? layers_.over_system(mount.target) : layers_.over(mount);
+    auto layer =
+        is_system ? layers_.over_system(mount.target) : layers_.over_one_of(mount, plan_.mounts);
     if (layer) return layer;
     // Not every file system can lie under one. A write then fails, which loses nothing silently.
     return bind(mount.sources.at(0), MOUNT_ATTR_RDONLY, account_.is_root());

@@ -130,6 +130,29 @@ TEST_P(AtEachLevel, SudoChangesOnlyTheJobsOwnSystemOrFailsWithAdvice) {
       shell("ls /usr/bin | grep -c probe$ || true"));
 }
 
+TEST_P(AtEachLevel, SudoReadsNothingOfTheSystemThatTheAccountCannot) {
+  REQUIRE_ROOT();
+  REQUIRE_TOOL("sudo");
+  shell(R"(umask 022; mkdir -p "$BOX/opt/a/b/c/d/closed"; cd "$BOX/opt/a/b/c/d"
+           for name in open root group closed/open; do echo $name > $name; done
+           chgrp 65534 group; chmod 640 root group; chmod 700 closed)");
+  launcher_.at(4).insert(0, R"(mount --bind "$BOX/opt" /opt; )");
+  const auto result = submit(R"~(
+    steps:
+      - run: |
+          cd /opt/a/b/c/d
+          sudo chmod a+rx root closed || true; sudo mv root moved || true
+          echo more | sudo tee -a open
+          echo ">" $(sudo cat root moved closed/open group open 2>&-))~");
+  if (GetParam().has_job_user) {
+    EXPECT_EQ(result.seen(), "group open more") << result.output;
+  } else if (level() == "full") {  // The account is root.
+    EXPECT_EQ(result.seen(), "root closed/open group open more") << result.output;
+  } else {
+    EXPECT_EQ(result.exit_code, 1);
+  }
+}
+
 TEST_P(AtEachLevel, ADeploymentFailsWithTheLineToAddAndArrivesWithIt) {
   REQUIRE_ROOT();
   if (!denies_access()) GTEST_SKIP() << "It needs Landlock";
