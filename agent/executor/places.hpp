@@ -14,6 +14,7 @@ struct Places {
   // Where a job's containers are recorded, for whoever has to remove them. It outlasts the job, and
   // the engine's client must be able to read it.
   Path records;
+  bool is_temp_discarded = false;  // Along with a fresh machine, in the background.
 
   [[nodiscard]] Path event_file() const { return temp / "_github_workflow" / "event.json"; }
   [[nodiscard]] Path command_files() const { return temp / "_runner_file_commands"; }

@@ -210,6 +210,14 @@ class Worker {
 
 }  // namespace
 
+Result<> run_spare_worker() {
+  const auto line = platform::read_input_line();
+  const auto halves = line ? split_once(*line, std::string_view("\0", 1)) : std::nullopt;
+  if (!halves) return success();
+  STOKER_LET(order, decode_work_order(halves->after));
+  return Worker(halves->before, std::move(order)).run();
+}
+
 Result<> run_worker(const Path& job_folder, Duty duty) {
   const auto line = platform::read_input_line();
   if (!line && duty == Duty::run_job)

@@ -192,18 +192,8 @@ Result<> check_depth(const Template& node, int depth = 1) {
   return success();
 }
 
-// Never destroyed, since that would take a short run longer than reading its workflow.
-const schema::Type& schema_of(Dialect dialect) {
-  if (dialect == Dialect::gitea) {
-    static const auto* const kGiteas = new auto(workflow_schema(Dialect::gitea));
-    return *kGiteas;
-  }
-  static const auto* const kGitHubs = new auto(workflow_schema(Dialect::github));
-  return *kGitHubs;
-}
-
 Result<> read_into(Workflow& workflow, Dialect dialect) {
-  STOKER_LET(document, read_document(workflow.source, schema_of(dialect)));
+  STOKER_LET(document, read_document(workflow.source, workflow_schema(dialect)));
   STOKER_TRY(check_depth(document));
   STOKER_TRY(check_triggers(document["on"]));
   if (dialect == Dialect::github) STOKER_TRY(check_group_length(document["concurrency"]));

@@ -176,23 +176,7 @@ Type job(Dialect dialect) {
   });
 }
 
-}  // namespace
-
-Strings event_names() {
-  const auto names = split(kEvents, ' ');
-  return {names.begin(), names.end()};
-}
-
-expression::Vocabulary job_condition_vocabulary() {
-  return {.contexts = {"github", "inputs", "vars", "needs"}, .status_functions = true};
-}
-
-const schema::Type& job_key_schema(std::string_view key) {
-  static const auto kJob = job(Dialect::github);
-  return std::ranges::find(kJob->properties, key, &Property::name)->type;
-}
-
-schema::Type workflow_schema(Dialect dialect) {
+Type whole_workflow(Dialect dialect) {
   return mapping({
       {"name", words(dialect)},
       {"description", words(dialect)},
@@ -204,6 +188,36 @@ schema::Type workflow_schema(Dialect dialect) {
       {"defaults", mapping({{"run", run_defaults(dialect)}})},
       {"jobs", mapping_of(job(dialect)), kRequired},
   });
+}
+
+const Type& type_of(std::string_view key, const Type& parent) {
+  return std::ranges::find(parent->properties, key, &Property::name)->type;
+}
+
+}  // namespace
+
+Strings event_names() {
+  const auto names = split(kEvents, ' ');
+  return {names.begin(), names.end()};
+}
+
+expression::Vocabulary job_condition_vocabulary() {
+  return {.contexts = {"github", "inputs", "vars", "needs"}, .status_functions = true};
+}
+
+// Never destroyed, since that would take a short run longer than reading its workflow.
+const schema::Type& workflow_schema(Dialect dialect) {
+  if (dialect == Dialect::gitea) {
+    static const auto* const kGiteas = new auto(whole_workflow(Dialect::gitea));
+    return *kGiteas;
+  }
+  static const auto* const kGitHubs = new auto(whole_workflow(Dialect::github));
+  return *kGitHubs;
+}
+
+const schema::Type& job_key_schema(std::string_view key) {
+  const auto& jobs = type_of("jobs", workflow_schema(Dialect::github));
+  return type_of(key, jobs->element);
 }
 
 }  // namespace stoker::workflow

@@ -5,7 +5,7 @@
 
 namespace stoker::workflow {
 
-schema::Type workflow_schema(Dialect dialect);
+const schema::Type& workflow_schema(Dialect dialect);
 // GitHub's, for one of a job's keys.
 const schema::Type& job_key_schema(std::string_view key);
 Strings event_names();

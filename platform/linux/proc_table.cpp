@@ -90,7 +90,7 @@ std::optional<ProcStatus> status_of(std::int64_t pid) {
   const auto name_end = text->rfind(") ");
   if (name_end == std::string::npos || name_start > name_end) return std::nullopt;
   const auto fields = split(std::string_view(*text).substr(name_end + 2), ' ');
-  if (fields.size() < 31) return std::nullopt;
+  if (fields.size() < 37) return std::nullopt;
   // Numbered as in proc(5).
   const auto field = [&](std::size_t number) {
     return parse_integer(fields[number - 3]).value_or(0);
@@ -102,7 +102,8 @@ std::optional<ProcStatus> status_of(std::int64_t pid) {
                     .group = field(5),
                     .session = field(6),
                     .threads = field(20),
-                    .ignored_signals = static_cast<std::uint64_t>(field(33))};
+                    .ignored_signals = static_cast<std::uint64_t>(field(33)),
+                    .processor = field(39)};
 }
 
 std::vector<ProcStatus> subtrees(const std::function<bool(const ProcStatus&)>& is_root) {

@@ -1,5 +1,6 @@
 #include "agent/cli/options/run_folders.hpp"
 
+#include <algorithm>
 #include <filesystem>
 
 #include "agent/executor/places.hpp"
@@ -56,6 +57,14 @@ bool is_abandoned(const Path& scratch) {
     return false;
   const auto lock = lock_alone(scratch / kScratchLock);
   return lock && *lock && vacate_all(scratch / "_work/_run");
+}
+
+// Usually there are only locks, and no thread need be started.
+bool has_others(const Path& runs, const Path& own_work, const Path& own_note) {
+  const auto entries = platform::list_directory(runs);
+  return entries && std::ranges::any_of(*entries, [&](const Path& entry) {
+           return !entry.has_extension() && entry != own_work && entry != own_note;
+         });
 }
 
 // What killed runs have left, which may hold their tokens. What cannot go is left for the next run.
@@ -116,7 +125,8 @@ Result<std::unique_ptr<RunFolders>> RunFolders::make(settings::Settings& setting
   if (has_place && folders->claim_work_folder(usual)) {
     folders->note_ = usual / "_run" / temporary.filename();
     static_cast<void>(platform::write_file(folders->note_, temporary.string()));
-    folders->sweep_ = std::async(std::launch::async, sweep_noted, usual / "_run");
+    if (has_others(usual / "_run", folders->work_, folders->note_))
+      folders->sweep_ = std::async(std::launch::async, sweep_noted, usual / "_run");
   } else {
     usual = temporary / "_work";
     STOKER_TRY(folders->claim_work_folder(usual));

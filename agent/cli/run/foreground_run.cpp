@@ -30,14 +30,17 @@ namespace {
 class ForegroundRun {
  public:
   ForegroundRun(EventLoop& loop, history::History& history, const settings::Settings& settings,
-                const Path& scratch, const Path& store, Screen screen)
+                const Path& scratch, const Path& store, daemon::SpareWorker& spare, Screen screen)
       : history_(history),
         queue_(history),
         screen_(std::move(screen)),
         scratch_(scratch),
         store_(store),
         host_(loop, settings,
-              {.jobs_directory = scratch / "jobs", .store_directory = store, .throw_away = true}),
+              {.jobs_directory = scratch / "jobs",
+               .store_directory = store,
+               .throw_away = true,
+               .spare = &spare}),
         supervisor_(loop, {{&queue_}, host_, host_, host_}, settings,
                     {.on_change = [&history] { history.changed().notify(); }}),
         signals_(loop, [this] { interrupt("The run was interrupted."); }),
@@ -174,6 +177,7 @@ Result<int> run_in_foreground(const Arguments& arguments, EventLoop& loop,
   if (const auto warning = daemon::fit_slots_to_descriptors(settings.supervisor.slots))
     platform::write_error(concat("warning: ", *warning, "\n"));
   STOKER_LET(folders, RunFolders::make(settings));
+  daemon::SpareWorker spare(loop, settings, folders->scratch);
   // It takes about as long as reading the workflow.
   auto opening = std::async(std::launch::async, [] { return history::History::open({}); });
   STOKER_LET(submissions, choose());
@@ -186,7 +190,7 @@ Result<int> run_in_foreground(const Arguments& arguments, EventLoop& loop,
     settings.worker.isolation.level = platform::user_name() == "root" ? full : rootless;
   }
 
-  ForegroundRun foreground(loop, *history, settings, folders->scratch, folders->store,
+  ForegroundRun foreground(loop, *history, settings, folders->scratch, folders->store, spare,
                            Screen(arguments, settings.supervisor.slots > 1));
   return loop.run(foreground.run(std::move(submissions), files));
 }

@@ -17,6 +17,7 @@ class Host final : public Workers, public Disks, public JobServices {
     // If the level of isolation was tried on a disk that may have refused the trial its files:
     // finds it again. No job begins before the disk allows that.
     std::function<platform::IsolationLevel()> retry_isolation;
+    SpareWorker* spare = nullptr;
   };
 
   Host(EventLoop& loop, const settings::Settings& settings, const Options& options);

@@ -187,6 +187,15 @@ Task<JobResult> SupervisedJob::clean_up_after(std::optional<int> exit_code) {
                       order_.cause_of_death};
 }
 
+Task<Result<>> SupervisedJob::store_ticket() {
+  if (launch_.throw_away) co_return folder_.store(ticket_, platform::Durability::cached);
+  co_return co_await off_loop([&] {
+    auto outcome = folder_.store(ticket_, platform::Durability::synced);
+    if (outcome) launch_.tickets.keep_copy(name(), ticket_);
+    return outcome;
+  });
+}
+
 // The ticket and its copy are stored before the worker learns what to do. So a job with neither has
 // not begun, and a later daemon may start it afresh.
 Task<Result<std::optional<int>>> SupervisedJob::run_worker(bool clean_up) {
@@ -203,15 +212,14 @@ Task<Result<std::optional<int>>> SupervisedJob::run_worker(bool clean_up) {
     ticket_.isolation =
         isolation.mode == Mode::fresh ? std::optional(isolation.level) : std::nullopt;
   }
-  STOKER_CO_LET(worker, platform::DetachedProcess::start(loop_, command, folder_.worker_output()));
+  auto worker = launch_.spare != nullptr && !clean_up ? launch_.spare->take(folder_) : nullptr;
+  const auto preface = worker ? SpareWorker::preface(folder_) : "";
+  if (!worker) {
+    STOKER_CO_LET(own, platform::DetachedProcess::start(loop_, command, folder_.worker_output()));
+    worker = std::move(own);
+  }
   ticket_.worker = worker->id();
-  const auto durability =
-      launch_.throw_away ? platform::Durability::cached : platform::Durability::synced;
-  const auto stored = co_await off_loop([&] {
-    auto outcome = folder_.store(ticket_, durability);
-    if (outcome) launch_.tickets.keep_copy(name(), ticket_);
-    return outcome;
-  });
+  const auto stored = co_await store_ticket();
   if (!stored && !clean_up) co_return stored.error();
 
   if (clean_up) {
@@ -221,7 +229,7 @@ Task<Result<std::optional<int>>> SupervisedJob::run_worker(bool clean_up) {
     if (cancel_request_) deadlines_.note_cancellation(Clock::now(), cancel_request_->force);
   }
   TaskGroup telling(loop_);  // A worker that is stuck does not even read.
-  telling.spawn(hand_over(*worker, encode(order_) + "\n"));
+  telling.spawn(hand_over(*worker, concat(preface, encode(order_), "\n")));
   co_await await_worker();
   co_await telling.join();
   if (was_overdue_) co_return std::optional<int>();

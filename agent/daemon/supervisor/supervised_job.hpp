@@ -1,6 +1,7 @@
 #pragma once
 
 #include "agent/daemon/supervisor/parts.hpp"
+#include "agent/daemon/supervisor/spare_worker.hpp"
 #include "agent/daemon/supervisor/tickets.hpp"
 #include "agent/daemon/supervisor/worker_watch.hpp"
 #include "agent/settings/settings.hpp"
@@ -18,6 +19,7 @@ struct WorkerLaunch {
   // This process's descendants that belong to no live worker.
   std::function<std::vector<platform::ProcessId>()> strays;
   Tickets tickets;
+  SpareWorker* spare = nullptr;
 };
 
 // Sees one job through its worker process to a result, whatever becomes of the worker.
@@ -41,6 +43,7 @@ class SupervisedJob final : public ActiveJob {
   Result<> open_folder();
   Task<Result<JobResult>> see_through();
   Task<> adopt();
+  Task<Result<>> store_ticket();
   // Gives its exit code, unless it had to be killed.
   Task<Result<std::optional<int>>> run_worker(bool clean_up);
   // Kills one that is overdue.

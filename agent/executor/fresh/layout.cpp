@@ -114,20 +114,23 @@ class Planner {
   }
 
   [[nodiscard]] std::vector<Path> hidden_folders(const Path& job_folder) const {
-    std::vector<Path> hidden{usual_, settings_.cache_directory, settings_.runner_directory,
-                             job_folder.parent_path(), layout_.plan.layer.parent_path()};
-    const auto& tree = order_.job.working_tree;
-    if (!is_shared(tree, isolation_)) hidden.emplace_back(tree);
+    std::vector<Path> hidden;
+    const auto hide = [&](const Path& path) {
+      // A project may be a folder such as /etc, without which nothing would run.
+      if (path.has_relative_path() && !platform::is_system_folder(path)) hidden.push_back(path);
+    };
+    for (const auto& path :
+         {usual_, Path(settings_.cache_directory), Path(settings_.runner_directory),
+          job_folder.parent_path(), layout_.plan.layer.parent_path()})
+      hide(path);
+    if (!is_shared(order_.job.working_tree, isolation_)) hide(order_.job.working_tree);
     for (const auto& path : order_.job.private_paths) {
       // A file of secrets may be a device or a pipe.
-      if (platform::is_file(path) || platform::is_folder(path)) hidden.emplace_back(path);
+      if (!lies_in_any(path, hidden) && (platform::is_file(path) || platform::is_folder(path)))
+        hide(path);
     }
     // The engine's socket may lie anywhere, and a read-only mount does not close one.
-    if (const auto socket = engine_socket(runners_); socket && !socket_) hidden.push_back(*socket);
-    // A project may be a folder such as /etc, without which nothing would run.
-    std::erase_if(hidden, [](const Path& path) {
-      return !path.has_relative_path() || platform::is_system_folder(path);
-    });
+    if (const auto socket = engine_socket(runners_); socket && !socket_) hide(*socket);
     return outermost(std::move(hidden));
   }
 
@@ -179,6 +182,7 @@ class Planner {
                              socket_ ? own_ / "actions" : usual_ / "_actions"));
     STOKER_LET(handover, show(Kind::read_only, own_ / "handover", usual_ / "_handover"));
     places.temp = temp;
+    places.is_temp_discarded = has_namespaces_;
     places.actions = actions;
     layout_.handover = {own_ / "handover", handover};
     layout_.growing = {has_namespaces_ ? Path(platform::kLayerInside) : own_ / "home", temp};
@@ -254,7 +258,12 @@ class Planner {
   Result<> add_engine() {
     pass_on_remote_engine();
     auto real = usual_records_folder(settings_) / concat("slot", order_.slot);
-    if (origin_ == Origin::fork && !has_containers_) real = own_ / "records";
+    if (origin_ == Origin::fork && !has_containers_) {
+      real = own_ / "records";
+    } else if (order_.is_throw_away) {
+      real = root_of_slot(order_) / "_records";
+      layout_.discarded.push_back(real);
+    }
     STOKER_LET(records, show(Kind::writable, real, usual_ / "_containers"));
     layout_.places.records = records;
     if (!socket_) return success();

@@ -1,6 +1,9 @@
 #include "agent/executor/host/host_executor.hpp"
 
+#include <filesystem>
+
 #include "agent/fetch/file_work.hpp"
+#include "common/async/off_loop.hpp"
 #include "platform/files.hpp"
 
 namespace stoker::executor {
@@ -18,11 +21,23 @@ bool is_empty_folder(const Path& path) {
   return entries && entries->empty();
 }
 
+// As far as it can. No link is followed.
+void remove_files_below(const Path& folder) {
+  if (platform::is_link(folder)) return;
+  std::error_code unreadable;
+  std::error_code kept;
+  for (std::filesystem::recursive_directory_iterator entry(folder, unreadable), end;
+       !unreadable && entry != end; entry.increment(unreadable)) {
+    if (entry->is_symlink(kept) || !entry->is_directory(kept))
+      std::filesystem::remove(entry->path(), kept);
+  }
+}
+
 class HostExecutor final : public Executor {
  public:
   HostExecutor(EventLoop& loop, Duration grace) : loop_(loop), grace_(grace) {}
 
-  void set_places(const Places& places) override { temp_ = places.temp; }
+  void set_places(const Places& places) override { places_ = places; }
 
   Result<bool> plan(const Demands& demands, Log& /*log*/) override {
     if (demands.container.truthy() || demands.services.truthy()) return no_containers_here();
@@ -64,17 +79,23 @@ class HostExecutor final : public Executor {
   Task<> recover(Log& /*log*/) override { co_return; }
 
   Task<> teardown(Log& log) override {
-    if (temp_.empty()) co_return;
-    const StopToken never;  // The folder may hold secrets.
-    const auto removed = co_await fetch::remove_off_loop(temp_, never);
+    const auto& temp = places_.temp;
+    if (temp.empty()) co_return;
+    // Files may hold secrets, so they go at once. A folder can cost a trip to the disk.
+    if (places_.is_temp_discarded) {
+      co_await off_loop([&] { remove_files_below(temp); });
+      co_return;
+    }
+    const StopToken never;
+    const auto removed = co_await fetch::remove_off_loop(temp, never);
     // A mount point can only be emptied.
-    if (!removed && !is_empty_folder(temp_)) log.warning(removed.error().one_line());
+    if (!removed && !is_empty_folder(temp)) log.warning(removed.error().one_line());
   }
 
  private:
   EventLoop& loop_;
   Duration grace_;
-  Path temp_;
+  Places places_;
   Surroundings surroundings_;
 };
 

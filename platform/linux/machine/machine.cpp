@@ -23,6 +23,7 @@
 #include "platform/files.hpp"
 #include "platform/linux/machine/entry.hpp"
 #include "platform/linux/machine/keeper.hpp"
+#include "platform/processors.hpp"
 
 namespace stoker::platform {
 namespace {
@@ -177,7 +178,10 @@ Result<std::unique_ptr<Machine>> Machine::start(EventLoop& loop, const MachinePl
     return std::make_unique<ForkedMachine>(loop, std::move(line.inside), Descriptor());
   }
   line.inside = Descriptor();
-  if (mask) send_verdict(line.outside, fill_root_mask(plan, mask));
+  if (mask) {
+    make_way_for(keeper);
+    send_verdict(line.outside, fill_root_mask(plan, mask));
+  }
   STOKER_TRY(read_verdict(line.outside));
   return std::make_unique<ForkedMachine>(loop, std::move(line.outside),
                                          std::move(keeper_line.outside));
