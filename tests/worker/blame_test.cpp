@@ -2,6 +2,8 @@
 
 #include <gmock/gmock.h>
 
+#include "platform/path.hpp"
+
 namespace stoker::worker {
 namespace {
 

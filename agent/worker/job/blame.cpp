@@ -4,6 +4,7 @@
 
 #include "agent/executor/fresh/origin.hpp"
 #include "agent/executor/places.hpp"
+#include "common/text/text.hpp"
 
 namespace stoker::worker {
 
