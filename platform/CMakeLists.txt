@@ -3,6 +3,7 @@ stoker_library(platform
   LINUX linux/*.cpp linux/machine/*.cpp
   WINDOWS
     windows/command_line.cpp windows/console.cpp windows/doorbell.cpp windows/entries.cpp windows/file.cpp
+    windows/containers.cpp
     windows/descriptor_limit.cpp
     windows/disk_room.cpp
     windows/file_facts.cpp windows/folders.cpp windows/handle_watch.cpp windows/health.cpp windows/job_object.cpp
@@ -13,6 +14,24 @@ stoker_library(platform
     windows/system.cpp windows/trust_store.cpp windows/win32.cpp windows/write_back.cpp
   USES stoker_common
   HIDES "$<$<PLATFORM_ID:Windows>:advapi32;crypt32;ntdll;shell32>")
+
+# A program of its own, for containers, whose bytes become a string literal.
+if(CMAKE_SYSTEM_NAME STREQUAL "Linux")
+  set(joiner "${CMAKE_CURRENT_SOURCE_DIR}/linux/freestanding/join_streams.cc")
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS "${joiner}")
+  set(bytes "")
+  if(CMAKE_SYSTEM_PROCESSOR MATCHES "^(x86_64|aarch64)$")
+    execute_process(
+      COMMAND "${CMAKE_CXX_COMPILER}" -Os -ffreestanding -fno-exceptions -fno-stack-protector -fno-pie
+              -fno-asynchronous-unwind-tables -nostdlib -static -s
+              -Wl,--build-id=none,-z,noseparate-code,-z,noexecstack "${joiner}" -o join_streams
+      WORKING_DIRECTORY "${CMAKE_CURRENT_BINARY_DIR}" COMMAND_ERROR_IS_FATAL ANY)
+    file(READ "${CMAKE_CURRENT_BINARY_DIR}/join_streams" bytes HEX)
+    string(REGEX REPLACE "(..)" "\\\\x\\1" bytes "${bytes}")
+  endif()
+  file(CONFIGURE OUTPUT join_streams.inc CONTENT "\"@bytes@\"\n" @ONLY)
+  target_include_directories(stoker_platform SYSTEM PRIVATE "${CMAKE_CURRENT_BINARY_DIR}")
+endif()
 
 if(MINGW)
   set(do_in _ZNKSt7codecvtIwciE5do_inERiPKcS3_RS3_PwS5_RS5_)

@@ -28,6 +28,15 @@ struct Mount {
   Path upper;  // Its parent must be the caller's alone.
 };
 
+// A folder that outlasts the machine. Once what was written there is on disk, the keeper gives its
+// mark the name kCleanMark.
+struct LastingFolder {
+  Path folder;
+  Path mark;
+  std::int64_t since = 0;  // Files that were last changed before this second are on disk.
+};
+inline constexpr std::string_view kCleanMark = "clean";
+
 struct MachinePlan {
   IsolationLevel level = IsolationLevel::basic;
   std::string job_user;  // At the full level. Empty for the caller's account.
@@ -38,6 +47,7 @@ struct MachinePlan {
   bool maps_root = false;
   Path layer;  // A new folder for all that is discarded. Its siblings are other machines'.
   Path trash;  // Is emptied along with it.
+  std::vector<LastingFolder> lasting;
 };
 
 // With namespaces: where the machine can read its layer, and in that, the changes to the system.

@@ -10,6 +10,7 @@
 #include "agent/daemon/slot_limit.hpp"
 #include "agent/daemon/supervisor/host_disks.hpp"
 #include "agent/daemon/supervisor/room_reserve.hpp"
+#include "agent/daemon/ticket_records.hpp"
 #include "agent/queue/forges/github_forge.hpp"
 #include "agent/settings/runner_folder.hpp"
 #include "agent/settings/runner_variables.hpp"
@@ -202,6 +203,8 @@ Result<> serve(settings::Settings settings, bool once, Invocation invocation,
   queue::LocalQueue queue(*history);
   const auto jobs_directory = folder.jobs();
   const Tickets tickets(jobs_directory, Tickets::copies_for(settings));
+  TicketRecords ticket_records(loop, *history, tickets);
+  ticket_records.restore_copies();
   tickets.restore();
   STOKER_TRY(loop.run(catch_up_with_journals(*history, queue, jobs_directory, tickets)));
   const ServerAccess access(loop, settings);
@@ -223,7 +226,8 @@ Result<> serve(settings::Settings settings, bool once, Invocation invocation,
   Host machine(loop, settings,
                {.jobs_directory = folder.jobs(),
                 .store_directory = folder.store(),
-                .retry_isolation = retry_isolation});
+                .retry_isolation = retry_isolation,
+                .ticket_witness = std::bind_front(&TicketRecords::note, &ticket_records)});
   Supervisor supervisor(loop, {queues, machine, machine, machine}, settings,
                         {.once = once,
                          .idle_timeout = settings.supervisor.idle_timeout,
@@ -264,6 +268,7 @@ Result<> serve(settings::Settings settings, bool once, Invocation invocation,
     served = loop.run(run_until_drained(loop, supervisor, recorder, directory, host));
   }
   loop.run(server->stop());
+  loop.run(ticket_records.flush());
   STOKER_TRY(served);
   log::info("Stopped");
   return servers_outcome;

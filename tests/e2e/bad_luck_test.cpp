@@ -156,6 +156,32 @@ TEST_F(BadLuck, ALostTicketOrAnOlderQueueRunsNoJobTwice) {
   EXPECT_THAT(names_of_survivors(), Not(::testing::Contains("puppet")));
 }
 
+TEST_F(BadLuck, AJobWhoseFolderAndTicketsCopyAreBothLostIsNotRunAgain) {
+  auto daemon = start_daemon();
+  begin_job(1);
+  ASSERT_EQ(stoker({"jobs"}).exit_code, 0);  // It waits its turn behind what is being stored.
+  crash(daemon);
+  shell(R"(cd "$STOKER_DIR"; rm -r jobs/local-1 _work/_tickets)");
+  daemon = start_daemon();
+  EXPECT_THAT(outcome_of(1), HasSubstr("failure: The job's folder was lost"));
+  EXPECT_THAT(stoker({"logs", "1"}).output, Not(HasSubstr("Z ready 2")));
+  EXPECT_THAT(names_of_survivors(), Not(::testing::Contains("puppet")));
+}
+
+TEST_F(BadLuck, AClockThatWasSetForwardDoesNotCountAgainstAnAdoptedJob) {
+  auto daemon = start_daemon();
+  begin_job(1);
+  crash(daemon);
+  // All that was noted by the clock is then two days behind it.
+  shell(R"~(cd "$STOKER_DIR"; touch -d '2 days ago' jobs/local-1/*
+    note=_work/_tickets/local-1/clock; lead=$(cat $note); echo -n $((lead - 172800000)) > $note)~");
+  daemon = start_daemon();
+  ASSERT_TRUE(daemon.wait_for("Adopting local-1"));
+  ASSERT_EQ(stoker({"jobs"}).exit_code, 0);
+  open_gate();
+  EXPECT_EQ(outcome_of(1), "success: ");
+}
+
 TEST_F(BadLuck, AReloadDoesNotNeedTheFolderThatRelativePathsCountFrom) {
   const auto folder = box_.path() / "out/gone";
   ASSERT_TRUE(platform::make_directory(folder));

@@ -18,6 +18,7 @@ class Host final : public Workers, public Disks, public JobServices {
     // finds it again. No job begins before the disk allows that.
     std::function<platform::IsolationLevel()> retry_isolation;
     SpareWorker* spare = nullptr;
+    Tickets::Witness ticket_witness;
   };
 
   Host(EventLoop& loop, const settings::Settings& settings, const Options& options);

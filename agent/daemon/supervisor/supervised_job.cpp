@@ -50,7 +50,7 @@ SupervisedJob::SupervisedJob(EventLoop& loop, Strand& disk, const WorkerLaunch& 
              .is_throw_away = launch.throw_away},
       deadlines_(order_.settings, order_.job.timeout, Clock::now()) {
   if (adopted_) {
-    deadlines_ = deadlines_so_far(folder_, order_);
+    deadlines_ = deadlines_so_far(folder_, order_, launch.tickets.clock_gain_of(name()));
     if (const auto stored = folder_.cancel_request()) earlier_request_ = *stored;
   }
   order_.settings.work_directory = ticket_.work_directory;

@@ -1,5 +1,6 @@
 #include "agent/daemon/supervisor/tickets.hpp"
 
+#include <algorithm>
 #include <set>
 
 #include "common/log.hpp"
@@ -10,6 +11,15 @@ namespace {
 using journal::JobFolder;
 
 constexpr std::size_t kLargestLossNote = 4096;
+constexpr std::size_t kLargestTicketText = std::size_t{64} * 1024;
+constexpr std::string_view kTicketName = "ticket.json";
+constexpr std::string_view kClockNote = "clock";
+
+// The steady clock is the same for all processes of one boot.
+Duration wall_clocks_lead() {
+  return std::chrono::floor<Duration>(WallClock::now().time_since_epoch() -
+                                      Clock::now().time_since_epoch());
+}
 
 Path loss_note_of(const JobFolder& folder) {
   return folder.path() / "lost.txt";
@@ -59,16 +69,40 @@ Result<std::optional<journal::Ticket>> Tickets::of(const std::string& id) const 
 // It is not synced, since it is for when something else is lost. No job waits or fails for it.
 void Tickets::keep_copy(const std::string& id, const journal::Ticket& ticket) const {
   if (copies_.empty()) return;
+  const auto text = platform::read_file(jobs_directory_ / id / kTicketName, kLargestTicketText);
+  if (text && witness_) witness_(id, *text);
   auto kept = platform::make_private_directory(copies_);
   if (kept) kept = platform::make_private_directory(copies_ / id);
   if (kept) kept = JobFolder(copies_ / id).store(ticket, platform::Durability::cached);
+  if (const auto note = copies_ / id / kClockNote; kept && !platform::path_exists(note))
+    kept = platform::write_file(note, concat(wall_clocks_lead().count()));
   if (!kept) log::warn(kept.error().during("Cannot keep a copy of a job's ticket").one_line());
 }
 
 void Tickets::drop_copy(const std::string& id) const {
   if (copies_.empty()) return;
+  if (witness_) witness_(id, "");
   if (const auto gone = platform::remove_tree(copies_ / id); !gone)
     log::warn(gone.error().one_line());
+}
+
+Duration Tickets::clock_gain_of(const std::string& id) const {
+  if (copies_.empty()) return {};
+  const auto note = platform::read_file(copies_ / id / kClockNote, kLargestLossNote);
+  const auto lead = note ? parse_integer(*note) : std::nullopt;
+  if (!lead || *lead < 0) return {};
+  return std::clamp(wall_clocks_lead() - Duration(*lead), Duration(), kLongestDuration);
+}
+
+void Tickets::restore_copy(const std::string& id, std::string_view ticket) const {
+  if (!is_beyond_use(whole_ticket_in(JobFolder(copies_ / id)))) return;
+  auto kept = platform::make_private_directory(copies_);
+  if (kept) kept = platform::make_private_directory(copies_ / id);
+  if (kept) {
+    kept = platform::replace_private_file(copies_ / id / kTicketName, ticket,
+                                          platform::Durability::cached);
+  }
+  if (!kept) log::warn(kept.error().during("Cannot put back a ticket's copy").one_line());
 }
 
 void Tickets::move_copy(const std::string& from, const std::string& to) const {

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <functional>
+
 #include "agent/journal/job_folder.hpp"
 #include "agent/settings/settings.hpp"
 
@@ -9,9 +11,14 @@ namespace stoker::daemon {
 // the work folder. So no one loss lets it run twice, or lets another into its workspace.
 class Tickets {
  public:
+  // Is told the text of each ticket that is to have a copy, and an empty one when that is dropped.
+  using Witness = std::function<void(std::string id, std::string ticket)>;
+
   // With no folder for copies, none are kept.
-  Tickets(Path jobs_directory, Path copies)
-      : jobs_directory_(std::move(jobs_directory)), copies_(std::move(copies)) {}
+  Tickets(Path jobs_directory, Path copies, Witness witness = nullptr)
+      : jobs_directory_(std::move(jobs_directory)),
+        copies_(std::move(copies)),
+        witness_(std::move(witness)) {}
   static Path copies_for(const settings::Settings& settings);
 
   // Nothing only if no worker was ever told of the job. One that is lost or damaged, and has no
@@ -22,6 +29,12 @@ class Tickets {
   // For a job whose folder has been renamed.
   void move_copy(const std::string& from, const std::string& to) const;
 
+  // How far the wall clock has run ahead of the steady one since the job began, by being set or by
+  // a suspend. The job's files seem older by up to that much.
+  [[nodiscard]] Duration clock_gain_of(const std::string& id) const;
+
+  // From a witness's text, unless the copy is whole.
+  void restore_copy(const std::string& id, std::string_view ticket) const;
   // Puts back those that are lost or damaged, and notes that in their folders.
   void restore() const;
   // The jobs that no daemon has seen to their end, and those that still have a copy.
@@ -32,6 +45,7 @@ class Tickets {
 
   Path jobs_directory_;
   Path copies_;
+  Witness witness_;
 };
 
 inline constexpr std::string_view kFolderLost =

@@ -24,12 +24,12 @@ Deadline end_of_limit(Deadline start, Duration limit) {
   return start == kNever || limit == Duration() ? kNever : start + limit;
 }
 
-std::optional<Deadline> written_at(const Path& file) {
+std::optional<Deadline> time_of_writing(const Path& file, Duration clock_gain) {
   const auto facts = platform::facts_of(file);
   if (!facts) return std::nullopt;
   const auto age = std::chrono::floor<Duration>(WallClock::now().time_since_epoch() -
                                                 std::chrono::nanoseconds(facts->modified));
-  return Clock::now() - std::clamp(age, Duration(), kLongestDuration);
+  return Clock::now() - std::clamp(age - clock_gain, Duration(), kLongestDuration);
 }
 
 Activity activity_in(const journal::JobFolder& folder) {
@@ -91,7 +91,9 @@ Deadline WorkerDeadlines::due(Activity activity) const {
   return std::max(usual, end_of_limit(hook_stopped, cancel_grace_ + patience_));
 }
 
-WorkerDeadlines deadlines_so_far(const journal::JobFolder& folder, const WorkOrder& order) {
+WorkerDeadlines deadlines_so_far(const journal::JobFolder& folder, const WorkOrder& order,
+                                 Duration clock_gain) {
+  const auto written_at = [&](const Path& file) { return time_of_writing(file, clock_gain); };
   const auto started = written_at(folder.path() / "ticket.json").value_or(Clock::now());
   WorkerDeadlines deadlines(order.settings, order.job.timeout, started);
   deadlines.note_progress(std::max({started, written_at(folder.log()).value_or(started),

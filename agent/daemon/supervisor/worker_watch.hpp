@@ -41,8 +41,10 @@ class WorkerDeadlines {
   Deadline forced_ = kNever;  // From then on, none of the workflow's code may run.
 };
 
-// Those of a worker that an earlier daemon started, from the times of its files.
-WorkerDeadlines deadlines_so_far(const journal::JobFolder& folder, const WorkOrder& order);
+// Those of a worker that an earlier daemon started, from the times of its files. Those seem older
+// than they are by up to `clock_gain`.
+WorkerDeadlines deadlines_so_far(const journal::JobFolder& folder, const WorkOrder& order,
+                                 Duration clock_gain);
 
 // True if the worker has ended, and false if it is overdue. `deadlines` may change meanwhile.
 Task<bool> ends_in_time(platform::ProcessId worker, const WorkerDeadlines& deadlines,

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "agent/executor/container/joined_streams.hpp"
 #include "agent/executor/container/stopping.hpp"
 
 namespace stoker::executor::containers {
@@ -66,6 +67,7 @@ Task<Result<Exit>> ActionContainers::run(const Image& image, const ImageCommand&
             .command = command.arguments};
   spec.environment.set("HOME", std::string(kHome));
   launcher_.network.lead_to_services(spec.environment, log);
+  STOKER_CO_TRY(co_await join_streams(spec, launcher_.engine, places_, image.paths));
   const auto id = co_await launcher_.create(spec, mounts, log);
   if (!id) co_return id.error().during("The action's container cannot be made");
 

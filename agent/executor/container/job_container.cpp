@@ -1,5 +1,6 @@
 #include "agent/executor/container/job_container.hpp"
 
+#include "agent/executor/container/joined_streams.hpp"
 #include "agent/executor/container/process_listing.hpp"
 #include "agent/executor/container/stopping.hpp"
 #include "common/crypto/crypto.hpp"
@@ -104,6 +105,7 @@ Task<Result<Exit>> JobContainer::exec(const platform::Command& command,
                                       StopToken& stop) {
   if (has_own_user_) STOKER_CO_TRY(open_temp_to_all(places_));
   const auto& paths = surroundings_.paths;
+  STOKER_CO_LET(joiner, stream_joiner(places_, paths));
   const auto mark = random_hex(8);
   auto variables = translate(command.environment, paths);
   if (!has_own_network_) launcher_.network.lead_to_services(variables, log);
@@ -111,8 +113,9 @@ Task<Result<Exit>> JobContainer::exec(const platform::Command& command,
   STOKER_CO_LET(handover, launcher_.hand_over(variables));
 
   const auto& engine = launcher_.engine;
-  const auto arguments = words("exec", "--workdir=" + paths.inside(command.directory.string()),
-                               handover.options, id_, command.program.string(), command.arguments);
+  const auto arguments =
+      words("exec", "--workdir=" + paths.inside(command.directory.string()), handover.options, id_,
+            joiner, command.program.string(), command.arguments);
   const AttachedClient::Stopper end_inside = [&](AttachedClient& attached) {
     return stop_command(engine, {id_, mark, running_ == 1}, order_.settings.cancel_grace, attached,
                         log);

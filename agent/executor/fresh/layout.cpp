@@ -3,6 +3,8 @@
 #include <algorithm>
 
 #include "agent/executor/fresh/clean_environment.hpp"
+#include "agent/executor/fresh/clean_mark.hpp"
+#include "agent/executor/fresh/docker/stand_in_socket.hpp"
 #include "agent/executor/fresh/engine_socket.hpp"
 #include "agent/executor/fresh/home.hpp"
 #include "agent/executor/fresh/lasting_name.hpp"
@@ -103,9 +105,26 @@ class Planner {
     }
   }
 
+  // Throws away what a power cut may have damaged. Only a machine's keeper can prove otherwise.
+  Result<> guard(const Path& folder, const Path& marks, std::string_view what) {
+    if (!platform::can_start_machines()) return success();
+    const CleanMark mark(marks / lasting_name(folder.filename().string(), folder.string()));
+    if (mark.is_in_doubt() && platform::facts_of(folder)) {
+      STOKER_TRY(throw_away(folder, layout_.plan.trash));
+      layout_.notes.push_back(concat("Discarded ", what,
+                                     ": the machine went down before all of that was known to be "
+                                     "on disk."));
+    }
+    STOKER_LET(taken, mark.take(folder));
+    layout_.plan.lasting.push_back(taken);
+    return success();
+  }
+
   Result<> claim_lasting() {
     STOKER_LET(claimed, shared_cache_.claim_folder(shelf_for(order_)));
     lasting_ = claimed;
+    STOKER_TRY(guard(lasting_, Path(settings_.cache_directory) / "_locks" / "marks",
+                     "the tools and warm paths of earlier jobs"));
     STOKER_TRY(platform::make_directory(lasting_));
     // A change to the folder itself is what has it measured, and counted as used.
     auto facts = platform::facts_of(lasting_).value_or(platform::FileFacts());
@@ -137,6 +156,11 @@ class Planner {
   // An engine is given real paths, and cannot see into a layer.
   [[nodiscard]] bool can_lay_over() const { return has_namespaces_ && !has_containers_; }
 
+  Result<> claim_kept(const Path& workspace) {
+    STOKER_TRY(shared_cache_.claim_outside(workspace));
+    return guard(workspace, usual_ / "_marks", "the kept workspace");
+  }
+
   Result<> add_workspace() {
     STOKER_LET(workspace, claim_workspace(order_));
     auto real = workspace.parent_path();
@@ -156,7 +180,7 @@ class Planner {
     }
     if (platform::is_link(real / name)) STOKER_TRY(platform::remove_tree(real / name));
     // Not its parent, which may hold what is not stoker's.
-    if (is_kept && real / name == workspace) STOKER_TRY(shared_cache_.claim_outside(workspace));
+    if (is_kept && real / name == workspace) STOKER_TRY(claim_kept(workspace));
     STOKER_TRY(platform::make_directory(real / name));
     STOKER_LET(shown, show(kind, real, socket_ ? real : usual));
     layout_.places.workspace = shown / name;
@@ -268,7 +292,11 @@ class Planner {
     layout_.places.records = records;
     if (!socket_) return success();
     const auto name = has_namespaces_ ? Path(kUsualEngineSocket) : *socket_;
-    add(Kind::socket, name, {*socket_});
+    if (has_namespaces_) {
+      STOKER_TRY(add_stand_in_socket(*socket_, layout_));
+    } else {
+      add(Kind::socket, name, {*socket_});
+    }
     if (!has_namespaces_ || layout_.environment.contains("DOCKER_HOST"))
       layout_.environment.set("DOCKER_HOST", "unix://" + name.string());
     return success();

@@ -7,6 +7,7 @@
 #include "agent/fetch/cache/cache.hpp"
 #include "agent/fetch/supply/handover.hpp"
 #include "platform/machine.hpp"
+#include "platform/socket_proxy.hpp"
 
 namespace stoker::executor::fresh {
 
@@ -32,6 +33,8 @@ struct Layout {
   Path own_folder;               // Goes with the job, which sees only some of what is in it.
   std::vector<Path> discarded;   // That, and whatever else does.
   std::vector<Path> lent_tools;  // NAME/VERSION in the machine's tool cache.
+  std::shared_ptr<platform::SocketProxy> stand_in_socket;
+  Strings notes;  // For "Set up job".
 };
 
 // Makes the folders, as the job's account, and claims those that last in `shared_cache`.

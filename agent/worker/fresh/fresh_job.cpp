@@ -1,6 +1,7 @@
 #include "agent/worker/fresh/fresh_job.hpp"
 
 #include "agent/executor/fresh/advice.hpp"
+#include "agent/executor/fresh/docker/stand_in_socket.hpp"
 #include "agent/executor/fresh/engine_service.hpp"
 #include "agent/executor/fresh/layer_contents.hpp"
 #include "agent/executor/fresh/layer_limit.hpp"
@@ -120,6 +121,7 @@ Task<> live_inside(EventLoop& loop, platform::Machine& machine, const WorkOrder&
   TaskGroup lifelong(loop);
   lifelong.spawn(listen_to_outside(gateway));
   lifelong.spawn(follow_requests(gateway, cancellation));
+  executor::fresh::serve_stand_in_socket(loop, layout);
   const auto hooks = make_outside_hook_runner(gateway);
   const auto engine = executor::fresh::make_outside_engine_client(gateway);
   JobSite site{.hooks = *hooks, .engine = *engine, .gateway = &gateway};
@@ -155,6 +157,7 @@ Task<Result<>> run_in_place(EventLoop& loop, const WorkOrder& order, const Layou
   if (layout.origin != Origin::repository)
     site.extras.set_up_notes.emplace_back(
         "It may run a fork's code, so it leaves nothing for later jobs.");
+  for (const auto& note : layout.notes) site.extras.set_up_notes.push_back(note);
   site.extras.on_completion = std::bind_front(complete_machine, std::cref(layout));
   site.extras.advice_for = [level](std::string_view log) {
     return executor::fresh::advice_for(log, level);

@@ -12,6 +12,7 @@
 #include <csignal>
 
 #include "platform/files.hpp"
+#include "platform/linux/machine/settling.hpp"
 #include "platform/linux/proc_table.hpp"
 #include "platform/process_id.hpp"
 
@@ -77,6 +78,7 @@ void keep_machine(const MachinePlan& plan, pid_t first, int line) {
   if (::write(STDIN_FILENO, &byte, 1) == 1)
     despite_signals([&] { return ::read(STDIN_FILENO, &byte, 1); });
   sweep(plan);
+  settle_lasting_folders(plan);
   ::_exit(0);
 }
 
