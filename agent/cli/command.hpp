@@ -57,6 +57,7 @@ Command submit_command();
 Command jobs_command();
 Command logs_command();
 Command why_command();
+Command stats_command();
 Command cancel_command();
 Command status_command();
 Command page_command();

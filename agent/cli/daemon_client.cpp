@@ -19,22 +19,16 @@ Result<DaemonClient> DaemonClient::connect(const Arguments& arguments, EventLoop
         concat("The service is. To reach it, add --dir ", (*installed)->directory.string()));
   }
   return machine_error(concat("no daemon is running in ", directory.string()),
-                       "Start one with \"stoker start\", or name its folder with --dir. The logs "
-                       "of earlier jobs are in jobs/ there.");
+                       "Start one with \"stoker start\", or name its folder with --dir.");
 }
 
 Result<std::string> DaemonClient::post(std::string_view target, std::string body) {
   return send("POST", target, std::move(body), {});
 }
 
-Result<> DaemonClient::print_log(const history::JobRecord& job, bool follow, Screen& screen) {
-  const auto sent =
-      send("GET", concat("/v1/jobs/", job.number, "/log", follow ? "?follow=true" : ""), {},
-           [&](std::string_view bytes) {
-             return platform::write_output(screen.show(job.number, job.name, bytes));
-           });
-  STOKER_TRY(platform::write_output(screen.end(job.number)));
-  return sent ? success() : sent.error();
+Result<> DaemonClient::stream(std::string_view target, http::BodySink sink) {
+  STOKER_TRY(send("GET", target, {}, std::move(sink)));
+  return success();
 }
 
 Result<history::RunRecord> DaemonClient::submit_and_follow(std::string submission, Screen& screen) {

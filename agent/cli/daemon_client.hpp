@@ -17,8 +17,8 @@ class DaemonClient {
 
   Result<std::string> get(std::string_view target) { return send("GET", target, {}, {}); }
   Result<std::string> post(std::string_view target, std::string body = {});
-  // To standard output.
-  Result<> print_log(const history::JobRecord& job, bool follow, Screen& screen);
+  // A GET whose reply goes to the sink as it comes.
+  Result<> stream(std::string_view target, http::BodySink sink);
   // Submits, prints the logs of all the run's jobs, and gives the run as it has ended.
   Result<history::RunRecord> submit_and_follow(std::string submission, Screen& screen);
   Result<bool> is_draining();

@@ -239,6 +239,7 @@ Result<> serve(settings::Settings settings, bool once, Invocation invocation,
                                if (--servers_left == 0) supervisor.drain();
                              },
                          .on_begin = std::bind_front(&Recorder::began, &recorder),
+                         .before_run = std::bind_front(&Recorder::prepare, &recorder),
                          .on_end = std::bind_front(&Recorder::ended, &recorder),
                          .on_change = [&] { history->changed().notify(); },
                          .check_health = health_check_of(machine, settings),

@@ -1,6 +1,7 @@
 #include "agent/daemon/recorder.hpp"
 
 #include "agent/history/journals.hpp"
+#include "agent/journal/last_success.hpp"
 #include "agent/journal/reader.hpp"
 #include "agent/settings/runner_folder.hpp"
 #include "common/http/url.hpp"
@@ -31,22 +32,43 @@ Path Recorder::jobs_directory() const {
 
 void Recorder::began(const queue::Assignment& assignment) {
   const auto& github = assignment.job.contexts["github"];
-  const auto repository = github["repository"].to_string();
-  running_[assignment.id] = repository;
+  auto& job = running_[assignment.id];
+  job = {.job_id = github["job"].to_string(),
+         .name = assignment.job.name,
+         .details = history::details_in(github),
+         .url = assignment.url};
   if (assignment.submitter != queue::Submitter::server) return;
-  const history::JobRecord job{.job_id = github["job"].to_string(),
-                               .name = assignment.job.name,
-                               .assignment = assignment.id,
-                               .origin = http::below(github["server_url"].to_string(), repository)};
+  job.assignment = assignment.id;
+  job.origin = http::below(github["server_url"].to_string(), github["repository"].to_string());
   const auto run =
       concat(job.origin, " ", github["run_id"].to_string(), " ", github["run_attempt"].to_string());
   tasks_.spawn(keep(history_.note_begin(job, run)));
 }
 
+Task<> Recorder::prepare(const std::string& id, int slot) {
+  co_await link_last_success(id);
+  tasks_.spawn(keep(history_.note_slot(id, slot)));
+}
+
+// A link costs the same for any size, and keeps the log if it is pruned meanwhile. A job runs
+// just as well without.
+Task<> Recorder::link_last_success(const std::string& id) {
+  const auto job = running_.at(id);
+  const auto passed = co_await history_.last_success(job);
+  if (!passed || !*passed) co_return;
+  const journal::JobFolder earlier(jobs_directory() / (*passed)->id());
+  const journal::JobFolder folder(jobs_directory() / id);
+  if (!platform::make_private_directory(folder.path())) co_return;
+  std::error_code ignored;
+  std::filesystem::create_hard_link(earlier.log(), journal::last_success_log(folder), ignored);
+}
+
 void Recorder::ended(const queue::Assignment& assignment, const JobResult& result) {
-  if (const auto entry = running_.extract(assignment.id))
-    metrics_.count(entry.mapped(), result.conclusion,
-                   age_of(journal::JobFolder(jobs_directory() / assignment.id)));
+  if (const auto entry = running_.extract(assignment.id)) {
+    const journal::JobFolder folder(jobs_directory() / assignment.id);
+    metrics_.count(entry.mapped().details.repository, result.conclusion, age_of(folder));
+    tasks_.spawn(keep(history_.note_steps(assignment.id, folder.path())));
+  }
   if (assignment.submitter != queue::Submitter::owner)
     tasks_.spawn(keep(history_.note_end(assignment.id, result)));
   prune_if_due();
@@ -73,7 +95,7 @@ Task<Result<>> Recorder::prune() {
 }
 
 Task<> Recorder::close_forgotten(const Supervisor& supervisor) {
-  const auto jobs = co_await history_.recent_jobs(0);
+  const auto jobs = co_await history_.running_jobs();
   if (!jobs) co_return;
   for (const auto& job : *jobs) {
     if (job.is_local() || supervisor.find(job.assignment)) continue;

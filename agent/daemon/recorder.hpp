@@ -9,13 +9,15 @@
 namespace stoker::daemon {
 
 // Counts every job, and lists those of servers in the history beside the embedded queue's, so that
-// the commands and the page serve all alike. It forgets what is old. No job waits for it.
+// the commands and the page serve all alike. It forgets what is old.
 class Recorder {
  public:
   Recorder(EventLoop& loop, history::History& history, const settings::Settings& settings)
       : history_(history), settings_(settings), tasks_(loop) {}
 
   void began(const queue::Assignment& assignment);
+  // Between began() and the job's start. The job waits for it.
+  Task<> prepare(const std::string& id, int slot);
   void ended(const queue::Assignment& assignment, const JobResult& result);
   // Ends the entries of an earlier daemon whose jobs no queue has taken up again.
   Task<> close_forgotten(const Supervisor& supervisor);
@@ -25,6 +27,7 @@ class Recorder {
   [[nodiscard]] const Metrics& metrics() const { return metrics_; }
 
  private:
+  Task<> link_last_success(const std::string& id);
   [[nodiscard]] Path jobs_directory() const;
   void prune_if_due();
   Task<Result<>> prune();
@@ -33,7 +36,7 @@ class Recorder {
   const settings::Settings& settings_;
   Deadline next_pruning_;
   TaskGroup tasks_;
-  std::map<std::string, std::string> running_;  // Their repositories, by id.
+  std::map<std::string, history::JobRecord> running_;  // By id.
   Metrics metrics_;
 };
 

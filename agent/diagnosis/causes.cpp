@@ -69,16 +69,15 @@ bool tells_more_than_reason(const JobResult& result) {
   return result.diagnosis && result.conclusion == Conclusion::failure;
 }
 
-// Jobs of one cause agree in this. A wrapper's words alone say too little to tell that they do.
-std::string key_of(const EndedJob& job) {
-  const auto& result = job.result;
+}  // namespace
+
+// A wrapper's words alone say too little to tell that jobs share a cause.
+std::string cause_key(const JobResult& result) {
   if (!tells_more_than_reason(result)) return result.reason;
   const auto& digest = *result.diagnosis;
   return concat(is_vague(digest.rule) ? digest.step : "", "\n",
                 join(digest.failure_captures, "\n"));
 }
-
-}  // namespace
 
 std::vector<Cause> find_causes(std::vector<EndedJob> jobs) {
   std::erase_if(jobs, [](const EndedJob& job) {
@@ -103,7 +102,7 @@ std::vector<Cause> find_causes(std::vector<EndedJob> jobs) {
   std::map<std::string, std::size_t> places;
   for (const auto& job : jobs) {
     if (roots.contains(&job)) continue;
-    const auto [place, is_new] = places.emplace(key_of(job), causes.size());
+    const auto [place, is_new] = places.emplace(cause_key(job.result), causes.size());
     if (is_new) {
       causes.push_back({tells_more_than_reason(job.result) ? describe(*job.result.diagnosis)
                                                            : Strings{job.result.reason}});

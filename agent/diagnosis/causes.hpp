@@ -34,6 +34,9 @@ struct Cause {
   std::vector<StruckJob> jobs;
 };
 
+// Jobs of one cause agree in this, also from run to run.
+std::string cause_key(const JobResult& result);
+
 // Of one run's jobs that failed or were cancelled, the earliest first.
 std::vector<Cause> find_causes(std::vector<EndedJob> jobs);
 

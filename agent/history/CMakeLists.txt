@@ -1,3 +1,3 @@
 stoker_library(history
   SOURCES *.cpp
-  USES stoker_journal)
+  USES stoker_journal stoker_diagnosis stoker_settings)

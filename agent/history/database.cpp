@@ -1,57 +1,14 @@
 #include "agent/history/database.hpp"
 
 #include <algorithm>
-#include <array>
 
+#include "agent/history/schema.hpp"
+#include "agent/history/step_times.hpp"
 #include "agent/job/encoding.hpp"
 #include "common/time.hpp"
 
 namespace stoker::history {
 namespace {
-
-// A submission that was acknowledged survives a power cut, and deleted secrets are overwritten.
-constexpr const char* kOptions =
-    "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA secure_delete = ON;";
-
-// AUTOINCREMENT, because a job's number names its folder and must never come again. A claim stays
-// until its run ends, because the plan depends on how it fared.
-constexpr const char* kTables = R"(
-  CREATE TABLE runs (
-    number INTEGER PRIMARY KEY AUTOINCREMENT,
-    submission TEXT,
-    conclusion TEXT,
-    key TEXT);
-  CREATE UNIQUE INDEX runs_by_key ON runs (key);
-  CREATE TABLE jobs (
-    number INTEGER PRIMARY KEY AUTOINCREMENT,
-    run INTEGER NOT NULL REFERENCES runs,
-    key TEXT NOT NULL,
-    job_id TEXT NOT NULL,
-    name TEXT NOT NULL,
-    state TEXT NOT NULL,
-    result TEXT,
-    queued_at TEXT NOT NULL,
-    started_at TEXT,
-    completed_at TEXT,
-    assignment TEXT,
-    origin TEXT,
-    UNIQUE (run, key));
-  CREATE INDEX jobs_by_state ON jobs (state, number);
-  CREATE UNIQUE INDEX jobs_by_assignment ON jobs (assignment);
-  CREATE TABLE claims (
-    number INTEGER PRIMARY KEY,
-    run INTEGER NOT NULL REFERENCES runs,
-    key TEXT NOT NULL,
-    group_name TEXT NOT NULL,
-    admitted INTEGER NOT NULL,
-    released INTEGER NOT NULL DEFAULT 0,
-    cancellation TEXT NOT NULL,
-    UNIQUE (run, key));
-  CREATE INDEX claims_by_group ON claims (group_name, number) WHERE NOT released;
-)";
-
-constexpr std::int64_t kFirstReleasedFormat = 3;
-constexpr std::array kFormats{"", "", kTables};
 
 JobRecord job_in(const sqlite::Row& row) {
   JobRecord job{.number = row.integer(0),
@@ -64,7 +21,11 @@ JobRecord job_in(const sqlite::Row& row) {
                 .started_at = row.text(8),
                 .completed_at = row.text(9),
                 .assignment = row.text(10),
-                .origin = row.text(11)};
+                .origin = row.text(11),
+                .details = {row.text(12), row.text(13), row.text(14), row.text(15), row.text(16),
+                            row.text(17)},
+                .slot = static_cast<int>(row.integer(18)),
+                .url = row.text(19)};
   if (job.state == JobState::completed) {
     const auto result = decode_job_result(row.text(6));
     job.result = result ? *result : JobResult{.reason = "Its stored result is damaged."};
@@ -88,14 +49,17 @@ void fit_outputs(JobRecord& job, std::size_t& room) {
 }  // namespace
 
 Result<Database> Database::open(std::string_view path) {
-  STOKER_LET(database, sqlite::Database::open(path));
-  STOKER_LET(format, database.query_integer("PRAGMA user_version"));
-  if (format > 0 && format < kFirstReleasedFormat) {
-    return machine_error(
-        concat(path, " is in format ", format, ", from before stoker's first release"),
-        "Move it away to begin with an empty queue and history. The jobs' logs are kept.");
-  }
-  STOKER_TRY(database.bring_up_to_date(kOptions, kFormats));
+  STOKER_LET(database, open_current(path));
+  return Database(std::move(database));
+}
+
+Result<Database> Database::open_to_read(std::string_view path) {
+  STOKER_LET(database, open_unchanged(path));
+  return Database(std::move(database));
+}
+
+Result<Database> Database::throw_away() {
+  STOKER_LET(database, open_in_memory());
   return Database(std::move(database));
 }
 
@@ -116,10 +80,13 @@ Result<std::vector<JobRecord>> Database::jobs_after(std::int64_t run, std::int64
 }
 
 Result<std::int64_t> Database::add_job(const JobRecord& job) {
+  const auto& details = job.details;
   return database_.query_integer(
-      "INSERT INTO jobs (run, key, job_id, name, state, queued_at) VALUES (?, ?, ?, ?, ?, ?) "
-      "RETURNING number",
-      {job.run, job.key, job.job_id, job.name, name_of(job.state), timestamp_now()});
+      "INSERT INTO jobs (run, key, job_id, name, state, queued_at, repository, workflow, branch, "
+      "sha, event, actor) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?) RETURNING number",
+      {job.run, job.key, job.job_id, job.name, name_of(job.state), timestamp_now(),
+       details.repository, details.workflow, details.branch, details.sha, details.event,
+       details.actor});
 }
 
 Result<> Database::note_begin(const JobRecord& job, std::string_view run_key) {
@@ -128,13 +95,20 @@ Result<> Database::note_begin(const JobRecord& job, std::string_view run_key) {
     STOKER_TRY(database_.execute(
         "INSERT INTO runs (key) SELECT ?1 WHERE NOT EXISTS (SELECT 1 FROM runs WHERE key = ?1)",
         {run_key}));
-    return database_.execute(
+    STOKER_TRY(database_.execute(
         "INSERT INTO jobs (run, key, assignment, job_id, name, origin, state, queued_at, "
         "started_at) "
         "SELECT number, ?2, ?2, ?3, ?4, ?5, ?6, ?7, ?7 FROM runs "
         "WHERE key = ?1 AND NOT EXISTS (SELECT 1 FROM jobs WHERE assignment = ?2)",
         {run_key, job.assignment, job.job_id, job.name, job.origin, name_of(JobState::running),
-         timestamp_now()});
+         timestamp_now()}));
+    // Also for a job that is adopted from the first release, which kept none of this.
+    const auto& details = job.details;
+    return database_.execute(
+        "UPDATE jobs SET repository = ?, workflow = ?, branch = ?, sha = ?, event = ?, actor = ?, "
+        "url = coalesce(nullif(?, ''), url) WHERE assignment = ?",
+        {details.repository, details.workflow, details.branch, details.sha, details.event,
+         details.actor, job.url, job.assignment});
   });
 }
 
@@ -145,6 +119,25 @@ void Database::note_held(const std::string& id, bool is_held) {
 
 Result<std::int64_t> Database::number_of(std::string_view assignment) {
   return database_.query_integer("SELECT number FROM jobs WHERE assignment = ?", {assignment});
+}
+
+// No job depends on these, and the next change that is synced takes them along.
+Result<> Database::update_unsynced(std::string_view id, std::string_view column,
+                                   sqlite::Parameter value) {
+  STOKER_TRY(database_.run_script("PRAGMA synchronous = NORMAL"));
+  const auto updated = database_.execute(
+      concat("UPDATE jobs SET ", column, " = ? WHERE number = ? OR assignment = ?"),
+      {value, number_in_local_id(id).value_or(0), id});
+  STOKER_TRY(database_.run_script("PRAGMA synchronous = FULL"));
+  return updated;
+}
+
+Result<> Database::note_slot(std::string_view id, int slot) {
+  return update_unsynced(id, "slot", std::int64_t{slot});
+}
+
+Result<> Database::note_steps(std::string_view id, const std::vector<StepTime>& steps) {
+  return update_unsynced(id, "steps", encode_step_times(steps));
 }
 
 Result<> Database::note_end(std::string_view assignment, const JobResult& result) {
@@ -185,8 +178,9 @@ Result<> Database::requeue_running_jobs() {
 
 Result<> Database::complete_job(std::int64_t number, const JobResult& result) {
   return database_.execute(
-      "UPDATE jobs SET state = ?, result = ?, completed_at = ? WHERE number = ?",
-      {name_of(JobState::completed), encode(result), timestamp_now(), number});
+      "UPDATE jobs SET state = ?, result = ?, conclusion = ?, completed_at = ? WHERE number = ?",
+      {name_of(JobState::completed), encode(result), name_of(result.conclusion), timestamp_now(),
+       number});
 }
 
 Result<std::vector<JobRecord>> Database::select_jobs(std::string_view clauses,
@@ -196,7 +190,7 @@ Result<std::vector<JobRecord>> Database::select_jobs(std::string_view clauses,
   auto room = kListedOutputBytes;
   const auto statement = concat(
       "SELECT number, run, key, job_id, name, state, result, queued_at, started_at, completed_at, "
-      "assignment, origin FROM jobs ",
+      "assignment, origin, repository, workflow, branch, sha, event, actor, slot, url FROM jobs ",
       clauses);
   STOKER_TRY(database_.query(statement, parameters, [&](const auto& row) {
     jobs.push_back(job_in(row));
@@ -223,12 +217,8 @@ Result<std::vector<JobRecord>> Database::local_jobs_in(JobState state, std::int6
                      {name_of(state), limit});
 }
 
-Result<std::vector<JobRecord>> Database::recent_jobs(std::int64_t limit) {
-  return list_jobs(
-      "WHERE state IN (?, ?, ?) OR number IN (SELECT number FROM jobs ORDER BY number DESC LIMIT "
-      "?)",
-      {name_of(JobState::pending), name_of(JobState::queued), name_of(JobState::running), limit},
-      Outputs::some);
+Result<std::vector<JobRecord>> Database::running_jobs() {
+  return select_jobs("WHERE state = ? ORDER BY number", {name_of(JobState::running)});
 }
 
 Result<std::int64_t> Database::count(JobState state) {

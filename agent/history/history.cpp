@@ -1,24 +1,14 @@
 #include "agent/history/history.hpp"
 
+#include "agent/history/step_times.hpp"
 #include "platform/files.hpp"
 
 namespace stoker::history {
-namespace {
-
-template <class Record>
-Result<Record> require(Result<std::optional<Record>> found, std::string_view kind,
-                       std::int64_t number) {
-  STOKER_LET(record, std::move(found));
-  if (record) return std::move(*record);
-  return input_error(concat("there is no ", kind, " ", number), "\"stoker jobs\" lists them.");
-}
-
-}  // namespace
 
 Result<std::unique_ptr<History>> History::open(const Path& file) {
   // It holds secrets. SQLite gives the files that it adds the mode of this one.
   if (!file.empty()) STOKER_TRY(platform::File::open(file, platform::File::Mode::append_private));
-  STOKER_LET(opened, Database::open(file.empty() ? sqlite::Database::kInMemory : file.string()));
+  STOKER_LET(opened, file.empty() ? Database::throw_away() : Database::open(file.string()));
   return std::make_unique<History>(std::move(opened), file.empty());
 }
 
@@ -43,8 +33,8 @@ Task<Result<std::vector<JobRecord>>> History::jobs_after(std::int64_t run, std::
   co_return co_await strand_.run([&] { return database_.jobs_after(run, job); });
 }
 
-Task<Result<std::vector<JobRecord>>> History::recent_jobs(std::int64_t limit) {
-  co_return co_await strand_.run([&] { return database_.recent_jobs(limit); });
+Task<Result<std::vector<JobRecord>>> History::running_jobs() {
+  co_return co_await strand_.run([&] { return database_.running_jobs(); });
 }
 
 Task<Result<std::int64_t>> History::count(JobState state) {
@@ -53,6 +43,22 @@ Task<Result<std::int64_t>> History::count(JobState state) {
 
 Task<Result<bool>> History::has_unfinished_jobs() {
   co_return co_await strand_.run([&] { return database_.has_unfinished_jobs(); });
+}
+
+Task<Result<std::vector<JobRecord>>> History::find_jobs(const JobFilter& filter) {
+  co_return co_await strand_.run([&] { return database_.find_jobs(filter); });
+}
+
+Task<Result<std::vector<TimedJob>>> History::timed_jobs(const JobFilter& filter) {
+  co_return co_await strand_.run([&] { return database_.timed_jobs(filter); });
+}
+
+Task<Result<FilterValues>> History::filter_values(const JobFilter& filter) {
+  co_return co_await strand_.run([&] { return database_.filter_values(filter); });
+}
+
+Task<Result<std::optional<JobRecord>>> History::last_success(const JobRecord& job) {
+  co_return co_await strand_.run([&] { return database_.last_success(job); });
 }
 
 Task<Result<>> History::note_begin(JobRecord job, std::string run_key) {
@@ -70,6 +76,17 @@ Task<Result<>> History::note_end(std::string assignment, JobResult result) {
 Task<> History::note_held(std::string id, bool is_held) {
   co_await strand_.run([&] { database_.note_held(id, is_held); });
   changed_.notify();
+}
+
+Task<Result<>> History::note_slot(std::string id, int slot) {
+  auto noted = co_await strand_.run([&] { return database_.note_slot(id, slot); });
+  changed_.notify();
+  co_return noted;
+}
+
+// The journal is read on the strand too, so that whoever has seen the job end finds its steps.
+Task<Result<>> History::note_steps(std::string id, Path folder) {
+  co_return co_await strand_.run([&] { return database_.note_steps(id, step_times_in(folder)); });
 }
 
 Task<Result<>> History::prune(Duration age) {

@@ -23,14 +23,21 @@ class History {
   Task<Result<JobRecord>> job(std::int64_t number);
   Task<Result<RunRecord>> run(std::int64_t number, Outputs outputs = Outputs::some);
   Task<Result<std::vector<JobRecord>>> jobs_after(std::int64_t run, std::int64_t job);
-  Task<Result<std::vector<JobRecord>>> recent_jobs(std::int64_t limit);
+  Task<Result<std::vector<JobRecord>>> running_jobs();
   Task<Result<std::int64_t>> count(JobState state);
   Task<Result<bool>> has_unfinished_jobs();
+  Task<Result<std::vector<JobRecord>>> find_jobs(const JobFilter& filter);
+  Task<Result<std::vector<TimedJob>>> timed_jobs(const JobFilter& filter);
+  Task<Result<FilterValues>> filter_values(const JobFilter& filter);
+  Task<Result<std::optional<JobRecord>>> last_success(const JobRecord& job);
 
   // Lists a server's job. `run_key` is the same for all jobs of its run.
   Task<Result<>> note_begin(JobRecord job, std::string run_key);
   Task<Result<>> note_end(std::string assignment, JobResult result);
   Task<> note_held(std::string id, bool is_held);
+  Task<Result<>> note_slot(std::string id, int slot);
+  // Keeps what its steps took, which `folder` has, for longer than that may last.
+  Task<Result<>> note_steps(std::string id, Path folder);
   // Forgets the runs that ended longer ago than that.
   Task<Result<>> prune(Duration age);
 

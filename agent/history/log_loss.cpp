@@ -33,6 +33,11 @@ std::string loss_in_log(const journal::JobFolder& folder, std::optional<Conclusi
   return "The runner has no log of this job: it was removed or lost, or could not be written.";
 }
 
+std::string loss_in_log(const journal::JobFolder& folder, const JobRecord& job) {
+  if (job.started_at.empty()) return {};
+  return loss_in_log(folder, job.result ? std::optional(job.result->conclusion) : std::nullopt);
+}
+
 std::string warning_line(std::string_view loss) {
   return concat(timestamp_now(), " ##[warning]", loss, "\n");
 }

@@ -2,12 +2,15 @@
 
 #include <array>
 
+#include "agent/expression/value.hpp"
 #include "common/text/text.hpp"
+#include "common/text/unicode.hpp"
 
 namespace stoker::history {
 namespace {
 
 constexpr std::string_view kLocalPrefix = "local-";
+constexpr std::size_t kLongestDetail = 255;
 
 }  // namespace
 
@@ -36,6 +39,18 @@ std::size_t size_of_outputs(const JobResult& result) {
   std::size_t size = 0;
   for (const auto& [name, value] : result.outputs) size += name.size() + value.size();
   return size;
+}
+
+JobDetails details_in(const Value& github) {
+  const auto text_of = [&](std::string_view key) {
+    return std::string(truncate_to_utf16_length(github[key].to_string(), kLongestDetail));
+  };
+  JobDetails details{text_of("repository"), text_of("workflow"),   text_of("head_ref"),
+                     text_of("sha"),        text_of("event_name"), text_of("actor")};
+  if (details.branch.empty()) details.branch = text_of("ref_name");
+  // Zeros stand for a folder that has no commit.
+  if (details.sha.find_first_not_of('0') == std::string::npos) details.sha.clear();
+  return details;
 }
 
 std::string JobRecord::id() const {

@@ -8,6 +8,10 @@
 
 #include "agent/job/result.hpp"
 
+namespace stoker {
+class Value;
+}
+
 namespace stoker::history {
 
 // A pending job waits for its turn in a concurrency group, and a queued one for a slot.
@@ -23,6 +27,18 @@ std::optional<std::int64_t> number_in_local_id(std::string_view name);
 
 // In bytes, names included.
 std::size_t size_of_outputs(const JobResult& result);
+
+// What a job was run for. Each is empty if it is not known.
+struct JobDetails {
+  std::string repository;
+  std::string workflow;
+  std::string branch;  // Or tag. For a pull request, the branch that it comes from.
+  std::string sha;
+  std::string event;
+  std::string actor;
+};
+
+JobDetails details_in(const Value& github);
 
 // Times are timestamps as in the log, and empty until they have come.
 struct JobRecord {
@@ -41,6 +57,9 @@ struct JobRecord {
   std::string origin;          // Its repository's address.
   bool lacks_outputs = false;  // The list that it is in had no room for them.
   bool is_held = false;        // It is running, and a step that has failed waits for its user.
+  JobDetails details;
+  int slot = 0;     // Once it has begun.
+  std::string url;  // Of its run's page on its server.
 
   // Whether it is the embedded queue's.
   [[nodiscard]] bool is_local() const { return assignment.empty(); }
@@ -48,6 +67,17 @@ struct JobRecord {
   [[nodiscard]] std::string_view state_name() const { return is_held ? "held" : name_of(state); }
   // Its assignment's, which names its folder.
   [[nodiscard]] std::string id() const;
+};
+
+struct StepTime {
+  std::string name;
+  std::int64_t taken_ms = 0;
+};
+
+// Of its result, a job that has not failed has only the conclusion here.
+struct TimedJob {
+  JobRecord record;
+  std::vector<StepTime> steps;  // Those that succeeded.
 };
 
 struct RunRecord {

@@ -1,6 +1,7 @@
 #include "agent/journal/job_folder.hpp"
 
 #include "agent/job/json_fields.hpp"
+#include "agent/journal/last_success.hpp"
 #include "agent/journal/learned_secrets.hpp"
 #include "agent/journal/syncing.hpp"
 #include "platform/job_user.hpp"
@@ -98,7 +99,7 @@ bool JobFolder::was_unstarted(const platform::ProcessId& worker) const {
 Result<> JobFolder::tidy() const {
   for (const auto& file :
        {journal_bell(), cancel_bell(), clearance_bell(), path_ / kCancelFile, path_ / kClearedFile,
-        path_ / kUnstartedFile, learned_secrets_file(*this)}) {
+        path_ / kUnstartedFile, learned_secrets_file(*this), last_success_log(*this)}) {
     STOKER_TRY(platform::remove_tree(file));
   }
   if (platform::size_of(worker_output()) > 0) return success();

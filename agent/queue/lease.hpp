@@ -26,6 +26,7 @@ struct Assignment {
   std::string run_key;
   bool needs_artifact_service = false;  // Besides that.
   Submitter submitter = Submitter::server;
+  std::string url;  // Of its run's page on its server.
 };
 
 // A job, from when a queue hands it out until the queue has its result. The daemon owns it, and

@@ -13,7 +13,7 @@ TEST(History, AListHasTheOutputsOfTheLatestJobsAsFarAsThereIsRoom) {
     ASSERT_TRUE(database.note_begin({.assignment = id}, "run"));
     ASSERT_TRUE(database.note_end(id, {.outputs = {{"o", std::string(size, 'x')}}}));
   }
-  const auto listed = database.recent_jobs(9).value();
+  const auto listed = database.find_jobs({}).value();
   std::string seen;
   for (const auto& job : listed)
     seen +=

@@ -1,48 +1,57 @@
+#include <algorithm>
+
 #include "agent/cli/daemon_client.hpp"
 #include "agent/cli/render/job_table.hpp"
+#include "agent/cli/sources/job_source.hpp"
+#include "platform/console.hpp"
 
 namespace stoker::cli {
 namespace {
 
+Result<int> print_about(const std::vector<history::JobRecord>& jobs, const JobSource& source,
+                        std::string_view text) {
+  const auto caveat = source.caveat();
+  if (!caveat.empty() && std::ranges::any_of(jobs, [](const auto& job) { return !job.result; }))
+    platform::write_error(caveat + "\n");
+  return print(text);
+}
+
 Result<int> list_steps(const Arguments& arguments) {
   STOKER_LET(number, job_number_of(arguments));
+  for (const auto& option : filter_options("")) {
+    // The first release let that one pass.
+    if (arguments.has(option.flag) && option.flag != "--limit")
+      return input_error(concat(option.flag, " cannot be used with a job's number"),
+                         "Leave one out.");
+  }
   EventLoop loop;
-  STOKER_LET(daemon, DaemonClient::connect(arguments, loop));
-  STOKER_LET(reply, daemon.get(concat("/v1/jobs/", number, "/steps")));
+  STOKER_LET(source, open_job_source(arguments, loop));
+  STOKER_LET(reply, source->steps(number));
   if (arguments.has("--json")) return print_json(reply);
   STOKER_LET(steps, read_steps(reply));
-  return print(step_table(steps));
+  STOKER_LET(job, record_of(*source, number));
+  return print_about({job}, *source, concat(job_heading(job), "\n", step_table(steps)));
 }
 
 Result<int> list_jobs(const Arguments& arguments) {
   if (!arguments.operands.empty()) return list_steps(arguments);
-  std::string target = "/v1/jobs";
-  if (arguments.has("--limit")) {
-    const auto limit = parse_integer(arguments.value("--limit")).value_or(-1);
-    if (limit < 0)
-      return input_error(concat("--limit cannot be \"", arguments.value("--limit"), '"'),
-                         "Write a whole number.");
-    target += concat("?limit=", limit);
-  }
+  STOKER_LET(filter, filter_of(arguments, history::kJobsListed));
   EventLoop loop;
-  STOKER_LET(daemon, DaemonClient::connect(arguments, loop));
-  STOKER_LET(reply, daemon.get(target));
+  STOKER_LET(source, open_job_source(arguments, loop));
+  STOKER_LET(reply, source->jobs(filter));
   if (arguments.has("--json")) return print_json(reply);
   STOKER_LET(jobs, read_jobs(reply));
-  return print(job_table(jobs));
+  return print_about(jobs, *source, history_table(jobs));
 }
 
 }  // namespace
 
 Command jobs_command() {
-  return {
-      "jobs",
-      "List the daemon's jobs, or one job's steps",
-      "[JOB]",
-      {{"--limit", "N", "How many of the latest, besides all that have not ended (default: 50)"},
-       directory_option(),
-       json_option()},
-      list_jobs};
+  auto options = filter_options(concat(
+      "How many of the latest, besides all that have not ended (default: ", history::kJobsListed,
+      ")"));
+  options.insert(options.end(), {directory_option(), json_option()});
+  return {"jobs", "List jobs, or one job's steps", "[JOB]", std::move(options), list_jobs};
 }
 
 }  // namespace stoker::cli

@@ -1,5 +1,6 @@
 #include "agent/cli/daemon_client.hpp"
 #include "agent/cli/render/table.hpp"
+#include "agent/cli/sources/job_source.hpp"
 #include "platform/console.hpp"
 
 namespace stoker::cli {
@@ -8,16 +9,19 @@ namespace {
 Result<int> show_log(const Arguments& arguments) {
   STOKER_LET(number, job_number_of(arguments));
   EventLoop loop;
-  STOKER_LET(daemon, DaemonClient::connect(arguments, loop));
-  STOKER_LET(reply, daemon.get(concat("/v1/jobs/", number)));
-  STOKER_LET(job, read_job(reply));
+  STOKER_LET(source, open_job_source(arguments, loop));
+  STOKER_LET(job, record_of(*source, number));
   if (job.started_at.empty()) {
     const auto why = job.result ? concat("never ran. ", printable(job.result->reason))
                                 : concat("is still ", name_of(job.state), ".");
     platform::write_error(concat("Job ", number, " ", why, "\n"));
   }
   Screen screen(arguments, false);
-  STOKER_TRY(daemon.print_log(job, arguments.has("--follow"), screen));
+  const auto read = source->read_log(number, arguments.has("--follow"), [&](auto bytes) {
+    return platform::write_output(screen.show(number, job.name, bytes));
+  });
+  STOKER_TRY(platform::write_output(screen.end(number)));
+  STOKER_TRY(read);
   return kExitSuccess;
 }
 

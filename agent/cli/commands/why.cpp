@@ -1,5 +1,7 @@
 #include "agent/cli/daemon_client.hpp"
+#include "agent/cli/render/job_table.hpp"
 #include "agent/cli/render/table.hpp"
+#include "agent/cli/sources/job_source.hpp"
 #include "agent/daemon/api/api_json.hpp"
 #include "agent/diagnosis/log_scanner.hpp"
 #include "common/json.hpp"
@@ -57,16 +59,28 @@ Result<int> explain_file(const Arguments& arguments) {
                            : Strings{"No line of this log speaks of a failure."});
 }
 
+// An older daemon cannot tell.
+std::optional<history::JobRecord> last_success_before(const history::JobRecord& job,
+                                                      JobSource& source) {
+  if (job.result.value().conclusion != Conclusion::failure) return std::nullopt;
+  const auto reply = source.last_success(job.number);
+  if (!reply || *reply == "null") return std::nullopt;
+  const auto passed = read_job(*reply);
+  return passed ? std::optional(*passed) : std::nullopt;
+}
+
 Result<int> explain_job(const Arguments& arguments) {
   STOKER_LET(number, job_number_of(arguments));
   EventLoop loop;
-  STOKER_LET(client, DaemonClient::connect(arguments, loop));
-  STOKER_LET(reply, client.get(concat("/v1/jobs/", number)));
-  STOKER_LET(job, read_job(reply));
+  STOKER_LET(source, open_job_source(arguments, loop));
+  STOKER_LET(job, record_of(*source, number));
   if (arguments.has("--json"))
     return print_json(dump_json(daemon::describe(job.result.value_or(JobResult()).diagnosis)));
   const auto title = concat("Job ", number, ", ", job.name);
-  if (!job.result) return print_lines({concat(title, ", is still ", name_of(job.state), ".")});
+  if (!job.result) {
+    const auto words = concat(title, ", is still ", name_of(job.state), ". ", source->caveat());
+    return print_lines({std::string(trim(words))});
+  }
 
   Strings lines{concat(title, ": ", name_of(job.result->conclusion))};
   const auto& found = job.result->diagnosis;
@@ -75,15 +89,21 @@ Result<int> explain_job(const Arguments& arguments) {
   } else if (!job.result->reason.empty()) {
     lines.push_back(job.result->reason);
   }
-  STOKER_LET(run_reply, client.get(concat("/v1/runs/", job.run)));
+  STOKER_LET(run_reply, source->run(job.run));
   STOKER_LET(run, read_run(run_reply));
   for (const auto& cause : daemon::causes_in(run)) {
-    for (const auto& source : cause.jobs) {
-      if (std::ranges::count(source.consequences, number, &diagnosis::Consequence::job) == 0)
+    for (const auto& struck : cause.jobs) {
+      if (std::ranges::count(struck.consequences, number, &diagnosis::Consequence::job) == 0)
         continue;
-      lines.push_back(concat("That follows from job ", source.job, ", ", source.name, ":"));
+      lines.push_back(concat("That follows from job ", struck.job, ", ", struck.name, ":"));
       for (const auto& line : cause.what) lines.push_back("  " + line);
     }
+  }
+  if (const auto passed = last_success_before(job, *source)) {
+    const auto& sha = passed->details.sha;
+    const auto commit = sha == job.details.sha ? "the same commit" : short_sha(sha);
+    lines.push_back(concat("It last passed as job ", passed->number,
+                           sha.empty() ? "" : concat(", on ", commit), "."));
   }
   return print_lines(lines);
 }

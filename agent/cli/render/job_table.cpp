@@ -11,11 +11,18 @@ namespace {
 
 template <class Record>
 std::string time_taken(const Record& job) {
-  using namespace std::chrono;
   const auto started = parse_timestamp(job.started_at);
   if (!started) return "-";
   const auto taken = parse_timestamp(job.completed_at).value_or(WallClock::now()) - *started;
-  return format_duration(taken < 1s ? ceil<Duration>(taken) : round<seconds>(taken));
+  return rounded_time(std::chrono::ceil<Duration>(taken));
+}
+
+std::string status_cell(const history::JobRecord& job) {
+  return std::string(job.result ? name_of(job.result->conclusion) : job.state_name());
+}
+
+std::string or_dash(const std::string& text) {
+  return text.empty() ? "-" : text;
 }
 
 std::string paint_status(std::size_t column, std::string_view cell) {
@@ -28,9 +35,8 @@ std::string paint_status(std::size_t column, std::string_view cell) {
 std::string jobs_in_rows(const std::vector<history::JobRecord>& jobs, bool explains_failures) {
   std::vector<Strings> rows{{"JOB", "RUN", "STATUS", "TIME", "NAME"}};
   for (const auto& job : jobs) {
-    const auto status = job.result ? name_of(job.result->conclusion) : job.state_name();
     rows.push_back(
-        {concat(job.number), concat(job.run), std::string(status), time_taken(job), job.name});
+        {concat(job.number), concat(job.run), status_cell(job), time_taken(job), job.name});
     if (job.result && !job.result->reason.empty() &&
         (explains_failures || job.result->conclusion == Conclusion::skipped))
       rows.push_back({"", "", "", "", "  " + job.result->reason});
@@ -42,8 +48,61 @@ std::string jobs_in_rows(const std::vector<history::JobRecord>& jobs, bool expla
 
 }  // namespace
 
+std::string rounded_time(Duration time) {
+  using namespace std::chrono;
+  return format_duration(time < 1s ? time : round<seconds>(time));
+}
+
+std::string short_time(std::string_view timestamp) {
+  return replace_all(timestamp.substr(0, std::string_view("2026-01-02T03:04").size()), "T", " ");
+}
+
+std::string short_sha(std::string_view sha) {
+  constexpr std::size_t kDigits = 7;
+  return std::string(sha.substr(0, kDigits));
+}
+
 std::string job_table(const std::vector<history::JobRecord>& jobs) {
   return jobs_in_rows(jobs, true);
+}
+
+std::string history_table(const std::vector<history::JobRecord>& jobs) {
+  std::vector<Strings> rows{{"JOB", "RUN", "STATUS", "TIME", "QUEUED (UTC)", "REPOSITORY",
+                             "WORKFLOW", "BRANCH", "COMMIT", "NAME"}};
+  for (const auto& job : jobs) {
+    const auto& details = job.details;
+    rows.push_back({concat(job.number), concat(job.run), status_cell(job), time_taken(job),
+                    short_time(job.queued_at), or_dash(details.repository),
+                    or_dash(details.workflow), or_dash(details.branch),
+                    or_dash(short_sha(details.sha)), job.name});
+  }
+  // Under the last column a reason would be off the screen.
+  const auto table = table_of(rows, paint_status);
+  std::string_view lines = table;
+  auto text = concat(take_line(lines), "\n");
+  for (const auto& job : jobs) {
+    text += concat(take_line(lines), "\n");
+    if (job.result && !job.result->reason.empty())
+      text += concat("       ", printable(job.result->reason), "\n");
+    if (job.result && job.result->passed_after_retry) text += "       It passed after a retry.\n";
+  }
+  return text;
+}
+
+std::string job_heading(const history::JobRecord& job) {
+  const auto& details = job.details;
+  std::vector<Strings> rows{{"Job", concat(job.number, " of run ", job.run, ", ", job.name)},
+                            {"Status", status_cell(job)},
+                            {"Repository", details.repository},
+                            {"Workflow", details.workflow},
+                            {"Branch", details.branch},
+                            {"Commit", details.sha},
+                            {"Event", details.event},
+                            {"Actor", details.actor},
+                            {"Slot", job.slot > 0 ? concat(job.slot) : ""},
+                            {"Link", job.url}};
+  std::erase_if(rows, [](const Strings& row) { return row.back().empty(); });
+  return table_of(rows);
 }
 
 std::string step_table(const std::vector<journal::StepRecord>& steps) {

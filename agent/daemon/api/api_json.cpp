@@ -53,9 +53,21 @@ Json describe(const history::JobRecord& job) {
           {"outputs", job.lacks_outputs ? Json() : describe(result.outputs)},
           {"origin", or_null(job.origin)},
           {"folder", job.id()},
+          {"repository", or_null(job.details.repository)},
+          {"workflow", or_null(job.details.workflow)},
+          {"branch", or_null(job.details.branch)},
+          {"sha", or_null(job.details.sha)},
+          {"event", or_null(job.details.event)},
+          {"actor", or_null(job.details.actor)},
+          {"slot", job.slot > 0 ? Json(job.slot) : Json()},
+          {"url", or_null(job.url)},
           {"queued_at", job.queued_at},
           {"started_at", or_null(job.started_at)},
           {"completed_at", or_null(job.completed_at)}};
+}
+
+Json describe(const std::optional<history::JobRecord>& job) {
+  return job ? describe(*job) : Json();
 }
 
 Json describe(const std::vector<history::JobRecord>& jobs) {
@@ -147,14 +159,20 @@ Json describe(const Error& error) {
 }
 
 history::JobRecord job_from(const Json& json) {
-  history::JobRecord job{.number = number_in(json, "id"),
-                         .run = number_in(json, "run"),
-                         .job_id = text_in(json, "job"),
-                         .name = text_in(json, "name"),
-                         .state = history::state_named(text_in(json, "state")),
-                         .queued_at = text_in(json, "queued_at"),
-                         .started_at = text_in(json, "started_at"),
-                         .completed_at = text_in(json, "completed_at")};
+  history::JobRecord job{
+      .number = number_in(json, "id"),
+      .run = number_in(json, "run"),
+      .job_id = text_in(json, "job"),
+      .name = text_in(json, "name"),
+      .state = history::state_named(text_in(json, "state")),
+      .queued_at = text_in(json, "queued_at"),
+      .started_at = text_in(json, "started_at"),
+      .completed_at = text_in(json, "completed_at"),
+      .origin = text_in(json, "origin"),
+      .details = {text_in(json, "repository"), text_in(json, "workflow"), text_in(json, "branch"),
+                  text_in(json, "sha"), text_in(json, "event"), text_in(json, "actor")},
+      .slot = static_cast<int>(number_in(json, "slot")),
+      .url = text_in(json, "url")};
   job.is_held = text_in(json, "state") == "held";
   if (job.is_held) job.state = history::JobState::running;
   if (const auto conclusion = text_in(json, "conclusion"); !conclusion.empty()) {

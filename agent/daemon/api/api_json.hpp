@@ -15,6 +15,7 @@ namespace stoker::daemon {
 
 nlohmann::json describe(const StringMap& strings);
 nlohmann::json describe(const history::JobRecord& job);
+nlohmann::json describe(const std::optional<history::JobRecord>& job);
 nlohmann::json describe(const std::vector<history::JobRecord>& jobs);
 nlohmann::json describe(const history::RunRecord& run);
 nlohmann::json describe(const std::optional<Diagnosis>& found);

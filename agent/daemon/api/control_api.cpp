@@ -1,6 +1,7 @@
 #include "agent/daemon/api/control_api.hpp"
 
 #include "agent/daemon/api/api_json.hpp"
+#include "agent/daemon/api/history_json.hpp"
 #include "agent/daemon/api/log_follower.hpp"
 #include "agent/daemon/isolation.hpp"
 #include "agent/daemon/pause_file.hpp"
@@ -18,7 +19,6 @@ namespace stoker::daemon {
 namespace {
 
 constexpr int kUnavailable = 503;
-constexpr std::int64_t kJobsListed = 50;
 constexpr std::size_t kLargestSubmission = std::size_t{64} * 1024 * 1024;
 constexpr std::string_view kJsonType = "application/json";
 
@@ -99,6 +99,10 @@ Task<http::Response> ControlApi::answer(const http::Request& request, Access acc
       {"GET /v1/runs/N/artifacts", {Access::viewer, &ControlApi::list_artifacts}},
       {"GET /v1/artifacts/N", {Access::viewer, &ControlApi::download_artifact}},
       {"GET /v1/jobs", {Access::viewer, &ControlApi::list_jobs}},
+      {"GET /v1/filters", {Access::viewer, &ControlApi::list_filter_values}},
+      {"GET /v1/slots", {Access::viewer, &ControlApi::list_slots}},
+      {"GET /v1/stats", {Access::viewer, &ControlApi::show_stats}},
+      {"GET /v1/jobs/N/last-success", {Access::viewer, &ControlApi::show_last_success}},
       {"GET /v1/jobs/N", {Access::viewer, &ControlApi::show_job}},
       {"GET /v1/jobs/N/steps", {Access::viewer, &ControlApi::show_steps}},
       {"GET /v1/jobs/N/log", {Access::viewer, &ControlApi::show_log}},
@@ -318,10 +322,44 @@ ControlApi::Reply ControlApi::download_artifact(const Call& call) {
 }
 
 ControlApi::Reply ControlApi::list_jobs(const Call& call) {
-  const auto* given = call.query.find("limit");
-  const auto limit = given != nullptr ? parse_integer(*given).value_or(-1) : kJobsListed;
-  if (limit < 0) co_return input_error("the limit must be a whole number, 0 or more");
-  co_return json_text(co_await history_.recent_jobs(limit));
+  STOKER_CO_LET(filter, history::read_filter(call.query, history::kJobsListed));
+  co_return json_text(co_await history_.find_jobs(filter));
+}
+
+ControlApi::Reply ControlApi::list_filter_values(const Call& call) {
+  STOKER_CO_LET(filter, history::read_filter(call.query, history::kFilterValuesListed));
+  co_return json_text(co_await history_.filter_values(filter));
+}
+
+ControlApi::Reply ControlApi::list_slots(const Call& /*call*/) {
+  STOKER_CO_LET(running, co_await history_.running_jobs());
+  // An adopted job keeps its slot, though there may be fewer now.
+  std::map<int, std::optional<history::JobRecord>> slots;
+  for (int slot = 1; slot <= supervisor_.slots(); ++slot) slots[slot] = std::nullopt;
+  for (const auto& job : running) {
+    if (const auto active = supervisor_.find(job.id())) slots[active->slot()] = job;
+  }
+  co_return co_await disk_.run([&] {
+    auto json = Json::array();
+    for (const auto& [slot, job] : slots) {
+      json.push_back({{"slot", slot},
+                      {"job", describe(job)},
+                      {"step", job ? describe_current_step(jobs_directory_ / job->id()) : Json()}});
+    }
+    return dump_json(json);
+  });
+}
+
+ControlApi::Reply ControlApi::show_stats(const Call& call) {
+  STOKER_CO_LET(filter, history::read_filter(call.query, history::kJobsInStats));
+  STOKER_CO_LET(jobs, co_await history_.timed_jobs(filter));
+  co_return co_await off_loop(
+      [&] { return dump_json(describe(history::stats_of(jobs, filter.limit))); });
+}
+
+ControlApi::Reply ControlApi::show_last_success(const Call& call) {
+  STOKER_CO_LET(job, co_await history_.job(call.number));
+  co_return json_text(co_await history_.last_success(job));
 }
 
 ControlApi::Reply ControlApi::show_job(const Call& call) {

@@ -54,6 +54,10 @@ class ControlApi {
   Reply list_artifacts(const Call& call);
   Reply download_artifact(const Call& call);
   Reply list_jobs(const Call& call);
+  Reply list_filter_values(const Call& call);
+  Reply list_slots(const Call& call);
+  Reply show_stats(const Call& call);
+  Reply show_last_success(const Call& call);
   Reply show_job(const Call& call);
   Reply show_steps(const Call& call);
   Reply cancel_job(const Call& call);

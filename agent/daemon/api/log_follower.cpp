@@ -28,9 +28,7 @@ Task<Result<bool>> pass_on_while_running(journal::Reader& reader, ActiveJob& job
 
 Task<> tell_of_loss(const history::JobRecord& job, const journal::JobFolder& folder,
                     const LogSink& sink) {
-  if (job.started_at.empty()) co_return;
-  const auto conclusion = job.result ? std::optional(job.result->conclusion) : std::nullopt;
-  const auto loss = co_await off_loop([&] { return history::loss_in_log(folder, conclusion); });
+  const auto loss = co_await off_loop([&] { return history::loss_in_log(folder, job); });
   if (loss.empty()) co_return;
   const auto line = history::warning_line(loss);
   co_await sink(line);

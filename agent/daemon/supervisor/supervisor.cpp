@@ -280,6 +280,7 @@ Task<> Supervisor::announce(std::string id, std::string repository, std::string 
 
 Task<> Supervisor::supervise(queue::LeasePtr lease, std::shared_ptr<ActiveJob> job) {
   co_await services_.save_tokens();
+  if (options_.before_run) co_await options_.before_run(lease->id(), job->slot());
   auto result = co_await job->run();
   lease->set_holder({});
   if (failures_.note(result, Clock::now()))

@@ -32,6 +32,7 @@ class Supervisor {
     std::function<void(const queue::Queue&, const Result<>&)> on_queue_end;
     // They hear of each job, an adopted one too.
     std::function<void(const queue::Assignment&)> on_begin;
+    std::function<Task<>(const std::string& id, int slot)> before_run;  // The job waits for it.
     std::function<void(const queue::Assignment&, const JobResult&)> on_end;
     std::function<void()> on_change;  // With changed().
     HealthWatch::Check check_health;

@@ -137,6 +137,10 @@ void HeldTask::move_to_next_job() {
     next_ = {id, std::move(*part->job), runner.name,
              concat("gitea-", sha256_hex(runner.url).substr(0, 8), "-",
                     saved_.task["context"]["run_id"].to_string())};
+    // Forgejo, and Gitea before 1.26, know a run's page only by its number in its repository.
+    const auto& context = saved_.task["context"];
+    next_->url = concat(http::below(runner.url, context["repository"].to_string()),
+                        "/actions/runs/", context["run_number"].to_string());
     return;
   }
 }

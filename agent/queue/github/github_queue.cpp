@@ -298,6 +298,10 @@ Result<std::shared_ptr<LeasedJob>> GitHubQueue::begin(const std::string& id, con
   STOKER_LET(address, address_in(message));
   Assignment assignment{id, job_in(message, address), name()};
   assignment.job.awaits_clearance = true;
+  const auto& context = assignment.job.contexts["github"];
+  assignment.url =
+      concat(http::below(context["server_url"].to_string(), context["repository"].to_string()),
+             "/actions/runs/", context["run_id"].to_string());
   life().begin_job();
   enter(JobStage::storing);
   const auto on_completing = [this, id] {

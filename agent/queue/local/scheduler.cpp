@@ -160,12 +160,13 @@ Result<> Scheduler::wind_up_damaged(LiveRun& run) {
 Result<> Scheduler::record(LiveRun& run, const workflow::PlannedJob& job) {
   if (run.progress.jobs.try_emplace(job.key).second) {
     const std::string name(truncate_to_utf16_length(job.instance.name, kLongestJobName));
-    STOKER_LET(number,
-               history_.add_job({.run = run.number,
-                                 .key = job.key,
-                                 .job_id = job.id,
-                                 .name = name,
-                                 .state = job.held ? JobState::pending : JobState::queued}));
+    STOKER_LET(number, history_.add_job(
+                           {.run = run.number,
+                            .key = job.key,
+                            .job_id = job.id,
+                            .name = name,
+                            .state = job.held ? JobState::pending : JobState::queued,
+                            .details = history::details_in(run.planner->submission().github)}));
     run.job_numbers[job.key] = number;
     if (!job.verdict) return success();
   }
