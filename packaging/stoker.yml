@@ -12,6 +12,17 @@
 # How many jobs run at once. Empty means the sum of what was registered, or 1.
 #slots:
 
+# Variables for each slot, as in ["SCRATCH=/data/{slot}", "2:NUMA_NODE=1"].
+#slot_env:
+
+# With more than one slot, each fresh machine has ports of its own, unless this is true.
+#share_ports: false
+
+# The GPUs to share out between slots, as in "0, 1, 2, 3", or auto. Each job has gpus_per_job of
+# them. Empty means an even share.
+#gpus:
+#gpus_per_job:
+
 # Where workspaces are kept. Empty means the registration's work folder, or else _work. With
 # job_user it means a folder beside the runner's, such as /var/lib/stoker-work.
 #work_dir:
@@ -120,6 +131,11 @@
 #memory_limit: 0
 #log_size: 2GiB
 #no_output_timeout: 0
+
+# How many processors' time a job may use, as in 8 or 0.5, and how many processes and threads it may
+# have. 0 is no limit.
+#cpu_limit: 0
+#process_limit: 0
 
 # When a disk has less free than both this and 5% of its size, stoker makes room. If that is not
 # enough, it takes no jobs.

@@ -1,13 +1,13 @@
 stoker_library(platform
-  SOURCES files.cpp finished_program.cpp service_host.cpp
-  LINUX linux/*.cpp linux/machine/*.cpp
+  SOURCES files.cpp finished_program.cpp gpus.cpp service_host.cpp
+  LINUX linux/*.cpp linux/machine/*.cpp linux/network/*.cpp
   WINDOWS
     windows/command_line.cpp windows/console.cpp windows/doorbell.cpp windows/entries.cpp windows/file.cpp
     windows/containers.cpp
     windows/descriptor_limit.cpp
     windows/disk_room.cpp
     windows/file_facts.cpp windows/folders.cpp windows/handle_watch.cpp windows/health.cpp windows/job_object.cpp
-    windows/job_user.cpp windows/machine.cpp windows/memory_limit.cpp
+    windows/job_user.cpp windows/machine.cpp windows/job_limits.cpp windows/private_network.cpp
     windows/output_pump.cpp windows/pipe.cpp windows/process.cpp windows/process_environment.cpp
     windows/process_list.cpp windows/programs.cpp windows/removal.cpp windows/secrets.cpp
     windows/security.cpp windows/signals.cpp windows/spawn.cpp windows/step_console.cpp

@@ -10,7 +10,7 @@ namespace stoker::platform {
 // What some processes have cost.
 struct Usage {
   Duration cpu{};
-  std::uint64_t peak_memory = 0;  // In bytes, of the largest one.
+  std::uint64_t peak_memory = 0;  // In bytes, the most that they had at once.
 
   Usage& operator+=(const Usage& other) {
     cpu += other.cpu;

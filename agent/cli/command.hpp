@@ -73,6 +73,7 @@ Command doctor_command();
 Command completion_command();
 Command man_page_command();
 Command worker_command();
+Command network_command();
 
 std::vector<Command> all_commands();
 // Those that can be run, subcommands included, without what is hidden.

@@ -1,8 +1,10 @@
 #include "agent/daemon/confinement.hpp"
 
+#include "agent/daemon/supervisor/gpu_shares.hpp"
 #include "agent/settings/paths.hpp"
+#include "common/log.hpp"
+#include "platform/job_limits.hpp"
 #include "platform/job_user.hpp"
-#include "platform/memory_limit.hpp"
 
 namespace stoker::daemon {
 namespace {
@@ -17,21 +19,51 @@ Result<Path> check_job_user(const settings::Settings& settings) {
   return home;
 }
 
+platform::JobLimits limits_in(const settings::ConfinementSettings& settings) {
+  return {settings.memory_limit, settings.cpu_limit, settings.process_limit};
+}
+
 }  // namespace
 
 Result<> check_confinement(const settings::Settings& settings) {
   if (!settings.confinement.job_user.empty()) STOKER_TRY(check_job_user(settings));
-  const auto limits =
-      settings.confinement.memory_limit == 0 ? success() : platform::check_memory_limits();
-  if (limits) return success();
-  return input_error(concat("memory_limit cannot be enforced: ", limits.error().message),
-                     limits.error().advice);
+  STOKER_TRY(GpuShares::plan(settings));
+  const auto limits = platform::check_job_limits(limits_in(settings.confinement));
+  return limits ? limits : input_error(limits.error().message, limits.error().advice);
+}
+
+Result<> prepare_slots(settings::Settings& settings) {
+  STOKER_LET(gpus, GpuShares::plan(settings));
+  if (const auto shares = gpus.describe(); !shares.empty()) log::info("GPUs: " + shares);
+  if (const auto missing = gpus.missing(); !missing.empty())
+    log::warn(concat("The driver has no GPU ", join(missing, ", ")));
+
+  auto& confinement = settings.confinement;
+  bool gives_equal_shares = false;
+  if (settings.supervisor.slots > 1) {
+    const auto possible = platform::check_equal_shares();
+    gives_equal_shares = possible.has_value();
+    if (!possible)
+      log::info(possible.error().during("Jobs have no equal shares of processor time").one_line());
+  }
+  const auto limits = limits_in(confinement);
+  confinement.gives_cgroups = gives_equal_shares || limits.any();
+  if (confinement.gives_cgroups) {
+    const auto prepared = platform::prepare_job_limits(limits, gives_equal_shares);
+    if (limits.any()) STOKER_TRY(prepared);
+    if (!prepared)
+      log::warn(prepared.error().during("Jobs have no equal shares of processor time").one_line());
+    confinement.gives_cgroups = prepared.has_value();
+  }
+  settings.worker.memory_limit = limits.memory;
+  settings.worker.cpu_limit = limits.cpu;
+  settings.worker.process_limit = limits.processes;
+  settings.environment.erase(platform::kFreesCgroupVariable);  // A job may start a daemon too.
+  return success();
 }
 
 Result<> prepare_confinement(settings::Settings& settings) {
   STOKER_TRY(check_confinement(settings));
-  if (settings.confinement.memory_limit > 0) STOKER_TRY(platform::prepare_memory_limits());
-  settings.worker.memory_limit = settings.confinement.memory_limit;
   if (settings.confinement.job_user.empty()) return success();
 
   STOKER_LET(home, check_job_user(settings));

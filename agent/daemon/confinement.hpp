@@ -2,12 +2,14 @@
 
 #include "agent/settings/settings.hpp"
 
-// The settings job_user and memory_limit, which need more than a value that can be read.
+// The settings job_user and gpus, and the limits, which need more than a value that can be read.
 namespace stoker::daemon {
 
 // Changes nothing.
 Result<> check_confinement(const settings::Settings& settings);
-// Sets the machine up, and passes them on to workers.
+// Both set the machine up, and pass the settings on to workers. The second needs the number of
+// slots.
 Result<> prepare_confinement(settings::Settings& settings);
+Result<> prepare_slots(settings::Settings& settings);
 
 }  // namespace stoker::daemon

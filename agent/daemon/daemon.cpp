@@ -8,6 +8,7 @@
 #include "agent/daemon/pause_file.hpp"
 #include "agent/daemon/servers.hpp"
 #include "agent/daemon/slot_limit.hpp"
+#include "agent/daemon/supervisor/gpu_shares.hpp"
 #include "agent/daemon/supervisor/host_disks.hpp"
 #include "agent/daemon/supervisor/room_reserve.hpp"
 #include "agent/daemon/ticket_records.hpp"
@@ -19,6 +20,7 @@
 #include "common/log.hpp"
 #include "common/version.hpp"
 #include "platform/machine.hpp"
+#include "platform/private_network.hpp"
 #include "platform/process_list.hpp"
 #include "platform/signals.hpp"
 #include "platform/system.hpp"
@@ -169,7 +171,11 @@ Result<> check_start(const settings::Settings& settings) {
   }
   EventLoop loop;
   const ServerAccess access(loop, settings);
-  STOKER_TRY(open_server_queues(access, settings.directory));
+  STOKER_LET(servers, open_server_queues(access, settings.directory));
+  if (auto served = settings; served.supervisor.slots == 0) {
+    served.supervisor.slots = registered_slots(servers);
+    STOKER_TRY(GpuShares::plan(served));
+  }
   STOKER_LET(running, find_daemon(settings.directory));
   if (settings.control.port == 0 || (running && running->port == settings.control.port))
     return success();
@@ -213,6 +219,7 @@ Result<> serve(settings::Settings settings, bool once, Invocation invocation,
   for (const auto& server : servers) queues.push_back(server.get());
   if (settings.supervisor.slots == 0) settings.supervisor.slots = registered_slots(servers);
   if (const auto warning = fit_slots_to_descriptors(settings.supervisor.slots)) log::warn(*warning);
+  STOKER_TRY(prepare_slots(settings));
   const bool serves_one_job = settings.supervisor.slots == 1 && servers.size() <= 1 &&
                               (once || (!servers.empty() && servers.front()->is_ephemeral()));
   // Only where it could not be confined anyway.
@@ -261,6 +268,7 @@ Result<> serve(settings::Settings settings, bool once, Invocation invocation,
   STOKER_LET(server, listen_for_control(loop, settings, door, page.earlier_port()));
   const auto port = server->port();
   page.settle(port, settings.control.port != 0);
+  platform::keep_port_from_jobs(port);
   auto served = publish_address(directory, {port, token, platform::own_id()});
   if (served) {
     log::info(concat("stoker ", version(), " is serving ", directory.string(), " with ",

@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "agent/settings/paths.hpp"
+#include "agent/settings/sharing.hpp"
 #include "common/http/proxy.hpp"
 
 namespace stoker::settings {
@@ -16,8 +17,8 @@ template <class Type, class Part>
 Type& member_of(Settings& all, Type Part::* member) {
   auto& worker = all.worker;
   return std::get<Part&>(std::tie(all, worker, worker.containers, worker.isolation, worker.network,
-                                  all.supervisor, all.admission, all.confinement, all.history,
-                                  all.control, all.health, all.store)).*
+                                  all.supervisor, all.admission, all.confinement, all.sharing,
+                                  all.history, all.control, all.health, all.store)).*
          member;
 }
 
@@ -63,6 +64,14 @@ constexpr auto kSettings = std::to_array<Setting>({
      kList<read_labels, &Settings::labels>, daemon_only},
     {"slots", "N", "", "How many jobs run at once (default: what was registered, or 1)",
      kOne<read_slots, &SupervisorSettings::slots>},
+    {"slot_env", "LIST", "", "Variables for each slot, as in DIR=/data/{slot}, 2:NODE=1",
+     kList<read_slot_variables, &SharingSettings::variables>},
+    {"share_ports", "BOOL", "false", "Let jobs in several slots share the machine's ports",
+     kOne<read_switch, &SharingSettings::shares_ports>},
+    {"gpus", "LIST", "", "The GPUs to share out between slots, as in 0, 1, 2, 3, or auto",
+     kList<read_gpus, &SharingSettings::gpus>},
+    {"gpus_per_job", "N", "", "How many of those each job has (default: an even share)",
+     kOne<read_gpus_per_job, &SharingSettings::gpus_per_job>},
     {"job_user", "NAME", "", "The account that jobs run as, if the daemon is root",
      kOne<read_word, &ConfinementSettings::job_user>, daemon_only},
     {"work_dir", "DIR", "_work", "Where workspaces are kept",
@@ -112,6 +121,10 @@ constexpr auto kSettings = std::to_array<Setting>({
      kOne<read_size, &Worker::log_size>},
     {"memory_limit", "SIZE", "0", "How much memory a job may use, or 0 for no limit",
      kOne<read_size, &ConfinementSettings::memory_limit>, daemon_only},
+    {"cpu_limit", "N", "0", "How many processors' time a job may use, or 0 for no limit",
+     kOne<read_cpu_limit, &ConfinementSettings::cpu_limit>, daemon_only},
+    {"process_limit", "N", "0", "How many processes and threads a job may have, or 0 for no limit",
+     kOne<read_process_limit, &ConfinementSettings::process_limit>, daemon_only},
     {"free_space_floor", "SIZE", "1GiB", "How much of a disk must be free, but at most 5% of it",
      kOne<read_size, &Worker::free_space_floor>, daemon_only},
     {"allowed_repositories", "LIST", "", "Whose jobs may come from a server (default: all)",

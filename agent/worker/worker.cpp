@@ -7,10 +7,10 @@
 #include "agent/worker/fresh/outside.hpp"
 #include "agent/worker/job/blame.hpp"
 #include "agent/worker/job/housekeeping.hpp"
+#include "agent/worker/slot_share.hpp"
 #include "common/async/off_loop.hpp"
 #include "platform/isolation_probe.hpp"
 #include "platform/job_user.hpp"
-#include "platform/memory_limit.hpp"
 #include "platform/process_list.hpp"
 
 namespace stoker::worker {
@@ -53,10 +53,8 @@ class Worker {
     const auto durability = order_.is_throw_away ? Durability::cached : Durability::synced;
     STOKER_LET(job, ReportedJob::open(loop_, folder_, durability, cancellation_));
     job_ = std::move(job);
-    if (order_.cause_of_death.empty()) {
-      STOKER_TRY(requests_.open(cancellation_));
-      limit_memory();
-    }
+    if (order_.cause_of_death.empty()) STOKER_TRY(requests_.open(cancellation_));
+    take_slot_share(order_, runners_);
     if (order_.is_throw_away) STOKER_TRY(hold_work_folder());
     const bool is_fresh = order_.settings.isolation.mode == IsolationSettings::Mode::fresh;
     return is_fresh ? run_fresh() : run_on_host();
@@ -69,14 +67,6 @@ class Worker {
     STOKER_TRY(lock.try_lock(platform::File::Sharing::shared));
     work_lock_ = std::move(lock);
     return success();
-  }
-
-  void limit_memory() {
-    const auto limit = order_.settings.memory_limit;
-    const auto limited =
-        limit == 0 ? success() : platform::limit_own_memory(order_.tracking_id, limit);
-    if (!limited)
-      order_.job.refusal = limited.error().during("memory_limit cannot be enforced").one_line();
   }
 
   Result<> become_account() {
@@ -161,6 +151,7 @@ class Worker {
         platform::as_job_user(stays_root ? settings.job_user : "", [&]() -> Result<> {
           STOKER_LET(made, executor::fresh::lay_out(order_, job_folder_, runners_, *cache));
           layout = std::move(made);
+          hide_other_gpus(order_.share, layout);
           have_git_trust_ca_file(&layout);
           return success();
         });

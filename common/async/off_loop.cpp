@@ -2,6 +2,7 @@
 
 #include <boost/asio/post.hpp>
 #include <boost/asio/thread_pool.hpp>
+#include <boost/system/system_error.hpp>
 #include <vector>
 
 namespace stoker::detail {
@@ -15,8 +16,9 @@ class SpareThreads final : public asio::execution_context::service {
 
   explicit SpareThreads(asio::execution_context& loop) : service(loop) {}
 
+  // None if the system refuses one, as when a job has reached its process_limit.
   Thread take() {
-    if (spares_.empty()) return std::make_unique<asio::thread_pool>(1);
+    if (spares_.empty()) return start_thread();
     auto thread = std::move(spares_.back());
     spares_.pop_back();
     return thread;
@@ -28,6 +30,14 @@ class SpareThreads final : public asio::execution_context::service {
 
  private:
   static constexpr std::size_t kMostSpares = 2;
+
+  static Thread start_thread() {
+    try {
+      return std::make_unique<asio::thread_pool>(1);
+    } catch (const boost::system::system_error&) {
+      return nullptr;
+    }
+  }
 
   void shutdown() override { spares_.clear(); }
 
@@ -42,6 +52,7 @@ Task<> call_on_a_thread(const std::function<void()>& work) {
   Notifier done;
   std::exception_ptr bug;
   auto thread = spares.take();
+  if (!thread) co_return work();
   asio::post(*thread, [&work, &bug, &done, executor] {
     try {
       work();

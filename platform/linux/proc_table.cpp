@@ -103,7 +103,9 @@ std::optional<ProcStatus> status_of(std::int64_t pid) {
                     .session = field(6),
                     .threads = field(20),
                     .ignored_signals = static_cast<std::uint64_t>(field(33)),
-                    .processor = field(39)};
+                    .processor = field(39),
+                    .ticks = field(14) + field(15) + field(16) + field(17),
+                    .resident_pages = static_cast<std::uint64_t>(field(24))};
 }
 
 std::vector<ProcStatus> subtrees(const std::function<bool(const ProcStatus&)>& is_root) {

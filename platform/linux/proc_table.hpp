@@ -21,6 +21,8 @@ struct ProcStatus {
   std::int64_t threads = 0;
   std::uint64_t ignored_signals = 0;  // Bit n-1 stands for signal n.
   std::int64_t processor = 0;         // Where it ran last, or waits to.
+  std::int64_t ticks = 0;  // Of processor time, with that of the children that it has waited for.
+  std::uint64_t resident_pages = 0;
 
   // A process whose main thread has ended shows as a zombie while its other threads run.
   [[nodiscard]] bool alive() const { return (state != 'Z' && state != 'X') || threads > 1; }

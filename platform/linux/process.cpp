@@ -12,10 +12,12 @@
 
 #include "common/async/completion_token.hpp"
 #include "platform/files.hpp"
+#include "platform/linux/network/claim.hpp"
 #include "platform/linux/output_pump.hpp"
 #include "platform/linux/proc_table.hpp"
 #include "platform/linux/reaper.hpp"
 #include "platform/linux/spawn.hpp"
+#include "platform/linux/usage_meter.hpp"
 
 namespace stoker::platform {
 namespace {
@@ -52,9 +54,14 @@ int number_of(Urgency urgency) {
 // session and its parent is left for the end of the job.
 class SessionTree final : public ProcessTree {
  public:
-  SessionTree(std::shared_ptr<Reaper::Child> leader, std::shared_ptr<OutputPump> pump,
-              const std::vector<ProcStatus>& earlier)
-      : leader_(std::move(leader)), pump_(std::move(pump)) {
+  SessionTree(EventLoop& loop, std::shared_ptr<Reaper::Child> leader,
+              std::shared_ptr<OutputPump> pump, const std::vector<ProcStatus>& earlier)
+      : leader_(std::move(leader)),
+        pump_(std::move(pump)),
+        meter_(UsageMeter::start(loop, [this] { return members(); })) {
+    leader_->on_orphan_end = [this](pid_t session, const Usage& cost) {
+      if (has_session(session)) meter_->add_orphan(cost);
+    };
     for (const auto& process : earlier) {
       earlier_sessions_.insert(process.session);
       earlier_sessions_.insert(process.id.pid);  // It may found its own session later.
@@ -73,7 +80,7 @@ class SessionTree final : public ProcessTree {
 
   [[nodiscard]] std::int64_t pid() const override { return leader_->pid; }
   [[nodiscard]] std::optional<int> exit_code() const override { return leader_->exit_code; }
-  [[nodiscard]] Usage usage() const override { return leader_->usage; }
+  [[nodiscard]] Usage usage() const override { return meter_->total() += leader_->usage; }
   [[nodiscard]] bool output_closed() const override { return pump_->closed(); }
 
   [[nodiscard]] bool any_left(Urgency urgency) const override {
@@ -100,11 +107,12 @@ class SessionTree final : public ProcessTree {
     return trees;
   }
 
+  [[nodiscard]] bool has_session(std::int64_t session) const {
+    return session == leader_->pid || (is_alone_ && !earlier_sessions_.contains(session));
+  }
+
   [[nodiscard]] std::vector<ProcStatus> members() const {
-    return own_subtrees([&](const ProcStatus& child) {
-      return child.session == leader_->pid ||
-             (is_alone_ && !earlier_sessions_.contains(child.session));
-    });
+    return own_subtrees([&](const ProcStatus& child) { return has_session(child.session); });
   }
 
   // The group is signalled as one, so that a process that forks meanwhile cannot slip through.
@@ -120,6 +128,7 @@ class SessionTree final : public ProcessTree {
 
   std::shared_ptr<Reaper::Child> leader_;
   std::shared_ptr<OutputPump> pump_;
+  std::shared_ptr<UsageMeter> meter_;
   std::set<std::int64_t> earlier_sessions_;
   bool is_alone_ = true;
 };
@@ -157,6 +166,7 @@ Result<std::unique_ptr<ProcessTree>> ProcessTree::start(EventLoop& loop, const C
                                                         OutputHandler on_output,
                                                         Notifier& changed) {
   auto& reaper = Reaper::of(loop);
+  catch_up_with_ports();
   const auto earlier = own_subtrees([](const ProcStatus&) { return true; });
   STOKER_LET(input, make_pipe());
   STOKER_LET(out, make_pipe());
@@ -165,7 +175,7 @@ Result<std::unique_ptr<ProcessTree>> ProcessTree::start(EventLoop& loop, const C
   offer_to_oom_killer(pid);
   auto pump = std::make_shared<OutputPump>(loop, std::move(out.reader), std::move(error.reader),
                                            std::move(on_output), changed);
-  return std::make_unique<SessionTree>(reaper.watch(pid, changed), std::move(pump), earlier);
+  return std::make_unique<SessionTree>(loop, reaper.watch(pid, changed), std::move(pump), earlier);
 }
 
 void lend_consoles_to_trees() {}

@@ -2,7 +2,9 @@
 
 #include <sys/resource.h>
 #include <sys/wait.h>
+#include <unistd.h>
 
+#include <algorithm>
 #include <csignal>
 
 #include "platform/linux/signal_watch.hpp"
@@ -19,6 +21,12 @@ Usage usage_in(const rusage& figures) {
   constexpr std::uint64_t kKibibyte = 1024;
   return {std::chrono::round<Duration>(time(figures.ru_utime) + time(figures.ru_stime)),
           kKibibyte * static_cast<std::uint64_t>(figures.ru_maxrss)};
+}
+
+// It stays a zombie, which still has its session. 0 if there is none.
+pid_t next_ended_child() {
+  siginfo_t ended{};
+  return ::waitid(P_ALL, 0, &ended, WEXITED | WNOHANG | WNOWAIT) == 0 ? ended.si_pid : 0;
 }
 
 }  // namespace
@@ -49,7 +57,13 @@ void Reaper::wait() {
 void Reaper::collect() {
   int status = 0;
   rusage figures{};
-  for (pid_t pid = 0; (pid = ::wait4(-1, &status, WNOHANG, &figures)) > 0;) {
+  for (pid_t pid = 0; (pid = next_ended_child()) > 0;) {
+    const pid_t session = ::getsid(pid);
+    if (::wait4(pid, &status, WNOHANG, &figures) != pid) continue;
+    const bool is_orphan = std::ranges::none_of(children_, [&](const auto& watched) {
+      const auto child = watched.lock();
+      return child && child->pid == pid;
+    });
     for (const auto& watched : children_) {
       const auto child = watched.lock();
       if (!child) continue;
@@ -58,6 +72,7 @@ void Reaper::collect() {
             WIFSIGNALED(status) ? kSignalBase + WTERMSIG(status) : WEXITSTATUS(status);
         child->usage = usage_in(figures);
       }
+      if (is_orphan && child->on_orphan_end) child->on_orphan_end(session, usage_in(figures));
       child->changed.notify();
     }
   }

@@ -4,6 +4,7 @@
 
 #include <boost/asio/io_context.hpp>
 #include <boost/asio/signal_set.hpp>
+#include <functional>
 #include <list>
 #include <optional>
 
@@ -21,6 +22,7 @@ class Reaper : public asio::io_context::service {
     Notifier& changed;  // Notified when any child ends, as that may have been this one's last heir.
     std::optional<int> exit_code;
     Usage usage;  // Its own, and that of the descendants that were waited for.
+    std::function<void(pid_t session, const Usage& usage)> on_orphan_end;
   };
 
   static asio::io_context::id id;  // NOLINT(readability-identifier-naming): Asio looks for it.

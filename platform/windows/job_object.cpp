@@ -45,7 +45,7 @@ Usage usage_of(const Handle& job) {
   constexpr std::int64_t kTicksPerMillisecond = 10'000;
   return {Duration((times.TotalUserTime.QuadPart + times.TotalKernelTime.QuadPart) /
                    kTicksPerMillisecond),
-          memory.PeakProcessMemoryUsed};
+          memory.PeakJobMemoryUsed};
 }
 
 Handle open_process(DWORD pid, DWORD access) {

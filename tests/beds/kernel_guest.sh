@@ -26,6 +26,8 @@ workflow() {
 start_daemon() {
   mkdir -p "/sys/fs/cgroup/$1"
   exec 8< <(echo 0 >"/sys/fs/cgroup/$1/cgroup.procs" && exec stoker start "${@:2}" 2>&1)
+  # shellcheck disable=SC2034
+  daemon=$!
   grep -q -m 1 'is serving' <&8
 }
 

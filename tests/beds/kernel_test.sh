@@ -1,10 +1,10 @@
 #!/bin/bash
-# On the oldest kernel that Debian 12 has: the three levels of isolation, and the OOM killer. It
+# On the oldest kernel that Debian 12 has: the three levels of isolation, and the limits. It
 # ends with the power cut that power_cut_test.sh looks into. See in_kernel.sh.
 # shellcheck source=tests/beds/kernel_guest.sh
 source /bed/kernel_guest.sh
 
-echo +memory >/sys/fs/cgroup/cgroup.subtree_control
+echo +memory +cpu +pids >/sys/fs/cgroup/cgroup.subtree_control
 useradd --create-home --uid 2000 person
 useradd --create-home --system builder
 
@@ -89,6 +89,61 @@ test_without_a_limit_no_kill_is_taken_for_this_jobs() {
   mkdir /sys/fs/cgroup/shared
   echo 128M >/sys/fs/cgroup/shared/memory.max
   check_only_the_hog_is_blamed "perhaps another job's" shared --isolation host
+}
+
+# The bystander counts until it has had two seconds of processor time, and says how much of the
+# time that was. Emulation has one processor, so beside eight loops it would be about a tenth.
+test_a_job_that_eats_processor_time_leaves_its_neighbour_an_equal_share() {
+  local share
+  export STOKER_DIR=/var/lib/shares
+  workflow loops.yml <<<'for _ in {1..8}; do while :; do :; done & done; echo ready $?; wait'
+  workflow count.yml <<'END'
+TIMEFORMAT='share %P'
+time (ulimit -t 2; while :; do :; done) || true
+END
+  start_daemon shares --slots 2
+  stoker submit loops.yml >/dev/null
+  wait_for 'Z ready 0' stoker logs -f 1
+  share=$(share_of_count)
+  ((share >= 30)) || fail "it had $share%"
+  stoker cancel 1 >/dev/null
+  stoker drain --wait >/dev/null
+
+  export STOKER_DIR=/var/lib/capped
+  start_daemon capped --cpu-limit 0.25
+  share=$(share_of_count)
+  ((share <= 30)) || fail "it had $share%"
+  stoker drain --wait >/dev/null
+}
+
+share_of_count() { stoker submit -f count.yml 2>&1 | grep -oP 'Z share \K[0-9]+'; }
+
+# Between the two daemons the controllers are taken back, as by the unit.
+test_a_job_that_eats_processes_fails_alone_even_after_a_restart() {
+  local options=(processes --slots 2 --process-limit 40 --memory-limit 256MiB --cpu-limit 1 --shared-paths /srv/open)
+  local cgroup=/sys/fs/cgroup/processes
+  export STOKER_DIR=/var/lib/processes
+  mkfifo /srv/open/fork /srv/open/full
+  workflow forks.yml <<'END'
+echo ready $?; read </srv/open/fork
+exec perl -e 'while (defined(my $child = fork)) { sleep unless $child }
+  $| = 1; print "full ", 0, "\n"; open my $gate, "/srv/open/full"; <$gate>; exit 1'
+END
+  workflow neighbour.yml <<<'for _ in {1..10}; do sleep 1 & done; wait'
+  start_daemon "${options[@]}"
+  stoker submit forks.yml >/dev/null
+  wait_for 'Z ready 0' stoker logs -f 1
+  kill -KILL "$daemon"
+  wait "$daemon" || true
+  echo -memory -cpu -pids >$cgroup/cgroup.subtree_control
+  start_daemon "${options[@]}"
+  expect_same "$(cat $cgroup/job-*/{memory,cpu,pids}.max | xargs)" '268435456 100000 100000 40'
+  echo >/srv/open/fork
+  wait_for 'Z full 0' stoker logs -f 1
+  expect 0 success stoker submit -f neighbour.yml
+  echo >/srv/open/full
+  expect 1 'reached its process_limit of 40' stoker logs -f 1
+  stoker drain --wait >/dev/null
 }
 
 test_without_namespaces_there_is_landlock() {

@@ -9,7 +9,8 @@ std::vector<Command> all_commands() {
           logs_command(),   why_command(),        stats_command(),     cancel_command(),
           status_command(), page_command(),       pause_command(),     resume_command(),
           drain_command(),  reload_command(),     artifacts_command(), service_command(),
-          doctor_command(), completion_command(), man_page_command(),  worker_command()};
+          doctor_command(), completion_command(), man_page_command(),  worker_command(),
+          network_command()};
 }
 
 std::vector<Command> documented_commands() {

@@ -27,6 +27,8 @@ using Findings = std::vector<Finding>;
 Findings check_tools(const settings::Settings& settings);
 // The folder, disk, isolation, cgroup and clock, and variables that have no effect.
 Findings check_machine(const settings::Settings& settings);
+// Ports and GPUs. The settings have the level of isolation.
+Findings check_sharing(settings::Settings settings);
 // Proxies and registered servers.
 Findings check_network(const settings::Settings& settings);
 

@@ -50,13 +50,13 @@ Finding check_disk(const Path& work) {
   return finding;
 }
 
-Finding check_isolation(const settings::Settings& settings) {
+Finding check_isolation(const settings::Settings& settings, platform::IsolationLevel& level) {
   auto worker = settings.worker;
   worker.work_directory = nearest_existing(worker.work_directory).string();
   worker.job_user = settings.confinement.job_user;
   const auto probe = daemon::probe_isolation(worker);
   const auto found = probe ? probe->result() : platform::FoundIsolation();
-  worker.isolation.level = found.level;
+  level = worker.isolation.level = found.level;
   Finding finding{"isolation", Status::ok, daemon::describe_isolation(worker.isolation)};
   if (!found.why_not_higher.empty())
     finding.advice = concat("It is no higher: ", found.why_not_higher, ".");
@@ -70,14 +70,16 @@ Finding check_isolation(const settings::Settings& settings) {
 Findings check_machine(const settings::Settings& settings) {
   const auto daemon = daemon::find_daemon(settings.directory);
   const auto process = daemon && *daemon ? (*daemon)->daemon : platform::own_id();
+  auto served = settings;
   Findings findings{
       Finding::of("folder", check_writable(settings.directory), Status::failure),
       Finding::of("work", check_writable(settings.worker.work_directory), Status::failure),
       check_disk(settings.worker.work_directory),
-      check_isolation(settings),
+      check_isolation(settings, served.worker.isolation.level),
       Finding::of(platform::system().is_windows() ? "job objects" : "cgroup",
                   platform::check_containment(process.pid), Status::warning),
       Finding::of("clock", platform::check_clock_is_kept(), Status::warning)};
+  std::ranges::move(check_sharing(std::move(served)), std::back_inserter(findings));
   for (const auto& ignored : settings::ignored_variables(settings.environment))
     findings.push_back({"variable", Status::warning, ignored.warning(), ignored.advice});
   return findings;

@@ -51,6 +51,7 @@ class ForegroundRun {
 
   Task<Result<int>> run(Submissions submissions, const RunFiles& files) {
     STOKER_CO_LET(runs, co_await queue_.submit(std::move(submissions)));
+    if (runs.size() == 1 && runs.front().jobs.size() == 1) host_.shares().expect_lone_job();
     tasks_.spawn(supervise());
     const auto watched = co_await watch();
     supervisor_.drain();
@@ -176,6 +177,7 @@ Result<int> run_in_foreground(const Arguments& arguments, EventLoop& loop,
                               settings::Settings settings, const ChooseWorkflows& choose) {
   if (const auto warning = daemon::fit_slots_to_descriptors(settings.supervisor.slots))
     platform::write_error(concat("warning: ", *warning, "\n"));
+  STOKER_TRY(daemon::GpuShares::plan(settings));
   STOKER_LET(folders, RunFolders::make(settings));
   daemon::SpareWorker spare(loop, settings, folders->scratch);
   // It takes about as long as reading the workflow.

@@ -55,7 +55,8 @@ Result<> Host::prepare() {
   }
   STOKER_LET(own, platform::own_executable());
   launch_.executable = own;
-  return success();
+  launch_.share_out = std::bind_front(&SlotShares::fill_in, &shares_);
+  return shares_.prepare(!launch_.throw_away);
 }
 
 Result<std::optional<journal::Ticket>> Host::ticket_of(const std::string& id) const {
@@ -115,7 +116,8 @@ std::vector<platform::ProcessId> Host::strays() const {
   }
   std::vector<platform::ProcessId> found;
   for (const auto& process : platform::descendants()) {
-    if (accounted_for.contains(process.parent) || accounted_for.contains(process.id.pid)) {
+    if (accounted_for.contains(process.parent) || accounted_for.contains(process.id.pid) ||
+        platform::is_network_helper(process)) {
       accounted_for.insert(process.id.pid);
     } else {
       found.push_back(process.id);

@@ -2,6 +2,7 @@
 
 #include "agent/daemon/supervisor/health_hook.hpp"
 #include "agent/daemon/supervisor/room_reserve.hpp"
+#include "agent/daemon/supervisor/slot_shares.hpp"
 #include "agent/daemon/supervisor/supervised_job.hpp"
 #include "agent/store/service.hpp"
 
@@ -28,6 +29,7 @@ class Host final : public Workers, public Disks, public JobServices {
   [[nodiscard]] const Path& executable() const { return launch_.executable; }
   // After prepare().
   HealthHook& health_hook() { return health_hook_; }
+  SlotShares& shares() { return shares_; }
 
   Result<> prepare() override;
   [[nodiscard]] Result<std::optional<journal::Ticket>> ticket_of(
@@ -54,6 +56,7 @@ class Host final : public Workers, public Disks, public JobServices {
   Path jobs_directory_;
   WorkerLaunch launch_;
   HealthHook health_hook_{loop_, launch_.executable, launch_.settings};
+  SlotShares shares_{launch_.settings, launch_.executable};
   store::Service store_;
   Strand disk_;
   std::vector<std::weak_ptr<SupervisedJob>> jobs_;

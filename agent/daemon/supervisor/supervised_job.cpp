@@ -10,7 +10,7 @@
 #include "common/async/task_group.hpp"
 #include "common/crypto/crypto.hpp"
 #include "common/log.hpp"
-#include "platform/memory_limit.hpp"
+#include "platform/job_limits.hpp"
 #include "platform/process.hpp"
 #include "platform/process_id.hpp"
 #include "platform/process_list.hpp"
@@ -78,7 +78,7 @@ Task<JobResult> SupervisedJob::run() {
   cancel_bell_.reset();
   clearance_bell_.reset();
   if (const auto tidied = folder_.tidy(); !tidied) log::warn(tidied.error().one_line());
-  if (order_.settings.memory_limit > 0) platform::tidy_memory_limits();
+  if (launch_.settings.confinement.gives_cgroups) platform::tidy_job_limits();
   ended_ = true;
   progress_.notify();
   if (result) co_return *result;
@@ -228,6 +228,7 @@ Task<Result<std::optional<int>>> SupervisedJob::run_worker(bool clean_up) {
     deadlines_ = WorkerDeadlines(order_.settings, order_.job.timeout, Clock::now());
     if (cancel_request_) deadlines_.note_cancellation(Clock::now(), cancel_request_->force);
   }
+  const auto network = launch_.share_out(order_);
   TaskGroup telling(loop_);  // A worker that is stuck does not even read.
   telling.spawn(hand_over(*worker, concat(preface, encode(order_), "\n")));
   co_await await_worker();

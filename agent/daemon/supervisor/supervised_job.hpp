@@ -7,6 +7,7 @@
 #include "agent/settings/settings.hpp"
 #include "common/async/off_loop.hpp"
 #include "platform/doorbell.hpp"
+#include "platform/private_network.hpp"
 
 namespace stoker::daemon {
 
@@ -20,6 +21,8 @@ struct WorkerLaunch {
   std::function<std::vector<platform::ProcessId>()> strays;
   Tickets tickets;
   SpareWorker* spare = nullptr;
+  // See SlotShares::fill_in().
+  std::function<std::unique_ptr<platform::OfferedNetwork>(WorkOrder&)> share_out;
 };
 
 // Sees one job through its worker process to a result, whatever becomes of the worker.

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "agent/executor/container/engine/gpu_options.hpp"
 #include "agent/executor/container/variables.hpp"
 #include "common/crypto/crypto.hpp"
 
@@ -58,6 +59,7 @@ Task<Result<std::string>> Launcher::create(Spec spec, const Mounts& mounts, Log&
     arguments.push_back("--network=" + network.name());
     if (!spec.id.empty()) arguments.push_back("--network-alias=" + spec.id);
   }
+  spec.options = with_own_gpus(std::move(spec.options), settings_.gpus, engine.is_podman());
   // Of two options of one name the later wins, so the workflow's cannot undo those that follow.
   arguments = words(arguments, spec.options, resources_.label_option(), "--pull=never");
   if (!spec.entrypoint.empty()) arguments.push_back("--entrypoint=" + spec.entrypoint);

@@ -1,58 +1,18 @@
 #include "agent/executor/container/relay.hpp"
 
-#include <array>
 #include <boost/asio/io_context.hpp>
 #include <boost/asio/ip/network_v4.hpp>
 #include <boost/asio/ip/tcp.hpp>
-#include <boost/asio/write.hpp>
 
+#include "common/async/tcp_link.hpp"
 #include "common/text/text.hpp"
+#include "platform/private_network.hpp"
 
 namespace stoker::executor::containers {
 namespace {
 
 using asio::ip::tcp;
 using boost::system::error_code;
-
-constexpr std::size_t kBufferSize = std::size_t{64} * 1024;
-
-// Lives for as long as either direction has something to wait for.
-class Link : public std::enable_shared_from_this<Link> {
- public:
-  explicit Link(asio::io_context& context) : ends_{tcp::socket(context), tcp::socket(context)} {}
-
-  tcp::socket& caller() { return ends_[0]; }
-
-  void connect(const tcp::endpoint& service) {
-    ends_[1].async_connect(service, [self = shared_from_this()](error_code error) {
-      if (error) return;
-      for (std::size_t end = 0; end < 2; ++end) {
-        self->ends_.at(end).set_option(tcp::no_delay(true), error);
-        self->read_from(end);
-      }
-    });
-  }
-
- private:
-  void read_from(std::size_t end) {
-    ends_.at(end).async_read_some(
-        asio::buffer(buffers_.at(end)),
-        [self = shared_from_this(), end](error_code error, std::size_t size) {
-          if (!error) return self->pass_on(end, size);
-          self->ends_.at(1 - end).shutdown(tcp::socket::shutdown_send, error);
-        });
-  }
-
-  void pass_on(std::size_t from, std::size_t size) {
-    asio::async_write(ends_.at(1 - from), asio::buffer(buffers_.at(from), size),
-                      [self = shared_from_this(), from](error_code error, std::size_t /*size*/) {
-                        if (!error) self->read_from(from);
-                      });
-  }
-
-  std::array<tcp::socket, 2> ends_;
-  std::array<std::array<char, kBufferSize>, 2> buffers_{};
-};
 
 struct Listener : std::enable_shared_from_this<Listener> {
   explicit Listener(asio::io_context& loop) : context(loop), acceptor(loop) {}
@@ -67,7 +27,7 @@ struct Listener : std::enable_shared_from_this<Listener> {
   }
 
   void accept() {
-    const auto link = std::make_shared<Link>(context);
+    const auto link = std::make_shared<TcpLink>(context);
     acceptor.async_accept(link->caller(), [self = shared_from_this(), link](error_code error) {
       if (error) return;
       if (self->admits(link->caller())) link->connect(self->service);
@@ -109,7 +69,10 @@ Result<std::unique_ptr<Relay>> Relay::open(EventLoop& loop, const Route& route) 
       asio::ip::make_address(route.host == "localhost" ? "127.0.0.1" : route.host, error),
       route.port};
   if (!error) listener->subnet = asio::ip::make_network_v4(route.subnet, error);
-  if (!error) acceptor.open(tcp::v4(), error);
+  // The containers are not in the job's private network, if it has one.
+  if (const auto socket = platform::socket_of_real_machine(); socket && !error)
+    acceptor.assign(tcp::v4(), static_cast<tcp::acceptor::native_handle_type>(*socket), error);
+  if (!error && !acceptor.is_open()) acceptor.open(tcp::v4(), error);
   if (!error) {
     acceptor.bind({asio::ip::make_address_v4(route.gateway, error), 0}, error);
     // Podman makes the gateway only while a container runs, and without root never on this side.

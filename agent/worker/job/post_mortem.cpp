@@ -6,6 +6,7 @@
 #include "agent/diagnosis/log_scanner.hpp"
 #include "agent/fetch/cache/free_space.hpp"
 #include "platform/health.hpp"
+#include "platform/job_limits.hpp"
 
 namespace stoker::worker {
 namespace {
@@ -50,6 +51,9 @@ PostMortem::PostMortem(const WorkOrder& order, journal::Reader& lines, journal::
 
 void PostMortem::note_failure() {
   if (shortage_.empty()) shortage_ = fetch::shortage_for_jobs(order_.settings);
+  if (const auto limit = order_.settings.process_limit;
+      shortage_.empty() && limit > 0 && platform::has_reached_process_limit())
+    shortage_ = concat("The job reached its process_limit of ", limit, " processes and threads.");
 }
 
 Result<std::optional<Diagnosis>> PostMortem::read_back(JobLog& log, Conclusion conclusion) {

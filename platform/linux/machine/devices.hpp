@@ -2,12 +2,13 @@
 
 #include <vector>
 
-#include "platform/path.hpp"
+#include "platform/machine.hpp"
 
 namespace stoker::platform {
 
 // An ordinary account gets all of /dev, and its rights decide. Root's would open the disks, so it
-// gets only these: the plain ones, accelerators, and what is plugged in for tests.
-std::vector<Path> devices_for_root();
+// gets only these: the plain ones, accelerators, and what is plugged in for tests, less what
+// `mounts` hide.
+std::vector<Path> devices_for_root(const std::vector<Mount>& mounts = {});
 
 }  // namespace stoker::platform

@@ -9,6 +9,7 @@
 #include "platform/linux/machine/landlock.hpp"
 #include "platform/linux/machine/late_layers.hpp"
 #include "platform/linux/machine/root_folder.hpp"
+#include "platform/linux/network/claim.hpp"
 
 namespace stoker::platform {
 
@@ -21,6 +22,7 @@ Result<Entry> Entry::before_fork(const MachinePlan& plan) {
   }
   Entry entry(plan, std::move(account));
   if (plan.level == IsolationLevel::basic) return entry;
+  STOKER_TRY(enter_claimed_network(plan.level));
   if (plan.level == IsolationLevel::full) {
     STOKER_LET(space, IdMap(entry.account_).make_namespace());
     entry.user_namespace_ = std::move(space);

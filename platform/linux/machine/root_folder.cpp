@@ -108,7 +108,8 @@ class RootFolder {
     if (is_folder("/sys")) STOKER_TRY(add("/sys", restricted("/sys", kPlain | MOUNT_ATTR_RDONLY)));
     STOKER_TRY(add("/dev", account_.is_root() ? memory("755", MOUNT_ATTR_NOSUID)
                                               : restricted("/dev", MOUNT_ATTR_RDONLY)));
-    for (const auto& device : account_.is_root() ? devices_for_root() : std::vector<Path>()) {
+    for (const auto& device :
+         account_.is_root() ? devices_for_root(plan_.mounts) : std::vector<Path>()) {
       if (struct stat status{}; !is_full()) {
         STOKER_TRY(add(device, restricted(device, MOUNT_ATTR_RDONLY)));
       } else if (::stat(device.c_str(), &status) == 0) {
