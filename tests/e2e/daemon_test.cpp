@@ -167,7 +167,8 @@ TEST_F(Daemon, AJobThatEndedWithNoDaemonKeepsItsResult) {
 TEST_F(Daemon, AfterAWorkerIsKilledItsJobFailsItsProcessesEndAndTheHookRuns) {
   NOT_ON_WINDOWS("coreutils");
   box_.write("completed.sh", "echo \"hook for $GITHUB_JOB\"");
-  const auto daemon = start_daemon({"--slots", "2", "--hook-job-completed", "../completed.sh"});
+  const auto daemon = start_daemon(
+      {"--slots", "2", "--share-ports", "true", "--hook-job-completed", "../completed.sh"});
   auto bystander = follow_to_gate(submit());
   write_job(R"~(
     steps:
