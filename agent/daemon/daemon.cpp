@@ -269,7 +269,9 @@ Result<> serve(settings::Settings settings, bool once, Invocation invocation,
   const auto port = server->port();
   page.settle(port, settings.control.port != 0);
   platform::keep_port_from_jobs(port);
-  auto served = publish_address(directory, {port, token, platform::own_id()});
+  const Strings folders{settings.worker.work_directory, settings.worker.tool_cache,
+                        settings.worker.cache_directory};
+  auto served = publish_address(directory, {port, token, platform::own_id(), folders});
   if (served) {
     log::info(concat("stoker ", version(), " is serving ", directory.string(), " with ",
                      settings.supervisor.slots, " slot(s). Control API: 127.0.0.1:", port));

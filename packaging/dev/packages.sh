@@ -12,7 +12,7 @@ BUILD_PACKAGES=(
 )
 DEMO_PACKAGES=(git=git python3=python3 pip3=python3-pip)
 TEST_PACKAGES=(sudo=sudo libgtest-dev libgmock-dev librapidcheck-dev libbenchmark-dev mold=mold node=nodejs curl=curl awk=mawk openssl=openssl jq=jq
-  pasta=passt ip=iproute2)
+  pasta=passt ip=iproute2 git-lfs=git-lfs)
 # What the tests make fail, and the browser that shows the page.
 SUBJECT_PACKAGES=(cargo=cargo npm=npm chromium=chromium)
 # What the probes of the built-in actions call.

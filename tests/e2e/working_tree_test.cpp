@@ -72,7 +72,7 @@ TEST_F(WorkingTree, RefusesAWorkspaceInsideTheWorkingTree) {
   EXPECT_EQ(box_.read("project/project/precious"), "mine");
 }
 
-TEST_F(WorkingTree, TakesTheSubmittedCommitIfHeadHasMovedSince) {
+TEST_F(WorkingTree, TakesWhatWasSubmittedIfHeadHasMovedSince) {
   environment_.set("STOKER_SHARED_PATHS", project_.string());
   write_job(R"~(
     steps:
@@ -85,7 +85,7 @@ TEST_F(WorkingTree, TakesTheSubmittedCommitIfHeadHasMovedSince) {
       "-qm first");
   const auto result = run();
   EXPECT_EQ(result.seen(), "submitted");
-  EXPECT_THAT(result.lines_after("##[warning]"), HasSubstr("HEAD has moved"));
+  EXPECT_EQ(result.lines_after("##[warning]"), "");
 }
 
 TEST_F(WorkingTree, TakesWhatHistoryAShallowCloneHas) {
@@ -96,7 +96,7 @@ TEST_F(WorkingTree, TakesWhatHistoryAShallowCloneHas) {
     steps:
       - {uses: actions/checkout@v4, with: {fetch-depth: 0}}
       - run: echo ">" $(git log --format=%s))");
-  EXPECT_EQ(result.seen() + result.errors(), "3 2");
+  EXPECT_EQ(result.seen() + result.errors(), "Uncommitted changes 3 2");
 }
 
 }  // namespace

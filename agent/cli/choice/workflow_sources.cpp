@@ -57,9 +57,15 @@ WorkflowSources::WorkflowSources(const Arguments& arguments, EventLoop& loop,
       remote_(runner, server.server_url, server.token) {}
 
 workflow::WorkflowSet::Loader WorkflowSources::loader_for(const WorkflowFile& root) {
-  return [this, local = local_loader(root, project_root_),
+  return [this, local = local_loader(root, project_root_), caller = root.reference,
           dialect = root.dialect](const std::string& reference) -> Loaded {
-    if (reference.starts_with("./")) return local(reference);
+    if (reference.starts_with("./")) {
+      auto own = local(reference);
+      if (auto* found = own && own->has_value() ? &**own : nullptr;
+          found != nullptr && text_choice_)
+        found->text = text_choice_(root_for_calls(caller, project_root_) / reference, found->text);
+      return own;
+    }
     STOKER_LET(address, parse_action_reference(reference));
     STOKER_LET(file, read(address));
     return std::optional(WorkflowFile{reference, file.commit, file.text, dialect});

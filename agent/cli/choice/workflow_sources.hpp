@@ -27,6 +27,10 @@ class WorkflowSources {
   WorkflowSources(const Arguments& arguments, EventLoop& loop, fetch::ProgramRunner& runner,
                   Path project_root, const fetch::Remote& server);
 
+  // Gives the text that counts, for a file of the project and what is in it now.
+  using TextChoice = std::function<std::string(const Path& file, const std::string& text)>;
+
+  void heed(TextChoice choice) { text_choice_ = std::move(choice); }
   void heed(Overrides overrides) { overrides_ = std::move(overrides); }
   [[nodiscard]] const Path& project_root() const { return project_root_; }
 
@@ -43,6 +47,7 @@ class WorkflowSources {
   std::string server_url_;
   fetch::RemoteFiles remote_;
   Overrides overrides_;
+  TextChoice text_choice_;
   std::map<std::string, workflow::WorkflowFile> read_;
 };
 

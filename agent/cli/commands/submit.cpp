@@ -13,7 +13,7 @@ Result<int> submit(const Arguments& arguments) {
     return input_error("--follow and --json cannot be used together", "Leave one out.");
   }
   EventLoop loop;
-  STOKER_LET(submissions, submissions_of(arguments, loop));
+  STOKER_LET(submissions, submissions_of(arguments, loop, {}, true));
   const auto& submission = submissions.front();
   STOKER_LET(daemon, DaemonClient::connect(arguments, loop));
   STOKER_LET(draining, daemon.is_draining());

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "agent/cli/options/github_context.hpp"
+#include "agent/cli/event/submission_event.hpp"
 #include "agent/cli/options/project_defaults.hpp"
 #include "agent/cli/options/project_workflows.hpp"
 #include "agent/cli/options/secrets_file.hpp"
@@ -100,17 +100,12 @@ struct Request {
   const Arguments& arguments;
   workflow::Submission common;
   LocalEvent event;  // Without its name and inputs.
-  fetch::Project project;
+  Predictor& predictor;
 
   // Without what the workflow calls.
-  [[nodiscard]] Result<workflow::Submission> submission_for(const WorkflowFile& file,
-                                                            const workflow::Workflow& root,
-                                                            const Strings& triggers = {}) const {
-    STOKER_LET(named, event_of(arguments, triggers.empty() ? root.triggers() : triggers, event));
+  [[nodiscard]] workflow::Submission submission_for(const WorkflowFile& file) const {
     auto submission = common;
     submission.files = {file};
-    submission.github = github_context(project, root, named);
-    submission.inputs = named.inputs;
     return submission;
   }
 };
@@ -127,20 +122,23 @@ Result<workflow::Submission> common_part_of(const Arguments& arguments,
                               .private_paths = std::move(secret_files)};
 }
 
-Result<Candidates> triggered_submissions(const Request& request, const Path& here,
-                                         const std::optional<Strings>& changed) {
+Result<Candidates> triggered_submissions(const Request& request, const Path& here) {
   const Strings likely{request.event.payload["pull_request"].truthy() ? "pull_request" : "push"};
   STOKER_LET(event,
              event_of(request.arguments,
                       request.arguments.has("--input") ? Strings{"workflow_dispatch"} : likely,
                       request.event));
-  STOKER_LET(files, workflow_files(request.project.root, here));
+  STOKER_LET(files, workflow_files(request.predictor.project().root, here));
   Candidates candidates;
   for (const auto& name : files) {
     STOKER_LET(file, read_workflow_file(name));
+    auto text = request.predictor.text_to_run(name, file.text);
+    if (!text) continue;
+    file.text = std::move(*text);
     STOKER_LET(read, workflow::read_workflow(file.text, name, file.dialect));
     if (!read.has_trigger(event.name)) continue;
-    STOKER_LET(submission, request.submission_for(file, read, {event.name}));
+    auto submission = request.submission_for(file);
+    STOKER_LET(changed, add_event(submission, read, event, request.predictor));
     const auto reason = workflow::why_not_triggered(read, submission.github, changed);
     if (reason)
       platform::write_error(printable(concat(name, " does not run: ", *reason, ".")) + "\n");
@@ -151,10 +149,13 @@ Result<Candidates> triggered_submissions(const Request& request, const Path& her
                      "Choose another event with --event, or name the workflow's file.");
 }
 
-Result<Candidates> named_submission(const Request& request, const WorkflowFile& file) {
+Result<Candidates> named_submission(const Request& request, WorkflowFile file) {
+  file.text = request.predictor.text_to_run(file.reference, file.text).value_or(file.text);
   const auto name = file.reference.substr(file.reference.starts_with("./") ? 2 : 0);
   STOKER_LET(read, workflow::read_workflow(file.text, name, file.dialect));
-  STOKER_LET(submission, request.submission_for(file, read));
+  STOKER_LET(event, event_of(request.arguments, read.triggers(), request.event));
+  auto submission = request.submission_for(file);
+  STOKER_TRY(add_event(submission, read, event, request.predictor));
   return Candidates{.due = {std::move(submission)}};
 }
 
@@ -170,13 +171,13 @@ std::vector<Option> submission_options() {
       {"--var", "NAME=VALUE", "A value for the vars context", true},
       {"--server-url", "URL",
        "The git server for uses and checkouts (default: https://github.com)"}};
-  for (const auto& more : {choice_options(), defaults_options()})
+  for (const auto& more : {prediction_options(), choice_options(), defaults_options()})
     options.insert(options.end(), more.begin(), more.end());
   return options;
 }
 
-Result<Submissions> submissions_of(const Arguments& given, EventLoop& loop,
-                                   const JobsByFile& again) {
+Result<Submissions> submissions_of(const Arguments& given, EventLoop& loop, const JobsByFile& again,
+                                   bool is_for_daemon) {
   STOKER_LET(arguments, with_defaults(given));
   std::optional<WorkflowFile> named;
   if (!arguments.operands.empty()) {
@@ -191,17 +192,27 @@ Result<Submissions> submissions_of(const Arguments& given, EventLoop& loop,
   STOKER_LET(here, platform::current_directory());
 
   fetch::SilentRunner runner(loop, environment);
-  const auto project = loop.run(fetch::describe_project(runner, here));
-  const auto changed = loop.run(changed_files(runner, project.root, named ? Value() : payload));
+  Predictor predictor(arguments, loop, runner, loop.run(fetch::describe_project(runner, here)),
+                      is_for_daemon);
+  const auto& project = predictor.project();
   if (runner.interrupted()) return machine_error("it was interrupted");
   common.working_tree = project.root.string();
 
-  const Request request{arguments, common, {.payload = payload, .server_url = server_url}, project};
-  STOKER_LET(candidates, named ? named_submission(request, *named)
-                               : triggered_submissions(request, here, changed));
+  const Request request{
+      arguments, common, {.payload = payload, .server_url = server_url}, predictor};
+  STOKER_LET(candidates,
+             named ? named_submission(request, *named) : triggered_submissions(request, here));
   WorkflowSources sources(arguments, loop, runner, project.root,
                           {.server_url = server_url, .token = common.secrets.get("GITHUB_TOKEN")});
-  return choose(arguments, std::move(candidates), again, sources);
+  sources.heed([&](const Path& file, const std::string& text) {
+    return predictor.text_to_run(file, text).value_or(text);
+  });
+  STOKER_LET(chosen, choose(arguments, std::move(candidates), again, sources));
+  for (auto& submission : chosen)
+    STOKER_TRY(complete_submission(submission, request.event, predictor));
+  // Git's silence would have been taken for an answer.
+  if (runner.interrupted()) return machine_error("it was interrupted");
+  return std::move(chosen);
 }
 
 }  // namespace stoker::cli

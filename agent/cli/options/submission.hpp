@@ -15,6 +15,6 @@ std::vector<Option> submission_options();
 // reads all that the chosen jobs call, fetching what is in other repositories.
 using Submissions = std::vector<workflow::Submission>;
 Result<Submissions> submissions_of(const Arguments& arguments, EventLoop& loop,
-                                   const JobsByFile& again = {});
+                                   const JobsByFile& again = {}, bool is_for_daemon = false);
 
 }  // namespace stoker::cli

@@ -7,12 +7,12 @@
 
 namespace stoker::daemon {
 
-STOKER_JSON_FIELDS(ControlAddress, port, token, daemon)
+STOKER_JSON_FIELDS(ControlAddress, port, token, daemon, folders)
 
 namespace {
 
 constexpr int kFormat = 1;
-constexpr std::size_t kLargestFile = 4096;
+constexpr std::size_t kLargestFile = 65536;
 
 Path file_in(const Path& directory) {
   return settings::RunnerFolder(directory).control_file();

@@ -3,6 +3,7 @@
 #include <optional>
 
 #include "common/result.hpp"
+#include "common/text/text.hpp"
 #include "platform/path.hpp"
 #include "platform/process_id.hpp"
 
@@ -13,6 +14,7 @@ struct ControlAddress {
   std::uint16_t port = 0;
   std::string token;
   platform::ProcessId daemon;
+  Strings folders;  // Where it works and caches. A snapshot of a project leaves them out.
 };
 
 Result<> publish_address(const Path& directory, const ControlAddress& address);

@@ -7,7 +7,6 @@
 #include "agent/fetch/git/ref_plan.hpp"
 #include "agent/fetch/git/snapshot_layout.hpp"
 #include "agent/fetch/git/tree_changes.hpp"
-#include "agent/fetch/link_or_copy.hpp"
 #include "agent/fetch/project/packing.hpp"
 #include "agent/fetch/project/uncommitted.hpp"
 #include "platform/file_facts.hpp"
@@ -214,8 +213,8 @@ Task<Result<>> SnapshotWriter::keep_lfs_objects(std::string commit) {
     const auto place = Path(id.substr(0, 2)) / id.substr(2, 2) / id;
     const auto copy = folder_ / kSnapshotLfsObjects / place;
     if (platform::is_file(copy) || !platform::is_file(own / place)) continue;
-    STOKER_CO_TRY(platform::make_directory(copy.parent_path()));
-    STOKER_CO_TRY(link_or_copy(own / place, copy));
+    // No hard link, since the snapshot may be given another owner.
+    STOKER_CO_TRY(platform::copy_file(own / place, copy));
   }
   co_return success();
 }

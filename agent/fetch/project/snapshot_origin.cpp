@@ -50,9 +50,10 @@ Task<Result<>> serve_origin_from_snapshot(const Context& context, const Checkout
   }
   const auto word_for = [&](const Path& path) { return as_shell_word(name_for_programs(path)); };
   const auto helper = folder / "origin.sh";
+  // Git has no helper of that name, and whoever limits its protocols allows this one.
   const GitSettings settings{
-      {"remote.origin.vcs", "stoker"},
-      {"alias.remote-stoker", concat("!sh ", word_for(helper), " ", word_for(served))}};
+      {"remote.origin.vcs", "file"},
+      {"alias.remote-file", concat("!sh ", word_for(helper), " ", word_for(served))}};
   // A workspace may be kept, and git passes over an include that is gone.
   const auto included = folder / "origin.config";
   STOKER_CO_TRY(platform::write_file(helper, kRemoteHelper));

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "agent/queue/local/result_limits.hpp"
+#include "agent/queue/local/snapshot_folder.hpp"
 #include "agent/queue/local/submission_encoding.hpp"
 #include "common/text/unicode.hpp"
 #include "platform/system.hpp"
@@ -52,6 +53,10 @@ Result<> Scheduler::transaction(const std::function<Result<>()>& work) {
     stirred_.clear();
     unwanted_.resize(unwanted_before);
   }
+  for (const auto& [run, folder] : outcome ? spent_snapshots_ : new_snapshots_)
+    release_snapshot(folder, run);
+  spent_snapshots_.clear();
+  new_snapshots_.clear();
   return outcome;
 }
 
@@ -106,6 +111,7 @@ Result<std::vector<RunRecord>> Scheduler::submit(std::vector<workflow::Submissio
   const auto add_all = [&]() -> Result<> {
     for (auto& submission : submissions) {
       STOKER_LET(number, store_.add_run(encode(submission)));
+      STOKER_TRY(hold_snapshot(submission, number));
       STOKER_LET(planner, workflow::Planner::create(
                               numbered(std::move(submission), number, run_id_base_ + number),
                               platform::system().os));
@@ -123,6 +129,13 @@ Result<std::vector<RunRecord>> Scheduler::submit(std::vector<workflow::Submissio
   return records;
 }
 
+Result<> Scheduler::hold_snapshot(const workflow::Submission& submission, std::int64_t run) {
+  if (submission.snapshot_lock) snapshot_locks_.push_back(submission.snapshot_lock);
+  if (submission.snapshot_lock || submission.snapshot.folder.empty()) return success();
+  new_snapshots_[run] = submission.snapshot.folder;
+  return claim_snapshot(submission.snapshot.folder, run);
+}
+
 Result<> Scheduler::advance(std::int64_t number) {
   STOKER_LET(run, load(number));
   if (!run->planner) return wind_up_damaged(*run);
@@ -134,6 +147,8 @@ Result<> Scheduler::advance(std::int64_t number) {
     if (!changes.empty()) continue;
     stirred_.erase(number);
     if (!changes.conclusion) return success();
+    if (const auto& folder = run->planner->submission().snapshot.folder; !folder.empty())
+      spent_snapshots_[number] = folder;
     live_.pop_front();
     return store_.complete_run(number, *changes.conclusion);
   }

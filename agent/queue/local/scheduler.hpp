@@ -60,6 +60,7 @@ class Scheduler {
   Result<LiveRun*> load(std::int64_t run);
   LiveRun* find_live(std::int64_t run);
   Result<> advance(std::int64_t number);
+  Result<> hold_snapshot(const workflow::Submission& submission, std::int64_t run);
   Result<> wind_up_damaged(LiveRun& run);
   Result<> record(LiveRun& run, const workflow::PlannedJob& job);
   Result<> complete_job(const history::JobRecord& job, JobResult given);
@@ -76,6 +77,10 @@ class Scheduler {
   std::list<LiveRun> live_;  // The few that were used last: a long queue must not cost memory.
   std::set<std::int64_t> stirred_;
   std::vector<Unwanted> unwanted_;
+  std::vector<std::shared_ptr<const void>> snapshot_locks_;  // Of those made in this process.
+  // Whose runs end in this transaction, and those that it has claimed.
+  std::map<std::int64_t, std::string> spent_snapshots_;
+  std::map<std::int64_t, std::string> new_snapshots_;
 };
 
 }  // namespace stoker::queue

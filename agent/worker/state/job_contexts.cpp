@@ -1,5 +1,6 @@
 #include "agent/worker/state/job_contexts.hpp"
 
+#include "agent/job/workflow_identity.hpp"
 #include "platform/system.hpp"
 
 namespace stoker::worker {
@@ -21,6 +22,7 @@ void JobContexts::set_places(const executor::Places& places) {
   if (order_.job.debug) runner.set("debug", "1");
   contexts_.set("runner", std::move(runner));
   contexts_.set("secrets", Value::from_strings(order_.job.secrets));
+  describe(workflow_identity(order_.job));
 }
 
 void JobContexts::describe(const Object& members) {

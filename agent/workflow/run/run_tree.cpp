@@ -6,6 +6,7 @@
 #include "agent/workflow/matrix.hpp"
 #include "agent/workflow/run/instances.hpp"
 #include "agent/workflow/run/outcome.hpp"
+#include "agent/workflow/run/skipping.hpp"
 
 namespace stoker::workflow {
 namespace {
@@ -335,6 +336,8 @@ class RunTree::Walk {
     if (!os.empty() && !terms.os.empty() && terms.os != os) {
       row.job.verdict = {Conclusion::skipped,
                          concat("It runs on ", terms.os, ", and this machine runs ", os, ".")};
+    } else if (auto reason = reason_to_skip(row.job, tree_.inputs_.submission); !reason.empty()) {
+      row.job.verdict = {Conclusion::skipped, std::move(reason)};
     }
     return success();
   }
