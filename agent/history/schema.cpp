@@ -49,8 +49,7 @@ constexpr const char* kTables = R"(
   CREATE INDEX claims_by_group ON claims (group_name, number) WHERE NOT released;
 )";
 
-// search.hpp says what the indexes are for.
-constexpr const char* kDetails = R"(
+constexpr const char* kDetailColumns = R"(
   ALTER TABLE jobs ADD conclusion TEXT;
   ALTER TABLE jobs ADD repository TEXT COLLATE NOCASE;
   ALTER TABLE jobs ADD workflow TEXT;
@@ -64,13 +63,16 @@ constexpr const char* kDetails = R"(
   UPDATE jobs SET conclusion = coalesce(iif(json_valid(result), json_extract(result, '$.conclusion'),
                                             NULL), 'failure')
     WHERE state = 'completed';
+)";
+
+// search.hpp says what they are for.
+constexpr const char* kSearchIndexes = R"(
   CREATE INDEX jobs_to_filter ON jobs (number, conclusion, queued_at, repository, workflow, branch);
   CREATE INDEX jobs_by_branch ON jobs (repository, workflow, branch);
   CREATE INDEX jobs_that_passed ON jobs (repository, workflow, name) WHERE conclusion = 'success';
 )";
 
 constexpr std::int64_t kFirstReleasedFormat = 3;
-constexpr std::array kFormats{"", "", kTables, kDetails};
 
 // The same columns. Every "stoker run" pays for each statement here, so it has only the indexes
 // that the queue would otherwise be slow without in a large run.
@@ -93,6 +95,22 @@ Result<std::int64_t> format_of(sqlite::Database& database, std::string_view path
       "Move it away to begin with an empty queue and history. The jobs' logs are kept.");
 }
 
+Result<> run_missing_steps(sqlite::Database& database, const char* options) {
+  const auto details = concat(kDetailColumns, kSearchIndexes);
+  const std::array formats{"", "", kTables, details.c_str()};
+  return database.bring_up_to_date(options, formats);
+}
+
+// The step to format 4, with what SQL alone cannot fill in. That is quicker before the indexes.
+Result<> upgrade_first_release(sqlite::Database& database, std::string_view path) {
+  return database.transaction([&]() -> Result<> {
+    STOKER_TRY(database.run_script(kDetailColumns));
+    STOKER_TRY(backfill_details(database, Path(path).parent_path()));
+    STOKER_TRY(database.run_script(kSearchIndexes));
+    return database.run_script("PRAGMA user_version = 4");
+  });
+}
+
 // The file is left to the first release, in case its user goes back to that.
 Result<sqlite::Database> upgraded_copy_of(std::string_view path) {
   STOKER_LET(copy, sqlite::Database::open(sqlite::Database::kInMemory));
@@ -101,8 +119,7 @@ Result<sqlite::Database> upgraded_copy_of(std::string_view path) {
   STOKER_TRY(copy.run_script(
       "BEGIN; INSERT INTO main.runs SELECT * FROM released.runs; "
       "INSERT INTO main.jobs SELECT * FROM released.jobs; COMMIT; DETACH released;"));
-  STOKER_TRY(copy.run_script(kDetails));
-  STOKER_TRY(backfill_details(copy, Path(path).parent_path()));
+  STOKER_TRY(upgrade_first_release(copy, path));
   return std::move(copy);
 }
 
@@ -113,13 +130,9 @@ Result<sqlite::Database> open_current(std::string_view path) {
   STOKER_LET(format, format_of(database, path));
   if (format == kFirstReleasedFormat) {
     STOKER_TRY(database.run_script(kOptions));
-    STOKER_TRY(database.transaction([&]() -> Result<> {
-      STOKER_TRY(database.run_script(kDetails));
-      STOKER_TRY(backfill_details(database, Path(path).parent_path()));
-      return database.run_script("PRAGMA user_version = 4");
-    }));
+    STOKER_TRY(upgrade_first_release(database, path));
   }
-  STOKER_TRY(database.bring_up_to_date(kOptions, kFormats));
+  STOKER_TRY(run_missing_steps(database, kOptions));
   return std::move(database);
 }
 
@@ -129,7 +142,7 @@ Result<sqlite::Database> open_unchanged(std::string_view path) {
   if (format == 0) return open_current(sqlite::Database::kInMemory);
   if (format == kFirstReleasedFormat) return upgraded_copy_of(path);
   // It has no step to take, and refuses a newer format.
-  STOKER_TRY(database.bring_up_to_date("PRAGMA query_only = ON", kFormats));
+  STOKER_TRY(run_missing_steps(database, "PRAGMA query_only = ON"));
   return std::move(database);
 }
 
