@@ -12,6 +12,7 @@ stoker_library(platform
     windows/process_list.cpp windows/programs.cpp windows/removal.cpp windows/secrets.cpp
     windows/security.cpp windows/signals.cpp windows/spawn.cpp windows/step_console.cpp
     windows/system.cpp windows/trust_store.cpp windows/win32.cpp windows/write_back.cpp
+    windows/attached_process.cpp windows/loopback_port.cpp windows/terminal.cpp
   USES stoker_common
   HIDES "$<$<PLATFORM_ID:Windows>:advapi32;crypt32;ntdll;shell32>")
 

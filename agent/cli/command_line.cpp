@@ -51,6 +51,8 @@ Result<> check_operands(const Command& command, const Strings& operands) {
   if (!command.operand.empty() && !command.operand.starts_with('[') && operands.empty()) {
     return input_error(concat(name, " needs ", command.operand), help_advice(command));
   }
+  if (operands.size() > 1 && contains(command.operand, "[-- "))
+    return input_error(concat(name, " takes ", command.operand), "Put \"--\" before the command.");
   if (operands.size() > 1 && !command.operand.ends_with("...")) {
     const auto operand = replace_all(replace_all(command.operand, "[", ""), "]", "");
     return input_error(concat(name, " takes one ", operand, ", but was given ", operands.size()),
@@ -80,7 +82,17 @@ std::string help_for(const Command& command, CLI::App& app, bool shows_settings)
                 " --help-all\" lists them.\n");
 }
 
+// Takes what follows "--" out of the parser's sight, which would read "[a,b]" as a list.
+Strings take_program(const Command& command, Strings& words) {
+  const auto dashes = std::ranges::find(words, "--");
+  if (!contains(command.operand, "[-- ") || dashes == words.end()) return {};
+  Strings program(dashes + 1, words.end());
+  words.erase(dashes, words.end());
+  return program;
+}
+
 Result<int> parse_and_run(const Command& command, Strings words) {
+  const auto program = take_program(command, words);
   CLI::App app(command.summary, concat("stoker ", command.name));
   app.allow_extras()->allow_windows_style_options(false);
   if (has_settings_apart(command)) app.set_help_all_flag("--help-all")->group("");
@@ -116,6 +128,7 @@ Result<int> parse_and_run(const Command& command, Strings words) {
     arguments.operands.push_back(word);
   }
   STOKER_TRY(check_operands(command, arguments.operands));
+  arguments.operands.insert(arguments.operands.end(), program.begin(), program.end());
   for (const auto& option : command.options) {
     const auto* parsed = app.get_option(option.flag);
     if (parsed->count() > 0) arguments.options.set(option.flag, parsed->results());

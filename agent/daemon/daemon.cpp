@@ -234,7 +234,10 @@ Result<> serve(settings::Settings settings, bool once, Invocation invocation,
                {.jobs_directory = folder.jobs(),
                 .store_directory = folder.store(),
                 .retry_isolation = retry_isolation,
-                .ticket_witness = std::bind_front(&TicketRecords::note, &ticket_records)});
+                .ticket_witness = std::bind_front(&TicketRecords::note, &ticket_records),
+                .on_hold = [&](const std::string& id, const auto& hold) {
+                  recorder.held(id, hold.has_value());
+                }});
   Supervisor supervisor(loop, {queues, machine, machine, machine}, settings,
                         {.once = once,
                          .idle_timeout = settings.supervisor.idle_timeout,

@@ -18,6 +18,7 @@ class Recorder {
   void began(const queue::Assignment& assignment);
   // Between began() and the job's start. The job waits for it.
   Task<> prepare(const std::string& id, int slot);
+  void held(const std::string& id, bool is_held) { tasks_.spawn(history_.note_held(id, is_held)); }
   void ended(const queue::Assignment& assignment, const JobResult& result);
   // Ends the entries of an earlier daemon whose jobs no queue has taken up again.
   Task<> close_forgotten(const Supervisor& supervisor);

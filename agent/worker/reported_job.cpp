@@ -49,6 +49,12 @@ Result<std::unique_ptr<ReportedJob>> ReportedJob::open(EventLoop& loop,
   return job;
 }
 
+Result<> ReportedJob::open_hold_port() {
+  STOKER_LET(port, platform::listen_on_loopback());
+  hold_port_ = port;
+  return success();
+}
+
 void ReportedJob::set_room_aside() {
   writer_->spool().keep_room();
   spare_room_.hold();
@@ -113,7 +119,9 @@ Task<Result<>> ReportedJob::run(const WorkOrder& order, JobSite& site) {
                   .spare_room = spare_room_,
                   .log = std::move(log_),
                   .events = std::move(events_),
-                  .extras = site.extras};
+                  .extras = site.extras,
+                  .gateway = site.gateway,
+                  .hold_port = hold_port_};
   if (is_durable_ && (is_journals_disk_tight_ || could_fill_at_once(order.settings.work_directory)))
     set_room_aside();
   TaskGroup upkeep(loop_);

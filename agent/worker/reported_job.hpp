@@ -31,6 +31,9 @@ class ReportedJob {
 
   // For a job that is about to be refused through no fault of its workflow.
   void blame_machine() { blames_machine_ = true; }
+  // For a job that is held at a step that fails. Before it has a fresh machine.
+  Result<> open_hold_port();
+
   Task<Result<>> run(const WorkOrder& order, JobSite& site);
 
  private:
@@ -51,6 +54,7 @@ class ReportedJob {
   journal::EventReader events_;
   SpareRoom spare_room_;
   bool blames_machine_ = false;
+  std::optional<platform::LoopbackPort> hold_port_;
   bool is_durable_ = false;
   bool is_journals_disk_tight_ = false;
   TaskGroup* upkeep_ = nullptr;  // While the job runs.

@@ -55,6 +55,7 @@ class Worker {
     job_ = std::move(job);
     if (order_.cause_of_death.empty()) STOKER_TRY(requests_.open(cancellation_));
     take_slot_share(order_, runners_);
+    if (order_.cause_of_death.empty()) prepare_hold();
     if (order_.is_throw_away) STOKER_TRY(hold_work_folder());
     const bool is_fresh = order_.settings.isolation.mode == IsolationSettings::Mode::fresh;
     return is_fresh ? run_fresh() : run_on_host();
@@ -67,6 +68,12 @@ class Worker {
     STOKER_TRY(lock.try_lock(platform::File::Sharing::shared));
     work_lock_ = std::move(lock);
     return success();
+  }
+
+  void prepare_hold() {
+    const auto opened = order_.hold_limit > Duration() ? job_->open_hold_port() : success();
+    if (!opened)
+      order_.job.set_up_notes.push_back(opened.error().during("No step can be held").one_line());
   }
 
   Result<> become_account() {

@@ -1,5 +1,6 @@
 #include "platform/linux/spawn.hpp"
 
+#include <fcntl.h>
 #include <spawn.h>
 #include <unistd.h>
 
@@ -48,6 +49,9 @@ Result<pid_t> spawn(const Command& command, const StandardStreams& streams) {
   ::posix_spawn_file_actions_adddup2(&actions, streams.input, STDIN_FILENO);
   ::posix_spawn_file_actions_adddup2(&actions, streams.output, STDOUT_FILENO);
   ::posix_spawn_file_actions_adddup2(&actions, streams.error, STDERR_FILENO);
+  // A session's leader takes the first terminal that it opens for its own.
+  if (streams.terminal != nullptr)
+    ::posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, streams.terminal, O_RDWR, 0);
   ::posix_spawn_file_actions_addclosefrom_np(&actions, STDERR_FILENO + 1);
   ::posix_spawn_file_actions_addchdir_np(&actions, command.directory.c_str());
 

@@ -10,6 +10,7 @@ struct StandardStreams {
   int input;
   int output;
   int error;
+  const char* terminal = nullptr;  // The name of one that is to control the session.
 };
 
 // As exec wants them.

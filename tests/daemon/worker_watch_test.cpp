@@ -32,6 +32,16 @@ TEST_F(Overdue, AWorkerHasItsOwnLimitsFirstAndTheEarliestCounts) {
   EXPECT_EQ(deadlines.due(Activity::job), start_ + 12min + 8s + 1min);
 }
 
+TEST_F(Overdue, AHoldPutsOffTheTimeoutButNotACancellation) {
+  WorkerDeadlines deadlines(settings_, 1h, start_);
+  deadlines.note_uncounted(30min);
+  EXPECT_EQ(deadlines.due(Activity::job), start_ + 90min + 5min + 8s + 1min);
+  deadlines.note_uncounted(2min);
+  EXPECT_EQ(deadlines.due(Activity::job), start_ + 62min + 5min + 8s + 1min);
+  deadlines.note_cancellation(start_ + 10min, false);
+  EXPECT_EQ(deadlines.due(Activity::job), start_ + 15min + 8s + 1min);
+}
+
 TEST_F(Overdue, OutputPutsItOffButNotForEver) {
   WorkerDeadlines deadlines(settings_, {}, start_);
   deadlines.note_cancellation(start_, true);

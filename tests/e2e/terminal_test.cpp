@@ -20,9 +20,9 @@ class Terminal : public EndToEnd {
   }
 
   [[nodiscard]] std::string run_on_terminal(std::string_view options = "") const {
-    return shell(
-        concat(R"~(python3 -c 'import pty, sys; pty.spawn(sys.argv[1:])' "$STOKER" run ci.yml )~",
-               options));
+    return shell(concat(
+        R"~(python3 -c 'import pty, sys; pty.spawn(sys.argv[1:])' "$STOKER" run ci.yml --no-hold )~",
+        options));
   }
 };
 

@@ -4,13 +4,13 @@
 namespace stoker::cli {
 
 std::vector<Command> all_commands() {
-  return {run_command(),    check_command(),      eval_command(),      register_command(),
-          remove_command(), start_command(),      submit_command(),    jobs_command(),
-          logs_command(),   why_command(),        stats_command(),     cancel_command(),
-          status_command(), page_command(),       pause_command(),     resume_command(),
-          drain_command(),  reload_command(),     artifacts_command(), service_command(),
-          doctor_command(), completion_command(), man_page_command(),  worker_command(),
-          network_command()};
+  return {run_command(),        check_command(),     eval_command(),     register_command(),
+          remove_command(),     start_command(),     submit_command(),   jobs_command(),
+          logs_command(),       why_command(),       stats_command(),    cancel_command(),
+          shell_command(),      retry_command(),     continue_command(), status_command(),
+          page_command(),       pause_command(),     resume_command(),   drain_command(),
+          reload_command(),     artifacts_command(), service_command(),  doctor_command(),
+          completion_command(), man_page_command(),  worker_command(),   network_command()};
 }
 
 std::vector<Command> documented_commands() {

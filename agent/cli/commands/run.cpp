@@ -70,6 +70,8 @@ Command run_command() {
       {"--env", "NAME[=VALUE]", "Give every step this variable, or yours of that name", true});
   options.push_back({"--list", "", "Show the jobs that would run, and run nothing"});
   options.push_back({"--offline", "", "Ask no server for actions, workflows, tools or images"});
+  options.push_back({"--hold-on-failure", "", "Wait at a step that fails (default on a terminal)"});
+  options.push_back({"--no-hold", "", "Do not, even on a terminal"});
   options.push_back(Screen::option());
   for (const auto& more : {RunFiles::options(), setting_options(false)}) {
     options.insert(options.end(), more.begin(), more.end());

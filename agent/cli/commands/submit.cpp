@@ -14,7 +14,8 @@ Result<int> submit(const Arguments& arguments) {
   }
   EventLoop loop;
   STOKER_LET(submissions, submissions_of(arguments, loop, {}, true));
-  const auto& submission = submissions.front();
+  auto& submission = submissions.front();
+  submission.holds_on_failure = arguments.has("--hold-on-failure");
   STOKER_LET(daemon, DaemonClient::connect(arguments, loop));
   STOKER_LET(draining, daemon.is_draining());
   if (draining)
@@ -37,6 +38,7 @@ Command submit_command() {
   options.push_back({.flag = "--follow",
                      .help = "Print the logs, and exit as \"stoker run\" would",
                      .short_flag = "-f"});
+  options.push_back({"--hold-on-failure", "", "Wait at a step that fails, for \"stoker shell\""});
   options.insert(options.end(), {Screen::option(), directory_option(), json_option()});
   return {.name = "submit",
           .summary = "Queue a workflow with the daemon",

@@ -100,10 +100,14 @@ void Screen::take(Job& job, std::string_view line, std::string& out) const {
   if (job.folded.size() > kFoldedLinesKept) job.folded.pop_front();
 }
 
+std::string Screen::step_aside() {
+  const auto lines = std::exchange(status_lines_, 0);
+  return lines == 0 ? "" : concat("\r\x1b[", lines, "A\x1b[J");
+}
+
 // They are not let wrap, so their number says how far up the next text must begin.
 std::string Screen::with_status_lines(std::string_view text) {
-  auto out = concat(status_lines_ == 0 ? "" : concat("\r\x1b[", status_lines_, "A\x1b[J"), text);
-  status_lines_ = 0;
+  auto out = concat(step_aside(), text);
   for (const auto& [number, job] : jobs_) {
     auto line = concat(painted("33", "● "), painted("1", job.name), "  ", job.activity, "  ",
                        painted("2", job.folded.empty() ? "" : as_plain_text(job.folded.back())));

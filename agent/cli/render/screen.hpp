@@ -23,6 +23,8 @@ class Screen {
   // `bytes` may end anywhere.
   std::string show(std::int64_t job, std::string_view name, std::string_view bytes);
   std::string end(std::int64_t job);
+  // Takes the status lines away until the next text, for another to use the screen.
+  std::string step_aside();
 
  private:
   struct Job {

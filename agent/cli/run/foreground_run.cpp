@@ -5,6 +5,7 @@
 #include <deque>
 #include <future>
 
+#include "agent/cli/hold/hold_offer.hpp"
 #include "agent/cli/options/run_folders.hpp"
 #include "agent/cli/render/artifact_table.hpp"
 #include "agent/cli/render/job_table.hpp"
@@ -30,17 +31,24 @@ namespace {
 class ForegroundRun {
  public:
   ForegroundRun(EventLoop& loop, history::History& history, const settings::Settings& settings,
-                const Path& scratch, const Path& store, daemon::SpareWorker& spare, Screen screen)
+                const Path& scratch, const Path& store, daemon::SpareWorker& spare, Screen screen,
+                bool offers_holds)
       : history_(history),
         queue_(history),
         screen_(std::move(screen)),
         scratch_(scratch),
         store_(store),
+        offer_(loop,
+               [this] {
+                 if (interruptions_ == 0) interrupt("The run was stopped at a step that failed.");
+               }),
         host_(loop, settings,
               {.jobs_directory = scratch / "jobs",
                .store_directory = store,
                .throw_away = true,
-               .spare = &spare}),
+               .spare = &spare,
+               .on_hold =
+                   offers_holds ? std::bind_front(&HoldOffer::note, &offer_) : daemon::OnHold()}),
         supervisor_(loop, {{&queue_}, host_, host_, host_}, settings,
                     {.on_change = [&history] { history.changed().notify(); }}),
         signals_(loop, [this] { interrupt("The run was interrupted."); }),
@@ -134,13 +142,23 @@ class ForegroundRun {
   }
 
   Task<> show(Started job) {
-    const daemon::LogSink sink = [&](std::string_view lines) {
-      return write(lines.empty() ? std::string() : screen_.show(job.number, job.name, lines));
-    };
+    const daemon::LogSink sink = [&](std::string_view lines) { return show_lines(job, lines); };
     const auto streamed = co_await daemon::stream_log(history_, supervisor_, host_.jobs_directory(),
                                                       job.number, true, sink);
     if (!streamed && !supervisor_.stopped()) outcome_ = streamed;
+    co_await offer_.wait_for_screen();
     co_await write(screen_.end(job.number));
+  }
+
+  // No lines mean that the log is shown to its end, which is when a hold is offered.
+  Task<bool> show_lines(const Started& job, std::string_view lines) {
+    const auto id = history::local_id(job.number);
+    if (lines.empty() && !offer_.is_due(id)) co_return terminal_open_;
+    co_await offer_.wait_for_screen();
+    if (!lines.empty()) co_return co_await write(screen_.show(job.number, job.name, lines));
+    const std::function<Task<bool>()> clear = [this] { return write(screen_.step_aside()); };
+    co_await offer_.make(id, job.name, clear);
+    co_return terminal_open_;
   }
 
   // On a thread of its own, so that a slow terminal holds up neither the jobs nor Ctrl-C.
@@ -160,6 +178,7 @@ class ForegroundRun {
   Path scratch_;
   Path store_;
   std::deque<Started> unseen_;
+  HoldOffer offer_;
   daemon::Host host_;
   daemon::Supervisor supervisor_;
   platform::StopSignals signals_;
@@ -192,8 +211,12 @@ Result<int> run_in_foreground(const Arguments& arguments, EventLoop& loop,
     settings.worker.isolation.level = platform::user_name() == "root" ? full : rootless;
   }
 
+  const bool offers_holds = HoldOffer::is_wanted(arguments);
+  for (auto& submission : submissions)
+    submission.holds_on_failure = offers_holds || arguments.has("--hold-on-failure");
+
   ForegroundRun foreground(loop, *history, settings, folders->scratch, folders->store, spare,
-                           Screen(arguments, settings.supervisor.slots > 1));
+                           Screen(arguments, settings.supervisor.slots > 1), offers_holds);
   return loop.run(foreground.run(std::move(submissions), files));
 }
 

@@ -38,7 +38,7 @@ export function stateOf(job) {
 
 /** @param {string} state @returns {HTMLElement} */
 export function mark(state) {
-  const sign = {success: '✓', failure: '✕', cancelled: '⊘', skipped: '–', running: '●'}[state] ?? '○';
+  const sign = {success: '✓', failure: '✕', cancelled: '⊘', skipped: '–', running: '●', held: '‖'}[state] ?? '○';
   return Object.assign(make(`span.mark.${state}`, sign), {title: state});
 }
 

@@ -20,6 +20,7 @@ class Host final : public Workers, public Disks, public JobServices {
     std::function<platform::IsolationLevel()> retry_isolation;
     SpareWorker* spare = nullptr;
     Tickets::Witness ticket_witness;
+    OnHold on_hold;
   };
 
   Host(EventLoop& loop, const settings::Settings& settings, const Options& options);

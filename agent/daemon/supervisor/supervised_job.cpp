@@ -53,6 +53,10 @@ SupervisedJob::SupervisedJob(EventLoop& loop, Strand& disk, const WorkerLaunch& 
     deadlines_ = deadlines_so_far(folder_, order_, launch.tickets.clock_gain_of(name()));
     if (const auto stored = folder_.cancel_request()) earlier_request_ = *stored;
   }
+  order_hold(order_, assignment, launch.settings);
+  // An earlier daemon may have had other settings.
+  if (order_.hold_limit > Duration() || adopted_)
+    holds_.emplace(folder_, launch.settings, launch.throw_away, launch.on_hold);
   order_.settings.work_directory = ticket_.work_directory;
   if (!assignment.runner_name.empty()) order_.settings.runner_name = assignment.runner_name;
   if (order_.job.working_tree.empty()) return;
@@ -94,6 +98,7 @@ Result<> SupervisedJob::open_folder() {
   cancel_bell_ = std::move(cancel_bell);
   journal_bell_->listen([this] {
     deadlines_.note_progress(Clock::now());
+    look_for_holds();
     progress_.notify();
   });
   progress_.notify();
@@ -103,6 +108,15 @@ Result<> SupervisedJob::open_folder() {
   clearance_bell_ = std::move(clearance_bell);
   if (is_cleared_) grant_clearance();
   return success();
+}
+
+void SupervisedJob::look_for_holds() {
+  if (holds_) deadlines_.note_uncounted(holds_->look());
+}
+
+void SupervisedJob::forget_holds() {
+  if (holds_) holds_->close();
+  holds_.reset();
 }
 
 // As with a cancellation, the bell alone does it.
@@ -145,12 +159,14 @@ Task<Result<JobResult>> SupervisedJob::see_through() {
     STOKER_CO_LET(code, co_await run_worker(false));
     exit_code = code;
   }
+  forget_holds();
   STOKER_CO_LET(result, co_await stored_result());
   if (result) co_return std::move(*result);
   co_return co_await clean_up_after(exit_code);
 }
 
 Task<> SupervisedJob::adopt() {
+  look_for_holds();
   launch_.tickets.keep_copy(name(), ticket_);
   // All that it writes goes nowhere, and no bell reaches it.
   if (loss_noted_in(folder_) == kFolderLost && platform::size_of(folder_.events()) == 0)

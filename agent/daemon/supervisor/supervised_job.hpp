@@ -1,5 +1,6 @@
 #pragma once
 
+#include "agent/daemon/supervisor/hold_watch.hpp"
 #include "agent/daemon/supervisor/parts.hpp"
 #include "agent/daemon/supervisor/spare_worker.hpp"
 #include "agent/daemon/supervisor/tickets.hpp"
@@ -23,6 +24,7 @@ struct WorkerLaunch {
   SpareWorker* spare = nullptr;
   // See SlotShares::fill_in().
   std::function<std::unique_ptr<platform::OfferedNetwork>(WorkOrder&)> share_out;
+  OnHold on_hold;
 };
 
 // Sees one job through its worker process to a result, whatever becomes of the worker.
@@ -44,6 +46,8 @@ class SupervisedJob final : public ActiveJob {
 
  private:
   Result<> open_folder();
+  void look_for_holds();
+  void forget_holds();
   Task<Result<JobResult>> see_through();
   Task<> adopt();
   Task<Result<>> store_ticket();
@@ -69,6 +73,7 @@ class SupervisedJob final : public ActiveJob {
   std::optional<journal::CancelRequest> cancel_request_;
   std::optional<journal::CancelRequest> earlier_request_;  // An earlier daemon's.
   WorkerDeadlines deadlines_;
+  std::optional<HoldWatch> holds_;  // If its worker may hold it.
   Notifier progress_;
   bool is_journal_synced_ = false;  // A worker that ends well has seen to it.
   bool was_overdue_ = false;

@@ -58,9 +58,8 @@ WorkerDeadlines::WorkerDeadlines(const WorkerSettings& settings, Duration job_ti
       patience_(cancel_timeout_ == Duration()
                     ? kMostPatience
                     : std::clamp(cancel_timeout_, kLeastPatience, kMostPatience)),
-      heard_(started) {
-  note_cancellation(end_of_limit(started, job_timeout), false);
-}
+      heard_(started),
+      forced_by_timeout_(end_of_limit(end_of_limit(started, job_timeout), cancel_timeout_)) {}
 
 WorkerDeadlines WorkerDeadlines::for_clean_up(const WorkerSettings& settings, Deadline started) {
   WorkerDeadlines deadlines(settings, {}, started);
@@ -70,12 +69,18 @@ WorkerDeadlines WorkerDeadlines::for_clean_up(const WorkerSettings& settings, De
 }
 
 void WorkerDeadlines::note_cancellation(Deadline time, bool force) {
-  forced_ = std::min(forced_, force ? time : end_of_limit(time, cancel_timeout_));
+  forced_by_request_ =
+      std::min(forced_by_request_, force ? time : end_of_limit(time, cancel_timeout_));
+}
+
+Deadline WorkerDeadlines::forced() const {
+  return std::min(forced_by_request_,
+                  forced_by_timeout_ == kNever ? kNever : forced_by_timeout_ + uncounted_);
 }
 
 // The steps in a fresh machine may print on while the part that would cancel them is stuck.
 Deadline WorkerDeadlines::latest_due() const {
-  return end_of_limit(forced_, cancel_grace_ + 2 * patience_);
+  return end_of_limit(forced(), cancel_grace_ + 2 * patience_);
 }
 
 Deadline WorkerDeadlines::earliest_due() const {
@@ -84,7 +89,7 @@ Deadline WorkerDeadlines::earliest_due() const {
 
 Deadline WorkerDeadlines::due(Activity activity) const {
   if (activity == Activity::lingering) return heard_ + patience_;
-  const auto usual = std::max(end_of_limit(forced_, cancel_grace_ + patience_), earliest_due());
+  const auto usual = std::max(end_of_limit(forced(), cancel_grace_ + patience_), earliest_due());
   if (activity == Activity::job) return usual;
   // Not even force ends a hook. It began no later than the last that was heard.
   const auto hook_stopped = end_of_limit(heard_, hook_timeout_);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <optional>
 
 #include "agent/job/work_order.hpp"
@@ -23,6 +24,8 @@ class WorkerDeadlines {
 
   void note_progress(Deadline time) { heard_ = time; }
   void note_cancellation(Deadline time, bool force);
+  // In all, for the steps that are and were held. It puts off the job's timeout, and nothing else.
+  void note_uncounted(Duration time) { uncounted_ = std::min(time, kLongestDuration); }
 
   [[nodiscard]] Duration patience() const { return patience_; }
   [[nodiscard]] Deadline last_heard() const { return heard_; }
@@ -31,6 +34,8 @@ class WorkerDeadlines {
   [[nodiscard]] Deadline due(Activity activity) const;
 
  private:
+  // From then on, none of the workflow's code may run.
+  [[nodiscard]] Deadline forced() const;
   [[nodiscard]] Deadline latest_due() const;
 
   Duration cancel_timeout_;
@@ -38,7 +43,9 @@ class WorkerDeadlines {
   Duration hook_timeout_;
   Duration patience_;
   Deadline heard_;
-  Deadline forced_ = kNever;  // From then on, none of the workflow's code may run.
+  Deadline forced_by_timeout_;
+  Duration uncounted_{};
+  Deadline forced_by_request_ = kNever;
 };
 
 // Those of a worker that an earlier daemon started, from the times of its files. Those seem older

@@ -4,12 +4,21 @@
 #include "agent/executor/container/process_listing.hpp"
 #include "agent/executor/container/stopping.hpp"
 #include "common/crypto/crypto.hpp"
+#include "platform/attached_process.hpp"
 
 namespace stoker::executor::containers {
 namespace {
 
 constexpr std::string_view kUsualPath =
     "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin";
+
+// An interactive shell takes an interrupt for no reason to end.
+constexpr Duration kGraceForUsers = std::chrono::milliseconds(300);
+
+Strings options_for(const platform::UserLink* user) {
+  if (user == nullptr) return {};
+  return user->window ? words("--interactive", "--tty") : words("--interactive");
+}
 
 Surroundings::Guest guest_in(const Value& facts, const Mounts& mounts, std::string shell) {
   Surroundings::Guest guest{
@@ -106,6 +115,7 @@ Task<Result<Exit>> JobContainer::exec(const platform::Command& command,
   if (has_own_user_) STOKER_CO_TRY(open_temp_to_all(places_));
   const auto& paths = surroundings_.paths;
   STOKER_CO_LET(joiner, stream_joiner(places_, paths));
+  if (command.user != nullptr) joiner.clear();  // They may be piping its output somewhere.
   const auto mark = random_hex(8);
   auto variables = translate(command.environment, paths);
   if (!has_own_network_) launcher_.network.lead_to_services(variables, log);
@@ -113,14 +123,15 @@ Task<Result<Exit>> JobContainer::exec(const platform::Command& command,
   STOKER_CO_LET(handover, launcher_.hand_over(variables));
 
   const auto& engine = launcher_.engine;
-  const auto arguments =
-      words("exec", "--workdir=" + paths.inside(command.directory.string()), handover.options, id_,
-            joiner, command.program.string(), command.arguments);
+  const auto arguments = words(
+      "exec", options_for(command.user), "--workdir=" + paths.inside(command.directory.string()),
+      handover.options, id_, joiner, command.program.string(), command.arguments);
+  const auto grace = command.user != nullptr ? kGraceForUsers : order_.settings.cancel_grace;
   const AttachedClient::Stopper end_inside = [&](AttachedClient& attached) {
-    return stop_command(engine, {id_, mark, running_ == 1}, order_.settings.cancel_grace, attached,
-                        log);
+    return stop_command(engine, {id_, mark, running_ == 1}, grace, attached, log);
   };
   AttachedClient client(engine, arguments, handover.for_client);
+  client.attach(command.user);
   ++running_;
   auto outcome = co_await client.run(on_output, stop, end_inside);
   --running_;

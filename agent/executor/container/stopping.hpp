@@ -13,6 +13,8 @@ class AttachedClient {
   AttachedClient(const Engine& engine, Strings arguments, Environment variables)
       : engine_(engine), call_{engine.program(), std::move(arguments), std::move(variables)} {}
 
+  void attach(platform::UserLink* user) { call_.user = user; }
+
   // After a stop, `end_inside` is called while the client still runs.
   Task<Result<Exit>> run(const platform::OutputHandler& on_output, StopToken& stop,
                          const Stopper& end_inside);

@@ -4,6 +4,7 @@
 
 #include "agent/executor/container/mounts.hpp"
 #include "agent/executor/fresh/program_relay.hpp"
+#include "agent/executor/fresh/user_relay.hpp"
 #include "agent/wire/wire.hpp"
 
 namespace stoker::executor::fresh {
@@ -39,9 +40,10 @@ Task<Result<Value>> serve_source(EngineClient& client, const Layout& layout, con
   co_return Value();
 }
 
-Task<Result<Value>> serve_run(EngineClient& client, const Layout& layout,
-                              const WorkerSettings& settings, const Value& request,
-                              const Gateway::Progress& progress, StopToken& stop) {
+Task<Result<Value>> serve_run(EngineClient& client, const std::shared_ptr<RelayedUsers>& users,
+                              const Layout& layout, const WorkerSettings& settings,
+                              const Value& request, const Gateway::Progress& progress,
+                              StopToken& stop) {
   const auto program = co_await find_engine(client, settings, request["program"].to_string());
   if (!program) co_return machine_error("The container engine is gone");
   EngineClient::Call call{
@@ -52,13 +54,17 @@ Task<Result<Value>> serve_run(EngineClient& client, const Layout& layout,
       call.variables.set(name, layout.names.outside(call.variables.get(name)));
   }
   const auto on_output = output_into(progress);
-  STOKER_CO_LET(ended, co_await client.run(call, on_output, stop));
-  co_return Value(pack(ended));
+  const auto user = request["user"].truthy() ? users->find(request["user"]) : nullptr;
+  call.user = user.get();
+  const auto ended = co_await client.run(call, on_output, stop);
+  users->forget(request["user"]);
+  if (!ended) co_return ended.error();
+  co_return Value(pack(*ended));
 }
 
 class OutsideClient final : public EngineClient {
  public:
-  explicit OutsideClient(Gateway& gateway) : gateway_(gateway) {}
+  OutsideClient(EventLoop& loop, Gateway& gateway) : loop_(loop), gateway_(gateway) {}
 
   Task<std::optional<Path>> find(std::string name) override {
     StopToken never;
@@ -77,16 +83,22 @@ class OutsideClient final : public EngineClient {
 
   Task<Result<Exit>> run(const Call& call, const platform::OutputHandler& on_output,
                          StopToken& stop) override {
-    const Value request = Object{{"program", call.program.string()},
+    TaskGroup relay(loop_);
+    const auto user = call.user != nullptr ? relay_user(gateway_, *call.user, relay) : Value();
+    const Value request = Object{{"user", user},
+                                 {"program", call.program.string()},
                                  {"arguments", pack(call.arguments)},
                                  {"variables", pack(call.variables)},
                                  {"limit", static_cast<double>(call.limit.count())}};
     const auto on_progress = output_from(on_output);
-    STOKER_CO_LET(answer, co_await gateway_.call(kRunEngine, request, on_progress, stop));
-    co_return unpack_exit(answer);
+    const auto answer = co_await gateway_.call(kRunEngine, request, on_progress, stop);
+    co_await relay.cancel();
+    if (!answer) co_return answer.error();
+    co_return unpack_exit(*answer);
   }
 
  private:
+  EventLoop& loop_;
   Gateway& gateway_;
 };
 
@@ -131,7 +143,8 @@ Strings with_real_names(const Strings& arguments, const Layout& layout, const Pa
 
 Gateway::Services engine_services(EngineClient& client, const Layout& layout,
                                   const WorkerSettings& settings) {
-  Gateway::Services services;
+  const auto users = std::make_shared<RelayedUsers>();  // The last service keeps it.
+  auto services = users->services();
   services[kFindEngine] = [&](const Value& request, const Gateway::Progress&, StopToken&) {
     return serve_find(client, settings, request);
   };
@@ -139,12 +152,12 @@ Gateway::Services engine_services(EngineClient& client, const Layout& layout,
     return serve_source(client, layout, request);
   };
   services[kRunEngine] =
-      std::bind_front(serve_run, std::ref(client), std::cref(layout), std::cref(settings));
+      std::bind_front(serve_run, std::ref(client), users, std::cref(layout), std::cref(settings));
   return services;
 }
 
-std::unique_ptr<EngineClient> make_outside_engine_client(Gateway& gateway) {
-  return std::make_unique<OutsideClient>(gateway);
+std::unique_ptr<EngineClient> make_outside_engine_client(EventLoop& loop, Gateway& gateway) {
+  return std::make_unique<OutsideClient>(loop, gateway);
 }
 
 }  // namespace stoker::executor::fresh

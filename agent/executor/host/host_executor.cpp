@@ -2,6 +2,7 @@
 
 #include <filesystem>
 
+#include "agent/executor/attached.hpp"
 #include "agent/fetch/file_work.hpp"
 #include "common/async/off_loop.hpp"
 #include "platform/files.hpp"
@@ -50,6 +51,7 @@ class HostExecutor final : public Executor {
 
   Task<Result<Exit>> exec(const Command& command, const OutputHandler& on_output, Log& /*log*/,
                           StopToken& stop) override {
+    if (command.user != nullptr) return run_attached(loop_, command, on_output, stop);
     return exec_tool(command, on_output, stop);
   }
 

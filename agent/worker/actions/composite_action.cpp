@@ -70,13 +70,12 @@ Task<Conclusion> CompositeActions::run_stages(ActiveStep& step, std::shared_ptr<
                                               const std::vector<InnerStage>& stages) {
   auto conclusion = Conclusion::success;
   for (const auto& stage : stages) {
-    const auto inner = runner_.make(frame, stage.definition, step.stage, step.log);
-    const auto result = co_await runner_.run(*inner, stage.work);
+    const auto inner =
+        co_await runner_.run_tries(frame, stage.definition, step.stage, step.log, stage.work);
+    const auto result = inner.conclusion;
     conclusion = worse_of(conclusion, result);
     frame->failed = frame->failed || result == Conclusion::failure;
-    if (inner->decision == ActiveStep::Decision::faulty ||
-        (frame->background && result == Conclusion::cancelled))
-      break;
+    if (inner.is_faulty || (frame->background && result == Conclusion::cancelled)) break;
   }
   // The cancellation may have come between two steps, and so have stopped neither.
   if (step.stage != Stage::post && runner_.is_job_cancelled() && !frame->began_cancelled)
@@ -95,6 +94,13 @@ Task<Result<Conclusion>> CompositeActions::run(ActiveStep& step, const LoadedAct
     STOKER_CO_TRY(co_await library_.fetch_for(step, steps));
   }
   auto& use = uses_[step.id_path()];
+  // A step that was held may be run again as a whole.
+  if (step.stage == Stage::main && use.left_by_pre_stage) {
+    use.post_stages.resize(*use.left_by_pre_stage);
+    *use.steps = {};
+    use.step_ids.clear();
+  }
+  if (step.stage == Stage::main) use.left_by_pre_stage = use.post_stages.size();
   if (use.step_ids.empty()) {
     for (const auto& inner : steps) use.step_ids.push_back(inner.id);
     use.uses_local_action = std::ranges::any_of(steps, uses_local_action);
@@ -104,6 +110,7 @@ Task<Result<Conclusion>> CompositeActions::run(ActiveStep& step, const LoadedAct
 
   const auto frame = frame_inside(step, action, inputs, runner_.is_job_cancelled());
   frame->steps = use.steps;
+  frame->step_ids = use.step_ids;
   frame->post_stages = &use.post_stages;
   auto outer = step.evaluator();
   const auto stages = stages_of(step.stage, use, action);

@@ -23,6 +23,7 @@ class CompositeActions {
   struct Use {
     std::shared_ptr<Object> steps = std::make_shared<Object>();
     std::vector<PostStage> post_stages;
+    std::optional<std::size_t> left_by_pre_stage;  // Of those, once the main one has begun.
     Strings step_ids;
     bool uses_local_action = false;
   };

@@ -123,7 +123,7 @@ Task<> live_inside(EventLoop& loop, platform::Machine& machine, const WorkOrder&
   lifelong.spawn(follow_requests(gateway, cancellation));
   executor::fresh::serve_stand_in_socket(loop, layout);
   const auto hooks = make_outside_hook_runner(gateway);
-  const auto engine = executor::fresh::make_outside_engine_client(gateway);
+  const auto engine = executor::fresh::make_outside_engine_client(loop, gateway);
   JobSite site{.hooks = *hooks, .engine = *engine, .gateway = &gateway};
   site.extras.end_other_orphans = std::bind_front(ask_outside, std::ref(gateway), kEndOrphans);
   site.extras.close_other_caches = std::bind_front(ask_outside, std::ref(gateway), kCloseCache);

@@ -6,6 +6,7 @@
 #include "agent/executor/fresh/line_gateway.hpp"
 #include "agent/fetch/supply/services.hpp"
 #include "agent/worker/fresh/hook_service.hpp"
+#include "agent/worker/hold/workflow_file.hpp"
 #include "agent/worker/job/orphans.hpp"
 #include "platform/process_list.hpp"
 
@@ -70,6 +71,7 @@ Task<bool> serve_machine(EventLoop& loop, platform::Machine& machine, const Work
   bool is_done = false;
 
   auto services = fetch::supply_services(loop, order, runners, shared_cache, layout.handover);
+  services.merge(workflow_file_services(order.job));
   services.merge(hook_services(*hooks, layout, order.job));
   services.merge(executor::fresh::engine_services(*engine, layout, order.settings));
   // Looking for orphans takes a scan of all processes, so it waits until there can be any.

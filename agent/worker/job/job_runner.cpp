@@ -5,6 +5,7 @@
 #include "agent/fetch/file_work.hpp"
 #include "agent/worker/actions/action_step.hpp"
 #include "agent/worker/builtin/leftover_tokens.hpp"
+#include "agent/worker/hold/job_holder.hpp"
 #include "agent/worker/job/blame.hpp"
 #include "agent/worker/job/hooks.hpp"
 #include "agent/worker/job/housekeeping.hpp"
@@ -34,6 +35,9 @@ class JobRunner {
     register_secrets(order, runtime.environment, writer);
     progress_.has_started_hook = !order.settings.hook_job_started.empty();
     progress_.has_completed_hook = !order.settings.hook_job_completed.empty();
+    if (!runtime.hold_port) return;
+    holder_.emplace(order, *runtime.hold_port, supplies_, cancellation, edits_);
+    runner_.hold_failures_with(*holder_);
   }
 
   Task<JobResult> run() {
@@ -213,6 +217,13 @@ class JobRunner {
     if (runtime_.extras.end_other_orphans) co_await runtime_.extras.end_other_orphans(log);
   }
 
+  // As an annotation, which a server shows beside the result.
+  void note_retries(StepLog& log) {
+    result_.passed_after_retry = holder_ && holder_->retries() > 0;
+    if (result_.passed_after_retry)
+      log.warning("The job passed after a retry. Only a new run shows that it passes by itself.");
+  }
+
   Task<EndedTurn> complete(Turn turn) {
     StepLog log(log_, turn.number, "Complete job", StepKind::other);
     runner_.announce_cancellation(log);
@@ -238,6 +249,7 @@ class JobRunner {
     if (order_.settings.cleans_workspace)
       co_await clean_workspace(folders_.places().workspace, log);
     co_await close_caches(cache_, tool_cache_, state_.added_paths, log);
+    if (!was_cancelled_ && !state_.failed && evaluated) note_retries(log);
     if (was_cancelled_ || state_.failed || !evaluated)
       result_.diagnosis =
           post_mortem_.explain(log, was_cancelled_ ? Conclusion::cancelled : Conclusion::failure);
@@ -269,6 +281,8 @@ class JobRunner {
   ActionLibrary library_{supplies_, folders_.places(), order_.job};
   BuiltinActions builtins_{order_.job, contexts_, state_, folders_, supplies_};
   StepWorks works_{order_.job, state_, supplies_, runner_, library_, builtins_};
+  Edits edits_{order_.job, runtime_.gateway, supplies_, runner_, library_};
+  std::optional<JobHolder> holder_;
   HookSteps hooks_{runtime_.hooks, runner_, supplies_, state_};
   BackgroundSteps::OnFailure on_failure_ = std::bind_front(&JobRunner::blame, this);
   BackgroundSteps background_{runtime_.loop, order_, runner_, on_failure_};

@@ -71,7 +71,10 @@ Result<std::optional<Diagnosis>> PostMortem::read_back(JobLog& log, Conclusion c
   STOKER_LET(rules, diagnosis::read_rules(order_.settings.failure_rules, "failure_rules"));
   diagnosis::LogScanner scanner(std::move(rules), diagnosis::LogScanner::Span::step);
   scanner.know_stops(log.stops[step.number]);
-  STOKER_TRY(scan(lines_, log.writer.log_size(), step.log, scanner, last_lines_));
+  auto last_try = step.log;
+  for (auto& range : last_try)
+    range.begin = std::clamp(log.last_retries[step.number], range.begin, range.end);
+  STOKER_TRY(scan(lines_, log.writer.log_size(), last_try, scanner, last_lines_));
   for (const auto& stop : log.stops[step.number]) {
     if (!stop.is_in_log) scanner.feed(concat("##[error]", stop.message, "\n"));
   }

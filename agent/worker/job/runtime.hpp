@@ -4,6 +4,7 @@
 #include "agent/journal/reader.hpp"
 #include "agent/worker/job/hook_runner.hpp"
 #include "agent/worker/state/job_folders.hpp"
+#include "platform/loopback_port.hpp"
 
 namespace stoker::worker {
 
@@ -35,6 +36,8 @@ struct Runtime {
   journal::Reader log;
   journal::EventReader events;
   Extras extras;
+  Gateway* gateway = nullptr;                       // In a fresh machine.
+  std::optional<platform::LoopbackPort> hold_port;  // If a step that fails is held.
 };
 
 }  // namespace stoker::worker

@@ -65,11 +65,12 @@ Task<EndedTurn> WorkflowSteps::run_stage(Turn turn) {
     co_return ended;
   }
   if (turn.is_admitted) {
-    const auto step = runner_.make(frame_, definition, planned.stage, *planned.log);
     auto work = work_;
     if (definition.control != Step::Control::none)
       work = std::bind_front(&BackgroundSteps::control, &background_);
-    ended.conclusion = co_await runner_.run(*step, work);
+    const auto tried =
+        co_await runner_.run_tries(frame_, definition, planned.stage, *planned.log, work);
+    ended.conclusion = tried.conclusion;
   }
   end(*planned.log, ended.conclusion);
   if (!planned.post_stages.empty()) ended.left_post_stage.push_back(turn.stage);
@@ -99,9 +100,9 @@ Task<EndedTurn> WorkflowSteps::run_post_stages(Turn turn) {
   EndedTurn ended{turn, Conclusion::skipped};
   last_action_ = first.definition.id;
   for (const auto* post : due) {
-    const auto step = runner_.make(post->frame, post->definition, Stage::post, log);
-    const auto conclusion = co_await runner_.run(*step, post->work);
-    ended.conclusion = worse_of(ended.conclusion, conclusion);
+    const auto tried =
+        co_await runner_.run_tries(post->frame, post->definition, Stage::post, log, post->work);
+    ended.conclusion = worse_of(ended.conclusion, tried.conclusion);
   }
   end(log, ended.conclusion);
   co_return ended;

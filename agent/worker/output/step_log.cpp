@@ -28,6 +28,12 @@ void StepLog::end(Conclusion conclusion) {
   job_.writer.record(journal::StepEnded{number_, name_, conclusion, usage_});
 }
 
+void StepLog::begin_again(std::size_t earlier_stops) {
+  stops().resize(earlier_stops);
+  last_error_.clear();
+  job_.last_retries[number_] = job_.writer.log_size();
+}
+
 void StepLog::write(std::string_view tag, std::string_view text) {
   job_.writer.speak_for(number_);
   job_.writer.log(tag, text);

@@ -15,6 +15,7 @@ struct JobLog {
   bool debug = false;
   bool output_withheld = false;  // A secret could not be registered, so nothing is safe to show.
   std::map<int, std::vector<diagnosis::Stop>> stops;  // By step number.
+  std::map<int, std::uint64_t> last_retries;          // Likewise: the log's size when it began.
   // What the journal's events hold so far, which their readers keep in memory.
   std::size_t summary_bytes = 0;
   std::size_t annotation_bytes = 0;
@@ -28,6 +29,8 @@ class StepLog final : public executor::Log {
 
   void rename(std::string_view name);
   void end(Conclusion conclusion);
+  // For a retry: nothing logged so far can be why the step fails. It keeps so many of its stops.
+  void begin_again(std::size_t earlier_stops);
 
   void info(std::string_view text) override { write("", text); }
   void output(const journal::Line& line, std::size_t& hidden) override;
@@ -56,6 +59,7 @@ class StepLog final : public executor::Log {
   }
 
   [[nodiscard]] JobLog& job() const { return job_; }
+  [[nodiscard]] int number() const { return number_; }
   [[nodiscard]] const std::string& name() const { return name_; }
   // The step's name and its last error, for saying why a job failed.
   [[nodiscard]] std::string explanation() const;

@@ -1,5 +1,6 @@
 #include "agent/worker/state/cancellation.hpp"
 
+#include "agent/worker/state/step_stop.hpp"
 #include "common/text/text.hpp"
 
 namespace stoker::worker {
@@ -31,8 +32,11 @@ Task<bool> Cancellation::wait_for_clearance() {
 }
 
 Task<> Cancellation::watch(Duration job_timeout) {
-  const auto timeout = deadline_for(job_timeout);
-  while (!finished_ && !requested() && Clock::now() < timeout) co_await changed_.wait(timeout);
+  timeout_ = deadline_for(job_timeout);
+  while (!finished_ && !requested() && (is_timeout_paused_ || Clock::now() < timeout_)) {
+    const auto next_look = is_timeout_paused_ ? kNever : timeout_;
+    co_await changed_.wait(next_look);
+  }
   if (finished_) co_return;
   is_timeout_ = !requested();
   request(concat("The job has exceeded the maximum execution time of ",
@@ -41,6 +45,12 @@ Task<> Cancellation::watch(Duration job_timeout) {
   const auto limit = deadline_for(limit_);
   while (!finished_ && Clock::now() < limit) co_await changed_.wait(limit);
   if (!finished_) force(reason_);
+}
+
+void Cancellation::resume_timeout(Duration uncounted) {
+  is_timeout_paused_ = false;
+  put_off(timeout_, uncounted);
+  changed_.notify();
 }
 
 void Cancellation::finish() {

@@ -37,11 +37,16 @@ class Cancellation {
   // Enforces both time limits until finish() is called. A timeout of zero is none.
   Task<> watch(Duration job_timeout);
   void finish();
+  // While a step is held, the job's own limit waits. It is then put off by `uncounted`.
+  void pause_timeout() { is_timeout_paused_ = true; }
+  void resume_timeout(Duration uncounted);
 
  private:
   Duration limit_;
   std::string reason_;
   bool is_failure_ = false;
+  Deadline timeout_ = kNever;
+  bool is_timeout_paused_ = false;
   bool is_timeout_ = false;
   bool held_ = false;
   bool finished_ = false;

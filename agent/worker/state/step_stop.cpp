@@ -15,8 +15,16 @@ void StepStop::time_out_at(Deadline time) {
 }
 
 Task<> StepStop::watch_deadline() {
-  co_await token_.wait(deadline_);
-  request(StopCause::timeout);
+  const auto watched = deadline_;
+  co_await token_.wait(watched);
+  if (!is_paused_ && watched == deadline_) request(StopCause::timeout);
+}
+
+void StepStop::resume(Duration uncounted) {
+  if (!is_paused_) return;
+  is_paused_ = false;
+  put_off(deadline_, uncounted);
+  if (!token_.stop_requested()) time_out_at(deadline_);
 }
 
 void StepStop::follow(StopToken& other, Question is_still_wanted) {

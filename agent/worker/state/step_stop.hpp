@@ -6,6 +6,10 @@
 
 namespace stoker::worker {
 
+inline void put_off(Deadline& deadline, Duration by) {
+  if (deadline != kNever) deadline += by;
+}
+
 // The last two have been logged already. After misconduct, the step's further output is dropped.
 enum class StopCause : std::uint8_t { timeout, cancellation, silence, misconduct };
 
@@ -25,6 +29,9 @@ class StepStop {
   void request(StopCause why);
   // Call it at most once.
   void time_out_at(Deadline time);
+  // While the job is held, the deadline waits. It is then put off by `uncounted`.
+  void pause() { is_paused_ = true; }
+  void resume(Duration uncounted);
   // Cancels the step when `other` stops, unless `is_still_wanted` is given and then says yes.
   void follow(StopToken& other, Question is_still_wanted = nullptr);
   // Must be awaited after either of those two. It triggers the token, but gives it no cause.
@@ -37,6 +44,7 @@ class StepStop {
   StopToken token_;
   std::optional<StopCause> cause_;
   Deadline deadline_ = kNever;
+  bool is_paused_ = false;
   TaskGroup watchers_;
   std::list<StopCallback> followed_;
 };

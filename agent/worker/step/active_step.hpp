@@ -4,6 +4,7 @@
 #include "agent/worker/state/step_stop.hpp"
 #include "agent/worker/step/evaluator.hpp"
 #include "agent/worker/step/step_view.hpp"
+#include "platform/process.hpp"
 
 namespace stoker::worker {
 
@@ -22,7 +23,8 @@ struct ActiveStep {
   StepStop stop;
 
   enum class Decision : std::uint8_t { open, due, skipped, faulty };
-  Decision decision = Decision::open;  // By its `env` and `if`.
+  Decision decision = Decision::open;             // By its `env` and `if`.
+  std::optional<platform::Command> last_command;  // For a shell, if the step is held.
 
   ActiveStep(EventLoop& loop, const JobView& job, JobState& state, JobFolders& folders,
              std::shared_ptr<Frame> enclosing, Step step, Stage which, StepLog& step_log);

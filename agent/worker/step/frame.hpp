@@ -43,6 +43,7 @@ struct Frame {
   std::string outer_id;
   std::string id_path;  // The ids of all the steps around it.
   std::string uses;
+  Strings step_ids;  // Of its own steps.
   Path action_path;
   Value inputs;
   Environment environment;  // The `env` of the steps around it.

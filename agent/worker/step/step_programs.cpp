@@ -82,6 +82,7 @@ Task<Result<int>> StepPrograms::run(ActiveStep& step, const platform::Command& c
   const Execution execution = [&](const platform::OutputHandler& on_output) {
     return executor_.exec(command, on_output, step.log, step.stop.token());
   };
+  step.last_command = command;
   co_return co_await run(step, execution, executor_.surroundings().paths);
 }
 

@@ -167,7 +167,9 @@ Task<Conclusion> StepRunner::perform(ActiveStep& step, const StepWork& work) {
   const auto ready = co_await step.spare_room.despite_full_disk(make_files, step.stop.token());
   Result<Conclusion> done = Conclusion::failure;
   if (ready) {
+    open_.push_back(&step);
     done = co_await work(step);
+    std::erase(open_, &step);
   } else {
     done = ready.error();
   }
@@ -191,11 +193,15 @@ Task<Conclusion> StepRunner::perform(ActiveStep& step, const StepWork& work) {
 }
 
 // The step's own token is spent by now.
-Task<bool> StepRunner::is_excused(ActiveStep& step) {
+Task<Result<Value>> StepRunner::excuse_of(ActiveStep& step) {
   Evaluator evaluator(step.view.scope(), step.places.workspace, cancellation_.on_force());
   const Value no(false);
-  const auto excused =
-      co_await evaluator.value_as(step.definition.continue_on_error, Value::Kind::boolean, no);
+  co_return co_await evaluator.value_as(step.definition.continue_on_error, Value::Kind::boolean,
+                                        no);
+}
+
+Task<bool> StepRunner::is_excused(ActiveStep& step) {
+  const auto excused = co_await excuse_of(step);
   if (excused) co_return excused->truthy();
   step.log.error(
       "The step failed and an error occurred when attempting to determine whether to continue on "

@@ -1,5 +1,6 @@
 #include "agent/executor/container/engine/engine_client.hpp"
 
+#include "agent/executor/attached.hpp"
 #include "platform/files.hpp"
 #include "platform/programs.hpp"
 
@@ -38,6 +39,8 @@ class DirectClient final : public EngineClient {
     if (stop.stop_requested()) co_return Exit();
     platform::Command command{call.program, call.arguments, "/", runners_};
     command.environment.set_all(call.variables);
+    command.user = call.user;
+    if (call.user != nullptr) co_return co_await run_attached(loop_, command, on_output, stop);
     Notifier changed;
     const StopCallback wake(&stop, [&] { changed.notify(); });
     STOKER_CO_LET(tree, platform::ProcessTree::start(loop_, command, on_output, changed));
