@@ -73,10 +73,11 @@ std::string help_for(const Command& command, CLI::App& app, bool shows_settings)
   if (is_grouped) app.get_help_ptr()->group("");
   CLI::Formatter formatter;
   formatter.column_width(kHelpColumn);
-  auto text = concat(command.summary, ".\n\nUsage: ", app.get_name(),
-                     trim_end(concat(" [OPTIONS] ", command.operand)), "\n",
-                     is_grouped ? "\nExamples:\n" : "", command.examples,
-                     formatter.make_groups(&app, CLI::AppFormatMode::Normal));
+  auto text = concat(
+      command.summary, ".\n\nUsage: ", app.get_name(),
+      trim_end(concat(" [OPTIONS] ", command.operand)), "\n", is_grouped ? "\nExamples:\n" : "",
+      command.examples,
+      replace_all(formatter.make_groups(&app, CLI::AppFormatMode::Normal), "\n\n\n", "\n\n"));
   if (shows_settings || !has_settings_apart(command)) return text;
   return concat(text, "\nThe runner's settings are options too. \"", app.get_name(),
                 " --help-all\" lists them.\n");

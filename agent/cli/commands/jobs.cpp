@@ -50,7 +50,7 @@ Command jobs_command() {
   auto options = filter_options(concat(
       "How many of the latest, besides all that have not ended (default: ", history::kJobsListed,
       ")"));
-  options.insert(options.end(), {directory_option(), json_option()});
+  options.insert(options.end(), {runs_option(), directory_option(), json_option()});
   return {"jobs", "List jobs, or one job's steps", "[JOB]", std::move(options), list_jobs};
 }
 

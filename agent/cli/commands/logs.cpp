@@ -33,6 +33,7 @@ Command logs_command() {
           "JOB",
           {{.flag = "--follow", .help = "Go on until the job has ended", .short_flag = "-f"},
            Screen::option(),
+           runs_option(),
            directory_option()},
           show_log};
 }

@@ -4,6 +4,8 @@
 #include "agent/cli/render/report.hpp"
 #include "agent/cli/render/screen.hpp"
 #include "agent/cli/run/foreground_run.hpp"
+#include "agent/cli/run/run_memory.hpp"
+#include "agent/cli/run/watch.hpp"
 #include "common/async/task.hpp"
 #include "platform/system.hpp"
 
@@ -47,19 +49,32 @@ Result<> choose_variables(const Arguments& arguments, settings::Settings& settin
   return success();
 }
 
-Result<int> run_workflow(const Arguments& arguments) {
-  EventLoop loop;
+Result<int> run_chosen(const Arguments& arguments, const JobsByFile& again, EventLoop& loop) {
   STOKER_LET(settings, settings_of(arguments));
   STOKER_TRY(choose_variables(arguments, settings));
   if (arguments.has("--offline")) {
     settings.worker.containers.pull = ContainerSettings::Pull::never;
     settings.worker.conda_refresh = {};
   }
-  const auto choose = [&] { return submissions_of(arguments, loop); };
+  const auto choose = [&] { return submissions_of(arguments, loop, again); };
   if (!arguments.has("--list"))
     return run_in_foreground(arguments, loop, std::move(settings), choose);
   STOKER_LET(submissions, choose());
   return list_plans(submissions);
+}
+
+Result<int> run_once(const Arguments& arguments, EventLoop& loop) {
+  if (!arguments.has("--failed")) return run_chosen(arguments, {}, loop);
+  STOKER_LET(repeat, repeat_of_failures(arguments));
+  if (repeat.jobs.empty() && !arguments.has("--watch"))
+    return print("No job failed in the last run.\n");
+  return run_chosen(repeat.arguments, repeat.jobs, loop);
+}
+
+Result<int> run_workflow(const Arguments& arguments) {
+  EventLoop loop;
+  if (!arguments.has("--watch")) return run_once(arguments, loop);
+  return run_and_watch(arguments, loop, [&] { return run_once(arguments, loop); });
 }
 
 }  // namespace
@@ -69,6 +84,8 @@ Command run_command() {
   options.push_back(
       {"--env", "NAME[=VALUE]", "Give every step this variable, or yours of that name", true});
   options.push_back({"--list", "", "Show the jobs that would run, and run nothing"});
+  options.push_back({"--failed", "", "Only the jobs that failed last time, with its options"});
+  options.push_back({"--watch", "", "Run again whenever a file changes"});
   options.push_back({"--offline", "", "Ask no server for actions, workflows, tools or images"});
   options.push_back({"--hold-on-failure", "", "Wait at a step that fails (default on a terminal)"});
   options.push_back({"--no-hold", "", "Do not, even on a terminal"});

@@ -21,7 +21,7 @@ Result<int> show_stats(const Arguments& arguments) {
 Command stats_command() {
   auto options =
       filter_options(concat("How many of the latest jobs (default: ", history::kJobsInStats, ")"));
-  options.insert(options.end(), {directory_option(), json_option()});
+  options.insert(options.end(), {runs_option(), directory_option(), json_option()});
   return {"stats", "Show what fails, what is slow and what is flaky", "", std::move(options),
           show_stats};
 }

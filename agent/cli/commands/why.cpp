@@ -122,6 +122,7 @@ Command why_command() {
           "Say why a job failed",
           "[JOB]",
           {{"--log", "FILE", "Read this log, such as one downloaded from GitHub"},
+           runs_option(),
            directory_option(),
            json_option()},
           explain};

@@ -1,5 +1,6 @@
 #include "agent/cli/render/report.hpp"
 
+#include "agent/cli/sources/kept_runs.hpp"
 #include "agent/daemon/api/api_json.hpp"
 #include "agent/job/json_fields.hpp"
 #include "agent/journal/reader.hpp"
@@ -52,6 +53,12 @@ Result<> check_writable(const Path& file) {
   return platform::remove_tree(file);
 }
 
+// A copy, unless it is too large to be kept for "stoker logs" anyway.
+Result<> save_log(const Path& from, const Path& to) {
+  if (platform::size_of(from) > KeptRuns::Limits().one_log) return platform::move_file(from, to);
+  return platform::copy_file(from, to);
+}
+
 Result<> as_usage(const Result<>& result, std::string_view flag) {
   if (result) return success();
   return input_error(concat(flag, ": ", result.error().message),
@@ -101,7 +108,7 @@ Result<> RunFiles::write(const std::vector<history::JobRecord>& records, Conclus
   for (const auto& job : records) {
     const auto folder = folder_of(job);
     const auto log = platform::path_exists(folder.log()) ? log_directory_ / log_name(job) : Path();
-    if (!log.empty()) STOKER_TRY(platform::move_file(folder.log(), log));
+    if (!log.empty()) STOKER_TRY(save_log(folder.log(), log));
     STOKER_LET(transcript, journal::read_transcript(folder, journal::Summaries::kept));
     jobs.push_back(describe(job, std::move(transcript), log));
   }

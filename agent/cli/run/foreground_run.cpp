@@ -12,6 +12,8 @@
 #include "agent/cli/render/plan_table.hpp"
 #include "agent/cli/render/report.hpp"
 #include "agent/cli/render/screen.hpp"
+#include "agent/cli/render/summaries.hpp"
+#include "agent/cli/run/run_memory.hpp"
 #include "agent/daemon/api/log_follower.hpp"
 #include "agent/daemon/slot_limit.hpp"
 #include "agent/daemon/supervisor/host.hpp"
@@ -57,7 +59,7 @@ class ForegroundRun {
         [this](std::int64_t job, const std::string& name) { unseen_.push_back({job, name}); });
   }
 
-  Task<Result<int>> run(Submissions submissions, const RunFiles& files) {
+  Task<Result<int>> run(Submissions submissions, const RunFiles& files, const RunKeeper& keeper) {
     STOKER_CO_LET(runs, co_await queue_.submit(std::move(submissions)));
     if (runs.size() == 1 && runs.front().jobs.size() == 1) host_.shares().expect_lone_job();
     tasks_.spawn(supervise());
@@ -77,9 +79,12 @@ class ForegroundRun {
     STOKER_CO_TRY(files.write(jobs, conclusion, [&](const history::JobRecord& job) {
       return journal::JobFolder(host_.jobs_directory() / job.id());
     }));
+    const auto summaries = summaries_of(jobs, host_.jobs_directory());
+    const auto advice = jobs.empty() ? "" : keeper.keep(runs, host_.jobs_directory());
     STOKER_CO_TRY(outcome_);
-    co_return print(jobs.empty() ? "" : concat(artifacts_of(runs), closing_words(runs)),
-                    exit_code_for(conclusion));
+    co_return print(
+        jobs.empty() ? "" : concat(summaries, artifacts_of(runs), closing_words(runs), advice),
+        exit_code_for(conclusion));
   }
 
  private:
@@ -217,7 +222,8 @@ Result<int> run_in_foreground(const Arguments& arguments, EventLoop& loop,
 
   ForegroundRun foreground(loop, *history, settings, folders->scratch, folders->store, spare,
                            Screen(arguments, settings.supervisor.slots > 1), offers_holds);
-  return loop.run(foreground.run(std::move(submissions), files));
+  const RunKeeper keeper(arguments, submissions);
+  return loop.run(foreground.run(std::move(submissions), files, keeper));
 }
 
 }  // namespace stoker::cli

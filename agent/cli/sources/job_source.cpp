@@ -2,6 +2,8 @@
 
 #include "agent/cli/sources/daemon_source.hpp"
 #include "agent/cli/sources/database_source.hpp"
+#include "agent/cli/sources/kept_runs.hpp"
+#include "agent/cli/sources/kept_source.hpp"
 #include "agent/settings/runner_folder.hpp"
 #include "platform/files.hpp"
 
@@ -9,11 +11,17 @@ namespace stoker::cli {
 
 Result<std::unique_ptr<JobSource>> open_job_source(const Arguments& arguments, EventLoop& loop) {
   const auto directory = directory_of(arguments);
+  const bool has_had_daemon = platform::path_exists(settings::RunnerFolder(directory).database());
+  if (arguments.has("--runs") || (!has_had_daemon && !KeptRuns(directory).list().empty()))
+    return open_kept_source(directory);
   STOKER_LET(address, daemon::find_daemon(directory));
-  if (!address && platform::path_exists(settings::RunnerFolder(directory).database()))
-    return open_database_source(directory);
+  if (!address && has_had_daemon) return open_database_source(directory);
   STOKER_LET(client, DaemonClient::connect(arguments, loop));
   return daemon_source(std::move(client));
+}
+
+Option runs_option() {
+  return {"--runs", "", "The jobs of \"stoker run\", in a folder that is also a daemon's"};
 }
 
 Result<history::JobRecord> record_of(JobSource& source, std::int64_t job) {

@@ -31,8 +31,10 @@ class JobSource {
   [[nodiscard]] virtual std::string caveat() const { return {}; }
 };
 
-// The daemon of --dir, or if none is running what it has left there.
+// The daemon of --dir, or if none is running what it has left there. The runs that "stoker run" has
+// kept if there has never been one, or with --runs.
 Result<std::unique_ptr<JobSource>> open_job_source(const Arguments& arguments, EventLoop& loop);
+Option runs_option();
 
 Result<history::JobRecord> record_of(JobSource& source, std::int64_t job);
 
