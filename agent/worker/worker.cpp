@@ -54,7 +54,9 @@ class Worker {
     STOKER_LET(job, ReportedJob::open(loop_, folder_, durability, cancellation_));
     job_ = std::move(job);
     if (order_.cause_of_death.empty()) STOKER_TRY(requests_.open(cancellation_));
+    const bool was_admitted = order_.job.refusal.empty();
     take_slot_share(order_, runners_);
+    if (was_admitted && !order_.job.refusal.empty()) job_->blame_machine();
     if (order_.cause_of_death.empty()) prepare_hold();
     if (order_.is_throw_away) STOKER_TRY(hold_work_folder());
     const bool is_fresh = order_.settings.isolation.mode == IsolationSettings::Mode::fresh;
