@@ -46,7 +46,7 @@ TEST_P(OnBoth, AContainerJobChecksOutAndRunsACompositeAndANodeAction) {
   EXPECT_EQ(result.seen(),
             "tools box one two unset true|"
             "/__w/project/project /__w/project/project /github/home /__w/_temp "
-            "/github/workflow/event.json|first action.yml|"
+            "/github/workflow/event.json|Uncommitted changes action.yml|"
             "a b /added:/image/bin:/usr/bin:/bin /__w/project/project/js|"
             R"(node in tools "hello from /__w/project/project/./kit\n"|post yes)")
       << result.output;

@@ -99,7 +99,7 @@ TEST_F(RemoteActions, TheRealOneRunsWhereTheBuiltInCannotOrMayNot) {
   publish_echo("actions/checkout", "real");
   const auto result = run_steps(R"(
     - {uses: actions/checkout@v1, with: {lfs: false}}
-    - {uses: actions/checkout@v1, with: {lfs: true}}
+    - {uses: actions/checkout@v1, with: {lfs: true, repository: octo/other}}
     - {uses: actions/checkout@v1, with: {brand-new: 1}})");
   EXPECT_EQ(result.seen(), "real|real");
   EXPECT_EQ(result.lines_after("Using "),

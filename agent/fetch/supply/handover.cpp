@@ -1,24 +1,20 @@
 #include "agent/fetch/supply/handover.hpp"
 
 #include "agent/fetch/folders.hpp"
+#include "agent/fetch/git/snapshot_layout.hpp"
 #include "agent/fetch/link_or_copy.hpp"
 
 namespace stoker::fetch {
 namespace {
 
 // A link is followed only by the job, and in what the job sees.
-Result<> hand_over_with_links(const Path& folder, const Path& to, const StopToken& stop) {
+Result<> hand_over_with_links(const Path& from, const Path& to, const StopToken& stop) {
+  if (platform::is_link(from)) return platform::copy_file(from, to);
+  if (!platform::is_folder(from)) return hand_over(from, to, stop);
   STOKER_TRY(platform::make_directory(to));
-  STOKER_LET(entries, platform::list_directory(folder));
-  for (const auto& entry : entries) {
-    const auto twin = to / entry.filename();
-    if (platform::is_link(entry)) {
-      STOKER_TRY(platform::copy_file(entry, twin));
-    } else {
-      STOKER_TRY(platform::is_folder(entry) ? hand_over_with_links(entry, twin, stop)
-                                            : hand_over(entry, twin, stop));
-    }
-  }
+  STOKER_LET(entries, platform::list_directory(from));
+  for (const auto& entry : entries)
+    STOKER_TRY(hand_over_with_links(entry, to / entry.filename(), stop));
   return success();
 }
 
@@ -50,7 +46,11 @@ Result<> hand_over_snapshot(const Path& from, const Path& to, const StopToken& s
   }
   const auto draft = platform::draft_of(to);
   STOKER_TRY(platform::remove_tree(draft));
-  STOKER_TRY(hand_over_with_links(from, draft, stop));
+  STOKER_TRY(platform::make_directory(draft));
+  // Not its lock, of which Windows would remove no other name while it is open.
+  for (const auto* name : {"HEAD", "config", "refs", "packed-refs", "objects", "shallow",
+                           kSnapshotFiles, kSnapshotSubmodules, kSnapshotPartialMark, "lfs"})
+    STOKER_TRY(hand_over_with_links(from / name, draft / name, stop));
   return platform::rename(draft, to);
 }
 
