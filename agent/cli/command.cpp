@@ -50,7 +50,8 @@ std::vector<Option> setting_options(bool for_daemon) {
 Result<settings::Settings> settings_of(const Arguments& arguments) {
   StringMap flags;
   for (const auto& setting : settings::all_settings()) {
-    if (arguments.has(setting.flag())) flags.set(setting.name, arguments.value(setting.flag()));
+    if (!arguments.all(setting.flag()).empty())
+      flags.set(setting.name, arguments.value(setting.flag()));
   }
   const auto directory = directory_of(arguments);
   return settings::load({directory, flags, platform::environment(),

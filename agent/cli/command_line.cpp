@@ -3,6 +3,7 @@
 #include <CLI/CLI.hpp>
 #include <algorithm>
 
+#include "agent/settings/table.hpp"
 #include "common/text/suggestion.hpp"
 #include "common/version.hpp"
 
@@ -132,7 +133,12 @@ Result<int> parse_and_run(const Command& command, Strings words) {
   arguments.operands.insert(arguments.operands.end(), program.begin(), program.end());
   for (const auto& option : command.options) {
     const auto* parsed = app.get_option(option.flag);
-    if (parsed->count() > 0) arguments.options.set(option.flag, parsed->results());
+    if (parsed->count() == 0) continue;
+    // A switch that has a setting's name, as --hold-on-failure of run has, gives that no value.
+    const auto is_namesake = [&](const auto& setting) { return setting.flag() == option.flag; };
+    const bool is_bare =
+        option.value_name.empty() && std::ranges::any_of(settings::all_settings(), is_namesake);
+    arguments.options.set(option.flag, is_bare ? Strings() : parsed->results());
   }
   return command.run(arguments);
 }
