@@ -99,7 +99,7 @@ test_a_job_that_eats_processor_time_leaves_its_neighbour_an_equal_share() {
   workflow loops.yml <<<'for _ in {1..8}; do while :; do :; done & done; echo ready $?; wait'
   workflow count.yml <<'END'
 TIMEFORMAT='share %P'
-time (ulimit -t 2; while :; do :; done) || true
+time bash -c 'ulimit -t 2; while :; do :; done' || true
 END
   start_daemon shares --slots 2
   stoker submit loops.yml >/dev/null
