@@ -14,7 +14,9 @@ inline Result<> sync_side_by_side(const std::vector<std::function<Result<>()>>& 
   std::vector<std::future<Result<>>> begun;
   begun.reserve(syncs.size());
   for (const auto& sync : syncs) {
-    const auto where = &sync == &syncs.back() ? std::launch::deferred : std::launch::async;
+    // A job that has reached its process_limit leaves its worker no thread.
+    constexpr auto kOnAThreadIfAny = std::launch::async | std::launch::deferred;
+    const auto where = &sync == &syncs.back() ? std::launch::deferred : kOnAThreadIfAny;
     begun.push_back(std::async(where, std::cref(sync)));
   }
   if (!begun.empty()) begun.back().wait();
