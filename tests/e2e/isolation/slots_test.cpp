@@ -168,16 +168,16 @@ TEST_F(SlotSettings, WhatCannotBeSharedOutIsRefusedAtTheStart) {
 TEST_F(SlotSettings, AStepsCostCountsProcessesThatNobodyWaitsFor) {
   NOT_ON_WINDOWS("fork");
   REQUIRE_TOOL("python3");
-  write("spend.py", R"~(
+  box_.write("spend.py", unindent(R"~(
     import os, sys, time
     food = b"x" * (100 << 20)
     while time.process_time() < 0.3: pass
     os.close(1)
-    if sys.argv[1] == "stays": time.sleep(3600))~");
+    if sys.argv[1] == "stays": time.sleep(3600))~"));
   // Each cat ends when its writer has spent its share.
   const auto result = run_job(R"~(
     steps:
-      - run: for end in stays stays ends; do (python3 "$BOX/project/spend.py" $end 2>&- &) | cat; done)~");
+      - run: for end in stays stays ends; do (python3 "$BOX/spend.py" $end 2>&- &) | cat; done)~");
   const auto& step = result.job()["steps"].items().at(1);
   EXPECT_GE(step["cpu_ms"].to_number(), 800) << result.output;
   EXPECT_GE(step["peak_memory"].to_number(), 200 << 20);
