@@ -50,6 +50,11 @@ void LogScanner::know_stops(const std::vector<Stop>& stops) {
   }
 }
 
+void LogScanner::know_success(std::string_view lines) {
+  while (!lines.empty() && !usual_.is_full())
+    usual_.add(cleaned(without_timestamp(without_job_and_step(take_line(lines)))));
+}
+
 void LogScanner::feed(std::string_view lines) {
   while (!lines.empty()) read(cleaned(without_timestamp(without_job_and_step(take_line(lines)))));
 }
@@ -87,7 +92,7 @@ void LogScanner::look_at(std::string_view line) {
       findings_.disbelieve_timeouts();
   }
   if (line.starts_with("+ ")) return;  // That is a shell quoting its script.
-  findings_.look_at(line, may_be_stop);
+  findings_.look_at(line, may_be_stop, usual_);
 }
 
 void LogScanner::release_group() {
@@ -95,13 +100,13 @@ void LogScanner::release_group() {
 }
 
 void LogScanner::end_step() {
-  if (auto verdict = findings_.verdict()) {
+  if (auto verdict = findings_.verdict(has_error_)) {
     verdict->digest.step = step_;
     // A later step that was cancelled or lacks a file suffers from the first failure.
     const auto merit = [&](bool has_error, Weight weight) {
       return std::pair(
           has_error,
-          std::min(weight, has_error && span_ == Span::job ? Weight::symptom : Weight::stopped));
+          std::min(weight, has_error && span_ == Span::job ? Weight::summary : Weight::stopped));
     };
     if (!best_ ||
         merit(has_error_, verdict->weight) > merit(best_->has_error, best_->verdict.weight))
@@ -119,6 +124,8 @@ std::optional<Diagnosis> LogScanner::finish(bool memory_ran_out) {
   auto digest = std::move(best_->verdict.digest);
   if (digest.explanation.empty())
     digest.explanation = explain_exit_code(best_->exit_code, memory_ran_out);
+  if (const auto& test = best_->verdict.running_test; !test.empty())
+    digest.explanation = trim(concat("The test ", test, " was running. ", digest.explanation));
   return digest;
 }
 

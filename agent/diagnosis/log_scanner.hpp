@@ -2,6 +2,7 @@
 
 #include "agent/diagnosis/findings.hpp"
 #include "agent/diagnosis/stop.hpp"
+#include "agent/diagnosis/usual_lines.hpp"
 
 namespace stoker::diagnosis {
 
@@ -18,6 +19,8 @@ class LogScanner {
   // All of the step's, which may be none. No other line then passes for a timeout or a
   // cancellation. Without this, a timeout counts unless the process went on to exit.
   void know_stops(const std::vector<Stop>& stops);
+  // Whole lines of a run that passed, before any is fed. What it printed too is discounted.
+  void know_success(std::string_view lines);
   // Whole lines, with or without timestamps.
   void feed(std::string_view lines);
   // Nothing if no line speaks of a failure.
@@ -37,6 +40,7 @@ class LogScanner {
   void end_step();
 
   Findings findings_;
+  UsualLines usual_;
   Span span_;
   std::optional<Strings> stops_;  // As lines of the log.
   Strings excused_stops_;

@@ -4,6 +4,7 @@
 
 #include "agent/executor/container/container_executor.hpp"
 #include "agent/executor/host/host_executor.hpp"
+#include "agent/journal/last_success.hpp"
 #include "agent/journal/learned_secrets.hpp"
 #include "agent/worker/job/job_runner.hpp"
 #include "common/async/off_loop.hpp"
@@ -38,6 +39,8 @@ Result<std::unique_ptr<ReportedJob>> ReportedJob::open(EventLoop& loop,
   STOKER_TRY(journal::share_learned_secrets(folder, writer.masker()));
   STOKER_TRY(job->log_.open());
   STOKER_TRY(job->events_.open());
+  if (journal::Reader passed(journal::last_success_log(folder)); passed.open())
+    job->last_success_ = std::move(passed);
   job->is_durable_ = durability == platform::Durability::synced;
   if (job->is_durable_) {
     writer.spool().prepare_room(folder);
@@ -119,6 +122,7 @@ Task<Result<>> ReportedJob::run(const WorkOrder& order, JobSite& site) {
                   .spare_room = spare_room_,
                   .log = std::move(log_),
                   .events = std::move(events_),
+                  .last_success = std::move(last_success_),
                   .extras = site.extras,
                   .gateway = site.gateway,
                   .hold_port = hold_port_};

@@ -52,6 +52,7 @@ class ReportedJob {
   std::unique_ptr<journal::Writer> writer_;
   journal::Reader log_;
   journal::EventReader events_;
+  std::optional<journal::Reader> last_success_;
   SpareRoom spare_room_;
   bool blames_machine_ = false;
   std::optional<platform::LoopbackPort> hold_port_;

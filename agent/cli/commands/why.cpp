@@ -1,3 +1,5 @@
+#include <functional>
+
 #include "agent/cli/daemon_client.hpp"
 #include "agent/cli/render/job_table.hpp"
 #include "agent/cli/render/table.hpp"
@@ -20,7 +22,7 @@ Result<int> print_lines(const Strings& lines) {
 }
 
 // In pieces, since a log may be larger than memory. What PowerShell saves is UTF-16, and is not.
-Result<> scan_file(const Path& path, diagnosis::LogScanner& scanner) {
+Result<> read_pieces(const Path& path, const std::function<void(std::string_view)>& feed) {
   STOKER_LET(file, platform::File::open(path, platform::File::Mode::read_stream));
   std::string piece(kPieceSize, '\0');
   std::string pending;
@@ -37,10 +39,10 @@ Result<> scan_file(const Path& path, diagnosis::LogScanner& scanner) {
     if (is_first && pending.starts_with("\xEF\xBB\xBF")) pending.erase(0, 3);
     auto whole = pending.rfind('\n') + 1;
     if (whole == 0 && pending.size() >= kPieceSize) whole = pending.size();
-    scanner.feed(to_valid_utf8(std::string_view(pending).substr(0, whole)));
+    feed(to_valid_utf8(std::string_view(pending).substr(0, whole)));
     pending.erase(0, whole);
   }
-  scanner.feed(to_valid_utf8(decode_text(pending)));
+  feed(to_valid_utf8(decode_text(pending)));
   return success();
 }
 
@@ -48,7 +50,16 @@ Result<int> explain_file(const Arguments& arguments) {
   STOKER_LET(settings, settings_of(arguments));
   STOKER_LET(rules, diagnosis::read_rules(settings.worker.failure_rules, "failure_rules"));
   diagnosis::LogScanner scanner(std::move(rules));
-  if (const auto scanned = scan_file(arguments.value("--log"), scanner); !scanned) {
+  auto scanned = success();
+  if (arguments.has("--passed")) {
+    scanned = read_pieces(arguments.value("--passed"),
+                          [&](std::string_view lines) { scanner.know_success(lines); });
+  }
+  if (scanned) {
+    scanned =
+        read_pieces(arguments.value("--log"), [&](std::string_view lines) { scanner.feed(lines); });
+  }
+  if (!scanned) {
     return input_error(scanned.error().message, scanned.error().advice.empty()
                                                     ? "Name a job's log."
                                                     : scanned.error().advice);
@@ -112,6 +123,9 @@ Result<int> explain(const Arguments& arguments) {
   if (arguments.has("--log") == !arguments.operands.empty())
     return input_error("why needs either a job or --log",
                        "Write \"stoker why 12\" or \"stoker why --log job.txt\".");
+  if (arguments.has("--passed") && !arguments.has("--log"))
+    return input_error("--passed goes with --log",
+                       "Leave it out. A job's last success is taken into account already.");
   return arguments.has("--log") ? explain_file(arguments) : explain_job(arguments);
 }
 
@@ -122,6 +136,7 @@ Command why_command() {
           "Say why a job failed",
           "[JOB]",
           {{"--log", "FILE", "Read this log, such as one downloaded from GitHub"},
+           {"--passed", "FILE", "With --log, discount the lines of this log of a run that passed"},
            runs_option(),
            directory_option(),
            json_option()},

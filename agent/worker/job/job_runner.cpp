@@ -271,7 +271,8 @@ class JobRunner {
   JobFolders folders_{runtime_.places, runtime_.executor, contexts_, runtime_.spare_room};
   fetch::Cache cache_{order_.settings.cache_directory, order_.settings.cache_size};
   fetch::ToolCache tool_cache_{order_.settings.tool_cache, order_.settings.tool_cache_size};
-  PostMortem post_mortem_{order_, runtime_.log, runtime_.events, runtime_.extras.advice_for};
+  PostMortem post_mortem_{order_, runtime_.log, runtime_.events, runtime_.last_success,
+                          runtime_.extras.advice_for};
 
   StepRunner runner_{runtime_.loop, view_, state_, folders_, cancellation_};
   StepPrograms programs_{runtime_.loop,     order_.settings, runtime_.environment,

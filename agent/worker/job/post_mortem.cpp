@@ -39,13 +39,23 @@ Result<> scan(journal::Reader& reader, std::uint64_t size,
   return success();
 }
 
+// The diagnosis does without what cannot be read.
+void learn_success(journal::Reader& reader, diagnosis::LogScanner& scanner) {
+  while (reader.cursor() < diagnosis::UsualLines::kMostBytes) {
+    const auto lines = reader.next();
+    if (!lines || lines->empty()) return;
+    scanner.know_success(*lines);
+  }
+}
+
 }  // namespace
 
 PostMortem::PostMortem(const WorkOrder& order, journal::Reader& lines, journal::EventReader& events,
-                       Adviser adviser)
+                       std::optional<journal::Reader>& last_success, Adviser adviser)
     : order_(order),
       lines_(lines),
       events_(events),
+      last_success_(last_success),
       adviser_(std::move(adviser)),
       earlier_memory_kills_(platform::count_memory_kills()) {}
 
@@ -71,6 +81,7 @@ Result<std::optional<Diagnosis>> PostMortem::read_back(JobLog& log, Conclusion c
   STOKER_LET(rules, diagnosis::read_rules(order_.settings.failure_rules, "failure_rules"));
   diagnosis::LogScanner scanner(std::move(rules), diagnosis::LogScanner::Span::step);
   scanner.know_stops(log.stops[step.number]);
+  if (last_success_ && conclusion == Conclusion::failure) learn_success(*last_success_, scanner);
   auto last_try = step.log;
   for (auto& range : last_try)
     range.begin = std::clamp(log.last_retries[step.number], range.begin, range.end);
@@ -106,6 +117,7 @@ std::optional<Diagnosis> PostMortem::explain(StepLog& log, Conclusion conclusion
   for (auto* lines : {&found.failure_lines, &found.failure_captures, &found.failure_context}) {
     for (auto& line : *lines) line = log.masked(line);
   }
+  found.explanation = log.masked(found.explanation);
   if (!shortage_.empty()) found.explanation = trim(concat(found.explanation, " ", shortage_));
   if (conclusion == Conclusion::failure) {
     if (adviser_)

@@ -13,7 +13,7 @@ class PostMortem {
 
   // The readers are of the job's journal, from its start. `adviser` may be empty.
   PostMortem(const WorkOrder& order, journal::Reader& lines, journal::EventReader& events,
-             Adviser adviser);
+             std::optional<journal::Reader>& last_success, Adviser adviser);
 
   // At once, before any clean-up has freed space.
   void note_failure();
@@ -26,6 +26,7 @@ class PostMortem {
   const WorkOrder& order_;
   journal::Reader& lines_;
   journal::EventReader& events_;
+  std::optional<journal::Reader>& last_success_;
   Adviser adviser_;
   std::int64_t earlier_memory_kills_;
   std::string shortage_;

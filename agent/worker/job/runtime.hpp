@@ -35,6 +35,7 @@ struct Runtime {
   // The job's own journal, open already, to be read back for its diagnosis.
   journal::Reader log;
   journal::EventReader events;
+  std::optional<journal::Reader> last_success;  // The log of the last time that it passed.
   Extras extras;
   Gateway* gateway = nullptr;                       // In a fresh machine.
   std::optional<platform::LoopbackPort> hold_port;  // If a step that fails is held.
