@@ -70,6 +70,8 @@ std::span<const OwnRule> build_rules() {
     {"sphinx:warning", warning, first, ".rst:|.md:|docstring of", R"(^\S+(?:\.rst|\.md|:docstring of \S+):\d*:(?!\d| |$).*)"},
     {"sphinx:cause", failure, first, "", R"(^(?!There is a programmable|Versions)\w.*)", 1},
     {"latex:error", verdict, first, "! La|! Undef|! Pack|! Missing", R"(^! (?:LaTeX Error|Undefined control|Package \S+ Error|Missing ).*)"},
+    {"phpstan:file", lead_in, last, "Line ", R"(^Line +\S+\.php\b)"},
+    {"phpstan:error", verdict, first, "", R"(^:?\d+ {2,}(\S.*))", 1},
     {"php:fatal", verdict, first, " error: ", R"(^(?:PHP )?((?:Fatal|Parse) error: .* in \S+(?: on line |:)\d+)$)"},
     {"elixir:raised", failure, burst, "** (", R"(^\*\* \([\w.]+\) .*)"},
   });

@@ -76,7 +76,7 @@ std::span<const OwnRule> test_rules() {
     // RSpec, PHPUnit, Jasmine and ExUnit number their failures.
     {"listed:heading", lead_in, last, "Failures:|There w", R"(^(?:Failures:|There (?:was|were) \d+ (?:failure|error)s?:)$)"},
     {"listed:first", verdict, first, "1) ", R"(^1\) (.+))", 1},
-    {"listed:assertion", detail, first, "Failure/Error:|Failed asserting", R"(^(?:Failure/Error:|Failed asserting that ).*)"},
+    {"listed:assertion", symptom, first, "Failure/Error:|Failed asserting", R"(^(?:Failure/Error:|Failed asserting that ).*)"},
     {"listed:rspec", verdict, first, "rspec ", R"(^rspec (\S+) # .*)"},
     {"exunit:failed", verdict, first, ") test |) doctest ", R"(^\d+\) ((?:doc)?test .+ \([\w.]+\))$)"},
     {"minitest:failed", verdict, first, "#test", R"(^([\w:]+#test\S*?)(?: \[.*\])?:$)"},
