@@ -109,9 +109,12 @@ Weight Findings::weight_of(Key key, bool has_failed) const {
   auto weight = matcher_.rule(key.rule).weight;
   if (weight == Weight::warning && are_warnings_errors_) weight = Weight::verdict;
   // The process went on after such an error, which is thus not the step's last word.
-  if (matcher_.rule(key.rule).name == kLoggedErrorRule && has_exited_) weight = Weight::symptom;
+  const bool is_logged = matcher_.rule(key.rule).name == kLoggedErrorRule;
+  if (is_logged && has_exited_) weight = Weight::symptom;
   // A test that passed only on its second try may have failed both this time.
-  if (key.is_usual) return weight >= Weight::verdict ? Weight::complaint : Weight::noise;
+  if (key.is_usual)
+    return weight >= Weight::verdict || (is_logged && !has_exited_) ? Weight::complaint
+                                                                    : Weight::noise;
   const auto age = lines_ - matches_.at(key).latest;
   if (weight == Weight::hint || weight == Weight::warning)
     return has_failed && age <= kLastWords ? weight : Weight::noise;

@@ -80,6 +80,9 @@ void LogScanner::read(std::string_view line) {
 }
 
 void LogScanner::look_at(std::string_view line) {
+  // A digest only quotes, and the cause must be the line itself.
+  is_in_digest_ = line == kDigestHeading || (is_in_digest_ && line.starts_with("  "));
+  if (is_in_digest_) return;
   const bool may_be_stop = !stops_ || std::ranges::count(*stops_, line) > 0;
   if (!may_be_stop && std::ranges::count(excused_stops_, line) > 0) return;
   if (line.starts_with(kError)) {

@@ -6,6 +6,9 @@
 
 namespace stoker::diagnosis {
 
+// In a job's log, above the indented lines of its digest.
+inline constexpr std::string_view kDigestHeading = "Why this job failed";
+
 // Reads a log and says why it failed.
 class LogScanner {
  public:
@@ -50,6 +53,7 @@ class LogScanner {
   Strings held_group_;
 
   std::string step_;
+  bool is_in_digest_ = false;
   bool has_error_ = false;
   std::int64_t exit_code_ = 0;
   std::optional<Candidate> best_;

@@ -18,11 +18,13 @@ std::size_t bucket_of(std::string_view text) {
 Matcher::Matcher(std::vector<Rule> rules)
     : rules_(std::move(rules)), patterns_(rules_.size()), literals_(kBuckets) {
   for (std::size_t index = 0; index < rules_.size(); ++index) {
-    if (rules_[index].literals.empty()) {
+    const auto literals = split(rules_[index].literals, '|');
+    if (literals.empty() ||
+        std::ranges::any_of(literals, [](std::string_view text) { return text.size() < 2; })) {
       without_literal_.push_back(index);
       continue;
     }
-    for (const auto literal : split(rules_[index].literals, '|')) {
+    for (const auto literal : literals) {
       auto text = to_lower(literal);
       auto& bucket = literals_[bucket_of(text)];
       bucket.push_back({std::move(text), index});

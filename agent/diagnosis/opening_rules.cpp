@@ -17,7 +17,7 @@ std::span<const OwnRule> opening_rules() {
 
     {"noise:blank", noise, first, "", R"(^[-=_*~^ ]*$)"},
     {"noise:command", noise, first, "+ |RUN |[command]|]> ", R"(^(?:\++ |\[command\]|(?:Step \d+/\d+ : |> \[.*\] )?RUN (?! )|\S+: \w+\[\d+\]> ))"},
-    {"phpcs:error", verdict, first, "| ERROR ", R"(^\d+ \| ERROR +\| .*)"},
+    {"phpcs:error", verdict, first, " ERROR ", R"(^\d+ \| ERROR +\| .*)"},
     {"noise:source", noise, first, "", R"(^(?:> *)?\d+ +[|│])"},
     {"noise:frame", noise, first, "at |from ", R"(^(?:at (?:async |new )?[\w$.<>/\[\]`+-]+ ?\(.*\)(?: ~?\[.*\]| in .*| \{)?|from \S+:\d+:in .*)$)"},
     {"noise:passed", noise, first, "✓|✔|√|pass|ok ", R"(^(?:[✓✔√] |ok \d|--- PASS|PASS |Passed |\S+::.* PASSED\b))"},

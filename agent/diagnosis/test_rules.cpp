@@ -34,7 +34,8 @@ std::span<const OwnRule> test_rules() {
     {"gtest:failed", verdict, first, "[  FAILED  ]", R"(^\[  FAILED  \] ([\w/]+\.[\w/]+))"},
     {"gtest:place", detail, first, ": Failure", R"(:\d+: Failure$)"},
     {"catch:failed", verdict, first, ": FAILED:", R"(^\S+(?::\d+|\(\d+\)): FAILED:.*)"},
-    {"ctest:failed", symptom, first, " - ", R"(^\d+ - (\S+) \((?:Failed|Timeout|SEGFAULT|ILLEGAL|Subprocess aborted|Child aborted|Not Run)\))"},
+    {"ctest:failed", symptom, first, " - ", R"(^\d+ - (\S+) \((?:Failed|Not Run)\))"},
+    {"crash:ctest", symptom, first, " - ", R"(^\d+ - (\S+) \((?:Timeout|SEGFAULT|ILLEGAL|Subprocess aborted|Child aborted)\))"},
     {"ctest:progress", summary, first, "***", R"(Test +#\d+: (\S+) \.*\*\*\*(?:Failed|Exception|Timeout))"},
     {"automake:failed", summary, first, "FAIL", R"(^FAIL: (\S+)(?: \(see .*)?$|^(//\S+) +(?:FAILED|TIMEOUT) in |^\d+/\d+ (.+?) +FAIL +[\d.]+s)"},
 

@@ -61,6 +61,14 @@ TEST(DiagnosisMethod, TakesTheFirstErrorOfTheLastBurstAndAPlaceAboveAll) {
   EXPECT_EQ(scanner.finish().value_or(Diagnosis()).rule, "runner:error");
 }
 
+TEST(DiagnosisMethod, PassesOverWhatOnlySaysThatSomethingFailedOrQuotesTheCause) {
+  expect_marked_causes(
+      {"Pot::BuildError: Failed to build the pot.\n@Could not find a lid",
+       "Error: no tea\n    at pour (a.js:1:2) {\n@  [cause]: Error: no water",
+       "  DryError\n\n@  The pot holds no water",
+       "@KeyError: 1\nWhy this job failed\n  In the step \"a\":\n    KeyError: 1"});
+}
+
 TEST(DiagnosisMethod, KnowsTheShapesOfErrorsFromToolsThatItDoesNotKnow) {
   expect_marked_causes({"@[ERROR] the pot is empty\nBuild failed", "@✖ the pot is empty\n2 errors",
                         "@time=\"3\" level=fatal msg=\"no pot\"", "@pot.cfg:3:9: lid is too wide",
@@ -110,6 +118,7 @@ TEST(DiagnosisMethod, ACrashNamesTheTestThatWasRunning) {
            {"t/a.py::test_fill PASSED\nt/a.py::test_boil Fatal Python error: Aborted",
             "t/a.py::test_boil"},
            {"..Fatal Python error: Aborted\n  File \"t/a.py\", line 3 in test_boil", "test_boil"},
+           {"[ RUN      ] Pot.Boils\n\t  1 - pots (SEGFAULT)", "Pot.Boils"},
            {"=== RUN   TestBoil\npanic: dry", "TestBoil"},
            {"test pot::boils ... \nmake: *** [test] Segmentation fault (core dumped)",
             "pot::boils"},
@@ -217,6 +226,9 @@ TEST(DiagnosisTools, RubyPhpAndInfrastructure) {
       "@a.rb:1:1: C: Style/Lid: Missing lid.\n1 file inspected, 1 offense detected",
       "@a.rb:1:in `require': cannot load such file -- lid (LoadError)\n\tfrom a.rb:1:in `<main>'",
       "There was 1 failure:\n\n@1) PotTest::testBoils\nFailed asserting that 1 is 2.\nFAILURES!",
+      "FOUND 1 ERROR AFFECTING 1 LINE\n@ 3 | ERROR | Missing lid",
+      "  Line   Pot.php\n ------ ---\n@  12     Call to an undefined method.\n [ERROR] Found 1 "
+      "error",
       "Your requirements could not be resolved.\n  Problem 1\n@    - a/pot requires php ^9",
       "╷\n@│ Error: Unsupported argument\n│   on a.tf line 2\n##[error]Terraform exited with code "
       "1.",

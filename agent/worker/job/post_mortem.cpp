@@ -95,7 +95,7 @@ Result<std::optional<Diagnosis>> PostMortem::read_back(JobLog& log, Conclusion c
       any_was_killed && order_.settings.memory_limit > 0 && order_.cause_of_death.empty();
   auto diagnosis = scanner.finish(memory_ran_out);
   if (any_was_killed && diagnosis &&
-      diagnosis->explanation == diagnosis::explain_exit_code(kKilledBySignal, false))
+      diagnosis->explanation.ends_with(diagnosis::explain_exit_code(kKilledBySignal, false)))
     diagnosis->explanation +=
         " The system did kill a program for that reason meanwhile, though perhaps another job's.";
   if (!diagnosis && conclusion == Conclusion::failure)
@@ -122,7 +122,7 @@ std::optional<Diagnosis> PostMortem::explain(StepLog& log, Conclusion conclusion
   if (conclusion == Conclusion::failure) {
     if (adviser_)
       found.explanation = trim(concat(found.explanation, " ", log.masked(adviser_(last_lines_))));
-    log.info("Why this job failed");
+    log.info(diagnosis::kDigestHeading);
     for (const auto& line : diagnosis::describe(found)) log.info("  " + line);
   }
   return std::move(found);
