@@ -6,6 +6,7 @@ namespace {
 using LastSuccess = EndToEnd;
 
 TEST_F(LastSuccess, WhatItPrintedTooIsNotWhyAJobFailed) {
+  NOT_ON_WINDOWS("hard links under Wine");
   auto daemon = start({"start"});
   ASSERT_TRUE(daemon.wait_for("is serving"));
   write_job(R"(steps: [{run: 'echo "a.c:1:1: error: probe"'}])");
