@@ -15,7 +15,9 @@ class History {
   // An empty path gives one that lasts as long as the object.
   static Result<std::unique_ptr<History>> open(const Path& file);
   History(Database database, bool throw_away)
-      : database_(std::move(database)), is_throw_away_(throw_away) {}
+      : database_(std::move(database)),
+        is_throw_away_(throw_away),
+        strand_(throw_away ? Strand::Place::on_loop : Strand::Place::off_loop) {}
 
   [[nodiscard]] bool is_throw_away() const { return is_throw_away_; }
 

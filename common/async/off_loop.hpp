@@ -28,8 +28,15 @@ Task<std::invoke_result_t<Work>> off_loop(Work work) {
 // off_loop() for calls that share something, such as a database: one at a time, in order.
 class Strand {
  public:
+  // Going to a thread and back takes longer than work that never waits for a disk.
+  enum class Place : std::uint8_t { off_loop, on_loop };
+
+  Strand() = default;
+  explicit Strand(Place place) : place_(place) {}
+
   template <class Work>
   Task<std::invoke_result_t<Work>> run(Work work) {
+    if (place_ == Place::on_loop) co_return work();
     const auto ticket = issued_++;
     while (served_ != ticket) co_await next_.wait();
     const Turn turn{*this};
@@ -45,6 +52,7 @@ class Strand {
     }
   };
 
+  Place place_ = Place::off_loop;
   std::uint64_t issued_ = 0;
   std::uint64_t served_ = 0;
   Notifier next_;
