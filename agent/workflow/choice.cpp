@@ -42,9 +42,11 @@ std::optional<std::string> group_of(const Rows& rows, std::string_view term) {
 
 }  // namespace
 
+// One row is not enough: --failed chooses so, also jobs that never began.
 bool Choice::names(std::string_view id) const {
-  return std::ranges::any_of(jobs,
-                             [&](const ChosenJob& job) { return is_or_lies_in(id, job.id, "/"); });
+  return std::ranges::any_of(jobs, [&](const ChosenJob& job) {
+    return job.name.empty() && is_or_lies_in(id, job.id, "/");
+  });
 }
 
 std::map<std::string, ChosenJobs> jobs_taken(const Workflow& workflow, std::string_view id_prefix,

@@ -71,6 +71,25 @@ TEST_F(KeptRuns, FailedRepeatsTheFailuresWithWhatTheyNeedAndTheirOptions) {
   EXPECT_EQ(idle.exit_code, 0);
 }
 
+TEST_F(KeptRuns, FailedStartsNoDeploymentThatWasNeverNamed) {
+  write("ci.yml", R"(
+    on: push
+    jobs:
+      a: {runs-on: x, steps: [{run: 'true'}]}
+      t:
+        name: Ship
+        needs: a
+        runs-on: x
+        environment: prod
+        concurrency: ${{ vars.GROUP }}
+        steps: [{run: 'echo "> shipped"'}])");
+  EXPECT_EQ(run().conclusion(), "failure");
+  const auto again = run({"--failed", "--var", "GROUP=g"});
+  EXPECT_EQ(again.seen(), "");
+  EXPECT_THAT(again.output, HasSubstr("Name it with --job t"));
+  EXPECT_EQ(run({"--job", "Ship", "--var", "GROUP=g"}).seen(), "shipped");
+}
+
 TEST_F(KeptRuns, WatchRunsAgainAfterAnEditAndOutlivesABrokenWorkflow) {
   REQUIRE_TOOL("git");
   write_job("steps: [{uses: actions/checkout@v4}, {run: 'echo seen: *.txt'}]");

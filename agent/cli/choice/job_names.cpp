@@ -50,7 +50,17 @@ ChosenJobs jobs_with_name(const std::string& name,
         std::ranges::count(calls, inside_of(job.id)) == 0)
       calls.push_back(inside_of(job.id));
   }
-  return exact.empty() ? loose : exact;
+  auto jobs = exact.empty() ? loose : exact;
+  // With all its rows chosen, it is as if its id had been given.
+  const auto chosen = jobs;
+  for (auto& job : jobs) {
+    const auto is_left_out = [&](const workflow::Planner::Expected& one) {
+      return one.job.id == job.id &&
+             std::ranges::count(chosen, ChosenJob{job.id, one.job.instance.name}) == 0;
+    };
+    if (std::ranges::none_of(shown, is_left_out)) job.name.clear();
+  }
+  return jobs;
 }
 
 // Names come from expressions, so it takes a rehearsal for each level of calls.
