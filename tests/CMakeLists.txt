@@ -85,7 +85,7 @@ set(not_again
   # These are costly, and another case of the same action or server stays.
   Conda.InstallsTheWorkspaces* FailingTool.Pytest*
   SetupPython.FetchesOne* SetupPython.ASystemPythons* ServerCheckout.LeavesTheSame*
-  GiteaTroubles.* NewerServers.* Listening.* Page.Opens* Page.ShowsWhat*)
+  GiteaTroubles.* NewerServers.* Listening.* Page.Opens* Page.ShowsWhat* Page.Filters* Page.Explains* PageWithGitea.* PageAddress.*)
 list(JOIN not_again ":" not_again)
 gtest_discover_tests(e2e_tests TEST_PREFIX Fresh. TEST_FILTER "-${not_again}" DISCOVERY_MODE PRE_TEST
                      DISCOVERY_TIMEOUT 60 PROPERTIES ENVIRONMENT TEST_ISOLATION=fresh)

@@ -1,117 +1,117 @@
-// One job: how it stands, why it failed, its summaries and its log.
-import {complain, get, send, whileVisible} from './api.js';
-import {plain} from './colours.js';
-import {button, fill, link, make, mark, stateOf, timeTaken} from './elements.js';
-import {Log} from './log.js';
-import {LogView} from './log_view.js';
+// One job: how it stands, why it failed, its log, and what it has left for its readers.
+import {complain, newest} from './api.js';
+import {button, fill, link, make, mark} from './elements.js';
+import {count, duration, timeOf, timeTaken} from './format.js';
+import {annotationList, explanation, findQuotations, Summaries} from './job_notes.js';
+import {badge, cancelButton, facts, jobLink, runName, stateOf} from './jobs.js';
+import {LogPanel} from './log_panel.js';
 
-/**
- * @typedef {import('./api.js').Job} Job
- * @typedef {import('./api.js').Run} Run
- */
-
-const STEPS_INTERVAL = 250;
-
-/** @param {Job} job @param {Run} run @returns {HTMLElement | false} */
-function explanation(job, run) {
-  if (!job.reason) return false;
-  const diagnosis = job.conclusion === 'failure' && job.digest;
-  const sources = run.causes.flatMap(cause => cause.jobs).filter(source => source.consequences.some(other => other.job === job.id));
-  const quote = (/** @type {string[]} */ lines) => lines.map(line => line.replace('##[error]', '')).join('\n');
-  return make(`section.box.${stateOf(job)}`,
-    make('h2', diagnosis ? `Why it failed, in the step “${diagnosis.step}”` : job.reason),
-    diagnosis && make('pre', quote(diagnosis.failure_lines)),
-    diagnosis && make('div', diagnosis.explanation),
-    diagnosis && make('pre.faint', quote(diagnosis.failure_context)),
-    ...sources.map(source => make('div', 'That follows from ', link(`#job=${source.job}`, source.name), '.')));
-}
+const STEPS_INTERVAL = 300;
 
 export class JobView {
+  title = '';
   #id;
-  #leaving = new AbortController();
-  #log = new Log();
-  #logView = new LogView(this.#log);
-  #title = make('div.bar');
-  #notes = make('div.notes');
-  #search = Object.assign(document.createElement('input'), {type: 'search', placeholder: 'Search the log', ariaLabel: 'Search the log'});
-  #count = make('span.faint.grow');
-  #place = 0;
-  #areStepsDue = false;
+  #panel;
+  #siblings = make('nav.siblings', {'aria-label': 'Jobs of this run'});
+  #head = make('div.head');
+  #annotations = make('div');
+  #summaries = new Summaries();
+  element;
+  #getJob = newest();
+  #getRun = newest();
+  #getSteps = newest();
+  /** @type {?{job: import('./api.js').Job, run: import('./api.js').Run}} */
+  #known = null;
+  /** @type {import('./api.js').Annotation[]} */
+  #annotated = [];
+  /** Where the diagnosis's lines are, once the log is whole. @type {?ReturnType<typeof findQuotations>} */
+  #places = null;
+  #timer = 0;
 
-  /** @param {HTMLElement} parent @param {number} id */
-  constructor(parent, id) {
+  /** @param {number} id */
+  constructor(id) {
     this.#id = id;
-    this.#search.oninput = () => this.#find(0);
-    this.#search.onkeydown = event => {
-      if (event.key === 'Enter') this.#find(this.#place + (event.shiftKey ? -1 : 1));
-    };
-    const tools = make('div.bar', this.#search, this.#count, link(`v1/jobs/${id}/log`, 'Plain log'));
-    parent.replaceChildren(this.#title, this.#notes, tools, this.#logView.element);
-    this.#follow().catch(complain);
+    this.#panel = new LogPanel(id, () => this.#lookSoon());
+    this.element = make('div.job-view', this.#siblings,
+      make('div.job-main', make('div.screen', this.#head, this.#panel.element), this.#annotations, this.#summaries.element));
+  }
+
+  /** @param {import('./address.js').Fields} fields */
+  show(fields) {
+    const [, first, last = first] = /^([1-9]\d*)(?:-(\d+))?$/.exec(fields.line ?? '') ?? [];
+    if (first) this.#panel.choose(Number(first), Number(last));
   }
 
   close() {
-    this.#leaving.abort();
+    this.#panel.close();
+    clearTimeout(this.#timer);
   }
 
-  /** @returns {Promise<Job>} */
+  distrust() {
+    this.#panel.distrust();
+  }
+
   async refresh() {
-    /** @type {Job} */
-    const job = await get(`jobs/${this.#id}`);
-    const [run] = await Promise.all([get(`runs/${job.run}`), this.#fetchSteps()]);
-    const cancel = () => send(`jobs/${job.id}/cancel`, {method: 'POST'}).catch(complain);
-    fill(this.#title, make('h1', mark(stateOf(job)), ` ${job.name}`),
-      make('span.faint', [`job ${job.id}`, stateOf(job), job.conclusion && timeTaken(job), job.origin].filter(Boolean).join(' · ')),
-      link(`#run=${job.run}`, `Run ${job.run}`), !job.conclusion && button('Cancel', cancel));
-    fill(this.#notes, explanation(job, run), ...this.#log.steps.filter(step => step.summary).map(
-      step => make('section.box', make('h2', `Summary of “${step.name}”`), make('pre', step.summary))));
-    return job;
+    const job = await this.#getJob(`jobs/${this.#id}`);
+    const [run] = await Promise.all([this.#getRun(`runs/${job.run}`), this.#fetchSteps()]);
+    const isFirst = !this.#known;
+    this.#known = {job, run};
+    this.#panel.setJob(job);
+    this.#draw();
+    if (isFirst) this.#siblings.querySelector('[aria-current]')?.scrollIntoView({block: 'nearest'});
   }
 
   async #fetchSteps() {
-    this.#log.steps = (await get(`jobs/${this.#id}/steps`)).steps;
-    this.#logView.update();
+    const {steps, annotations} = await this.#getSteps(`jobs/${this.#id}/steps`);
+    this.#annotated = annotations;
+    this.#panel.setSteps(steps);
+    this.#summaries.show(steps);
   }
 
-  /** @param {AbortSignal} hiding */
-  async #readLog(hiding) {
-    const stop = new AbortController();
-    for (const signal of [hiding, this.#leaving.signal]) signal.addEventListener('abort', () => stop.abort());
-    this.#leaving.signal.throwIfAborted();
-    const reply = await send(`jobs/${this.#id}/log?follow=true`, {signal: stop.signal});
-    const reader = /** @type {ReadableStream<Uint8Array>} */ (reply.body).getReader();
-    let known = this.#log.size;
-    for (let piece = await reader.read(); !piece.done && !this.#log.isCut; piece = await reader.read()) {
-      this.#log.add(piece.value.subarray(known));
-      known = Math.max(known - piece.value.length, 0);
-      this.#logView.update();
-      this.#fetchStepsSoon();
-    }
-    await reader.cancel();
-  }
-
-  async #follow() {
-    await whileVisible(hiding => this.#readLog(hiding));
-    if (this.#log.isCut) this.#count.textContent = 'This is only the start of the log. The plain one is whole.';
-    const {digest: diagnosis} = await this.refresh();
-    const cause = diagnosis && this.#log.lines.find(line => plain(line.text).trimEnd() === diagnosis.failure_lines[0]?.replace('##[error]', ''));
-    if (cause && !this.#search.value) this.#logView.pointAt(cause);
-  }
-
-  #fetchStepsSoon() {
-    if (this.#areStepsDue) return;
-    this.#areStepsDue = true;
-    setTimeout(() => {
-      this.#areStepsDue = false;
-      this.#fetchSteps().catch(complain);
+  // Nothing announces a step but its lines.
+  #lookSoon() {
+    this.#draw();
+    if (this.#known?.job.conclusion || this.#panel.log.state === 'broken') return;
+    this.#timer ||= setTimeout(() => {
+      this.#timer = 0;
+      this.#fetchSteps().then(() => this.#draw(), complain);
     }, STEPS_INTERVAL);
   }
 
-  /** @param {number} place */
-  #find(place) {
-    const found = this.#log.find(this.#search.value);
-    this.#place = found.length && (place + found.length) % found.length;
-    this.#count.textContent = found.length ? `${this.#place + 1} of ${found.length}` : this.#search.value && 'Not found';
-    this.#logView.pointAt(found[this.#place] ?? null);
+  /** @param {import('./api.js').Job} job */
+  #findCause({digest, conclusion}) {
+    const {log} = this.#panel;
+    if (log.state !== 'ended') this.#places = null;
+    if (this.#places || !digest || conclusion !== 'failure' || log.state !== 'ended') return;
+    this.#places = findQuotations(digest, log);
+    return this.#places.get(digest.failure_lines[0]);
+  }
+
+  #draw() {
+    if (!this.#known) return;
+    const {job, run} = this.#known;
+    const cause = this.#findCause(job);
+    this.title = `${job.name} · ${runName(job)}`;
+    fill(this.#siblings, link(`#run=${job.run}`, {class: 'run'}, runName(job)), ...run.jobs.map(other => {
+      const entry = jobLink(other);
+      if (other.id === job.id) entry.setAttribute('aria-current', 'page');
+      return entry;
+    }));
+    /** @param {string} label @param {HTMLElement} target */
+    const jump = (label, target) => button(label, () => {
+      target.tabIndex = -1;
+      target.focus({preventScroll: true});
+      target.scrollIntoView();
+    }, {'data-key': target.tagName});
+    const waited = !job.origin && job.started_at ? timeOf(job.started_at) - timeOf(job.queued_at) : 0;
+    fill(this.#head,
+      make('div.bar', make('h1', mark(stateOf(job)), job.name), badge(stateOf(job)), make('span.elapsed', timeTaken(job)), make('span.grow'),
+        this.#annotated.length > 0 && jump(`${count(this.#annotated.length, 'annotation')} ↓`, this.#annotations),
+        !this.#summaries.element.hidden && jump('Summary ↓', this.#summaries.element),
+        cancelButton('Cancel', [job], () => this.#draw())),
+      facts(job, link(`#run=${job.run}`, runName(job)), `job ${job.id}`, !!job.slot && `slot ${job.slot}`, waited >= 1000 && `waited ${duration(waited)}`),
+      explanation(job, run, this.#panel, this.#places));
+    fill(this.#annotations, annotationList(this.#annotated, this.#panel));
+    if (cause) this.#panel.suggest(cause);
   }
 }

@@ -1,8 +1,7 @@
-"""Usage: browser.py URL SCRIPT [PICTURE]
+"""Usage: browser.py URL SCRIPT
 
-Opens the address in a headless Chromium, and runs the script there as the body of an async function.
-It prints what the page logs and throws, and then "done" or "failed". The script can call
-`until(test)`, which waits for the page to change until the test holds, and `one(selector)`.
+Opens the address in a headless Chromium, and runs that file there as the body of an async function,
+after helpers.js. It prints what the page logs and throws, and then "done" or "failed".
 """
 
 import base64
@@ -12,17 +11,11 @@ import os
 import subprocess
 import sys
 import tempfile
+import urllib.parse
 from pathlib import Path
 
-HELPERS = """
-const one = selector => document.querySelector(selector);
-const until = test => new Promise(resolve => {
-  const look = () => { const result = test(); if (result) { observer.disconnect(); resolve(result); } };
-  const observer = new MutationObserver(look);
-  observer.observe(document, {subtree: true, childList: true, attributes: true});
-  look();
-});
-"""
+from relay import Relay
+
 # It must reach nothing but loopback.
 FLAGS = [
     "--headless",
@@ -38,8 +31,12 @@ FLAGS = [
 ]
 
 
+def describe(thrown):
+    return thrown.get("exception", {}).get("description", thrown)
+
+
 class Browser:
-    def __init__(self, profile):
+    def __init__(self, profile, relay):
         flags = [*FLAGS, f"--user-data-dir={profile}", *["--no-sandbox"] * (os.geteuid() == 0)]
         # Its sockets' paths must be short, so it cannot have the test's temporary folder.
         self.process = subprocess.Popen(
@@ -52,6 +49,8 @@ class Browser:
         self.session = {}
         self.pending = b""
         self.has_loaded = False
+        self.relay = relay
+        self.replies = {}
 
     def receive(self):
         while b"\0" not in self.pending:
@@ -63,23 +62,34 @@ class Browser:
             values = [argument.get("value") for argument in details["args"]]
             print(">", *(value if isinstance(value, str) else json.dumps(value) for value in values), flush=True)
         elif event == "Runtime.exceptionThrown":
-            print("> thrown:", details["exceptionDetails"], flush=True)
+            print("> thrown:", describe(details["exceptionDetails"]), flush=True)
+        elif event == "Runtime.bindingCalled":
+            number, name, *arguments = json.loads(details["payload"])
+            answer = getattr(self, name)(*arguments)
+            self.evaluate(f"answers[{number}]({json.dumps(answer)})")
+        elif event is None:
+            self.replies[message["id"]] = message
         self.has_loaded |= event == "Page.loadEventFired"
-        return message
 
     def call(self, method, **details):
         number = next(self.numbers)
         message = {"id": number, "method": method, "params": details, **self.session}
         self.process.stdin.write(json.dumps(message).encode() + b"\0")
         self.process.stdin.flush()
-        while (reply := self.receive()).get("id") != number:
-            pass
-        return reply.get("result") or reply
+        while number not in self.replies:
+            self.receive()
+        reply = self.replies.pop(number)
+        return reply.get("result", reply)
+
+    def evaluate(self, expression):
+        return self.call("Runtime.evaluate", expression=expression, awaitPromise=True)
 
     def open(self, url):
         target = self.call("Target.createTarget", url="about:blank")["targetId"]
         self.session = self.call("Target.attachToTarget", targetId=target, flatten=True)
-        self.call("Emulation.setDeviceMetricsOverride", width=1280, height=720, deviceScaleFactor=1, mobile=False)
+        self.screen(1280, "light")
+        self.call("Emulation.setFocusEmulationEnabled", enabled=True)
+        self.call("Runtime.addBinding", name="askHost")
         self.call("Runtime.enable")
         self.call("Page.enable")
         self.call("Page.navigate", url=url)
@@ -91,12 +101,45 @@ class Browser:
         self.process.stdin.close()
         self.process.wait()
 
+    # The rest is what a script can ask of `host`.
 
-with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
-    browser = Browser(folder)
-    browser.open(sys.argv[1])
-    outcome = browser.call("Runtime.evaluate", expression=f"(async () => {{{HELPERS}{sys.argv[2]}}})()", awaitPromise=True)
-    for picture in sys.argv[3:]:
-        Path(picture).write_bytes(base64.b64decode(browser.call("Page.captureScreenshot")["data"]))
-    browser.close()
-    print(f"failed: {outcome}" if "exceptionDetails" in outcome or "error" in outcome else "done")
+    def screen(self, width, scheme, height=720):
+        self.call("Emulation.setDeviceMetricsOverride", width=width, height=height, deviceScaleFactor=1, mobile=False)
+        # Without a GPU, whatever moves keeps a core busy.
+        features = {"prefers-color-scheme": scheme, "prefers-reduced-motion": "reduce"}
+        self.call("Emulation.setEmulatedMedia", features=[{"name": n, "value": v} for n, v in features.items()])
+
+    def press(self, key):
+        code, text = {"Tab": (9, ""), "Enter": (13, "\r")}[key]
+        self.call("Input.dispatchKeyEvent", type="keyDown", key=key, windowsVirtualKeyCode=code, text=text)
+        self.call("Input.dispatchKeyEvent", type="keyUp", key=key, windowsVirtualKeyCode=code)
+
+    def cut(self, is_cut):
+        self.relay.set_cut(is_cut)
+
+    def shell(self, script):
+        done = subprocess.run(["bash", "-euc", script], capture_output=True, text=True, check=False)
+        return {"code": done.returncode, "output": done.stdout, "errors": done.stderr}
+
+    def load_axe(self):
+        self.evaluate(Path(os.environ["AXE"]).read_text(encoding="utf-8"))
+
+    def picture(self, path):
+        Path(path).write_bytes(base64.b64decode(self.call("Page.captureScreenshot")["data"]))
+
+
+def main(address, script):
+    url = urllib.parse.urlsplit(address)
+    relay = Relay(url.port)
+    helpers, body = (path.read_text(encoding="utf-8") for path in [Path(__file__).with_name("helpers.js"), Path(script)])
+    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
+        browser = Browser(folder, relay)
+        browser.open(url._replace(netloc=f"127.0.0.1:{relay.port}").geturl())
+        outcome = browser.evaluate(f"(async () => {{{helpers}{body}}})()")
+        browser.close()
+    failure = outcome.get("exceptionDetails") or outcome.get("error")
+    print(f"failed: {describe(failure)}" if failure else "done")
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])
