@@ -5,7 +5,7 @@
  * @typedef {{id: number, run: number, name: string, state: string, conclusion: ?string, reason: ?string,
  *   digest: ?Diagnosis, origin: ?string, queued_at: string, started_at: ?string, completed_at: ?string,
  *   repository: ?string, workflow: ?string, branch: ?string, sha: ?string, event: ?string, actor: ?string,
- *   slot: ?number, url: ?string}} Job
+ *   slot: ?number, url: ?string, passed_after_retry: boolean}} Job
  * @typedef {{number: number, name: string, conclusion: ?string, started_at: string, completed_at: string,
  *   cpu_ms: number, peak_memory: number, log_offsets: number[], summary: string}} Step
  * @typedef {{step: number, severity: string, message: string, title: string, file: string, line: number}} Annotation

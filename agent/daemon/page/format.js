@@ -5,6 +5,7 @@ import {make} from './elements.js';
 export function duration(milliseconds) {
   const seconds = Math.floor(milliseconds / 1000);
   if (seconds < 1) return `${Math.max(Math.round(milliseconds), 0)} ms`;
+  if (seconds < 10) return `${Math.floor(milliseconds / 100) / 10} s`;
   if (seconds < 60) return `${seconds} s`;
   const minutes = Math.floor(seconds / 60);
   return minutes < 60 ? `${minutes} min ${seconds % 60} s` : `${Math.floor(minutes / 60)} h ${minutes % 60} min`;
@@ -17,7 +18,7 @@ export function timeOf(timestamp) {
 
 /** @type {Record<string, (milliseconds: number) => string>} */
 const CLOCKS = {
-  elapsed: milliseconds => milliseconds < 1000 ? '0 s' : duration(milliseconds),
+  elapsed: milliseconds => milliseconds < 1000 ? '0 s' : duration(milliseconds - milliseconds % 1000),
   ago: milliseconds => {
     const minutes = Math.floor(milliseconds / 60_000);
     if (minutes < 60) return minutes < 1 ? 'just now' : `${minutes} min ago`;

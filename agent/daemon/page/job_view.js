@@ -109,7 +109,8 @@ export class JobView {
         this.#annotated.length > 0 && jump(`${count(this.#annotated.length, 'annotation')} ↓`, this.#annotations),
         !this.#summaries.element.hidden && jump('Summary ↓', this.#summaries.element),
         cancelButton('Cancel', [job], () => this.#draw())),
-      facts(job, link(`#run=${job.run}`, runName(job)), `job ${job.id}`, !!job.slot && `slot ${job.slot}`, waited >= 1000 && `waited ${duration(waited)}`),
+      facts(job, link(`#run=${job.run}`, runName(job)), `job ${job.id}`, !!job.slot && `slot ${job.slot}`,
+        waited >= 1000 && `waited ${duration(waited)}`, job.passed_after_retry && 'passed after a retry'),
       explanation(job, run, this.#panel, this.#places));
     fill(this.#annotations, annotationList(this.#annotated, this.#panel));
     if (cause) this.#panel.suggest(cause);

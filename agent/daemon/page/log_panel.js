@@ -130,10 +130,10 @@ export class LogPanel {
 
   #watchGroup() {
     const {group} = this.log;
-    if (!group || group === this.#lastGroup) return;
+    if (!group || group === this.#lastGroup || this.#job?.state !== 'running') return;
     this.#lastGroup = group;
     setTimeout(() => {
-      if (this.log.group !== group || this.log.state === 'ended') return;
+      if (this.log.group !== group || this.#job?.state !== 'running') return;
       group.isOpen = true;
       this.#view.update();
     }, GROUP_DELAY);

@@ -18,7 +18,9 @@ export function bars(label, columns, top = tallest(columns)) {
 /** @param {{title: string, legend: Record<string, string>, columns: Column[], format: (amount: number) => string, ends: string[]}} plot
  * @returns {HTMLElement} */
 export function chart({title, legend, columns, format, ends}) {
-  const top = Math.max(2 * Math.ceil(tallest(columns) / 2), 2);
+  const half = Math.max(tallest(columns) / 2, 1);
+  const unit = 10 ** Math.floor(Math.log10(half));
+  const top = 2 * unit * Math.ceil(half / unit);
   return make('figure.card.chart',
     make('figcaption.bar', make('strong.grow', title), ...Object.entries(legend).map(([kind, words]) => make(`span.key.${kind}`, words))),
     make('div.scale', ...[top, top / 2, 0].map(amount => make('span', format(amount)))),

@@ -89,15 +89,15 @@ function report(stats) {
     listing('Each job', '', ['Job', 'Count', 'Failure rate', 'Waited', 'Taken', 'The latest'], jobs.map(({name, repository, workflow, tally, recent}) =>
       [subject(name, recent.at(-1)?.job, repository, workflow), count(tally.count), percent(tally.failure_rate), typical(tally.waited_ms),
         typical(tally.taken_ms), history(recent)])),
-    listing('The slowest steps', 'No step has been timed.', ['Step', 'Count', 'Taken', 'Trend', 'The latest'], steps.map(step =>
-      [subject(step.name, step.recent.at(-1)?.job, step.repository, step.workflow, step.job), count(step.count), typical(step.taken_ms),
-        trend(step.trend), history(step.recent)])),
     listing('Causes that recur', 'No cause has struck two runs.', ['Cause', 'Jobs', 'Runs', 'Last seen'], causes.map(cause =>
       [make('div', make('pre', cause.what), make('small.faint', cause.step)), count(cause.count), count(cause.runs),
         link(`#job=${Math.max(...cause.jobs)}`, clock('ago', cause.last_at))])),
     listing('Flaky jobs', 'No job has both failed and passed on one commit.', ['Job', 'Commits', 'Failed and passed on'], flaky.map(job =>
       [subject(job.name, undefined, job.repository, job.workflow), count(job.count), make('ul.commits', ...job.commits.map(({sha, failed, passed}) =>
-        make('li.bar', make('code', sha.slice(0, 7)), link(`#job=${failed}`, `failed in job ${failed}`), link(`#job=${passed}`, `passed in job ${passed}`))))]))];
+        make('li.bar', make('code', sha.slice(0, 7)), link(`#job=${failed}`, `failed in job ${failed}`), link(`#job=${passed}`, `passed in job ${passed}`))))])),
+    listing('The slowest steps', 'No step has been timed.', ['Step', 'Count', 'Taken', 'Trend', 'The latest'], steps.map(step =>
+      [subject(step.name, step.recent.at(-1)?.job, step.repository, step.workflow, step.job), count(step.count), typical(step.taken_ms),
+        trend(step.trend), history(step.recent)]))];
 }
 
 export class StatsView {

@@ -43,7 +43,7 @@ expect('filters are in the address', [location.hash, document.activeElement.name
 await go('runs&conclusion=failure&since=1h&repository=local%2Fproject');
 await until(() => runs() === 'CI #2,CI #1');
 expect('and the address in the filters', all('select').map(select => select.value), ['local/project', '', '', 'failure', '1h']);
-await go('runs&since=2999-01-01');
+await go('runs&branch=absent');
 await until(() => having('main p', 'No job matches'));
 
 await go('job=5');

@@ -31,7 +31,7 @@ expect('and opens it', isOpen(heading));
 await scrollLog(1e6);
 
 await openGate();
-await until(() => text('.markdown h3') === 'Half way' && inSight(row('inside-0')));
+await until(() => text('.markdown h3') === 'Half way' && step('Second') && inSight(row('inside-0')));
 expect('the focus stays', document.activeElement === heading);
 expect('a step that was open stays so', [isOpen(heading), heading.querySelector('.mark').title], [true, 'success']);
 
