@@ -2,7 +2,7 @@
 
 /**
  * @typedef {{step: string, failure_lines: string[], failure_context: string[], explanation: string}} Diagnosis
- * @typedef {{id: number, run: number, name: string, state: string, conclusion: ?string, reason: ?string,
+ * @typedef {{id: number, run: number, job: string, name: string, state: string, conclusion: ?string, reason: ?string,
  *   digest: ?Diagnosis, origin: ?string, queued_at: string, started_at: ?string, completed_at: ?string,
  *   repository: ?string, workflow: ?string, branch: ?string, sha: ?string, event: ?string, actor: ?string,
  *   slot: ?number, url: ?string, passed_after_retry: boolean}} Job

@@ -1,9 +1,10 @@
 // One job: how it stands, why it failed, its log, and what it has left for its readers.
 import {complain, newest} from './api.js';
+import {cancelButton} from './cancelling.js';
 import {button, fill, link, make, mark} from './elements.js';
 import {count, duration, timeOf, timeTaken} from './format.js';
 import {annotationList, explanation, findQuotations, Summaries} from './job_notes.js';
-import {badge, cancelButton, facts, jobLink, runName, stateOf} from './jobs.js';
+import {badge, facts, jobLink, runName, stateOf} from './jobs.js';
 import {LogPanel} from './log_panel.js';
 
 const STEPS_INTERVAL = 300;
@@ -108,7 +109,7 @@ export class JobView {
       make('div.bar', make('h1', mark(stateOf(job)), job.name), badge(stateOf(job)), make('span.elapsed', timeTaken(job)), make('span.grow'),
         this.#annotated.length > 0 && jump(`${count(this.#annotated.length, 'annotation')} ↓`, this.#annotations),
         !this.#summaries.element.hidden && jump('Summary ↓', this.#summaries.element),
-        cancelButton('Cancel', [job], () => this.#draw())),
+        cancelButton('job', [job], () => this.#draw())),
       facts(job, link(`#run=${job.run}`, runName(job)), `job ${job.id}`, !!job.slot && `slot ${job.slot}`,
         waited >= 1000 && `waited ${duration(waited)}`, job.passed_after_retry && 'passed after a retry'),
       explanation(job, run, this.#panel, this.#places));

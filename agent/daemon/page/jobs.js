@@ -1,17 +1,14 @@
-// What several views show of a job or a run, and cancelling them.
+// What several views show of a job or a run.
 import {addressOf} from './address.js';
-import {complain, send} from './api.js';
-import {button, link, make, mark, outsideLink} from './elements.js';
+import {isCancelling} from './cancelling.js';
+import {link, make, mark, outsideLink} from './elements.js';
 import {clock, timeTaken} from './format.js';
 
 /** @typedef {import('./api.js').Job} Job */
 
-/** The jobs that this page has asked to end. @type {Set<number>} */
-const cancelling = new Set();
-
 /** @param {Job} job @returns {string} */
 export function stateOf(job) {
-  return job.conclusion ?? (cancelling.has(job.id) ? 'cancelling' : job.state);
+  return job.conclusion ?? (isCancelling(job) ? 'cancelling' : job.state);
 }
 
 /** A server's run has no conclusion here, so it goes by the jobs. @param {Job[]} jobs @returns {string} */
@@ -51,25 +48,4 @@ export function facts(job, ...more) {
     branch && link(addressOf('runs', {repository, branch}), branch), sha && make('code', {title: sha}, sha.slice(0, 7)),
     [event, actor && `by ${actor}`].filter(Boolean).join(' '), clock('ago', job.queued_at), ...more,
     server && outsideLink(server, `On ${server.split('/')[2] ?? server}`)].map(fact => fact && make('li', fact)));
-}
-
-/** A held job is left to whoever is debugging it.
- * @param {string} label @param {Job[]} jobs @param {() => void} redraw @returns {HTMLElement | false} */
-export function cancelButton(label, jobs, redraw) {
-  const live = jobs.filter(job => !job.conclusion && job.state !== 'held');
-  const wanted = live.filter(job => !cancelling.has(job.id));
-  // Those that wait come first, or they would take the slots that the others leave.
-  wanted.sort((a, b) => Number(a.state === 'running') - Number(b.state === 'running') || b.id - a.id);
-  const cancel = async () => {
-    for (const job of wanted) cancelling.add(job.id);
-    redraw();
-    try {
-      for (; wanted.length > 0; wanted.shift()) await send(`jobs/${wanted[0].id}/cancel`, {method: 'POST'});
-    } catch (error) {
-      for (const job of wanted) cancelling.delete(job.id);
-      redraw();
-      complain(error);
-    }
-  };
-  return live.length > 0 && button(wanted.length > 0 ? label : 'Cancelling…', cancel, {class: 'danger', 'aria-disabled': wanted.length === 0});
 }

@@ -47,7 +47,7 @@ await go('runs&branch=absent');
 await until(() => having('main p', 'No job matches'));
 
 await go('job=5');
-await until(() => all('.siblings .name').length === 4);
+await until(() => all('.siblings .name').length === 3);
 expect('no name is cut', all('.siblings .name').filter(name => name.scrollWidth > name.clientWidth || name.scrollHeight > name.clientHeight), []);
 await go('run=4');
 const artifact = await until(() => having('.artifacts a', 'report.html'));
