@@ -30,8 +30,8 @@ export class LogPanel {
   element;
   /** @type {?Job} */
   #job = null;
-  /** @type {import('./api.js').Step[]} */
-  #steps = [];
+  /** No line shows until these have come, since they say what is folded. @type {?import('./api.js').Step[]} */
+  #steps = null;
   /** @type {Line[]} */
   #matches = [];
   #searched = 0;
@@ -118,11 +118,13 @@ export class LogPanel {
   }
 
   #update() {
-    this.log.setSteps(this.#steps);
-    this.#watchGroup();
-    this.#view.update();
-    if (this.#awaited && (this.#steps.length > 0 || this.log.state === 'ended')) this.#goToAwaited();
-    this.#searchOn();
+    if (this.#steps) {
+      this.log.setSteps(this.#steps);
+      this.#watchGroup();
+      this.#view.update();
+      if (this.#awaited) this.#goToAwaited();
+      this.#searchOn();
+    }
     this.#showTools();
     fill(this.#notice, ...this.#noticeParts());
     this.#notice.classList.toggle('broken', this.log.state === 'broken');
@@ -151,8 +153,7 @@ export class LogPanel {
     }
     const line = number <= this.log.last && this.log.lines.find(line => line.number >= number);
     if (!line) return;
-    // Only a step that is known can be opened.
-    if (this.#steps.length > 0) this.#awaited = 0;
+    this.#awaited = 0;
     this.#view.goTo(line);
   }
 

@@ -44,7 +44,12 @@ export class LogView {
   #columns = Infinity;
   #scrollTop = 0;
   #listening = new AbortController();
-  #resizes = new ResizeObserver(() => this.#place(this.#anchor()));
+  /** The line last gone to, until the user moves on. It stays in sight when the view shrinks. @type {?Line} */
+  #goal = null;
+  #resizes = new ResizeObserver(() => {
+    this.#place(this.#anchor());
+    if (this.#goal && !this.isFollowing) this.#bringIntoSight(this.#goal);
+  });
 
   /** @param {import('./log.js').Log} log @param {(line: number) => string} addressOf
    * @param {() => void} onMove Hears that `isFollowing` may have changed. */
@@ -86,13 +91,19 @@ export class LogView {
     this.log.reveal(line);
     this.#rows = this.log.rows();
     this.#place(null); // The view grows with its rows.
-    const above = this.#tops[line.place] - this.element.scrollTop;
-    const isInSight = above >= STEP_HEIGHT && above < this.element.clientHeight - 2 * LINE_HEIGHT;
-    if (!isInSight) this.#place({row: line, above: this.element.clientHeight / 2});
+    this.#goal = line;
+    this.#bringIntoSight(line);
     const row = this.#drawn.get(line)?.element;
     (row?.querySelector('mark') ?? row?.firstElementChild)?.scrollIntoView({block: 'nearest', inline: 'center'});
     this.#scrollTop = this.element.scrollTop;
     this.#draw();
+  }
+
+  /** @param {Line} line */
+  #bringIntoSight(line) {
+    const {scrollTop, clientHeight} = this.element;
+    const isInSight = this.#tops[line.place] >= scrollTop + STEP_HEIGHT && this.#tops[line.place + 1] < scrollTop + clientHeight;
+    if (!isInSight) this.#place({row: line, above: clientHeight / 2});
   }
 
   /** @param {boolean} isFollowing */
@@ -110,6 +121,7 @@ export class LogView {
     const moved = this.element.scrollTop - this.#scrollTop;
     this.#scrollTop = this.element.scrollTop;
     const isAtEnd = this.#scrollTop >= this.#end - 2;
+    if (moved > 0 || moved < 0 && !isAtEnd) this.#goal = null;
     if (moved < 0 && !isAtEnd) this.#follow(false);
     if (moved > 0 && isAtEnd && !this.#selected()) this.#follow(true);
   }
@@ -117,6 +129,7 @@ export class LogView {
   /** @param {Row} row */
   #toggle(row) {
     row.isOpen = !row.isOpen;
+    this.#goal = null;
     const above = Math.max(this.#tops[row.place] - this.element.scrollTop, 0);
     const wasFollowing = this.isFollowing;
     this.isFollowing = false;

@@ -48,9 +48,8 @@ TEST_F(PageAddress, OutlastsARestartAndMovesOnlyIfItsPortIsTaken) {
 }
 
 TEST_F(PageAddress, AFileThatCannotBeUsedIsLeftUntilTheAddressIsRenewed) {
-  for (const auto* text :
-       {"{", R"({"format":1,"port":0,"token":""})",
-        R"({"format":2,"port":0,"token":"0123456789abcdef0123456789abcdef"})"}) {
+  for (const auto* text : {"{", R"({"format":1,"port":0,"token":""})",
+                           R"({"format":2,"port":0,"token":"0123456789abcdef0123456789abcdef"})"}) {
     box_.write("runner/page.json", text);
     auto daemon = start_daemon();
     EXPECT_THAT(daemon.output(), HasSubstr("stoker page --renew")) << text;

@@ -33,7 +33,8 @@ class WithBrowser : public Base {
   // What the script prints, which is only "done" if all is well.
   [[nodiscard]] std::string play(std::string_view script, const std::string& url) const {
     auto environment = this->stokers_environment();
-    environment.set_all({{"STOKER", this->shell("echo \"$STOKER\"")}, {"AXE", axe_script().string()}});
+    environment.set_all(
+        {{"STOKER", this->shell("echo \"$STOKER\"")}, {"AXE", axe_script().string()}});
     Program browser(*platform::find_program("python3", environment.get("PATH")),
                     {"-B", test_source("e2e/page/browser.py").string(), url,
                      (test_source("e2e/page/scripts") / script).string()},
@@ -86,7 +87,8 @@ using PageWithGitea = WithBrowser<WithGitea>;
 
 TEST_F(PageWithGitea, ShowsAServersJobLiveAndLinksToIt) {
   const auto daemon = start_listening();
-  push_job(R"~(steps: [{name: Wait, run: 'echo "live $((1 + 1))"; puppet wait; echo "error: it broke"; exit 1'}])~");
+  push_job(
+      R"~(steps: [{name: Wait, run: 'echo "live $((1 + 1))"; puppet wait; echo "error: it broke"; exit 1'}])~");
   environment_.set("GITEA_URL", gitea_->fact("url"));
   EXPECT_EQ(play("gitea.js", address()), "done");
 }

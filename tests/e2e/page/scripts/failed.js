@@ -79,6 +79,9 @@ const folded = await numberOf('shell: ');
 await go(`job=1&line=${folded}`);
 await until(() => inSight(one('.row.chosen')) && text('.row.chosen').includes('shell: ') && one('.quote a'));
 expect('a link into a folded group wins over the cause', text('.row.chosen .number'), folded);
+await host.screen(1280, 'light', 500);
+await frame();
+expect('it stays in sight when the view shrinks', inSight(one('.row.chosen')));
 await go('job=1&line=99999');
 await until(() => text('.notice').includes('has no line 99,999'));
 

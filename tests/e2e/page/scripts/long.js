@@ -35,7 +35,7 @@ for (const mode of ['wrapped', 'not wrapped']) {
 }
 
 await go('job=2');
-await until(() => text('.notice').includes('only part of the log'));
+await until(() => text('.notice').includes('only part of the log') && one('.step'));
 type('input', 'beyond-0');
 expect('a search of a part', /^Not found in lines 1 to 800,0\d\d$/.test(text('.tally')));
 having('.notice a', 'next part').click();
