@@ -28,7 +28,7 @@ start_daemon() {
   exec 8< <(echo 0 >"/sys/fs/cgroup/$1/cgroup.procs" && exec stoker start "${@:2}" 2>&1)
   # shellcheck disable=SC2034
   daemon=$!
-  grep -q -m 1 'is serving' <&8
+  timeout 120 grep -q -m 1 'is serving' <&8
 }
 
 # Nothing is written back first.

@@ -34,7 +34,15 @@ echo mine >/home/person/private
 
 as_person() { HOME=/home/person setpriv --reuid=person --regid=person --clear-groups "$@"; }
 
-after_each() { stoker drain --wait --dir /var/lib/stoker; }
+# A test that fails must not wait for ever, nor leave its busy jobs to slow the next.
+stoker() { timeout --signal=KILL 120 stoker "$@"; }
+open_gate() { expect 0 '' sh -c "echo >/srv/open/$1"; }
+
+after_each() {
+  local cgroup
+  stoker drain --wait --dir /var/lib/stoker
+  for cgroup in /sys/fs/cgroup/*/; do echo 1 >"$cgroup/cgroup.kill"; done
+}
 
 test_root_has_the_full_level() {
   expect 0 'fresh (full)' stoker run install.yml
@@ -44,7 +52,7 @@ test_root_has_the_full_level() {
 
 test_a_daemon_with_a_job_user_has_the_full_level() {
   exec 8< <(exec stoker start --dir /var/lib/stoker --job-user builder 2>&1)
-  grep -q -m 1 'fresh (full)' <&8
+  timeout 120 grep -q -m 1 'fresh (full)' <&8
   expect 0 'Discarded with the machine' stoker submit -f install.yml --dir /var/lib/stoker
   expect 0 'cache: warm' stoker submit -f install.yml --dir /var/lib/stoker
   test ! -e /usr/bin/probe
@@ -71,7 +79,7 @@ check_only_the_hog_is_blamed() {
   stoker submit bystander.yml >/dev/null
   wait_for 'Z ready 0' stoker logs -f 1
   expect 1 "$1" stoker submit -f hog.yml
-  echo >/srv/open/go
+  open_gate go
   output=$(stoker logs -f 1) || true
   [[ $output == *'Exit code 137 means'* && $output != *'memory ran out'* ]] || fail "$output"
   stoker drain --wait >/dev/null
@@ -134,15 +142,16 @@ END
   stoker submit forks.yml >/dev/null
   wait_for 'Z ready 0' stoker logs -f 1
   kill -KILL "$daemon"
-  wait "$daemon" || true
+  expect 0 '' flock "$STOKER_DIR/daemon.lock" true
   echo -memory -cpu -pids >$cgroup/cgroup.subtree_control
   start_daemon "${options[@]}"
   expect_same "$(cat $cgroup/job-*/{memory,cpu,pids}.max | xargs)" '268435456 100000 100000 40'
-  echo >/srv/open/fork
+  open_gate fork
   wait_for 'Z full 0' stoker logs -f 1
   expect 0 success stoker submit -f neighbour.yml
-  echo >/srv/open/full
-  expect 1 'reached its process_limit of 40' stoker logs -f 1
+  open_gate full
+  expect 0 'reached its process_limit of 40' stoker logs -f 1
+  expect 0 failure stoker jobs 1
   stoker drain --wait >/dev/null
 }
 
