@@ -50,6 +50,17 @@ TEST_F(Doctor, RunsEachToolAndSaysWhatIsMissingOldOrBroken) {
   EXPECT_FALSE(std::filesystem::exists(box_.path() / "runner"));
 }
 
+TEST_F(Doctor, EndsWhatAToolLeavesRunning) {
+  NOT_ON_WINDOWS("setsid");
+  box_.write("bin/podman",
+             "#!/bin/sh\nPATH=/usr/bin:/bin\n"
+             "(setsid sh -c 'echo 4.3.1; exec sleep 1000' 2>/dev/null &) | head -n 1\n");
+  shell("chmod +x ../bin/podman");
+  keep_only_own_programs();
+  EXPECT_THAT(finding(stoker({"doctor", "--json"}), "containers"), HasSubstr("ok: 4.3.1 at "));
+  EXPECT_TRUE(wait_for_survivors()) << join(names_of_survivors(), " ");
+}
+
 TEST_F(Doctor, FailsWithNoShellNoFolderOrADeadProxy) {
   keep_only_own_programs();
   box_.write("file", "");

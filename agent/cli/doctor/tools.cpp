@@ -1,6 +1,9 @@
 #include "agent/cli/doctor/findings.hpp"
+#include "agent/daemon/supervisor/worker_watch.hpp"
+#include "agent/executor/environment.hpp"
 #include "agent/fetch/tools/version_spec.hpp"
 #include "agent/worker/step/shell.hpp"
+#include "common/crypto/crypto.hpp"
 #include "platform/finished_program.hpp"
 #include "platform/programs.hpp"
 #include "platform/system.hpp"
@@ -146,8 +149,13 @@ Result<std::string> default_shell(const StringMap& environment) {
 
 Findings check_tools(const settings::Settings& settings) {
   Findings findings{Finding::of("shell", default_shell(settings.environment), Status::failure)};
+  // Rootless Podman leaves a process that holds its namespace, whatever it is asked.
+  const auto mark = concat("stoker_doctor_", random_hex(6));
+  auto environment = settings.environment;
+  environment.set(kTrackingVariable, mark);
   for (const auto& tool : all_tools(settings.worker.containers.engine))
-    findings.push_back(check(tool, settings.environment));
+    findings.push_back(check(tool, environment));
+  daemon::kill_marked_processes(mark);
   return findings;
 }
 
