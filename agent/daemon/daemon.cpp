@@ -270,8 +270,8 @@ Result<> serve(settings::Settings settings, bool once, Invocation invocation,
   AccessControl door(api, token, page);
   STOKER_LET(server, listen_for_control(loop, settings, door, page.earlier_port()));
   const auto port = server->port();
-  page.settle(port, settings.control.port != 0);
   platform::keep_port_from_jobs(port);
+  page.settle(port, settings.control.port != 0);
   const Strings folders{settings.worker.work_directory, settings.worker.tool_cache,
                         settings.worker.cache_directory};
   auto served = publish_address(directory, {port, token, platform::own_id(), folders});

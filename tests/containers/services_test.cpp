@@ -39,6 +39,19 @@ TEST_P(OnBoth, RedisIsReachedByItsPublishedPortAndFromADockerAction) {
   EXPECT_EQ(result.seen(), "1|3") << result.output;
 }
 
+TEST_P(OnBoth, JobsWithPortsOfTheirOwnEachReachTheirService) {
+  REQUIRE_TOOL("pasta");
+  environment_.set("STOKER_ISOLATION", "fresh");
+  // Podman makes its bridges only for containers, but the bed's Docker has given pasta a route.
+  write_job(concat(kRedis, unindent(R"~(
+    strategy: {matrix: {n: [1, 2]}}
+    steps:
+      - run: echo "> $(redis-cli -p ${{ job.services.store.ports[6379] }} incr visits)")~")));
+  const auto result = run({"--slots", "2"});
+  EXPECT_EQ(result.seen(), "1|1") << result.output;
+  EXPECT_THAT(result.output, HasSubstr("Z Ports: its own"));
+}
+
 TEST_P(OnBoth, AJobKeepsItsServiceWhenAnotherEnds) {
   write_job(concat(kRedis, unindent(R"~(
     container: localhost/tools:1

@@ -60,19 +60,22 @@ class SharedMachine : public AtEachLevel {
     REQUIRE_TOOL("pasta");
     REQUIRE_TOOL("ip");
     REQUIRE_TOOL("python3");
-    if (shell(
-            "unshare -n sh -c 'PATH=$PATH:/usr/sbin; ip tuntap add mode tap && "
-            "ip link add out type bridge && mknod \"$BOX/node\" c 1 3 && echo yes' 2>&- || true") !=
-        "yes")
-      GTEST_SKIP() << "It needs /dev/net/tun, bridges and the right to make devices";
+    box_.write("devices.sh", kMakeDevices);
+    const auto trouble = shell(R"~(
+      mkdir "$BOX/dev"
+      unshare -n -m sh "$BOX/devices.sh" sh -c 'ip tuntap add mode tap && ip link add out type bridge' 2>/dev/null ||
+        echo "It needs the kernel's tun and bridge drivers, and the right to make devices")~");
+    if (!trouble.empty()) {
+      ASSERT_FALSE(in_ci()) << trouble;
+      GTEST_SKIP() << trouble;
+    }
     box_.write("servers.py", kMachinesServers);
-    shell(R"(mkdir "$BOX/dev")");
     machine_.emplace("/usr/bin/unshare", Strings{"-n", "sh", "-c", std::string(kMakeNetwork)},
                      project_, environment_);
     ASSERT_TRUE(machine_->wait_for("listening")) << machine_->output();
     launcher_.insert(launcher_.begin(),
                      {"/usr/bin/nsenter", "-n", "-t", concat(machine_->pid()), "unshare", "-m",
-                      "sh", "-c", std::string(kMakeDevices), "-"});
+                      "sh", (box_.path() / "devices.sh").string()});
   }
 
   std::optional<Program> machine_;
