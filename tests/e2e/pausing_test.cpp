@@ -41,7 +41,12 @@ TEST_F(Pausing, ByHandOutlastsTheDaemon) {
   ASSERT_EQ(stoker({"drain", "--wait"}).exit_code, 0);
 
   auto next = start_daemon({"--log-format", "json"});
-  EXPECT_THAT(get("/readyz"), ::testing::MatchesRegex("paused: .*New fans.*\n503"));
+  EXPECT_EQ(get("/readyz"), "paused: operator\n503");
+  EXPECT_THAT(get("/metrics"), HasSubstr("stoker_pause_info{cause=\"operator\",reason=\"\"} 1\n"));
+  EXPECT_THAT(stoker({"status"}).output, HasSubstr("New fans"));
+  const auto second = stoker({"start", "--log-format", "json"});
+  EXPECT_EQ(second.exit_code, 1);
+  EXPECT_THAT(parse_json(second.output)["message"].to_string(), HasSubstr("is already using"));
   EXPECT_EQ(get("/healthz"), "ok\n200");
   EXPECT_EQ(status()["pauses"].items().at(0)["cause"].to_string(), "operator");
   EXPECT_EQ(status()["queued"].to_number(), 1);
@@ -74,7 +79,7 @@ TEST_F(Pausing, TheHealthHookMustPassBeforeEachJob) {
   const std::string reason = "The health hook has failed with exit code 3: GPU \"2\" is gone";
   ASSERT_TRUE(daemon.wait_for(reason));
   EXPECT_THAT(stoker({"status"}).output, HasSubstr(reason));
-  EXPECT_EQ(get("/readyz"), concat("paused: ", reason, "\n503"));
+  EXPECT_EQ(get("/readyz"), "paused: health\n503");
   const auto metrics = get("/metrics");
   EXPECT_THAT(metrics, HasSubstr("\nstoker_paused 1\n"));
   EXPECT_THAT(metrics, HasSubstr(concat("stoker_pause_info{cause=\"health\",reason=\"",
@@ -101,7 +106,7 @@ TEST_F(Pausing, AStopDoesNotWaitForTheHealthHook) {
   box_.write("health.sh", "exec puppet linger");
   auto daemon = start_daemon({"--hook-health", "../health.sh"});
   pass_gate();
-  EXPECT_EQ(get("/readyz"), "paused: The health hook has not yet passed.\n503");
+  EXPECT_EQ(get("/readyz"), "paused: health\n503");
   ASSERT_EQ(stoker({"drain"}).exit_code, 0);
   EXPECT_EQ(daemon.wait(), 0);
   EXPECT_THAT(daemon.output(), Not(HasSubstr("has not ended within")));

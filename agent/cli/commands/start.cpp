@@ -1,5 +1,8 @@
 #include "agent/cli/options/runner_inputs.hpp"
 #include "agent/daemon/daemon.hpp"
+#include "common/json.hpp"
+#include "common/time.hpp"
+#include "platform/console.hpp"
 #include "platform/system.hpp"
 #include "service/host.hpp"
 
@@ -17,17 +20,26 @@ Result<daemon::Invocation> invocation_of(const Arguments& arguments) {
   return daemon::Invocation{std::move(words), here};
 }
 
+// The log may never have been opened, but whoever collects it reads this too.
+int end_in_json(const Error& error) {
+  const Json record{{"time", timestamp_now()}, {"level", "error"}, {"message", error.one_line()}};
+  platform::write_error(dump_json(record) + "\n");
+  return error.fault == Fault::input ? kExitBadInput : kExitFailure;
+}
+
 Result<int> start(const Arguments& arguments) {
   if (arguments.has("--check")) {
     STOKER_LET(settings, settings_of(arguments));
     STOKER_TRY(daemon::check_start(settings));
     return print("The settings and registrations are in order.\n");
   }
+  bool logs_json = false;
   const auto serve = [&](platform::ServiceHost& host) -> Result<> {
     const RunnerInputs inputs(arguments);
     if (const auto jit = inputs.value("--jitconfig"); !jit.empty() || arguments.has("--jitconfig"))
       STOKER_TRY(daemon::take_jit_configuration(jit, directory_of(arguments)));
     STOKER_LET(settings, settings_of(arguments));
+    logs_json = settings.logs_json;
     if (arguments.has("--jitconfig") && !settings.confinement.job_user.empty())
       return input_error("jobs could read the runner's key in this command line",
                          "Pass it in ACTIONS_RUNNER_INPUT_JITCONFIG instead.");
@@ -36,7 +48,9 @@ Result<int> start(const Arguments& arguments) {
     STOKER_LET(invocation, invocation_of(arguments));
     return daemon::serve(settings, once, is_lasting ? invocation : daemon::Invocation(), host);
   };
-  STOKER_TRY(service::run_hosted(arguments.value("--service"), serve));
+  const auto served = service::run_hosted(arguments.value("--service"), serve);
+  if (!served && logs_json) return end_in_json(served.error());
+  STOKER_TRY(served);
   return kExitSuccess;
 }
 

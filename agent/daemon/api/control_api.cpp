@@ -165,7 +165,10 @@ ControlApi::Reply ControlApi::readiness(const Call& call) {
   STOKER_CO_LET(now, co_await current_status());
   std::string line;
   if (!supervisor_.resumed() || supervisor_.leaving()) line = "starting\n";
-  if (!now.pauses.empty()) line = concat("paused: ", reasons_of(now.pauses), "\n");
+  // Anybody may ask, and a reason can quote a job or a script.
+  Strings causes;
+  for (const auto& one : now.pauses) causes.emplace_back(cause_name(one.cause));
+  if (!causes.empty()) line = concat("paused: ", join(causes, ", "), "\n");
   if (now.is_draining) line = "draining\n";
   if (line.empty()) co_return std::string("ready\n");
   const http::Response head{kUnavailable, "text/plain; charset=utf-8"};

@@ -62,8 +62,10 @@ std::string Metrics::render(const Status& status) const {
   out.gauge("draining", "1 if the daemon takes no more jobs.", status.is_draining ? 1 : 0);
   out.gauge("paused", "1 if the daemon takes no jobs for now.", status.pauses.empty() ? 0 : 1);
   out.family("pause_info", "gauge", "Why it does not.");
+  // Anybody may read this. The health hook's line is written for it, and a job's failure is not.
   for (const auto& [cause, reason] : status.pauses)
-    out.sample(1, {{"cause", std::string(cause_name(cause))}, {"reason", reason}});
+    out.sample(1, {{"cause", std::string(cause_name(cause))},
+                   {"reason", cause == Pause::Cause::health ? reason : std::string()}});
   out.gauge("slots", "How many jobs can run at once.", status.slots);
   out.gauge("jobs_running", "Jobs that hold a slot.", status.running);
   out.family("jobs_waiting", "gauge", "Jobs of the embedded queue that have not begun.");

@@ -45,7 +45,7 @@ HoldWatch::HoldWatch(journal::JobFolder folder, const settings::Settings& settin
       on_hold_(std::move(on_hold)) {}
 
 Duration HoldWatch::look() {
-  if (const auto read = reader_.catch_up(); !read) log::warn(read.error().one_line());
+  if (const auto read = reader_.catch_up(); !read) log::warn(read.error().during(id_).one_line());
   publish(reader_.hold());
   return reader_.uncounted();
 }
@@ -60,7 +60,7 @@ void HoldWatch::publish(const std::optional<journal::StepHeld>& hold) {
   log::info(hold ? concat("Holding ", id_, " at the step \"", hold->name, '"')
                  : concat("No longer holding ", id_));
   if (const auto noted = hold ? notes_.add(note_name_, folder_) : notes_.remove(note_name_); !noted)
-    log::warn(noted.error().one_line());
+    log::warn(noted.error().during(id_).one_line());
   if (on_hold_) on_hold_(id_, hold);
 }
 

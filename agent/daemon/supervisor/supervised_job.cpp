@@ -76,12 +76,13 @@ Task<JobResult> SupervisedJob::run() {
   // No result is recorded before its log is on disk.
   if (!is_journal_synced_ && !launch_.throw_away) {
     const auto synced = co_await off_loop([&] { return folder_.sync_journal(); });
-    if (!synced) log::warn(synced.error().one_line());
+    if (!synced) log::warn(synced.error().during(name()).one_line());
   }
   journal_bell_.reset();
   cancel_bell_.reset();
   clearance_bell_.reset();
-  if (const auto tidied = folder_.tidy(); !tidied) log::warn(tidied.error().one_line());
+  if (const auto tidied = folder_.tidy(); !tidied)
+    log::warn(tidied.error().during(name()).one_line());
   if (launch_.settings.confinement.gives_cgroups) platform::tidy_job_limits();
   ended_ = true;
   progress_.notify();
@@ -123,7 +124,8 @@ void SupervisedJob::forget_holds() {
 void SupervisedJob::grant_clearance() {
   is_cleared_ = true;
   if (!clearance_bell_) return;
-  if (const auto stored = folder_.set_cleared(true); !stored) log::warn(stored.error().one_line());
+  if (const auto stored = folder_.set_cleared(true); !stored)
+    log::warn(stored.error().during(name()).one_line());
   clearance_bell_->ring();
 }
 
@@ -132,7 +134,7 @@ void SupervisedJob::cancel(const journal::CancelRequest& request) {
   if (cancel_request_ && cancel_request_->force) {
     // Force was not enough, so the worker itself is stuck. Another cleans up after it.
     if (const auto killed = platform::kill_process(ticket_.worker); !killed)
-      log::warn(killed.error().one_line());
+      log::warn(killed.error().during(name()).one_line());
     return;
   }
   cancel_request_ = request;
@@ -143,7 +145,7 @@ void SupervisedJob::cancel(const journal::CancelRequest& request) {
   const bool is_news = !earlier_request_ || (request.force && !earlier_request_->force);
   // The bell alone cancels the job too, so that a full disk cannot keep it running.
   if (const auto stored = is_news ? folder_.store(request) : success(); !stored)
-    log::warn(stored.error().one_line());
+    log::warn(stored.error().during(name()).one_line());
   cancel_bell_->ring();
 }
 
@@ -194,9 +196,9 @@ Task<JobResult> SupervisedJob::clean_up_after(std::optional<int> exit_code) {
   order_.strays = launch_.strays();
   log::error(concat(name(), ": ", order_.cause_of_death));
   if (const auto opened = has_folder ? success() : open_folder(); !opened)
-    log::error(opened.error().one_line());
+    log::error(opened.error().during(name()).one_line());
   const auto cleaned = co_await run_worker(true);
-  if (!cleaned) log::error(cleaned.error().one_line());
+  if (!cleaned) log::error(cleaned.error().during(name()).one_line());
   // The next job must not find them in its workspace.
   if (!cleaned || *cleaned != 0) kill_marked_processes(ticket_.tracking_id);
   co_return JobResult{was_stopped || cancel_request_ ? Conclusion::cancelled : Conclusion::failure,

@@ -249,7 +249,7 @@ void Supervisor::begin(const queue::LeasePtr& lease, std::optional<journal::Tick
   }
   if (const auto admitted = services_.admit(assignment); !admitted) {
     const auto note = admitted.error().during("Artifacts and caches are not available").one_line();
-    log::error(note);
+    log::error(concat(lease->id(), ": ", note));
     assignment.job.set_up_notes.push_back(note);
   }
   const auto name = assignment.job.name;

@@ -39,6 +39,15 @@ TaskReporter::TaskReporter(const RunnerService& service, std::string task_id,
       backoff_(250ms, 5s),
       batch_bytes_(kUsualBatch) {}
 
+// A task may be several jobs. The daemon's log knows the latest by its folder's name.
+std::string TaskReporter::about_job(std::string_view message) const {
+  for (auto section = sections_.rbegin(); section != sections_.rend(); ++section) {
+    if (section->journal)
+      return concat(section->journal->path().filename().string(), ": ", message);
+  }
+  return std::string(message);
+}
+
 void TaskReporter::add(Section section) {
   if (!sections_.empty()) sections_.back().is_complete = true;
   sections_.push_back(std::move(section));
@@ -83,7 +92,7 @@ Task<remote::Settlement> TaskReporter::run() {
   if (!is_sealed && (ties_.retries.stop_requested() || is_draining()))
     co_return remote::Settlement::left;
   if (!is_sealed)
-    log::error(concat("A part of the log of task ", task_id_, " could not be stored"));
+    log::error(about_job(concat("A part of the log of task ", task_id_, " could not be stored")));
   // The steps' results lie in what is left of it.
   co_await skip_rows(INT64_MAX);
   if (summary_service_) co_await send_summaries();
@@ -151,8 +160,8 @@ Task<Answer> TaskReporter::send(std::string_view method, std::string json) {
     outage_.end();
   } else if (answer.refusal != Refusal::log_closed &&
              outage_.fail({*answer.error, remote::Failure::Kind::passing}, Clock::now()).is_news) {
-    log::warn(
-        answer.error->during(concat("Cannot report on task ", task_id_, " for now")).one_line());
+    log::warn(about_job(
+        answer.error->during(concat("Cannot report on task ", task_id_, " for now")).one_line()));
   }
   co_return answer;
 }
@@ -171,7 +180,7 @@ Task<> TaskReporter::read_rows() {
   for (const auto& row : unsent_) bytes += row.size();
   while (bytes < batch_bytes_) {
     const auto row = log_.next();
-    if (!row) log::warn(row.error().one_line());
+    if (!row) log::warn(about_job(row.error().one_line()));
     if (!row || !*row) co_return;
     if (log_.rows() <= stored_) continue;
     bytes += unsent_.emplace_back((*row)->json()).size();
@@ -227,10 +236,12 @@ Task<TaskReporter::Outcome> TaskReporter::seal_log() {
 // Before the result, with which the job's token ends.
 Task<> TaskReporter::send_summaries() {
   if (log_.lacks_summaries())
-    log::warn(concat("Task ", task_id_, " has over 1 MiB of step summaries, so some are left out"));
+    log::warn(about_job(
+        concat("Task ", task_id_, " has over 1 MiB of step summaries, so some are left out")));
   unsent_summaries_ = log_.summaries();
   const bool is_sent = co_await insist(&TaskReporter::send_summary, kLongestSummarizing);
-  if (!is_sent) log::warn(concat("The step summaries of task ", task_id_, " could not be stored"));
+  if (!is_sent)
+    log::warn(about_job(concat("The step summaries of task ", task_id_, " could not be stored")));
 }
 
 Task<TaskReporter::Outcome> TaskReporter::send_summary() {
@@ -241,9 +252,9 @@ Task<TaskReporter::Outcome> TaskReporter::send_summary() {
   const auto reply = co_await service_.client().send(call);
   if (!reply || http::may_pass(reply)) co_return Outcome::failed;
   if (!reply->ok()) {
-    log::warn(wire::failure_of(reply)
-                  .during(concat("Cannot store a step summary of task ", task_id_))
-                  .one_line());
+    log::warn(about_job(wire::failure_of(reply)
+                            .during(concat("Cannot store a step summary of task ", task_id_))
+                            .one_line()));
   }
   unsent_summaries_.erase(first);
   co_return Outcome::more;
@@ -313,9 +324,9 @@ Task<TaskReporter::Outcome> TaskReporter::send_result() {
       answer.status == http::kPayloadTooLarge || answer.refusal == Refusal::bad_request;
   if (is_refused && !unsent.empty()) {
     // The job must end all the same, and nothing may go on without its outputs.
-    log::error(
+    log::error(about_job(
         answer.error->during(concat("Failing task ", task_id_, ", whose outputs were refused"))
-            .one_line());
+            .one_line()));
     result_ = JobResult();
     co_return Outcome::more;
   }

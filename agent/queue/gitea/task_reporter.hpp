@@ -50,6 +50,7 @@ class TaskReporter {
   void acknowledge(std::int64_t stored);
   [[nodiscard]] std::string log_request(const Strings& rows, bool is_last) const;
   [[nodiscard]] Array step_states(bool is_final) const;
+  [[nodiscard]] std::string about_job(std::string_view message) const;
   [[nodiscard]] bool is_draining() const { return ties_.draining.stop_requested(); }
 
   const RunnerService& service_;

@@ -29,6 +29,8 @@ TEST_F(GiteaTroubles, GiteaIsKilledInMidJobAndStoresEveryLineOnce) {
   open_gate();
   kill(gitea_->pid());
   EXPECT_TRUE(daemon.wait_for("Cannot report on task 1 for now"));
+  EXPECT_THAT(box_.read("runner/logs/stoker.log"),
+              ::testing::ContainsRegex("task 1 for now[^\n]* .job 1 of demo/app.\n"));
   gitea_->start();
   gitea_->command({"showing", "> 20000"});
   // And once more, so that the job ends while it is away.

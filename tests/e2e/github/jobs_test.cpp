@@ -120,6 +120,14 @@ TEST_F(GitHubJobs, ALogThatIsNotAcceptedAndADebuggerAreWarnedOf) {
               HasSubstr("could not be stored: GitHub did not accept CreateJobLogsMetadata"));
 }
 
+TEST_F(GitHubJobs, AnUpdateOfStepsThatIsNotAcceptedIsLoggedWithItsJob) {
+  control("{'options': {'not_ok': ['WorkflowStepsUpdate']}}");
+  auto daemon = start_listening();
+  queue({script("true")});
+  EXPECT_EQ(completed()["completion"]["conclusion"].to_string(), "succeeded");
+  EXPECT_TRUE(daemon.wait_for("did not accept WorkflowStepsUpdate [job"));
+}
+
 TEST_F(GitHubJobs, AFloodThinsTheLiveFeedButEveryLineIsStoredOnceDespiteFaults) {
   REQUIRE_TOOL("node");
   const auto daemon = start_listening({"--log-level", "debug"});

@@ -19,6 +19,8 @@ class JobProgress {
   // For when nothing more will be read.
   std::vector<int> close();
 
+  // The job's id on this runner, by which the daemon's log knows it.
+  [[nodiscard]] std::string name() const { return folder_.path().filename().string(); }
   [[nodiscard]] const Path& log() const { return log_; }
   // Every byte before this belongs to a step that is known here.
   [[nodiscard]] std::uint64_t log_size() const { return log_size_; }

@@ -62,7 +62,8 @@ Task<> LiveFeed::run() {
       if (progress_.is_closed() && backlog_.empty() && unsent_.empty()) break;
       if (Clock::now() - opened > kSendLimit) backoff.reset();
     } else {
-      log::debug(socket.error().during("Cannot open the live log").one_line());
+      log::debug(
+          socket.error().during("Cannot open the live log of " + progress_.name()).one_line());
     }
     if (is_last_chance) break;
     co_await closed_.sleep(backoff.next());

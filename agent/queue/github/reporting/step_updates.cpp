@@ -61,7 +61,7 @@ Task<> StepUpdates::run() {
         "github.actions.results.api.v1.WorkflowStepUpdateService/WorkflowStepsUpdate",
         std::move(fields));
     if (!sent && results_.is_wanted())
-      log::warn(sent.error().during("Cannot update a job's steps").one_line());
+      log::warn(sent.error().during("Cannot update the steps of " + progress_.name()).one_line());
     answered_.request_stop();
   }
   answered_.request_stop();
