@@ -59,7 +59,7 @@ TEST_F(Prediction, APushHasTheEditsAsACommitAndChangesNothingOfTheUsers) {
   EXPECT_EQ(snapshots_left(), "");
 }
 
-TEST_F(Prediction, AStepFetchesWhatIsNotPushedAndPushesToTheServer) {
+TEST_F(Prediction, AStepFetchesWhatIsNotPushed) {
   write_job(R"~(
     steps:
       - uses: actions/checkout@v4
@@ -67,11 +67,57 @@ TEST_F(Prediction, AStepFetchesWhatIsNotPushedAndPushesToTheServer) {
           git fetch -q --no-tags --depth=10 origin trunk topic
           echo ">" $(git diff --name-only origin/trunk...origin/topic)
           test "$(git remote get-url origin)" = "$GITHUB_SERVER_URL/octo/app"
-          git ls-remote --exit-code "$GITHUB_SERVER_URL/octo/app" topic || echo "> unpushed"
-          git push --dry-run --porcelain origin topic | grep -c 'new branch' | sed 's/^/> /')~");
+          git ls-remote --exit-code "$GITHUB_SERVER_URL/octo/app" topic || echo "> unpushed")~");
   shell("echo 2 > docs/a");
   const auto result = run_here();
-  EXPECT_EQ(result.seen() + result.errors(), "docs/a src/a|unpushed|1");
+  EXPECT_EQ(result.seen() + result.errors(), "docs/a src/a|unpushed");
+}
+
+TEST_F(Prediction, AStepPushesToTheServerOnlyIfAskedAndNeverTheEdits) {
+  write_job(R"~(
+    steps:
+      - {uses: actions/checkout@v4, with: {fetch-depth: 0}}
+      - {uses: actions/checkout@v4, with: {ref: other, path: other}}
+      - run: |
+          try() { git push "$@" > "$RUNNER_TEMP/said" 2>&1 && echo "> went" || echo ">" $(grep -c allow-push "$RUNNER_TEMP/said"); }
+          export GIT_ALLOW_PROTOCOL=file:stoker-no-push; server=$GITHUB_SERVER_URL/octo/app
+          try --dry-run origin topic; try --dry-run "$server" topic
+          (cd other; try --dry-run origin HEAD:from-other)
+          git remote set-url --push origin "$server"; try --dry-run origin topic
+          git init -q --bare "$RUNNER_TEMP/own"; try "$RUNNER_TEMP/own" topic; try . HEAD:copy
+          echo ">" $(cat docs/a))~");
+  shell("echo 2 > docs/a");
+  const auto guarded = run_here();
+  EXPECT_EQ(guarded.seen() + guarded.errors(), "1|1|1|1|went|went|2");
+  const auto refused = stoker({"run", "ci.yml", "--allow-push"});
+  EXPECT_EQ(refused.exit_code, 2);
+  EXPECT_THAT(refused.output, HasSubstr("would let a step publish your uncommitted changes"));
+  const auto allowed = run_here({"--allow-push", "--head"});
+  EXPECT_EQ(allowed.seen() + allowed.errors(), "went|went|went|went|went|went|1");
+}
+
+TEST_F(Prediction, ARepeatKeepsItsRefsAndLeavesOutWhatIsPrivateOrIgnored) {
+  write_job(R"~(
+    steps:
+      - uses: actions/checkout@v4
+      - run: echo ">" $GITHUB_HEAD_REF $GITHUB_BASE_REF $(git ls-files keys inner); exit 1)~");
+  shell(R"(
+    echo A=hunter2 > keys; echo '*.pem' > .gitignore
+    git init -q inner; touch inner/code inner/own.pem)");
+  const std::string expected = "named other inner/code";
+  EXPECT_EQ(run_here({"--secret-file", "keys", "--event", "pull_request", "--ref", "named",
+                      "--base", "other"})
+                .seen(),
+            expected);
+  EXPECT_EQ(run_here({"--failed"}).seen(), expected);
+  EXPECT_EQ(run_here({"--failed"}).seen(), expected);
+}
+
+TEST_F(Prediction, AStepThatMissesTheTokenIsToldHowToGiveIt) {
+  write_job("steps: [{run: 'echo \"::error::Input required and not supplied: token\"; exit 1'}]");
+  EXPECT_THAT(stoker({"run", "ci.yml"}).output, HasSubstr("add --secret GITHUB_TOKEN"));
+  EXPECT_THAT(stoker({"run", "ci.yml", "--secret", "GITHUB_TOKEN=hunter2"}).output,
+              ::testing::Not(HasSubstr("add --secret GITHUB_TOKEN")));
 }
 
 TEST_F(Prediction, APullRequestIsMergedIntoItsBase) {

@@ -3,8 +3,10 @@
 #include "agent/cli/event/event_ref.hpp"
 #include "agent/cli/event/project_name.hpp"
 #include "agent/cli/event/push.hpp"
+#include "agent/cli/options/secrets_file.hpp"
 #include "agent/cli/render/table.hpp"
 #include "agent/daemon/api/control_file.hpp"
+#include "agent/fetch/git/snapshot_layout.hpp"
 #include "agent/queue/local/snapshot_folder.hpp"
 #include "agent/queue/registration_folders.hpp"
 #include "agent/settings/runner_folder.hpp"
@@ -45,7 +47,8 @@ struct Predictor::Draft {
 std::vector<Option> prediction_options() {
   return {{"--head", "", "Leave out what is not committed"},
           {"--ref", "NAME", "The branch or tag to push it as (default: the current one)"},
-          {"--base", "BRANCH", "What a pull request is merged into (default: the default branch)"}};
+          {"--base", "BRANCH", "What a pull request is merged into (default: the default branch)"},
+          {"--allow-push", "", "Let steps git push to the server; never uncommitted changes"}};
 }
 
 Predictor::Predictor(const Arguments& arguments, EventLoop& loop, fetch::SilentRunner& runner,
@@ -65,7 +68,7 @@ Predictor::~Predictor() = default;
 // These may lie inside the project, and they hold tokens, secrets and other jobs' logs.
 Strings Predictor::private_paths() const {
   const auto directory = directory_of(arguments_);
-  auto paths = arguments_.all("--secret-file");
+  auto paths = secret_files_of(arguments_);
   for (const auto& path : settings::RunnerFolder(directory).private_paths())
     paths.push_back(path.string());
   for (const auto& path : queue::registration_paths(directory)) paths.push_back(path.string());
@@ -114,6 +117,10 @@ Result<> Predictor::work_out_push(Draft& draft) {
                                          : loop_.run(writer.commit_working_tree());
   if (!commit) return commit.error().during("cannot take a snapshot of the project");
   show_warnings(writer.take_warnings());
+  if (arguments_.has("--allow-push") && *commit != project_.commit) {
+    return input_error("--allow-push would let a step publish your uncommitted changes",
+                       "Commit them, or leave them out with --head.");
+  }
   auto& push = draft.push.emplace(writer, *clone_, draft.event, draft.prediction, *commit);
   STOKER_TRY(loop_.run(push.work_out()));
   show_warnings(push.take_warnings());
@@ -155,6 +162,8 @@ Result<> Predictor::add_snapshot(Draft& draft, const Needs& needs) {
     STOKER_TRY(make_folder(draft));
     STOKER_TRY(fetch::snapshot_plain_folder(project_.root, draft.folder->path(), private_paths()));
   }
+  if (arguments_.has("--allow-push"))
+    STOKER_TRY(platform::write_file(draft.folder->path() / fetch::kSnapshotPushMark, ""));
   snapshot.folder = draft.folder->path().string();
   draft.prediction.snapshot_lock = draft.folder;
   return is_for_daemon_ ? draft.folder->prepare_for_daemon() : success();

@@ -15,7 +15,7 @@ struct HelpGroup {
 
 constexpr auto kHelpGroups = std::to_array<HelpGroup>({
     {"What runs", "--list --job --matrix --failed --skip --watch"},
-    {"The event and its code", "--event --input --payload --head --ref --base"},
+    {"The event and its code", "--event --input --payload --head --ref --base --allow-push"},
     {"Secrets and variables", "--secret --secret-file --var --var-file --env"},
     {"Actions and machines", "--use --image --offline --server-url --slots --isolation"},
     {"When a step fails", "--hold-on-failure --no-hold"},

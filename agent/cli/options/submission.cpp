@@ -114,12 +114,9 @@ Result<workflow::Submission> common_part_of(const Arguments& arguments,
                                             const StringMap& environment) {
   STOKER_LET(secrets, secrets_of(arguments, environment));
   STOKER_LET(variables, pairs_of(arguments, "--var"));
-  Strings secret_files;
-  for (const auto& name : arguments.all("--secret-file"))
-    secret_files.push_back(platform::resolve(name).string());
   return workflow::Submission{.variables = std::move(variables),
                               .secrets = std::move(secrets),
-                              .private_paths = std::move(secret_files)};
+                              .private_paths = secret_files_of(arguments)};
 }
 
 Result<Candidates> triggered_submissions(const Request& request, const Path& here) {

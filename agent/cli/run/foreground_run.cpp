@@ -29,6 +29,19 @@
 namespace stoker::cli {
 namespace {
 
+// Most actions take github.token by default, so their workflow names no secret to warn of.
+std::string advice_on_token(const std::vector<history::JobRecord>& jobs) {
+  for (const auto& job : jobs) {
+    if (!job.result || !job.result->diagnosis) continue;
+    const auto line = to_lower(join(job.result->diagnosis->failure_lines, " "));
+    if (contains(line, "token") && contains(line, "required")) {
+      return "\nA local run has no github.token. If that is the one, add --secret GITHUB_TOKEN, "
+             "or leave the step out with --skip.\n";
+    }
+  }
+  return "";
+}
+
 // The daemon's machinery on a queue of its own, with the logs on the terminal.
 class ForegroundRun {
  public:
@@ -60,6 +73,8 @@ class ForegroundRun {
   }
 
   Task<Result<int>> run(Submissions submissions, const RunFiles& files, const RunKeeper& keeper) {
+    const bool has_token =
+        !submissions.empty() && submissions.front().secrets.contains("GITHUB_TOKEN");
     STOKER_CO_LET(runs, co_await queue_.submit(std::move(submissions)));
     if (runs.size() == 1 && runs.front().jobs.size() == 1) host_.shares().expect_lone_job();
     tasks_.spawn(supervise());
@@ -80,7 +95,8 @@ class ForegroundRun {
       return journal::JobFolder(host_.jobs_directory() / job.id());
     }));
     const auto summaries = summaries_of(jobs, host_.jobs_directory());
-    const auto advice = jobs.empty() ? "" : keeper.keep(runs, host_.jobs_directory());
+    const auto advice = concat(has_token ? "" : advice_on_token(jobs),
+                               jobs.empty() ? "" : keeper.keep(runs, host_.jobs_directory()));
     STOKER_CO_TRY(outcome_);
     co_return print(
         jobs.empty() ? "" : concat(summaries, artifacts_of(runs), closing_words(runs), advice),

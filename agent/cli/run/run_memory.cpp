@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 
+#include "agent/cli/options/secrets_file.hpp"
 #include "agent/fetch/git/project.hpp"
 #include "agent/job/debug_switch.hpp"
 #include "agent/settings/runner_folder.hpp"
@@ -14,8 +15,8 @@ namespace {
 
 // Those that say what a job does. Settings are not among them, nor how the run is shown.
 constexpr auto kRepeatedFlags = std::to_array<std::string_view>(
-    {"--event", "--payload", "--input", "--head", "--var", "--var-file", "--matrix", "--skip",
-     "--use", "--image", "--server-url", "--offline", "--no-defaults"});
+    {"--event", "--payload", "--input", "--head", "--ref", "--base", "--var", "--var-file",
+     "--matrix", "--skip", "--use", "--image", "--server-url", "--offline", "--no-defaults"});
 constexpr auto kSecretFlags =
     std::to_array<std::string_view>({"--secret", "--secret-file", "--env"});
 
@@ -69,6 +70,8 @@ RunKeeper::RunKeeper(const Arguments& arguments, const Submissions& submissions)
   for (const auto flag : kSecretFlags) {
     if (arguments.has(flag)) run_.withheld.emplace_back(flag);
   }
+  if (auto files = secret_files_of(arguments); !files.empty())
+    run_.arguments.options.set(kEarlierSecretFiles, std::move(files));
   for (const auto flag : kRepeatedFlags) {
     Strings words;
     for (const auto& word : arguments.all(flag)) {

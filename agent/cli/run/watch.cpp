@@ -35,8 +35,8 @@ class ProjectWatch {
  public:
   ProjectWatch(const Arguments& arguments, EventLoop& loop, Path root)
       : runner_(loop, platform::environment()), root_(std::move(root)) {
-    for (const auto& words :
-         {arguments.operands, arguments.all("--payload"), arguments.all("--var-file")}) {
+    for (const auto& words : {arguments.operands, arguments.all("--payload"),
+                              arguments.all("--var-file"), arguments.all("--secret-file")}) {
       for (const auto& word : words) given_.push_back(platform::resolve(word));
     }
     for (const auto& word : arguments.all("--use"))

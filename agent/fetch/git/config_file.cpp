@@ -29,7 +29,8 @@ bool is_token_line(std::string_view line) {
   if (!setting) return false;
   const auto name = to_lower(trim(setting->before));
   return (name == "extraheader" && contains(setting->after, kStartOfLogin)) ||
-         (name == "path" && contains(setting->after, kCredentialsFilePrefix));
+         (name == "path" && (contains(setting->after, kCredentialsFilePrefix) ||
+                             trim(setting->after) == kPushGuardFile));
 }
 
 Result<> remove_tokens_from(const Path& file) {

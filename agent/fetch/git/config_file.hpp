@@ -8,6 +8,9 @@ namespace stoker::fetch {
 
 // How the name of a file with a token starts, which a checkout's configuration includes.
 inline constexpr std::string_view kCredentialsFilePrefix = "git-credentials-";
+// Of project/push_guard.hpp. It lies in the git folder, where every container sees it. Its include
+// is for one job, and so is removed with the tokens.
+inline constexpr const char* kPushGuardFile = "stoker-no-push.config";
 
 // Keys are as git lists them, such as "http.https://host/.extraheader".
 std::string config_text(const GitSettings& settings);

@@ -11,5 +11,7 @@ inline constexpr const char* kSnapshotSubmodules = "submodules";
 inline constexpr const char* kSnapshotLfsObjects = "lfs/objects";
 // An empty file. The user's clone lacks some of its history's objects.
 inline constexpr const char* kSnapshotPartialMark = "partial";
+// An empty file. The user has let the run's steps push to a server.
+inline constexpr const char* kSnapshotPushMark = "may-push";
 
 }  // namespace stoker::fetch

@@ -32,6 +32,18 @@ Strings commits_being_merged(const Path& git_folder) {
   return {lines.begin(), lines.end()};
 }
 
+// Of the index's files in that folder.
+Task<Result<Strings>> list_ignored(Git& git, const std::string& folder) {
+  const auto only = concat(":(literal)", folder);
+  STOKER_CO_LET(listing, co_await git.ask("ls-files", "-z", "--cached", "--ignored",
+                                          "--exclude-standard", "--", only));
+  Strings paths;
+  for (const auto path : split(listing, '\0')) {
+    if (!path.empty()) paths.emplace_back(path);
+  }
+  co_return paths;
+}
+
 }  // namespace
 
 SnapshotWriter::SnapshotWriter(ProgramRunner& runner, Project project, Path folder,
@@ -97,6 +109,11 @@ Task<Result<std::string>> SnapshotWriter::commit_working_tree() {
   const Strings adding{"--add", "--remove", "--replace"};
   STOKER_CO_TRY(co_await update_index(staging, removing, changes.removed));
   STOKER_CO_TRY(co_await update_index(staging, adding, changes.added));
+  // Those have applied their own ignore rules, and the project's hold there too.
+  for (const auto& inner : changes.inner_repositories) {
+    STOKER_CO_LET(ignored, co_await list_ignored(staging, inner));
+    STOKER_CO_TRY(co_await update_index(staging, removing, ignored));
+  }
   if (!options_.takes_submodules) changes.submodules.clear();
   for (const auto& path : changes.submodules) {
     STOKER_CO_LET(commit, co_await take_submodule(path));

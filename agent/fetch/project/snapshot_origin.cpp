@@ -10,7 +10,11 @@ namespace {
 
 // A remote helper (gitremote-helpers(7)). It gets the snapshot, the remote's name and its address.
 // Rewriting the address would be simpler, but programs read the repository's name out of it.
+// Git rewrites no push URL that a step has set, so the guard (push_guard.hpp) is heeded here too.
 constexpr std::string_view kRemoteHelper = R"~(while read -r command service; do
+  if [ "$service" = git-receive-pack ] && git config alias.remote-stoker-no-push >/dev/null; then
+    exec git remote-stoker-no-push </dev/null
+  fi
   case "$command $service $3" in
     capabilities*) printf 'connect\noption\npush\n\n' ;;
     option*) echo unsupported ;;

@@ -22,6 +22,7 @@ class StatusReader {
       if (entry.starts_with("? ")) note_untracked(std::string(entry.substr(2)));
       if (entry.starts_with("1 ") || entry.starts_with("u ")) note_tracked(entry);
     }
+    changes_.inner_repositories = inner_;
     while (!inner_.empty()) {
       auto inner = std::move(inner_.back());
       inner_.pop_back();

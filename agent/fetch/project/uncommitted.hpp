@@ -11,6 +11,7 @@ struct Uncommitted {
   Strings added;
   Strings removed;
   Strings submodules;  // Those that have changed, and are checked out.
+  Strings inner_repositories;
   Strings warnings;
 };
 

@@ -48,8 +48,9 @@ Result<> hand_over_snapshot(const Path& from, const Path& to, const StopToken& s
   STOKER_TRY(platform::remove_tree(draft));
   STOKER_TRY(platform::make_directory(draft));
   // Not its lock, of which Windows would remove no other name while it is open.
-  for (const auto* name : {"HEAD", "config", "refs", "packed-refs", "objects", "shallow",
-                           kSnapshotFiles, kSnapshotSubmodules, kSnapshotPartialMark, "lfs"})
+  for (const auto* name :
+       {"HEAD", "config", "refs", "packed-refs", "objects", "shallow", kSnapshotFiles,
+        kSnapshotSubmodules, kSnapshotPartialMark, kSnapshotPushMark, "lfs"})
     STOKER_TRY(hand_over_with_links(from / name, draft / name, stop));
   return platform::rename(draft, to);
 }

@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "agent/fetch/git/working_tree.hpp"
+#include "agent/fetch/project/push_guard.hpp"
 #include "agent/fetch/project/snapshot_checkout.hpp"
 #include "agent/fetch/project/snapshot_origin.hpp"
 #include "agent/worker/builtin/builtin.hpp"
@@ -48,10 +49,11 @@ void aim_at_own_commit(fetch::CheckoutRequest& request, const BuiltinStep& step,
   const bool is_events = wanted.ref.empty() || names("ref") || names("ref_name") || names("sha");
   request.is_working_tree = !job.working_tree.empty() && !names_server &&
                             (is_events || is_of_submission(wanted.ref, step));
-  if (!wanted.ref.empty() && !(request.is_working_tree && is_events)) return;
-  wanted.ref = github["ref"].to_string();
   // No server has a commit that was made for the snapshot.
   const bool needs_real_commit = !request.is_working_tree && !job.snapshot.head.empty();
+  if (needs_real_commit && names("sha")) wanted.ref = job.snapshot.head;
+  if (!wanted.ref.empty() && !(request.is_working_tree && is_events)) return;
+  wanted.ref = github["ref"].to_string();
   wanted.commit = needs_real_commit ? job.snapshot.head : github["sha"].to_string();
   // A merged pull request's event names its branch so.
   if (!wanted.ref.empty() && !wanted.ref.starts_with("refs/")) wanted.ref.insert(0, "refs/heads/");
@@ -166,6 +168,8 @@ Task<Result<>> run_checkout(BuiltinStep& step, const fetch::Context& context,
   const auto taken = co_await take_somewhere(step, context, request, makes_safe);
   remove_credentials_after_job(step, request.directory);
   STOKER_CO_TRY(taken);
+  if (!taken->commit.empty())
+    STOKER_CO_TRY(co_await fetch::guard_pushes(context, step.job(), request, taken->submodules));
   if (!request.snapshot.empty()) {
     if (is_on(inputs.get("lfs"))) STOKER_CO_TRY(co_await fetch::take_lfs_files(context, request));
     const fetch::NameForPrograms name = [&](const Path& path) {
