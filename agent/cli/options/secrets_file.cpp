@@ -4,7 +4,6 @@
 #include <optional>
 
 #include "common/text/unicode.hpp"
-#include "platform/files.hpp"
 
 namespace stoker::cli {
 namespace {
@@ -79,15 +78,6 @@ Result<StringMap> parse_secrets(std::string_view text) {
     secrets.set(trim(pair->before), std::move(*value));
   }
   return secrets;
-}
-
-Strings secret_files_of(const Arguments& arguments) {
-  auto files = arguments.all(kEarlierSecretFiles);
-  for (const auto& name : arguments.all("--secret-file")) {
-    auto file = platform::resolve(name).string();
-    if (std::ranges::count(files, file) == 0) files.push_back(std::move(file));
-  }
-  return files;
 }
 
 }  // namespace stoker::cli

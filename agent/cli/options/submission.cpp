@@ -7,6 +7,7 @@
 #include "agent/cli/options/project_workflows.hpp"
 #include "agent/cli/options/secrets_file.hpp"
 #include "agent/cli/render/table.hpp"
+#include "agent/cli/secret_paths.hpp"
 #include "agent/workflow/triggers.hpp"
 #include "agent/workflow/workflow_schema.hpp"
 #include "common/text/suggestion.hpp"

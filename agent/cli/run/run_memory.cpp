@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <array>
 
-#include "agent/cli/options/secrets_file.hpp"
+#include "agent/cli/secret_paths.hpp"
 #include "agent/fetch/git/project.hpp"
 #include "agent/job/debug_switch.hpp"
 #include "agent/settings/runner_folder.hpp"
