@@ -271,7 +271,7 @@ Result<> serve(settings::Settings settings, bool once, Invocation invocation,
   STOKER_LET(server, listen_for_control(loop, settings, door, page.earlier_port()));
   const auto port = server->port();
   platform::keep_port_from_jobs(port);
-  page.settle(port, settings.control.port != 0);
+  page.settle(port);
   const Strings folders{settings.worker.work_directory, settings.worker.tool_cache,
                         settings.worker.cache_directory};
   auto served = publish_address(directory, {port, token, platform::own_id(), folders});

@@ -78,6 +78,7 @@ struct StepTime {
 struct TimedJob {
   JobRecord record;
   std::vector<StepTime> steps;  // Those that succeeded.
+  std::int64_t variant = 0;     // Tells apart submissions of one commit that differ.
 };
 
 struct RunRecord {

@@ -50,6 +50,7 @@ constexpr const char* kTables = R"(
 )";
 
 constexpr const char* kDetailColumns = R"(
+  ALTER TABLE runs ADD variant INTEGER;
   ALTER TABLE jobs ADD conclusion TEXT;
   ALTER TABLE jobs ADD repository TEXT COLLATE NOCASE;
   ALTER TABLE jobs ADD workflow TEXT;
@@ -78,7 +79,7 @@ constexpr std::int64_t kFirstReleasedFormat = 3;
 // that the queue would otherwise be slow without in a large run.
 constexpr const char* kTablesInMemory = R"(
   BEGIN;
-  CREATE TABLE runs (number INTEGER PRIMARY KEY, submission, conclusion, key);
+  CREATE TABLE runs (number INTEGER PRIMARY KEY, submission, conclusion, key, variant);
   CREATE TABLE jobs (number INTEGER PRIMARY KEY, run, key, job_id, name, state, result, queued_at,
     started_at, completed_at, assignment, origin, conclusion, repository, workflow, branch, sha,
     event, actor, slot, url, steps, UNIQUE (state, number));

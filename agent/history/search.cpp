@@ -34,7 +34,8 @@ TimedJob timed_job_in(const sqlite::Row& row) {
            .completed_at = row.text(5),
            .assignment = row.text(6),
            .details = {.repository = row.text(7), .workflow = row.text(8), .sha = row.text(9)}},
-          decode_step_times(row.text(12))};
+          decode_step_times(row.text(12)),
+          row.integer(13)};
 }
 
 class ValueCounter {
@@ -91,7 +92,8 @@ Result<std::vector<TimedJob>> Database::timed_jobs(const JobFilter& filter) {
   STOKER_TRY(database_.query(
       concat("SELECT number, run, name, queued_at, started_at, completed_at, assignment, "
              "repository, workflow, sha, conclusion, iif(conclusion = 'failure', result, NULL), "
-             "steps FROM jobs WHERE number IN (",
+             "steps, (SELECT variant FROM runs WHERE runs.number = jobs.run) "
+             "FROM jobs WHERE number IN (",
              latest_jobs_statement("conclusion != 'skipped'"), ") ORDER BY number"),
       {filter.repository, filter.workflow, filter.branch, filter.conclusion, filter.since,
        or_highest(filter.before), filter.limit},

@@ -139,18 +139,19 @@ void add_steps(const Group& runs, std::vector<StepStats>& steps) {
 }
 
 std::vector<FlakyCommit> flaky_commits_in(const Group& runs) {
-  std::map<std::string_view, FlakyCommit> by_sha;
+  std::map<std::pair<std::string_view, std::int64_t>, FlakyCommit> by_source;
   for (const auto* job : runs) {
     const auto& sha = job->record.details.sha;
     if (sha.empty() || conclusion_of(*job) == Conclusion::cancelled) continue;
-    auto& commit = by_sha[sha];
+    auto& commit = by_source[{sha, job->variant}];
     commit.sha = sha;
     (conclusion_of(*job) == Conclusion::success ? commit.passed : commit.failed) =
         job->record.number;
   }
   std::vector<FlakyCommit> commits;
-  for (const auto& [sha, commit] : by_sha) {
-    if (commit.failed != 0 && commit.passed != 0) commits.push_back(commit);
+  for (const auto& [source, commit] : by_source) {
+    const bool is_listed = !commits.empty() && commits.back().sha == commit.sha;
+    if (commit.failed != 0 && commit.passed != 0 && !is_listed) commits.push_back(commit);
   }
   std::ranges::sort(commits, {}, &FlakyCommit::failed);
   return commits;

@@ -96,7 +96,8 @@ Task<http::Response> AccessControl::handle(const http::Request& request, http::C
   }
   const auto path = std::string_view(request.target).substr(0, request.target.find('?'));
   const auto page = page_.path();
-  if (secrets_equal(path.substr(0, page.size()), page)) {
+  const auto start = path.substr(0, page.size());
+  if (secrets_equal(start, page) || secrets_equal(start, page_.path_with_pass())) {
     auto response = co_await answer_viewer(request, caller);
     co_return guarded(std::move(response));
   }

@@ -57,6 +57,12 @@ struct ControlApi::Call {
     query = std::move(target.query);
   }
 
+  // Negative if it is not a whole number of bytes.
+  [[nodiscard]] std::int64_t offset() const {
+    const auto* given = query.find("offset");
+    return given != nullptr ? parse_integer(*given).value_or(-1) : 0;
+  }
+
   [[nodiscard]] bool follows() const {
     if (route == "GET /v1/changes") return true;
     return query.get("follow") == "true" &&
@@ -87,6 +93,7 @@ Task<http::Response> ControlApi::answer(const http::Request& request, Access acc
       {"GET /readyz", {Access::anyone, &ControlApi::readiness, "text/plain"}},
       {"GET /metrics",
        {Access::anyone, &ControlApi::metrics, "text/plain; version=0.0.4; charset=utf-8"}},
+      {"GET /v1/page/salt", {Access::anyone, &ControlApi::show_page_salt, "text/plain"}},
       {"GET /v1/status", {Access::viewer, &ControlApi::status}},
       {"GET /v1/changes", {Access::viewer, &ControlApi::await_change}},
       {"POST /v1/drain", {Access::owner, &ControlApi::drain}},
@@ -97,6 +104,7 @@ Task<http::Response> ControlApi::answer(const http::Request& request, Access acc
       {"POST /v1/runs", {Access::owner, &ControlApi::submit}},
       {"GET /v1/runs/N", {Access::viewer, &ControlApi::show_run}},
       {"GET /v1/runs/N/artifacts", {Access::viewer, &ControlApi::list_artifacts}},
+      {"POST /v1/runs/N/cancel", {Access::viewer, &ControlApi::cancel_run}},
       {"GET /v1/artifacts/N", {Access::viewer, &ControlApi::download_artifact}},
       {"GET /v1/jobs", {Access::viewer, &ControlApi::list_jobs}},
       {"GET /v1/filters", {Access::viewer, &ControlApi::list_filter_values}},
@@ -132,8 +140,9 @@ Task<http::Response> ControlApi::answer(const http::Request& request, Access acc
   log::debug(concat("Answered ", request.method, " ", request.target));
   if (body) co_return http::Response{http::kOk, std::string(route->second.type), std::move(*body)};
   if (body.error().fault != Fault::input) co_return refusal(http::kInternalError, body.error());
-  // With a number in the path, nothing else can be wrong.
-  co_return refusal(call.has_number ? http::kNotFound : http::kBadRequest, body.error());
+  // With a number in the path, only the offset can be wrong besides.
+  const bool is_missing = call.has_number && call.offset() >= 0;
+  co_return refusal(is_missing ? http::kNotFound : http::kBadRequest, body.error());
 }
 
 Task<Result<Status>> ControlApi::current_status() {
@@ -232,6 +241,10 @@ ControlApi::Reply ControlApi::renew_page(const Call& call) {
   STOKER_CO_TRY(page_.renew());
   history_.changed().notify();  // So that the pages that are open find out.
   co_return co_await status(call);
+}
+
+ControlApi::Reply ControlApi::show_page_salt(const Call& /*call*/) {
+  co_return page_.salt();
 }
 
 ControlApi::Reply ControlApi::submit(const Call& call) {
@@ -384,11 +397,21 @@ ControlApi::Reply ControlApi::cancel_job(const Call& call) {
   co_return dump_json(describe(job));
 }
 
+// Of a server's run, only the jobs that are here can be cancelled.
+ControlApi::Reply ControlApi::cancel_run(const Call& call) {
+  const journal::CancelRequest request{.reason = "The run was cancelled on request."};
+  STOKER_CO_LET(run, co_await history_.run(call.number));
+  for (const auto& job : run.jobs) {
+    if (!job.is_local() && !job.result) supervisor_.cancel(job.assignment, request);
+  }
+  STOKER_CO_TRY(co_await queue_.cancel_run(call.number, request.reason));
+  co_return co_await show_run(call);
+}
+
 ControlApi::Reply ControlApi::show_log(const Call& call) {
-  STOKER_CO_TRY(co_await history_.job(call.number));
-  const auto* given = call.query.find("offset");
-  const auto offset = given != nullptr ? parse_integer(*given).value_or(-1) : 0;
+  const auto offset = call.offset();
   if (offset < 0) co_return input_error("the offset must be a whole number of bytes, 0 or more");
+  STOKER_CO_TRY(co_await history_.job(call.number));
   co_await begin_stream(call);
   const LogSink sink = [&](std::string_view lines) { return call.caller.write(lines); };
   const bool follow = call.query.get("follow") == "true";

@@ -49,6 +49,7 @@ class ControlApi {
   Reply resume(const Call& call);
   Reply reload(const Call& call);
   Reply renew_page(const Call& call);
+  Reply show_page_salt(const Call& call);
   Reply submit(const Call& call);
   Reply show_run(const Call& call);
   Reply list_artifacts(const Call& call);
@@ -61,6 +62,7 @@ class ControlApi {
   Reply show_job(const Call& call);
   Reply show_steps(const Call& call);
   Reply cancel_job(const Call& call);
+  Reply cancel_run(const Call& call);
   Reply show_log(const Call& call);
 
   Task<Result<Status>> current_status();

@@ -15,6 +15,7 @@ namespace {
 constexpr int kPageFormat = 1;
 constexpr std::size_t kLargestPageFile = 4096;
 constexpr std::size_t kPageTokenBytes = 16;
+constexpr std::size_t kPageSaltBytes = 10;  // The page hashes it and the token in one block.
 
 Result<PageAddress::Lasting> read_lasting(const Path& file) {
   STOKER_LET(text, platform::read_file(file, kLargestPageFile));
@@ -36,10 +37,11 @@ Result<> write_lasting(const Path& file, const PageAddress::Lasting& lasting) {
 PageAddress::PageAddress(const Path& directory, std::string host)
     : file_(settings::RunnerFolder(directory).page_file()),
       host_(std::move(host)),
-      lasting_{.token = random_hex(kPageTokenBytes)} {
+      lasting_{.token = random_hex(kPageTokenBytes)},
+      salt_(random_hex(kPageSaltBytes)) {
   if (!platform::path_exists(file_)) return;
   const auto found = read_lasting(file_);
-  stored_ = found ? Stored::usable : Stored::unusable;
+  is_file_unusable_ = !found;
   if (found) {
     lasting_ = *found;
     return;
@@ -48,10 +50,10 @@ PageAddress::PageAddress(const Path& directory, std::string host)
                    ". The page's address will not last until \"stoker page --renew\" is run."));
 }
 
-void PageAddress::settle(std::uint16_t port, bool is_from_setting) {
-  port_ = port;
-  const bool has_moved = !is_from_setting && std::exchange(lasting_.port, port) != port;
-  if (stored_ == Stored::unusable || (stored_ == Stored::usable && !has_moved)) return;
+void PageAddress::settle(std::uint16_t port) {
+  const bool has_moved = std::exchange(lasting_.port, port) != port;
+  if (is_file_unusable_ || !has_moved) return;
+  lasting_.token = random_hex(kPageTokenBytes);
   if (const auto written = write_lasting(file_, lasting_); !written)
     log::warn(written.error().during("The page's address will not last").one_line());
 }
@@ -68,8 +70,12 @@ std::string PageAddress::path() const {
   return concat("/page/", lasting_.token, "/");
 }
 
+std::string PageAddress::path_with_pass() const {
+  return concat("/page/", sha256_hex(lasting_.token + salt_).substr(0, lasting_.token.size()), "/");
+}
+
 std::string PageAddress::url() const {
-  return concat("http://", host_.empty() ? "127.0.0.1" : host_, ":", port_, path());
+  return concat("http://", host_.empty() ? "127.0.0.1" : host_, ":", lasting_.port, path());
 }
 
 }  // namespace stoker::daemon

@@ -14,7 +14,7 @@ class PageAddress {
  public:
   // What is stored.
   struct Lasting {
-    std::uint16_t port = 0;  // The free one that was taken last, if any.
+    std::uint16_t port = 0;  // The one that was served last, if any.
     std::string token;
   };
 
@@ -23,8 +23,9 @@ class PageAddress {
   PageAddress(const Path& directory, std::string host);
 
   [[nodiscard]] std::uint16_t earlier_port() const { return lasting_.port; }
-  // Once the daemon listens. A port that a setting names is not remembered.
-  void settle(std::uint16_t port, bool is_from_setting);
+  // Once the daemon listens. On another port the token is new too: whoever has the old port gets
+  // what the old address sends, and could pass it on.
+  void settle(std::uint16_t port);
   // If the new token cannot be stored, the old one stays.
   Result<> renew();
 
@@ -32,14 +33,17 @@ class PageAddress {
   [[nodiscard]] std::string path() const;
   [[nodiscard]] std::string url() const;
 
- private:
-  enum class Stored : std::uint8_t { nothing, usable, unusable };
+  // An open page sends a pass in place of the token, because the next to listen on the port may not
+  // be a daemon. It is made of the token and this salt, which is public and new at each start.
+  [[nodiscard]] const std::string& salt() const { return salt_; }
+  [[nodiscard]] std::string path_with_pass() const;
 
+ private:
   Path file_;
   std::string host_;
   Lasting lasting_;
-  Stored stored_ = Stored::nothing;
-  std::uint16_t port_ = 0;
+  bool is_file_unusable_ = false;
+  std::string salt_;
 };
 
 }  // namespace stoker::daemon

@@ -1,4 +1,5 @@
 // The daemon's replies, as docs/daemon.md describes them.
+import {fetchWithPass} from './pass.js';
 
 /**
  * @typedef {{step: string, failure_lines: string[], failure_context: string[], explanation: string}} Diagnosis
@@ -33,7 +34,7 @@ export class Refusal extends Error {
 
 /** @param {string} route @param {RequestInit} [options] @returns {Promise<Response>} */
 export async function send(route, options) {
-  const reply = await fetch(`v1/${route}`, options);
+  const reply = await fetchWithPass(`v1/${route}`, options);
   if (reply.ok) return reply;
   const {error} = await reply.json();
   throw new Refusal(reply.status, `${error[0].toUpperCase()}${error.slice(1)}.`);

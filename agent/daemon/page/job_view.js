@@ -109,7 +109,7 @@ export class JobView {
       make('div.bar', make('h1', mark(stateOf(job)), job.name), badge(stateOf(job)), make('span.elapsed', timeTaken(job)), make('span.grow'),
         this.#annotated.length > 0 && jump(`${count(this.#annotated.length, 'annotation')} ↓`, this.#annotations),
         !this.#summaries.element.hidden && jump('Summary ↓', this.#summaries.element),
-        cancelButton('job', [job], () => this.#draw())),
+        !job.conclusion && cancelButton('job', job.id, () => this.#draw())),
       facts(job, link(`#run=${job.run}`, runName(job)), `job ${job.id}`, !!job.slot && `slot ${job.slot}`,
         waited >= 1000 && `waited ${duration(waited)}`, job.passed_after_retry && 'passed after a retry'),
       explanation(job, run, this.#panel, this.#places));

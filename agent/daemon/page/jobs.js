@@ -8,7 +8,7 @@ import {clock, timeTaken} from './format.js';
 
 /** @param {Job} job @returns {string} */
 export function stateOf(job) {
-  return job.conclusion ?? (isCancelling(job) ? 'cancelling' : job.state);
+  return job.conclusion ?? (isCancelling('job', job.id) ? 'cancelling' : job.state);
 }
 
 /** A server's run has no conclusion here, so it goes by the jobs. @param {Job[]} jobs @returns {string} */

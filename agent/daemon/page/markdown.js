@@ -1,5 +1,6 @@
 // A summary's Markdown as elements. They are made from the parser's tokens, so no text of a job is ever taken for markup.
 import {make, outsideLink} from './elements.js';
+import {withPass} from './pass.js';
 
 /**
  * @typedef {{type: string, raw: string, text: string, tokens?: Token[], href: string, depth: number, ordered: boolean,
@@ -13,7 +14,7 @@ const ENTITY = /&#?\w+;/g;
 const WRAPPERS = {paragraph: 'p', blockquote: 'blockquote', strong: 'strong', em: 'em', del: 'del', hr: 'hr', br: 'br'};
 
 // The page may make only these two things from strings.
-const rules = {createScriptURL: (/** @type {string} */ address) => address === WORKER ? address : '',
+const rules = {createScriptURL: (/** @type {string} */ address) => address === WORKER ? withPass(WORKER) : '',
   createHTML: (/** @type {string} */ entity) => entity.match(ENTITY)?.[0] ?? ''};
 /** @type {typeof rules} */
 const policy = /** @type {any} */ (globalThis).trustedTypes?.createPolicy('markdown', rules) ?? rules;

@@ -1,6 +1,6 @@
 // One run: what went wrong, when each job ran, and its artifacts.
 import {get, newest} from './api.js';
-import {cancelButton} from './cancelling.js';
+import {cancelButton, isCancelling} from './cancelling.js';
 import {fill, link, make, mark, section} from './elements.js';
 import {size, timeOf} from './format.js';
 import {badge, facts, jobLink, runName, stateOf, stateOfAll, timeTakenByAll} from './jobs.js';
@@ -51,11 +51,11 @@ export class RunView {
   #draw() {
     if (!this.#run) return;
     const {id, conclusion, causes, jobs} = this.#run;
-    const state = conclusion ?? stateOfAll(jobs);
+    const state = conclusion ?? (this.isLive && isCancelling('run', id) ? 'cancelling' : stateOfAll(jobs));
     this.title = jobs[0] ? runName(jobs[0]) : `Run ${id}`;
     fill(this.element,
       make('div.head', make('div.bar', make('h1', mark(state), this.title), badge(state), make('span.elapsed', timeTakenByAll(jobs)),
-        make('span.grow'), cancelButton('run', jobs, () => this.#draw())), jobs[0] && facts(jobs[0])),
+        make('span.grow'), this.isLive && cancelButton('run', id, () => this.#draw())), jobs[0] && facts(jobs[0])),
       causes.length > 0 && section(causes.length > 1 ? `${causes.length} causes` : 'One cause', make('ul.stack', ...causes.map(causeBox))),
       section('Jobs', timeline(jobs), jobs[0]?.origin && make('p.faint', 'These are the jobs that ran here. The server has the others, and the artifacts.')),
       this.#artifacts.length > 0 && section('Artifacts', make('ul.card.artifacts', ...this.#artifacts.map(

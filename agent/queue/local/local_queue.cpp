@@ -125,6 +125,10 @@ Task<Result<history::JobRecord>> LocalQueue::cancel(std::int64_t number,
   co_return record;
 }
 
+Task<Result<>> LocalQueue::cancel_run(std::int64_t number, std::string reason) {
+  co_return co_await change([&] { return scheduler_->cancel_run(number, reason); });
+}
+
 Task<Result<>> LocalQueue::cancel_queued(std::string reason) {
   co_return co_await change([&] { return scheduler_->cancel_queued(reason); });
 }

@@ -30,6 +30,9 @@ class LocalQueue final : public Queue {
   // A queued job ends at once, and a running one is asked to, unless it is a server's. Gives the
   // job as it then stands.
   Task<Result<history::JobRecord>> cancel(std::int64_t number, journal::CancelRequest request);
+  // As on GitHub, jobs whose `if` holds for a cancelled run go on. A run that has ended, or is a
+  // server's, is left as it is.
+  Task<Result<>> cancel_run(std::int64_t number, std::string reason);
 
   // All that have not begun, in every run.
   Task<Result<>> cancel_queued(std::string reason);

@@ -5,6 +5,7 @@
 #include "agent/queue/local/result_limits.hpp"
 #include "agent/queue/local/snapshot_folder.hpp"
 #include "agent/queue/local/submission_encoding.hpp"
+#include "agent/workflow/run_cancellation.hpp"
 #include "common/text/unicode.hpp"
 #include "platform/system.hpp"
 
@@ -36,6 +37,15 @@ workflow::Submission numbered(workflow::Submission submission, std::int64_t run,
   github.set("run_number", std::to_string(run));
   submission.github = std::move(github);
   return submission;
+}
+
+// What the commit does not say: a run with no snapshot has HEAD's, whatever its workflow reads.
+std::int64_t variant_of(const workflow::Submission& submission) {
+  std::string all;
+  for (const auto& file : submission.files) all += file.text;
+  for (const auto& [name, value] : submission.inputs) all += concat("\ninput ", name, "=", value);
+  for (const auto& [name, value] : submission.variables) all += concat("\nvar ", name, "=", value);
+  return static_cast<std::int64_t>(std::hash<std::string>()(all));
 }
 
 }  // namespace
@@ -110,7 +120,7 @@ Result<std::vector<RunRecord>> Scheduler::submit(std::vector<workflow::Submissio
   std::vector<RunRecord> records;
   const auto add_all = [&]() -> Result<> {
     for (auto& submission : submissions) {
-      STOKER_LET(number, store_.add_run(encode(submission)));
+      STOKER_LET(number, store_.add_run(encode(submission), variant_of(submission)));
       STOKER_TRY(hold_snapshot(submission, number));
       STOKER_LET(planner, workflow::Planner::create(
                               numbered(std::move(submission), number, run_id_base_ + number),
@@ -279,6 +289,20 @@ Result<> Scheduler::complete(std::int64_t number, bool running, const JobResult&
     STOKER_LET(job, history_.job(number));
     if (!job || job->result || (job->state == JobState::running) != running) return success();
     return complete_job(*job, result);
+  });
+}
+
+Result<> Scheduler::cancel_run(std::int64_t number, const std::string& reason) {
+  return transaction([&]() -> Result<> {
+    STOKER_LET(run, existing_run(history_, number));
+    if (run.conclusion || !std::ranges::any_of(run.jobs, &JobRecord::is_local)) return success();
+    STOKER_LET(claims, store_.claims_of(number));
+    if (claims.contains(workflow::kWholeRun)) return success();
+    live_.remove_if([&](const LiveRun& live) { return live.number == number; });
+    stirred_.insert(number);
+    return store_.save_claim(
+        workflow::kWholeRun,
+        {number, workflow::kWholeRun, {.released = true, .cancellation = reason}});
   });
 }
 

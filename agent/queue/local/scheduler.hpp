@@ -33,6 +33,7 @@ class Scheduler {
   Result<std::vector<Taken>> running();
   // Ends the job if it is running, or with `running` false if it has not begun.
   Result<> complete(std::int64_t number, bool running, const JobResult& result);
+  Result<> cancel_run(std::int64_t number, const std::string& reason);
   // In every run, and also those that become due because of it.
   Result<> cancel_queued(const std::string& reason);
 

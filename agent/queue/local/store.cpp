@@ -18,11 +18,11 @@ Result<> Store::transaction(const std::function<Result<>()>& work) {
   return success();
 }
 
-Result<std::int64_t> Store::add_run(std::string_view submission) {
+Result<std::int64_t> Store::add_run(std::string_view submission, std::int64_t variant) {
   STOKER_LET(sealed, platform::seal_secret(submission));
   return database_.query_integer(
-      "INSERT INTO runs (submission, key) VALUES (?, ?) RETURNING number",
-      {sealed, random_hex(kRunKeyBytes)});
+      "INSERT INTO runs (submission, key, variant) VALUES (?, ?, ?) RETURNING number",
+      {sealed, random_hex(kRunKeyBytes), variant});
 }
 
 Result<std::string> Store::submission_of(std::int64_t run) {

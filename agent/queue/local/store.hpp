@@ -13,7 +13,7 @@ class Store {
 
   Result<> transaction(const std::function<Result<>()>& work);
 
-  Result<std::int64_t> add_run(std::string_view submission);
+  Result<std::int64_t> add_run(std::string_view submission, std::int64_t variant);
   Result<std::string> submission_of(std::int64_t run);
   // The submission goes, and with it the run's secrets.
   Result<> complete_run(std::int64_t run, Conclusion conclusion);

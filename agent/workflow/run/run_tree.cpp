@@ -7,6 +7,7 @@
 #include "agent/workflow/run/instances.hpp"
 #include "agent/workflow/run/outcome.hpp"
 #include "agent/workflow/run/skipping.hpp"
+#include "agent/workflow/run_cancellation.hpp"
 
 namespace stoker::workflow {
 namespace {
@@ -98,7 +99,10 @@ class RunTree::Walk {
   Walk(RunTree& tree, const Progress& progress) : tree_(tree), progress_(progress) {}
 
   Changes whole() {
-    if (const auto outcome = walk_workflow(*tree_.root_, {})) {
+    Orders orders;
+    if (const auto asked = progress_.claims.find(kWholeRun); asked != progress_.claims.end())
+      orders.cancellation = asked->second.cancellation;
+    if (const auto outcome = walk_workflow(*tree_.root_, orders)) {
       changes_.conclusion = outcome->conclusion;
       changes_.outcomes = outcome->outputs;
     }
@@ -122,7 +126,7 @@ class RunTree::Walk {
       if (job.outcome) end_job(node, job);
     }
     if (node.jobs_left > 0) return std::nullopt;
-    Outcome all{.superseded = is_lost(node.frame.claim)};
+    Outcome all{.superseded = is_lost(node.frame.claim) || is_cancelled_whole(node)};
     for (const auto& job : node.jobs) {
       all.add(
           {job.outcome->conclusion, {{job.definition->id, job.as_need}}, job.outcome->superseded});
@@ -156,6 +160,10 @@ class RunTree::Walk {
   [[nodiscard]] bool is_lost(const std::optional<Claim>& claim) const {
     const auto known = claim ? progress_.claims.find(claim->key) : progress_.claims.end();
     return known != progress_.claims.end() && !known->second.cancellation.empty();
+  }
+
+  [[nodiscard]] bool is_cancelled_whole(const WorkflowNode& node) const {
+    return &node == tree_.root_.get() && progress_.claims.contains(kWholeRun);
   }
 
   void release(const std::optional<Claim>& claim) {

@@ -35,16 +35,17 @@ TEST_F(PageAddress, OutlastsARestartAndMovesOnlyIfItsPortIsTaken) {
   if (!contains(daemon.output(), "moves to another port")) {
     EXPECT_EQ(address(), first);
   }
-  EXPECT_EQ(path_of(address()), path_of(first));
 
   box_.write("other/page.json", box_.read("runner/page.json"));
   const auto other_folder = (box_.path() / "other").string();
   const auto other = start_daemon({"--dir", other_folder});
   EXPECT_THAT(other.output(), HasSubstr("The page moves to another port"));
   const auto moved = address({"--dir", other_folder});
-  EXPECT_NE(moved, address());
-  const auto kept = parse_json(box_.read("other/page.json"))["port"].to_string();
-  EXPECT_EQ(moved, concat("http://127.0.0.1:", kept, path_of(first)));
+  // Whoever has the old port is sent what the old address holds.
+  EXPECT_NE(path_of(moved), path_of(address()));
+  const auto kept = parse_json(box_.read("other/page.json"));
+  EXPECT_EQ(moved, concat("http://127.0.0.1:", kept["port"].to_string(), "/page/",
+                          kept["token"].to_string(), "/"));
 }
 
 TEST_F(PageAddress, AFileThatCannotBeUsedIsLeftUntilTheAddressIsRenewed) {

@@ -96,6 +96,7 @@ class Browser:
         self.has_loaded = False
         while not self.has_loaded:
             self.receive()
+        self.relay.heard.clear()
 
     def close(self):
         self.process.stdin.close()
@@ -116,6 +117,9 @@ class Browser:
 
     def cut(self, is_cut):
         self.relay.set_cut(is_cut)
+
+    def heard(self):
+        return b"".join(self.relay.heard).decode("latin-1")
 
     def shell(self, script):
         done = subprocess.run(["bash", "-euc", script], capture_output=True, text=True, check=False)

@@ -13,6 +13,7 @@ class Relay:
         self.lock = threading.Lock()
         self.is_cut = False
         self.ends = []
+        self.heard = []  # What the browser has sent, as anybody on that port would get it.
         threading.Thread(target=self.accept, daemon=True).start()
 
     def set_cut(self, is_cut):
@@ -27,22 +28,24 @@ class Relay:
 
     def serve(self, browser):
         with browser, socket.socket() as daemon, contextlib.suppress(OSError):
+            request = browser.recv(65536)  # Chromium connects before it has anything to ask.
             with self.lock:
+                self.heard.append(request)
                 if self.is_cut:
                     return
                 self.ends.append(browser)
-            request = browser.recv(65536)  # Chromium connects before it has anything to ask.
             daemon.connect(("127.0.0.1", self.daemon_port))
             daemon.sendall(request)
-            requests = threading.Thread(target=copy, args=[browser, daemon], daemon=True)
+            requests = threading.Thread(target=copy, args=[browser, daemon, self.heard.append], daemon=True)
             requests.start()
             copy(daemon, browser)
             requests.join()
 
 
-def copy(source, sink):
+def copy(source, sink, note=len):
     with contextlib.suppress(OSError):
         while piece := source.recv(65536):
+            note(piece)
             sink.sendall(piece)
     hang_up(sink)
 

@@ -41,6 +41,12 @@ for (const time of ['once', 'again']) {
 }
 expect('its address', location.hash, `#job=1&line=${cause}`);
 
+row('after-2').querySelector('.number').dispatchEvent(new MouseEvent('click', {bubbles: true, cancelable: true, shiftKey: true}));
+const chosen = () => all('.row.chosen .text').map(line => line.textContent).join();
+expect('Shift makes a range', [location.hash, chosen()], [`#job=1&line=${cause}-${+cause + 2}`, 'error: <svg onload=alert(5)>,after-1,after-2']);
+await go(`job=1&line=${cause - 51}-${cause - 50}`);
+await until(() => chosen() === 'filler-50,filler-51' && inSight(one('.row.chosen')));
+
 await until(() => one('.markdown table'));
 expect('a heading', [text('.markdown h4'), text('.markdown h4 em')], ['Tests & more © 1 < 2', 'more']);
 expect('a table', [text('.markdown td code'), text('.markdown td.right strong')], ['a<b', 'bad']);

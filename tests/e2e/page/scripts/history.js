@@ -25,7 +25,14 @@ await submit(String.raw`
     needs: pack
     name: a very long name for a job of a matrix, which differs from the next only far along ($` + String.raw`{{ matrix.n }})
     strategy: {fail-fast: false, max-parallel: 2, matrix: {n: [one, two, three]}}
-    steps: [{run: exec sleep 600}]`, '', 'name: Nightly\non: push');
+    steps: [{run: exec sleep 600}]
+  ship:
+    needs: pack
+    steps: [{run: exec sleep 600}]
+  tidy:
+    needs: wait
+    if: always()
+    steps: [{run: exit 1}]`, '', 'name: Nightly\non: push');
 
 const runs = () => all('.runs h3').map(heading => heading.textContent).join();
 await until(() => runs() === 'Nightly #4,CI #3,CI #2,CI #1' && text('.slot.running').includes('(one)'));
@@ -47,7 +54,7 @@ await go('runs&branch=absent');
 await until(() => having('main p', 'No job matches'));
 
 await go('job=5');
-await until(() => all('.siblings .name').length === 3);
+await until(() => all('.siblings .name').length === 4);
 expect('no name is cut', all('.siblings .name').filter(name => name.scrollWidth > name.clientWidth || name.scrollHeight > name.clientHeight), []);
 await go('run=4');
 const artifact = await until(() => having('.artifacts a', 'report.html'));
@@ -55,7 +62,9 @@ expect('an artifact', await (await fetch(artifact.href)).text(), 'made');
 await audit('a run');
 having('button', 'Cancel the run').click();
 expect('that is acknowledged', text('button.danger'), 'Cancelling…');
-await until(() => all('.timeline .mark.cancelled').length === 3 && text('.head .badge') === 'cancelled' && !one('button.danger'));
+await until(() => text('.head .badge') === 'cancelled' && !one('button.danger'));
+expect('the daemon cancels rows that were not due yet, and lets always() run', all('.timeline .mark').map(mark => mark.title),
+  ['success', ...Array(4).fill('cancelled'), 'failure']);
 
 await go('stats&workflow=CI');
 await until(() => one('.tiles'));
@@ -69,3 +78,35 @@ expect('a slow step', text('[data-key="The slowest steps"]').includes('Check'));
 expect('a cause', cells('Causes that recur').slice(0, 3), ['error: the valve stuckCheck', '2', '2']);
 expect('a flaky job', /failed in job [12]passed in job 3$/.test(cells('Flaky jobs')[2]));
 await audit('the statistics');
+
+await submit(String.raw`
+  t:
+    steps: [{run: exit 1}]`, '--hold-on-failure');
+await go('runs');
+(await until(() => having('.slot.held', 'held for debugging'))).querySelector('a').click();
+await until(() => text('.head .badge') === 'held' && /stoker shell \d+/.test(text('.box.held')));
+await stoker('pause --reason "<b>new disks</b>"');
+await until(() => text('#paused').includes('<b>new disks</b>'));
+await audit('a held job and a pause');
+having('button', 'Cancel').click();
+await until(() => !one('.box.held') && !one('button.danger'));
+
+// While the daemon is paused these only wait, and so cost nothing.
+await submit(`
+  t:
+    strategy: {matrix: {n: [${[...Array(100).keys()]}]}}
+    steps: [{run: exit 0}]`);
+await go('run=6');
+(await until(() => having('button', 'Cancel the run'))).click();
+await until(() => all('.timeline .mark.cancelled').length === 100);
+await stoker('resume');
+await go('runs');
+await until(() => runs() === 'CI #6' && !text('#paused'));
+having('a', 'Older').click();
+await until(() => runs() === 'CI #5,Nightly #4,CI #3,CI #2,CI #1' && !having('a', 'Older'));
+having('a', 'Newest').click();
+await until(() => runs() === 'CI #6');
+
+// It has no `uses`, and so no snapshot with a commit of its own.
+for (const code of [1, 0]) await submit(`\n  t:\n    steps: [{run: exit ${code}}]`, '-f', 'name: Mended\non: push');
+expect('a workflow that was mended is not flaky', JSON.parse(await stoker('stats --json')).flaky.map(job => job.workflow), ['CI']);

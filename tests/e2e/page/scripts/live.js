@@ -75,5 +75,11 @@ await audit('a running job');
 await openGate();
 await until(() => text('.box.cancelled') === 'The job was cancelled on request.' && text('.tally') === '1 of 1');
 
+// Somebody else on the port would have heard all this.
+const heard = await host.heard();
+expect('the token is never sent', heard.includes(location.pathname.split('/')[2]), false);
+const passes = [...new Set(heard.match(/\/page\/\w{32}\//g))];
+expect('a pass ends with its daemon', await Promise.all(passes.map(async pass => (await fetch(`${pass}v1/status`)).status)), [401, 200]);
+
 await stoker('page --renew');
 await until(() => text('#trouble').includes('has been renewed'));
