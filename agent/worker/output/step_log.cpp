@@ -1,6 +1,7 @@
 #include "agent/worker/output/step_log.hpp"
 
 #include <algorithm>
+#include <utility>
 
 namespace stoker::worker {
 namespace {
@@ -25,13 +26,30 @@ void StepLog::rename(std::string_view name) {
 }
 
 void StepLog::end(Conclusion conclusion) {
+  for (auto& what : std::exchange(reports_, {})) job_.writer.record(std::move(what));
+  may_be_retried_ = false;
   job_.writer.record(journal::StepEnded{number_, name_, conclusion, usage_});
 }
 
-void StepLog::begin_again(std::size_t earlier_stops) {
-  stops().resize(earlier_stops);
+StepLog::Checkpoint StepLog::begin_try() {
+  may_be_retried_ = true;
+  return {stops().size(), reports_.size(), annotations_kept_};
+}
+
+void StepLog::forget_try(const Checkpoint& before) {
+  stops().resize(before.stops);
+  reports_.resize(before.reports);
+  annotations_kept_ = before.annotations_kept;
   last_error_.clear();
   job_.last_retries[number_] = job_.writer.log_size();
+}
+
+void StepLog::report(journal::Happening what) {
+  if (may_be_retried_) {
+    reports_.push_back(std::move(what));
+  } else {
+    job_.writer.record(std::move(what));
+  }
 }
 
 void StepLog::write(std::string_view tag, std::string_view text) {
@@ -71,7 +89,7 @@ void StepLog::explain_stop(std::string_view message) {
 void StepLog::annotate_stop(std::string_view message) {
   info(message);
   stops().push_back({.message = masked(message), .is_in_log = false});
-  job_.writer.record(journal::Annotated{number_, {.message = masked(message)}});
+  report(journal::Annotated{number_, {.message = masked(message)}});
 }
 
 void StepLog::warning(std::string_view message) {
@@ -99,14 +117,14 @@ void StepLog::annotate(Annotation annotation, std::string_view line) {
   annotation.file = cleaned(annotation.file);
   job_.annotation_bytes +=
       annotation.message.size() + annotation.title.size() + annotation.file.size();
-  job_.writer.record(journal::Annotated{number_, std::move(annotation)});
+  report(journal::Annotated{number_, std::move(annotation)});
 }
 
 void StepLog::summarize(std::string_view markdown) {
   if (job_.output_withheld) return;
   auto text = masked(markdown);
   job_.summary_bytes += text.size();
-  job_.writer.record(journal::Summarized{number_, std::move(text)});
+  report(journal::Summarized{number_, std::move(text)});
 }
 
 std::string StepLog::explanation() const {

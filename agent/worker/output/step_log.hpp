@@ -2,6 +2,7 @@
 
 #include <array>
 #include <map>
+#include <vector>
 
 #include "agent/diagnosis/stop.hpp"
 #include "agent/executor/log.hpp"
@@ -29,8 +30,17 @@ class StepLog final : public executor::Log {
 
   void rename(std::string_view name);
   void end(Conclusion conclusion);
-  // For a retry: nothing logged so far can be why the step fails. It keeps so many of its stops.
-  void begin_again(std::size_t earlier_stops);
+
+  // What the step had said of itself before a try.
+  struct Checkpoint {
+    std::size_t stops = 0;
+    std::size_t reports = 0;
+    std::array<int, 3> annotations_kept{};
+  };
+  // From then on, its annotations and summaries go into the journal only when it ends.
+  Checkpoint begin_try();
+  // Only that try's lines stay, and none of them can be why the step fails.
+  void forget_try(const Checkpoint& before);
 
   void info(std::string_view text) override { write("", text); }
   void output(const journal::Line& line, std::size_t& hidden) override;
@@ -66,6 +76,7 @@ class StepLog final : public executor::Log {
 
  private:
   void write(std::string_view tag, std::string_view text);
+  void report(journal::Happening what);
 
   JobLog& job_;
   int number_;
@@ -74,6 +85,8 @@ class StepLog final : public executor::Log {
   std::string last_error_;
   platform::Usage usage_;
   std::array<int, 3> annotations_kept_{};
+  bool may_be_retried_ = false;
+  std::vector<journal::Happening> reports_;  // Those that wait for its end.
 };
 
 }  // namespace stoker::worker

@@ -14,7 +14,7 @@ class BeforeTry {
   BeforeTry(JobState state, const ActiveStep& step)
       : state_(std::move(state)),
         post_stages_(step.frame->post_stages->size()),
-        stops_(step.log.stops().size()) {}
+        log_(step.log.begin_try()) {}
 
   void restore(JobState& state, const ActiveStep& step) const {
     state.environment = state_.environment;
@@ -35,13 +35,13 @@ class BeforeTry {
 
     step.frame->post_stages->resize(post_stages_);
     if (step.stage == Stage::main) step.frame->steps->erase(step.definition.id);
-    step.log.begin_again(stops_);
+    step.log.forget_try(log_);
   }
 
  private:
   JobState state_;
   std::size_t post_stages_;
-  std::size_t stops_;
+  StepLog::Checkpoint log_;
 };
 
 }  // namespace

@@ -81,6 +81,14 @@ class SharedMachine : public AtEachLevel {
   std::optional<Program> machine_;
 };
 
+TEST_P(SharedMachine, AJobWithItsOwnPortsIsReachedWhenItIsHeld) {
+  auto held = start_job("steps: [{run: exit 1}]", {"--hold-on-failure"});
+  ASSERT_TRUE(daemon_->wait_for("Holding local-1")) << daemon_->output();
+  const auto released = stoker({"continue", "1"});
+  ASSERT_EQ(released.exit_code, 0) << released.output;
+  EXPECT_THAT(finish_job(held).output, HasSubstr("Ports: its own"));
+}
+
 TEST_P(SharedMachine, EachJobHasItsOwnPortsAndGpusAndStillReachesTheMachine) {
   environment_.set_all({{"STOKER_GPUS", "auto"}, {"STOKER_SLOT_ENV", "A=a{slot}, 2:A=second"}});
   start_daemon({"--control-port", "7000"});
