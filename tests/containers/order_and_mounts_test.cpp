@@ -24,6 +24,21 @@ TEST_P(OnBoth, StandardErrorCannotOvertakeAMask) {
   EXPECT_THAT(result.output, HasSubstr("Cannot run \"absent\""));
 }
 
+TEST_F(OnDocker, TheLogSaysSoWhereTheStreamsCannotBeJoined) {
+  shell(R"(cd "$BOX"; mkdir -p runner/_work; mount -o bind,noexec runner/_work runner/_work)");
+  const auto result = run_job(R"~(
+    container: localhost/bare:1
+    steps:
+      - run: echo "> one"
+      - run: echo "> two"
+      - {uses: 'docker://localhost/bare:1', with: {args: echo "> action"}})~");
+  shell(R"(umount --lazy "$BOX/runner/_work")");
+  EXPECT_EQ(result.seen(), "one|two|action") << result.output;
+  // Once for each container.
+  const auto warns = [](const std::string& line) { return contains(line, "not mounted noexec"); };
+  EXPECT_EQ(std::ranges::count_if(result.log, warns), 2) << result.output;
+}
+
 TEST_F(OnDocker, AStepsOwnMountIsOfTheJobsFilesOrIsRefused) {
   environment_.set("STOKER_ISOLATION", "fresh");
   const auto result = run_job(R"~(

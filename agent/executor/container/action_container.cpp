@@ -67,7 +67,7 @@ Task<Result<Exit>> ActionContainers::run(const Image& image, const ImageCommand&
             .command = command.arguments};
   spec.environment.set("HOME", std::string(kHome));
   launcher_.network.lead_to_services(spec.environment, log);
-  STOKER_CO_TRY(co_await join_streams(spec, launcher_.engine, places_, image.paths));
+  STOKER_CO_TRY(co_await join_streams(spec, launcher_.engine, places_, image.paths, log));
   const auto id = co_await launcher_.create(spec, mounts, log);
   if (!id) co_return id.error().during("The action's container cannot be made");
 

@@ -62,6 +62,9 @@ Task<Result<>> JobContainer::start(Spec spec, const Environment& runners, Log& l
                facts["State"]["ExitCode"].to_string()),
         "Check that its image is built for this machine, and can run \"tail -f /dev/null\".");
   }
+  // If it cannot be written now, the first step tries again and says why.
+  if (const auto joiner = stream_joiner(places_, paths); joiner && joiner->empty())
+    warn_of_separate_streams(places_, log);
   has_own_user_ = has_own_user(facts);
   has_own_network_ = spec.has_own_network;
   const auto shell = co_await default_shell();
