@@ -5,6 +5,7 @@
 #include <cerrno>
 
 #include "platform/files.hpp"
+#include "platform/last_shutdown.hpp"
 #include "platform/linux/descriptor.hpp"
 
 namespace stoker::platform {
@@ -12,6 +13,10 @@ namespace stoker::platform {
 std::string boot_id() {
   const auto id = read_file("/proc/sys/kernel/random/boot_id", 64);
   return id ? *id : std::string();
+}
+
+std::optional<MomentOfBoot> last_shutdown() {
+  return std::nullopt;
 }
 
 // Unlike fsync(), this does not empty the disk's own cache for each of many thousand files.

@@ -94,7 +94,14 @@ class EveryQueue : public Queue {
                 {"echo mark-$((2))"},
                 {"echo mark-$((3))", "always()"}});
     this->wait_for_line("mark-1");
+    // Until then, a kill could leave a draft beside a server's state file.
+    if (is_servers() && !this->on_windows()) {
+      this->shell(R"~(cd "$STOKER_DIR"
+        until grep -qs '"begun":"g' .job .tasks/*.json; do sleep 0.05; done)~");
+    }
   }
+
+  [[nodiscard]] static bool is_servers() { return !std::is_same_v<Queue, EmbeddedQueue>; }
 
   // The conclusion, and then the digit of each mark in the log.
   std::string outcome() {
@@ -202,6 +209,28 @@ TYPED_TEST(EveryQueue, SaysWhatIsLostAndRunsNothingTwiceOrSideBySide) {
   EXPECT_TRUE(daemon.wait_for("No queue knows"));
   EXPECT_TRUE(daemon.wait_for(": cancelled. "));
   EXPECT_EQ(this->shell(R"(grep -l "Z mark-3" "$STOKER_DIR"/jobs/*/job.log | wc -l)"), "2");
+}
+
+TYPED_TEST(EveryQueue, DoesNotRunAJobAgainOfWhichOnlyTheStateFileIsLeft) {
+  if (this->on_windows() || !this->is_servers()) GTEST_SKIP() << "It needs to read a state file";
+  const auto runner = this->box_.path() / "runner";
+  auto first = this->start_listening();
+  this->begin_gated_job();
+  const auto folder = platform::list_directory(runner / "jobs")->front();
+  const auto ticket = parse_json(this->box_.read(folder / "ticket.json"));
+  this->send_signal("KILL", first);
+  first.wait();
+  this->open_gate();
+  const auto worker = static_cast<std::int64_t>(ticket["worker"]["pid"].to_number());
+  this->shell(
+      concat("while grep -qs '^State:.[^Z]' /proc/", worker, "/status; do sleep 0.05; done"));
+  // A keeper may still be at work in them.
+  this->shell(R"~(cd "$STOKER_DIR"; mkdir lost; mv jobs _work queue.db* lost)~");
+
+  // The gate stays shut, so a second run would never end.
+  auto second = this->start_listening();
+  EXPECT_TRUE(second.wait_for("failed: The job had begun, but")) << second.output();
+  EXPECT_EQ(this->record().conclusion, "failure");
 }
 
 }  // namespace

@@ -2,6 +2,7 @@
 
 #include <string>
 
+#include "platform/last_shutdown.hpp"
 #include "platform/machine.hpp"
 
 namespace stoker::executor::fresh {
@@ -27,5 +28,14 @@ class CleanMark {
   bool is_new_ = false;
   std::string name_;  // Empty if there is none.
 };
+
+// Where there is no keeper, as on Windows, the system is trusted to write what has lain idle for
+// some minutes. This is for after the job, and adds the time to the mark.
+void mark_idle(const platform::LastingFolder& taken);
+
+// Makes those in the folders of `marks` clean that had been idle for so long when `seen` was.
+void settle_idle_marks(const Path& marks, const platform::MomentOfBoot& seen);
+// By the present moment, and by the last shutdown.
+void settle_idle_marks(const Path& marks);
 
 }  // namespace stoker::executor::fresh

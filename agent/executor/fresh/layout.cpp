@@ -105,9 +105,9 @@ class Planner {
     }
   }
 
-  // Throws away what a power cut may have damaged. Only a machine's keeper can prove otherwise.
+  // Throws away what a power cut may have damaged.
   Result<> guard(const Path& folder, const Path& marks, std::string_view what) {
-    if (!platform::can_start_machines()) return success();
+    if (!platform::can_start_machines()) settle_idle_marks(marks);
     const CleanMark mark(marks / lasting_name(folder.filename().string(), folder.string()));
     if (mark.is_in_doubt() && platform::facts_of(folder)) {
       STOKER_TRY(throw_away(folder, layout_.plan.trash));
@@ -124,7 +124,8 @@ class Planner {
     STOKER_LET(claimed, shared_cache_.claim_folder(shelf_for(order_)));
     lasting_ = claimed;
     STOKER_TRY(guard(lasting_, Path(settings_.cache_directory) / "_locks" / "marks",
-                     "the tools and warm paths of earlier jobs"));
+                     platform::can_start_machines() ? "the tools and warm paths of earlier jobs"
+                                                    : "the warm paths of earlier jobs"));
     STOKER_TRY(platform::make_directory(lasting_));
     // A change to the folder itself is what has it measured, and counted as used.
     auto facts = platform::facts_of(lasting_).value_or(platform::FileFacts());
@@ -344,6 +345,8 @@ Result<Layout> lay_out(const WorkOrder& order, const Path& job_folder, const Env
 void discard(const Layout& layout) {
   for (const auto& folder : layout.discarded)
     static_cast<void>(throw_away(folder, layout.plan.trash));
+  if (platform::can_start_machines()) return;  // The keeper sees to the marks.
+  for (const auto& taken : layout.plan.lasting) mark_idle(taken);
 }
 
 }  // namespace stoker::executor::fresh

@@ -13,7 +13,10 @@ class HeldTask::JobLease final : public Lease {
   JobLease(std::shared_ptr<HeldTask> task, Assignment job, Reservation place)
       : Lease(std::move(job), std::move(place)), task_(std::move(task)) {}
 
-  void journal_grew() override { task_->reporter_.journal_grew(); }
+  void journal_grew() override {
+    task_->reporter_.journal_grew();
+    task_->look_for_beginning(id());
+  }
   Task<Result<>> complete(JobResult result) override {
     co_await task_->finish_job(std::move(result));
     co_return success();
@@ -141,6 +144,7 @@ void HeldTask::move_to_next_job() {
     const auto& context = saved_.task["context"];
     next_->url = concat(http::below(runner.url, context["repository"].to_string()),
                         "/actions/runs/", context["run_number"].to_string());
+    if (id == saved_.begun) remote::refuse_second_run(*next_, shared_.jobs_directory);
     return;
   }
 }
@@ -153,7 +157,7 @@ Task<Start> HeldTask::run_jobs() {
       const auto start = co_await offer();
       if (start != Start::offer) co_return start;
     }
-    while (!result_) co_await shared_.changed.wait();
+    co_await await_result();
     enter(TaskStage::between_jobs);
     plan_->record(key_, *result_);
     saved_.results[key_] = *std::exchange(result_, std::nullopt);
@@ -162,6 +166,25 @@ Task<Start> HeldTask::run_jobs() {
     if (next_) co_await store();
   }
   co_return Start::offer;
+}
+
+void HeldTask::look_for_beginning(const std::string& id) {
+  if (id == saved_.begun ||
+      platform::size_of(journal::JobFolder(shared_.jobs_directory / id).events()) == 0)
+    return;
+  saved_.begun = id;
+  has_just_begun_ = true;
+  shared_.changed.notify();
+}
+
+Task<> HeldTask::await_result() {
+  while (!result_) {
+    if (std::exchange(has_just_begun_, false)) {
+      co_await state_file_.update(record_of(saved_), shared_.disk);
+    } else {
+      co_await shared_.changed.wait();
+    }
+  }
 }
 
 Task<Start> HeldTask::offer() {

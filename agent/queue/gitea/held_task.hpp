@@ -42,6 +42,8 @@ class HeldTask : public std::enable_shared_from_this<HeldTask> {
   Task<> prepare();
   Task<Start> run_jobs();
   Task<Start> offer();
+  void look_for_beginning(const std::string& id);
+  Task<> await_result();
   Task<> finish_job(JobResult result);
   Task<> report();
   Task<> store();
@@ -67,6 +69,7 @@ class HeldTask : public std::enable_shared_from_this<HeldTask> {
   std::optional<Assignment> next_;
   std::weak_ptr<Lease> lease_;  // The latest.
   std::optional<JobResult> result_;
+  bool has_just_begun_ = false;  // The state file has yet to say so.
 };
 
 }  // namespace stoker::queue::gitea

@@ -15,7 +15,8 @@ Result<TaskState> state_in(const Value& record, std::string id) {
                   .task = record["task"],
                   .takes_summaries = record["takes_summaries"].truthy(),
                   .has_called_workflows = record["called"].truthy(),
-                  .call_error = record["call_error"].to_string()};
+                  .call_error = record["call_error"].to_string(),
+                  .begun = record["begun"].to_string()};
   if (wire::integer(saved.task["id"]) == 0) return input_error("it lacks the task");
   for (const auto& file : record["called"].items())
     saved.called.push_back(
@@ -40,7 +41,8 @@ Object record_of(const TaskState& saved) {
           {"takes_summaries", saved.takes_summaries},
           {"called", saved.has_called_workflows ? Value(std::move(called)) : Value()},
           {"call_error", saved.call_error},
-          {"results", std::move(results)}};
+          {"results", std::move(results)},
+          {"begun", saved.begun}};
 }
 
 remote::StateFile state_file_of(const TaskState& saved, const Path& folder) {

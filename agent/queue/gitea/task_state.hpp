@@ -19,6 +19,7 @@ struct TaskState {
   std::vector<workflow::WorkflowFile> called;
   std::string call_error;
   std::map<std::string, JobResult> results;  // Of the parts before the current one.
+  std::string begun;                         // The id of the latest job that a worker has begun.
 };
 
 Object record_of(const TaskState& saved);

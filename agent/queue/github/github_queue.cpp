@@ -62,6 +62,7 @@ Task<Result<std::vector<LeasePtr>>> GitHubQueue::resume(SlotPermit permit) {
     STOKER_LET(id, assignment_in(record));
     STOKER_LET(job, begin(id, message, permit.reserve_next()));
     record_ = record.members();
+    if (record["begun"].truthy()) remote::refuse_second_run(job->assignment(), jobs_directory_);
     resume_cancellation(*job, record);
     if (record["offer"].truthy()) {
       early_offer_ = Offer::in(record["offer"]);
@@ -246,6 +247,13 @@ Task<> GitHubQueue::store_record() {
   if (!record_) state_file_.erase();  // The job was settled meanwhile.
 }
 
+Task<> GitHubQueue::note_begun(std::string id) {
+  if (id != assignment_id_ || !record_) co_return;
+  record_->set("begun", id);
+  co_await state_file_.update(*record_, disk_);
+  if (assignment_id_.empty()) state_file_.erase();  // It was set aside meanwhile.
+}
+
 // It keeps its slot until its worker has ended.
 void GitHubQueue::set_job_aside() {
   if (const auto moved = set_record_aside(registration_.folder, assignment_id_); !moved)
@@ -310,8 +318,8 @@ Result<std::shared_ptr<LeasedJob>> GitHubQueue::begin(const std::string& id, con
   auto job = std::make_shared<LeasedJob>(
       std::move(assignment), std::move(reservation), std::move(address),
       LeasedJob::Surroundings{protocol_, jobs_directory_, retries(), [this] { reconsider(); },
-                              on_completing,
-                              std::bind_front(&GitHubQueue::on_completed, this, id)});
+                              on_completing, std::bind_front(&GitHubQueue::on_completed, this, id),
+                              std::bind_front(&GitHubQueue::note_begun, this, id)});
   job_ = job;
   assignment_id_ = id;
   return job;

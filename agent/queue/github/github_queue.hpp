@@ -39,6 +39,7 @@ class GitHubQueue final : public remote::RemoteQueue {
   Task<> keep_for_later(Offer offer);
   Task<> cancel_job(const Value& cancellation);
   Task<> store_record();
+  Task<> note_begun(std::string id);
   void set_job_aside();
   Result<std::shared_ptr<LeasedJob>> begin(const std::string& id, const Value& message,
                                            Reservation reservation);

@@ -1,6 +1,7 @@
 #include "agent/queue/github/leased_job.hpp"
 
 #include <algorithm>
+#include <utility>
 
 #include "agent/history/log_loss.hpp"
 #include "agent/queue/github/reporting/completion.hpp"
@@ -88,6 +89,8 @@ void LeasedJob::journal_grew() {
   const auto changed = progress_.catch_up();
   if (!changed) log::warn(changed.error().during(id()).one_line());
   announce(changed ? *changed : std::vector<int>());
+  if (progress_.events_read() > 0 && !std::exchange(has_begun_, true))
+    tasks_.spawn(queue_.on_begun());
 }
 
 void LeasedJob::announce(const std::vector<int>& changed) {

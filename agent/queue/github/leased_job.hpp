@@ -22,6 +22,8 @@ class LeasedJob final : public Lease {
     // They hear when complete() is called, and when it returns.
     std::function<void()> on_completing;
     std::function<void(remote::Settlement)> on_completed;
+    // Once, when its journal shows a worker at it. complete() waits for that.
+    std::function<Task<>()> on_begun;
   };
 
   LeasedJob(Assignment job, Reservation place, JobAddress address, Surroundings queue);
@@ -63,6 +65,7 @@ class LeasedJob final : public Lease {
   remote::Claim claim_;
   remote::Settlement settlement_ = remote::Settlement::left;
   bool is_in_the_way_ = false;
+  bool has_begun_ = false;
   std::optional<JobResult> result_;
   Deadline lease_end_;
   Deadline next_renewal_;

@@ -39,6 +39,12 @@ Task<> StateFile::store(Object record, Strand& disk) const {
   }
 }
 
+Task<> StateFile::update(Object record, Strand& disk) const {
+  record.set("format", double{kFormat});
+  const auto stored = co_await disk.run([&] { return write(record); });
+  if (!stored) log::warn(stored.error().during("Cannot update a job's state file").one_line());
+}
+
 void StateFile::erase() const {
   if (const auto erased = platform::remove_tree(path_); !erased)
     log::warn(erased.error().one_line());
@@ -60,6 +66,14 @@ Result<> StateFile::load(std::string_view what, const Resume& resume) const {
                  .during(concat("Cannot resume the ", what, " in ", path_.string()))
                  .one_line());
   return platform::remove_tree(path_);
+}
+
+void refuse_second_run(Assignment& begun, const Path& jobs_directory) {
+  const auto ticket = journal::JobFolder(jobs_directory / begun.id).ticket();
+  if (!ticket || ticket->has_value()) return;
+  begun.job.refusal =
+      "The job had begun, but its folder and all its tickets are lost. It is not run again.";
+  log::error(concat(begun.id, ": ", begun.job.refusal));
 }
 
 }  // namespace stoker::queue::remote

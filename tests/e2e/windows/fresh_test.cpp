@@ -1,5 +1,6 @@
 #include "platform/files.hpp"
 #include "tests/e2e/harness.hpp"
+#include "tests/support/results.hpp"
 
 namespace stoker::testing {
 namespace {
@@ -70,6 +71,27 @@ TEST_F(WindowsFresh, OrphansAreEndedAndOneThatAsksToOutliveTheJobFailsIt) {
   EXPECT_EQ(asked.conclusion(), "failure");
   EXPECT_THAT(asked.errors(), HasSubstr("The process puppet asks to outlive the job"));
   EXPECT_EQ(names_of_survivors(), Strings{});
+}
+
+TEST_F(WindowsFresh, AWorkspaceThatAnEarlierBootLeftUnsettledIsDiscarded) {
+  write_job(R"(
+    steps:
+    - run: |
+        if exist kept echo found %GITHUB_JOB%-file
+        echo x> kept)");
+  auto daemon = start({"start"});
+  ASSERT_TRUE(daemon.wait_for("is serving"));
+  ASSERT_EQ(submit().exit_code, 0);
+  const auto warm = submit();
+  EXPECT_THAT(warm.output, HasSubstr("Z found "));
+  EXPECT_THAT(warm.output, Not(HasSubstr("went down")));
+
+  const auto home = platform::list_directory(box_.path() / "runner/_work/_marks").value().at(0);
+  const auto mark = platform::list_directory(home).value().at(0);
+  ASSERT_TRUE(platform::rename(mark, home / "another-boot.1.ab.2"));
+  const auto cold = submit();
+  EXPECT_THAT(cold.output, Not(HasSubstr("Z found ")));
+  EXPECT_THAT(cold.output, HasSubstr("Discarded the kept workspace: the machine went down"));
 }
 
 TEST_F(WindowsFresh, FilesThatAnotherProgramHoldsOpenDoNotStopTheSlot) {
