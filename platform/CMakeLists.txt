@@ -9,7 +9,7 @@ stoker_library(platform
     windows/file_facts.cpp windows/folders.cpp windows/handle_watch.cpp windows/health.cpp windows/job_object.cpp
     windows/job_user.cpp windows/machine.cpp windows/job_limits.cpp windows/private_network.cpp
     windows/output_pump.cpp windows/pipe.cpp windows/process.cpp windows/process_environment.cpp
-    windows/process_list.cpp windows/programs.cpp windows/removal.cpp windows/secrets.cpp
+    windows/process_list.cpp windows/processors.cpp windows/programs.cpp windows/removal.cpp windows/secrets.cpp
     windows/security.cpp windows/signals.cpp windows/spawn.cpp windows/step_console.cpp
     windows/system.cpp windows/trust_store.cpp windows/win32.cpp windows/write_back.cpp
     windows/attached_process.cpp windows/loopback_port.cpp windows/terminal.cpp
