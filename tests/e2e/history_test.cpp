@@ -26,7 +26,7 @@ class JobHistory : public EndToEnd {
           runs-on: x
           steps:
             - name: Boil
-              run: ${{ vars.SCRIPT }})");
+              run: ${{ secrets.SCRIPT }})");
     sha_ = shell(
         "git init -q -b topic; git add .; git -c user.name=a -c user.email=a@b commit -qm a; "
         "git rev-parse HEAD");
@@ -48,7 +48,7 @@ class JobHistory : public EndToEnd {
 TEST_F(JobHistory, TellsTheSameWithAndWithoutTheDaemon) {
   const auto* failing = "SCRIPT=echo 'KeyError: tea'; exit 1";
   for (const auto* script : {"SCRIPT=echo fine", failing, failing})
-    ASSERT_LE(stoker({"submit", "-f", "ci.yml", "--var", script}).exit_code, 1);
+    ASSERT_LE(stoker({"submit", "-f", "ci.yml", "--secret", script}).exit_code, 1);
   const std::vector<Strings> commands{
       {"jobs", "--json", "--conclusion", "failure", "--workflow", "C++ & more", "--since", "1d"},
       {"jobs", "--branch", "topic", "--repository", "local/project"},
@@ -84,9 +84,9 @@ TEST_F(JobHistory, TellsTheSameWithAndWithoutTheDaemon) {
 }
 
 TEST_F(JobHistory, ARunningJobHasItsSlotAndTheLogOfItsLastSuccess) {
-  ASSERT_EQ(stoker({"submit", "-f", "ci.yml", "--var", "SCRIPT=echo fine"}).exit_code, 0);
-  ASSERT_EQ(stoker({"submit", "ci.yml", "--var", "SCRIPT=echo up-$((1)); puppet wait"}).exit_code,
-            0);
+  ASSERT_EQ(stoker({"submit", "-f", "ci.yml", "--secret", "SCRIPT=echo fine"}).exit_code, 0);
+  ASSERT_EQ(
+      stoker({"submit", "ci.yml", "--secret", "SCRIPT=echo up-$((1)); puppet wait"}).exit_code, 0);
   ASSERT_TRUE(start({"logs", "-f", "2"}).wait_for("Z up-1\n"));
   const auto slots = api("/v1/slots");
   Strings doing;
