@@ -93,13 +93,7 @@ Strings take_program(const Command& command, Strings& words) {
   return program;
 }
 
-Result<int> parse_and_run(const Command& command, Strings words) {
-  const auto program = take_program(command, words);
-  CLI::App app(command.summary, concat("stoker ", command.name));
-  app.allow_extras()->allow_windows_style_options(false);
-  if (has_settings_apart(command)) app.set_help_all_flag("--help-all")->group("");
-  Arguments arguments;
-  if (!command.operand.empty()) app.add_option("OPERAND", arguments.operands)->group("");
+void declare_options(const Command& command, CLI::App& app) {
   for (const auto& option : command.options) {
     const auto names =
         option.short_flag.empty() ? option.flag : concat(option.short_flag, ",", option.flag);
@@ -113,6 +107,16 @@ Result<int> parse_and_run(const Command& command, Strings words) {
           ->multi_option_policy(CLI::MultiOptionPolicy::TakeAll);
     }
   }
+}
+
+Result<int> parse_and_run(const Command& command, Strings words) {
+  const auto program = take_program(command, words);
+  CLI::App app(command.summary, concat("stoker ", command.name));
+  app.allow_extras()->allow_windows_style_options(false);
+  if (has_settings_apart(command)) app.set_help_all_flag("--help-all")->group("");
+  Arguments arguments;
+  if (!command.operand.empty()) app.add_option("OPERAND", arguments.operands)->group("");
+  declare_options(command, app);
 
   try {
     std::reverse(words.begin(), words.end());  // CLI11 takes them from the back.
