@@ -42,19 +42,6 @@ TEST_F(MachinesConda, AJobsEnvironmentIsMadeAnewButNotOneThatHasTakenItsPlace) {
   EXPECT_EQ(set_up_with("kit").seen(), "conda-meta jobs operators");
 }
 
-TEST_F(MachinesConda, NodefaultsLeavesTheInstallationsCondarcAlone) {
-  box_.write("out/conda/.condarc", "channels: [defaults]\n");
-  write("lab.yml", "{channels: [mine, nodefaults], dependencies: [kit]}");
-  const auto result = run_job(R"~(steps:
-      - uses: actions/checkout@v4
-      - run: echo "CONDA=$BOX/out/conda" >> "$GITHUB_ENV"
-      - {uses: conda-incubator/setup-miniconda@v3, with: {environment-file: lab.yml}}
-      - run: echo ">" $(grep -A1 default_channels "$CONDARC" | grep -o mine | head -1))~",
-                              {"--isolation", "host"});
-  EXPECT_EQ(result.seen(), "mine") << result.output;
-  EXPECT_EQ(box_.read("out/conda/.condarc"), "channels: [defaults]\n");
-}
-
 TEST_F(MachinesConda, AFailureLeavesNoClaimToTheName) {
   EXPECT_THAT(set_up_with("absent").errors(), HasSubstr("Cannot install absent"));
   make_operators_environment();

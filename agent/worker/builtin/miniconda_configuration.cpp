@@ -200,13 +200,8 @@ Result<StringMap> configure_conda(BuiltinStep& step, const ShellProfiles& profil
     const bool has_channels = !yaml_texts(condarc, "channels").empty();
     STOKER_TRY(
         write_installers_channel(base.folder, inputs, wishes.removes_defaults && has_channels));
-  } else if (wishes.removes_defaults && profiles.has_own_home()) {
+  } else if (wishes.removes_defaults) {
     remove_defaults_from(step, base.folder);
-  } else if (const auto channels = yaml_texts(condarc, "channels");
-             wishes.removes_defaults && !channels.empty()) {
-    // The real machine's file is other jobs' too, and conda cannot take a channel away by another.
-    // So its "defaults" stands for the channels that this job has anyway.
-    set_yaml_member(condarc, "default_channels", yaml_list(channels));
   }
 
   const auto file = profiles.folder() / ".condarc";
