@@ -35,6 +35,7 @@ make_deb() {
   install -D -m 644 build/deb/packaging/stoker.service "$root/lib/systemd/system/stoker.service"
   install -D -m 644 packaging/stoker.yml "$root/etc/stoker/stoker.yml"
   install -D packaging/container-entry.sh "$root/usr/libexec/stoker/container-entry"
+  install -D -m 644 packaging/deb/lintian-overrides "$root/usr/share/lintian/overrides/stoker"
   mv "$root/usr/share/zsh/"{site-functions,vendor-completions}
   mv "$docs/LICENSE" "$docs/copyright"
   printf 'stoker (%s) stable; urgency=medium\n\n  * Version %s.\n\n -- %s  %s\n' "$version" "$version" \

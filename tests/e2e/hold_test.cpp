@@ -3,6 +3,12 @@
 namespace stoker::testing {
 namespace {
 
+// Under Wine, bash prints a warning of its own first.
+std::string last_line_of(const std::string& output) {
+  const auto lines = split_lines(output);
+  return lines.empty() ? "" : std::string(lines.back());
+}
+
 class Hold : public EndToEnd {
  protected:
   [[nodiscard]] Program start_holding_daemon(Strings options = {}) const {
@@ -118,7 +124,7 @@ TEST_F(Hold, ItOutlastsTheDaemonAndACommandAndARetryWork) {
   EXPECT_THAT(unknown.output, HasSubstr("These are held: 1 at \"Check\"."));
   const auto command =
       stoker({"shell", "1", "--", "bash", "-c", R"(echo > "$FLAG"; echo made; exit 4)"});
-  EXPECT_EQ(command.output, "made\n");
+  EXPECT_EQ(last_line_of(command.output), "made");
   EXPECT_EQ(command.exit_code, 4);
   EXPECT_EQ(stoker({"retry", "1"}).output, "Job 1 is retrying \"Check\".\n");
   EXPECT_THAT(stoker({"logs", "-f", "1"}).output, HasSubstr("The job passed after a retry."));
@@ -181,7 +187,8 @@ TEST_F(HoldForGitHub, TheLiveLogSaysHowToGetInAndTheFailureIsReportedAfterwards)
   const auto listed = parse_json(stoker({"jobs", "--json"}).output).items().at(0);
   EXPECT_EQ(listed["state"].to_string(), "held");
   const auto name = listed["folder"].to_string();
-  EXPECT_EQ(stoker({"shell", name, "--", "bash", "-c", "echo $GITHUB_JOB"}).output, "build\n");
+  EXPECT_EQ(last_line_of(stoker({"shell", name, "--", "bash", "-c", "echo $GITHUB_JOB"}).output),
+            "build");
   EXPECT_EQ(stoker({"continue", "1"}).exit_code, 0);
 
   const auto job = completed();

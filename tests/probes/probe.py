@@ -145,6 +145,8 @@ def observe(probe: Path, box: Path, options: Options) -> tuple[str, str]:
     with depot(box / "server") as url:
         environment = environment_for(box, url, options)
         arguments = prepare(probe, box, environment)
+        if probe.parent.name == "checkout":  # A local run's guard against pushes is none of the action's work.
+            arguments.append("--allow-push")
         if options.real:
             serve_real_action(probe, options.real.resolve(), box)
         report = box / "report.json"
