@@ -144,18 +144,18 @@ Execution failed for task ':jar'.
 * Try:
 > Run with --scan to get full insights.
 BUILD FAILED in 2s)",
-      "@PotTest > boils() FAILED\n    java.lang.AssertionError at PotTest.java:9\n> Task :test "
-      "FAILED",
-      "@e: file:///w/Pot.kt:3:5 Unresolved reference: lid\nFAILURE: Build failed with an "
-      "exception.",
-      "Exception in thread \"main\" a.Dry: x\n\tat a.B.c(B.java:1)\n@Caused by: "
-      "java.io.IOException: y",
+      ("@PotTest > boils() FAILED\n    java.lang.AssertionError at PotTest.java:9\n> Task :test "
+       "FAILED"),
+      ("@e: file:///w/Pot.kt:3:5 Unresolved reference: lid\nFAILURE: Build failed with an "
+       "exception."),
+      ("Exception in thread \"main\" a.Dry: x\n\tat a.B.c(B.java:1)\n@Caused by: "
+       "java.io.IOException: y"),
       R"(ERROR: /w/BUILD:1:10: Compiling pot.cc failed: (Exit 1): gcc failed: error executing command
 @pot.cc:2:3: error: no lid
 ERROR: Build did NOT complete successfully)",
       "@ERROR: /w/BUILD:1:10: no such package 'lid'\nERROR: Analysis of target '//:a' failed",
-      "//:fill   PASSED in 0.1s\n@//:boil   FAILED in 0.2s\nExecuted 2 out of 2 tests: 1 fails "
-      "locally.",
+      ("//:fill   PASSED in 0.1s\n@//:boil   FAILED in 0.2s\nExecuted 2 out of 2 tests: 1 fails "
+       "locally."),
   });
 }
 
@@ -164,10 +164,10 @@ TEST(DiagnosisTools, JavaScript) {
   expect_marked_causes({
       concat(lint,
              "@  2:7  error  'lid' is not defined  no-undef\n✖ 2 problems (1 error, 1 warning)"),
-      "@  1:1  warning  Unexpected console  no-console\nESLint found too many warnings (maximum: "
-      "0).",
-      "TypeError: logged\n  2 failing\n  1) pot\n    boils:\n@  Error: cold\n  2) pot\n  "
-      "RangeError: x",
+      ("@  1:1  warning  Unexpected console  no-console\nESLint found too many warnings (maximum: "
+       "0)."),
+      ("TypeError: logged\n  2 failing\n  1) pot\n    boils:\n@  Error: cold\n  2) pot\n  "
+       "RangeError: x"),
       "FAIL a.test.js\n  ● Test suite failed to run\n\n@    Cannot find module 'lid' from 'a.js'",
       "  ● Console\n@  ● boils\nTests:       1 failed, 1 total",
       "@ FAIL  a.test.ts > pot > boils\nAssertionError: cold",
@@ -186,17 +186,17 @@ TEST(DiagnosisTools, Python) {
       "flake8.....Failed\n- hook id: flake8\n@a.py:1:1: F401 'os' imported but unused",
       "@F401 [*] `os` imported but unused\n --> a.py:1:8\nFound 1 error.",
       "@would reformat a.py\nOh no!\n1 file would be reformatted.",
-      "@lint: failed with pour is not allowed\n  lint: FAIL code 1 (1 seconds)\n  evaluation "
-      "failed :(",
+      ("@lint: failed with pour is not allowed\n  lint: FAIL code 1 (1 seconds)\n  evaluation "
+       "failed :("),
       concat("@a.rst:3: WARNING: undefined label: 'lid'\n", filler(99),
              "build finished with problems, 1 warning.\nmake: *** [html] Error 1"),
-      "Warning, treated as error:\n@/w/a.rst:3:Title underline too short.\nmake: *** [html] Error "
-      "2",
+      ("Warning, treated as error:\n@/w/a.rst:3:Title underline too short.\nmake: *** [html] Error "
+       "2"),
       "Extension error:\n@Could not import extension lid\nmake: *** [html] Error 2",
-      "  × No solution found when resolving dependencies:\n@  ╰─▶ Because pot depends on lid>9, "
-      "no.",
-      "Solving environment: failed\n@LibMambaUnsatisfiableError: Encountered problems while "
-      "solving:",
+      ("  × No solution found when resolving dependencies:\n@  ╰─▶ Because pot depends on lid>9, "
+       "no."),
+      ("Solving environment: failed\n@LibMambaUnsatisfiableError: Encountered problems while "
+       "solving:"),
   });
 }
 
@@ -214,8 +214,8 @@ Caused by:
       "go: downloading a.b/c v1\n@go: updates to go.mod needed; to update it:\n\tgo mod tidy",
       "@/w/a.csproj : error NU1101: Unable to find package Lid.\nBuild FAILED.",
       "@  Failed Pot.Boils [3 ms]\n  Error Message:\nFailed!  - Failed: 1, Passed: 2",
-      "error: emit-module command failed with exit code 1\n@/w/a.swift:1:8: error: no such module "
-      "'L'",
+      ("error: emit-module command failed with exit code 1\n@/w/a.swift:1:8: error: no such module "
+       "'L'"),
   });
 }
 
@@ -227,11 +227,11 @@ TEST(DiagnosisTools, RubyPhpAndInfrastructure) {
       "@a.rb:1:in `require': cannot load such file -- lid (LoadError)\n\tfrom a.rb:1:in `<main>'",
       "There was 1 failure:\n\n@1) PotTest::testBoils\nFailed asserting that 1 is 2.\nFAILURES!",
       "FOUND 1 ERROR AFFECTING 1 LINE\n@ 3 | ERROR | Missing lid",
-      "  Line   Pot.php\n ------ ---\n@  12     Call to an undefined method.\n [ERROR] Found 1 "
-      "error",
+      ("  Line   Pot.php\n ------ ---\n@  12     Call to an undefined method.\n [ERROR] Found 1 "
+       "error"),
       "Your requirements could not be resolved.\n  Problem 1\n@    - a/pot requires php ^9",
-      "╷\n@│ Error: Unsupported argument\n│   on a.tf line 2\n##[error]Terraform exited with code "
-      "1.",
+      ("╷\n@│ Error: Unsupported argument\n│   on a.tf line 2\n##[error]Terraform exited with code "
+       "1."),
       "@ pot : Depends: lid but it is not installable\nE: Unable to correct problems",
       "@ ! [rejected]  main -> main (fetch first)\nerror: failed to push some refs to 'a'",
       R"(@#5 0.210 /bin/sh: 1: pour: not found
