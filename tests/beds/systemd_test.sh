@@ -224,7 +224,7 @@ test_a_stop_waits_for_the_running_job() {
   start_gated_job
   stoker service stop >/tmp/stopped 2>&1 &
   local stopping=$!
-  follow_journal 'Draining' stoker
+  follow_journal 'Draining: taking no more jobs, and waiting for 1' stoker
   expect_same "$(property stoker ActiveState) $(property stoker TimeoutStopUSec)" 'deactivating infinity'
   open_gate
   wait "$stopping"
